@@ -1,0 +1,49 @@
+// The only way nodes get into a graph. It folds, merges equal nodes, forwards loads and drops guards that are known to
+// hold, so any call may give back an older node or a constant.
+#pragma once
+
+#include <initializer_list>
+
+#include "dag/graph.h"
+
+namespace limb::dag {
+
+class Builder {
+ public:
+  explicit Builder(Graph& graph);
+
+  // Empties the graph and forgets everything, keeping the memory.
+  void reset();
+  Graph& graph() { return graph_; }
+  const Node& operator[](Ref ref) const { return graph_[ref]; }
+  Type typeOf(Ref ref) const { return graph_.typeOf(ref); }
+
+  Ref emit(Node node);
+  Ref emit(Op op, Type type, Ref a = kNoRef, Ref b = kNoRef, Ref c = kNoRef, int64_t immediate = 0);
+  Ref emitList(Op op, Type type, std::span<const Ref> operands, int64_t immediate = 0, uint8_t flags = 0);
+
+  Ref constant(Type type, int64_t value);  // an integer, sign-extended or truncated; splatted for a vector
+  Ref floatConstant(Type type, double value);
+  Ref constantWords(Type type, std::span<const uint64_t> words);
+  Ref i64(int64_t value) { return constant(kI64, value); }
+  Ref address(const void* pointer) { return i64(reinterpret_cast<int64_t>(pointer)); }
+
+  Ref unary(Op op, Ref a) { return emit(op, typeOf(a), a); }
+  Ref binary(Op op, Ref a, Ref b) { return emit(op, typeOf(a), a, b); }
+  Ref convert(Op op, Type type, Ref a) { return emit(op, type, a); }  // to a's own type it is a
+  Ref compare(Condition condition, Ref a, Ref b);
+  Ref select(Ref condition, Ref a, Ref b) { return emit(Op::Select, typeOf(a), condition, a, b); }
+  Ref invert(Ref a) { return binary(Op::Xor, a, constant(typeOf(a), -1)); }
+
+  Ref load(Type type, Ref base, int64_t offset, Access access);
+  void store(Ref base, int64_t offset, Ref value, Access access);
+  Ref call(Type result, Ref function, std::span<const Ref> arguments, CallEffects effects, uint8_t flags = 0);
+
+  // After it, the condition is known: the same test folds, and so does a value that was compared equal to a constant.
+  void guard(Ref condition, Ref snapshot, int64_t client_number = 0);
+
+ private:
+  Graph& graph_;
+};
+
+}  // namespace limb::dag

@@ -1,0 +1,24 @@
+// The passes that run on a whole trace before it is legalized.
+#pragma once
+
+#include "dag/graph.h"
+
+namespace limb::dag {
+
+// Keeps its working memory from one trace to the next.
+class Optimizer {
+ public:
+  Optimizer();
+  ~Optimizer();
+
+  // A graph that ends in Repeat comes with its Carried nodes anywhere and no LoopHead: the whole graph is the body.
+  // Its first pass is peeled off, which hoists what is invariant. Then allocations sink to where they escape, or into
+  // snapshots; dead stores and nodes go; and operations shrink to the bits that are used.
+  void run(Graph& graph);
+
+ private:
+  struct State;
+  State* state_;
+};
+
+}  // namespace limb::dag

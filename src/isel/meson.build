@@ -1,0 +1,5 @@
+isel_sources = files(
+)
+
+isel_part = static_library('limb_isel', isel_sources, include_directories: includes, cpp_args: part_arguments,
+  gnu_symbol_visibility: 'hidden', dependencies: [asmjit])

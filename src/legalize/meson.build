@@ -1,0 +1,5 @@
+legalize_sources = files(
+)
+
+legalize_part = static_library('limb_legalize', legalize_sources, include_directories: includes, cpp_args: part_arguments,
+  gnu_symbol_visibility: 'hidden', dependencies: [xxhash])

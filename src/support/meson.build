@@ -1,0 +1,5 @@
+support_sources = files(
+)
+
+support_part = static_library('limb_support', support_sources, include_directories: includes, cpp_args: part_arguments,
+  gnu_symbol_visibility: 'hidden', dependencies: [xxhash])

@@ -1,0 +1,10 @@
+vm_sources = []
+subdir('parse')
+subdir('runtime')
+subdir('gc')
+subdir('interp')
+subdir('lib')
+subdir('api')
+
+vm_part = static_library('limb_vm', vm_sources, include_directories: includes, cpp_args: part_arguments,
+  gnu_symbol_visibility: 'hidden', dependencies: xxhash)

@@ -1,0 +1,34 @@
+// Library functions that the interpreter and the compiler know more about than a C function's address.
+#pragma once
+
+#include "vm/runtime/frame.h"
+
+namespace limb::vm {
+
+// A call with no frame, for the common cases. It never raises, collects, yields, runs Lua or invalidates. It returns
+// the number of results, at most kMaxFastResults, or kDeclined having changed nothing; the full function then runs.
+// arguments[-1] is the function. `results` may be arguments - 1, so arguments are read before results are written.
+using FastFunction = int (*)(lua_State* state, const Value* arguments, int count, Value* results);
+constexpr int kDeclined = -1;
+constexpr int kMaxFastResults = 8;
+
+// A function that passes control on (pcall, resume, yield) without nesting on the C stack. Its frame is pushed.
+using ControlFunction = Transfer (*)(lua_State* state);
+
+// What a fast function touches besides its arguments and new objects.
+enum class FastEffects : uint8_t {
+  None,          // the same arguments give equal results
+  ReadsTables,   // also reads tables and metatables
+  OwnState,      // also changes state that only library functions read (an iterator's position, the random seed)
+  WritesTables,  // may read and write anything but stacks and upvalues
+};
+
+struct Builtin {
+  const char* name;  // qualified, as in "string.byte"; the compiler finds its recording rule by it
+  CFunction function;
+  FastFunction fast = nullptr;
+  FastEffects effects = FastEffects::None;
+  ControlFunction control = nullptr;
+};
+
+}  // namespace limb::vm

@@ -1,0 +1,62 @@
+// Call frames, which live on the Lua stack in one layout for interpreted and compiled code.
+//
+//   base[-1]  the function; the seven bytes after its tag are the link to the caller
+//   base[0]   the first argument, or register 0
+//
+// Pushing a frame is one store, of the word that holds the tag and the link. Nothing else records a call.
+#pragma once
+
+#include <cstring>
+
+#include "vm/runtime/value.h"
+
+namespace limb::vm {
+
+struct Instruction;
+
+enum class LinkKind : uint8_t {
+  Lua,         // by CALL or TFORCALL, which the link points to; its operands give the caller's base and the results
+  Metamethod,  // by the instruction that the link points to, which is finished on return; base[-2] is an integer,
+               // the distance from the caller's base to base[-1]
+  Vararg,      // the copy that VARARGPREP makes; the distance is to the original function slot, which has the real link
+  Protected,   // by pcall (distance 1) or xpcall (distance 2, the handler between); the distance is to their slot
+  Native,      // by C code; the distance is to the calling frame's function slot
+};
+
+// Bits 0-7 are the function's tag, 8-10 the kind, 11-15 flags, and 16-63 an instruction's address or a distance.
+struct Link {
+  static constexpr int kKindShift = 8;
+  static constexpr int kPayloadShift = 16;
+  static constexpr uint64_t kTailCalled = 1 << 11;
+
+  uint64_t word;
+
+  static constexpr Link make(Tag tag, LinkKind kind, uint64_t payload) {
+    return {static_cast<uint64_t>(tag) | static_cast<uint64_t>(kind) << kKindShift | payload << kPayloadShift};
+  }
+  static Link make(Tag tag, LinkKind kind, const Instruction* caller) {
+    return make(tag, kind, reinterpret_cast<uint64_t>(caller));
+  }
+  static Link of(const Value* function) {
+    Link link;
+    std::memcpy(&link.word, reinterpret_cast<const char*>(function) + offsetof(Value, tag), sizeof link.word);
+    return link;
+  }
+  void storeIn(Value* function) const {
+    std::memcpy(reinterpret_cast<char*>(function) + offsetof(Value, tag), &word, sizeof word);
+  }
+
+  LinkKind kind() const { return static_cast<LinkKind>(word >> kKindShift & 7); }
+  Instruction* instruction() const { return reinterpret_cast<Instruction*>(word >> kPayloadShift); }
+  ptrdiff_t distance() const { return static_cast<ptrdiff_t>(word >> kPayloadShift); }
+};
+
+// What to do next with Global::running, which may be another thread than before.
+enum class Transfer : uint8_t {
+  Call,    // `base` is a Lua function's new frame, linked, with its arguments in base..top; nothing else is set up
+  Resume,  // run the Lua frame at `base` from `pc`; `top` matters only where that instruction takes an open list
+  Record,  // as Resume, calling Compiler::record before each instruction
+  Return,  // the frame at `base` (closed, and not a Vararg copy) returns the values in base..top
+};
+
+}  // namespace limb::vm

@@ -1,0 +1,36 @@
+// Strings. Short ones are interned, so they are equal exactly when their addresses are.
+#pragma once
+
+#include <string_view>
+
+#include "vm/runtime/value.h"
+
+namespace limb::vm {
+
+struct Global;
+
+constexpr size_t kMaxShortString = 40;
+
+// The bytes follow the struct and end in a zero.
+struct String : Object {
+  uint8_t reserved_word;  // the lexer's token for a keyword, else 0
+  bool is_hashed;         // a long string is hashed on first use as a key
+  uint32_t hash;
+  size_t length;
+
+  char* data() { return reinterpret_cast<char*>(this + 1); }
+  const char* data() const { return reinterpret_cast<const char*>(this + 1); }
+  std::string_view view() const { return {data(), length}; }
+};
+static_assert(sizeof(String) == 16);
+
+String* tryNewString(Global* global, const char* bytes, size_t length);
+String* newString(lua_State* state, std::string_view text);
+
+// A string longer than kMaxShortString whose bytes the caller fills in.
+String* tryNewLongString(Global* global, size_t length);
+String* newLongString(lua_State* state, size_t length);
+
+bool equalStrings(const String* left, const String* right);
+
+}  // namespace limb::vm

@@ -1,0 +1,113 @@
+// A Lua value: eight bytes of payload and a one-byte tag, in a 16-byte slot.
+//
+// The seven bytes after the tag belong to whoever owns the slot (a frame keeps its link there), so assignment copies
+// the payload and the tag and nothing else.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+struct lua_State;
+
+namespace limb::vm {
+
+struct Object;
+struct String;
+struct Table;
+struct LuaClosure;
+struct CClosure;
+struct Userdata;
+struct Box;
+struct Builtin;
+
+using CFunction = int (*)(lua_State*);
+
+// The order carries three facts: false values come first, heap objects start at ShortString, and tags that are equal
+// by contents, not by payload, are Float, LongString, WideInteger and Vector.
+enum class Tag : uint8_t {
+  Nil,
+  False,
+  True,
+  Integer,
+  Float,
+  LightUserdata,
+  LightFunction,  // a bare lua_CFunction
+  Builtin,        // a library function, described by a static Builtin
+  ShortString,
+  LongString,
+  Table,
+  LuaClosure,
+  CClosure,
+  Userdata,
+  Thread,
+  WideInteger,  // a Box
+  Vector,       // a Box; masks too
+  // Heap objects that scripts never see.
+  Prototype,
+  Upvalue,
+  Shape,
+};
+
+constexpr bool isCollectable(Tag tag) { return tag >= Tag::ShortString; }
+
+struct Value {
+  union {
+    uint64_t bits;  // unspecified for nil and the booleans
+    int64_t integer;
+    double number;
+    void* pointer;
+    CFunction function;
+    const Builtin* builtin;
+    Object* object;
+    String* string;
+    Table* table;
+    LuaClosure* closure;
+    CClosure* c_closure;
+    Userdata* userdata;
+    lua_State* thread;
+    Box* box;
+  };
+  Tag tag;
+  uint8_t spare[7];
+
+  Value() = default;
+  Value(const Value&) = default;
+  Value(Tag value_tag, uint64_t payload) : bits(payload), tag(value_tag) {}
+  Value(Tag value_tag, const void* address) : Value(value_tag, reinterpret_cast<uint64_t>(address)) {}
+
+  Value& operator=(const Value& other) {  // NOLINT(bugprone-unhandled-self-assignment): copies two scalars
+    bits = other.bits;
+    tag = other.tag;
+    return *this;
+  }
+
+  static Value nil() { return {Tag::Nil, uint64_t{0}}; }
+  static Value ofBoolean(bool truth) { return {truth ? Tag::True : Tag::False, uint64_t{0}}; }
+  static Value ofInteger(int64_t value) { return {Tag::Integer, static_cast<uint64_t>(value)}; }
+  static Value ofFloat(double value) { return {Tag::Float, __builtin_bit_cast(uint64_t, value)}; }
+  static inline Value ofObject(const Object* object);
+
+  bool isNil() const { return tag == Tag::Nil; }
+  bool isFalsy() const { return tag <= Tag::False; }
+  bool isInteger() const { return tag == Tag::Integer; }
+  bool isFloat() const { return tag == Tag::Float; }
+  bool isNumber() const { return isInteger() || isFloat(); }
+  bool isString() const { return tag == Tag::ShortString || tag == Tag::LongString; }
+  bool isTable() const { return tag == Tag::Table; }
+  bool isBox() const { return tag == Tag::WideInteger || tag == Tag::Vector; }
+  bool isCollectable() const { return vm::isCollectable(tag); }
+  bool isFunction() const {
+    return tag == Tag::LuaClosure || tag == Tag::Builtin || tag == Tag::CClosure || tag == Tag::LightFunction;
+  }
+};
+static_assert(sizeof(Value) == 16);
+
+// The start of every heap object. Each kind packs its own fields into the rest of the first eight bytes.
+struct Object {
+  Tag kind;
+  uint8_t mark;  // the collector's; zero in a new object
+};
+
+inline Value Value::ofObject(const Object* object) { return {object->kind, object}; }
+
+}  // namespace limb::vm
