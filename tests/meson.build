@@ -1,0 +1,29 @@
+# For the C++ tests: `dependencies: catch2` brings a ready-made main, and `override_options: test_options` keeps their
+# slow templates quick to compile.
+catch2 = declare_dependency(dependencies: [dependency('catch2'), cpp.find_library('Catch2WithMain')])
+test_options = ['optimization=0', 'cpp_rtti=true']
+
+# Takes the command, a script and options. The script must exit with 0, and print its .out file if it has one.
+run_script = find_program('run_script.sh')
+
+# Scripts are found when the build is configured, which `./dev test` does each time.
+script_suites = [
+  # suite     folder          --jit
+  ['lua',     'tests/lua',    ['off', 'on', 'eager']],
+  ['cases',   'tests/cases',  ['off', 'on', 'eager']],
+  ['example', 'examples',     ['off', 'on', 'eager']],
+  ['bench',   'bench/lua',    ['on', 'eager']],
+  ['bench',   'bench/native', ['on']],
+]
+foreach suite : script_suites
+  folder = meson.project_source_root() / suite[1]
+  found = run_command('find', folder, '-maxdepth', '1', '-name', '*.lua', '!', '-name', '*.luajit.lua',
+    '-printf', '%f\n', check: false)
+  foreach script : found.stdout().split()
+    foreach mode : suite[2]
+      test('@0@ --jit=@1@'.format(script, mode), run_script, args: [limb, folder / script, '--jit=' + mode],
+        suite: suite[0], timeout: 120)
+    endforeach
+  endforeach
+endforeach
+

@@ -1,0 +1,6 @@
+cli_sources = files(
+  'chunks.cpp',
+  'command_line.cpp',
+  'main.cpp',
+  'prompt.cpp',
+)
