@@ -2,15 +2,25 @@
 // hold, so any call may give back an older node or a constant.
 #pragma once
 
-#include <initializer_list>
-
 #include "dag/graph.h"
+#include "dag/known.h"
 
 namespace limb::dag {
 
+enum class Folding : uint8_t {
+  None,  // every node is added as it is; only constants are merged
+  // Merges pure nodes, folds constants and address offsets, and applies the rules that give back an operand, a
+  // constant, or the same opcode and type on other operands. So what was legal for a target stays legal.
+  Basic,
+  Full,
+};
+
 class Builder {
  public:
-  explicit Builder(Graph& graph);
+  explicit Builder(Graph& graph, Folding folding = Folding::Full);
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  ~Builder();
 
   // Empties the graph and forgets everything, keeping the memory.
   void reset();
@@ -21,6 +31,7 @@ class Builder {
   Ref emit(Node node);
   Ref emit(Op op, Type type, Ref a = kNoRef, Ref b = kNoRef, Ref c = kNoRef, int64_t immediate = 0);
   Ref emitList(Op op, Type type, std::span<const Ref> operands, int64_t immediate = 0, uint8_t flags = 0);
+  Ref emitList(Node node, std::span<const Ref> operands);  // takes any opcode; `operands` may not be in Graph::lists
 
   Ref constant(Type type, int64_t value);  // an integer, sign-extended or truncated; splatted for a vector
   Ref floatConstant(Type type, double value);
@@ -42,8 +53,15 @@ class Builder {
   // After it, the condition is known: the same test folds, and so does a value that was compared equal to a constant.
   void guard(Ref condition, Ref snapshot, int64_t client_number = 0);
 
+  // What holds for an integer from here on, guards included. Emitting invalidates the reference.
+  const Known& known(Ref ref) const { return known_[ref]; }
+
  private:
+  struct State;
+
   Graph& graph_;
+  std::vector<Known> known_;
+  State* state_;
 };
 
 }  // namespace limb::dag

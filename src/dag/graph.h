@@ -8,15 +8,10 @@
 #include <span>
 #include <vector>
 
+#include "dag/opcodes.h"
 #include "dag/type.h"
 
 namespace limb::dag {
-
-enum class Op : uint8_t {
-#define OP(name, ...) name,
-#include "dag/opcodes.def"
-#undef OP
-};
 
 using Ref = uint32_t;
 constexpr Ref kNoRef = 0;
@@ -28,6 +23,11 @@ enum class Condition : uint8_t {
   EqualF, NotEqualF, LessF, NotLessF, LessEqualF, NotLessEqualF, GreaterF, NotGreaterF, GreaterEqualF, NotGreaterEqualF,
 };
 // clang-format on
+
+constexpr int kConditionCount = 20;
+constexpr bool isFloatCondition(Condition condition) { return condition >= Condition::EqualF; }
+Condition inverted(Condition condition);  // holds exactly when `condition` does not
+Condition swapped(Condition condition);   // the same test with its operands exchanged
 
 enum class AtomicOperation : uint8_t { Exchange, Add, Sub, And, Or, Xor, Nand, MinS, MaxS, MinU, MaxU };
 
@@ -82,9 +82,51 @@ struct Graph {
   Type typeOf(Ref ref) const { return nodes[ref].type; }
   bool isConstant(Ref ref) const { return nodes[ref].op == Op::Const; }
 
-  std::span<const Ref> operandsOf(Ref ref) const;
-  std::span<const uint64_t> wordsOf(Ref constant) const;  // unused bits are zero
-  void clear();                                           // keeps the memory
+  std::span<const Ref> operandsOf(Ref ref) const { return operandsOf(nodes[ref]); }
+  std::span<const Ref> operandsOf(const Node& node) const {
+    if (isList(node.op)) return {lists.data() + node.operands[0], node.operands[1]};
+    return {node.operands, infoOf(node.op).operand_count};
+  }
+  std::span<Ref> editOperands(Ref ref) {
+    const std::span<const Ref> operands = operandsOf(ref);
+    return {const_cast<Ref*>(operands.data()), operands.size()};
+  }
+
+  // A Snapshot lists the client's values, then SunkField nodes. An exit allocates each Sunk that any of these reach,
+  // once, and does the stores in order. Objects may so point at each other while the graph stays acyclic.
+  std::span<const Ref> valuesOf(Ref snapshot) const;
+  std::span<const Ref> fieldsOf(Ref snapshot) const { return operandsOf(snapshot).subspan(valuesOf(snapshot).size()); }
+
+  // Unused bits are zero. Adding a node invalidates the span.
+  std::span<const uint64_t> wordsOf(Ref constant) const {
+    const Node& node = nodes[constant];
+    if (node.type.totalBits() <= 64) return {reinterpret_cast<const uint64_t*>(&node.immediate), 1};
+    return {pool.data() + node.immediate, static_cast<size_t>(node.type.wordCount())};
+  }
+  // Whether `ref` is a constant, with equal lanes, whose bits are the sign extension of an int64_t, and which one.
+  bool isSmallConstant(Ref ref, int64_t& value) const {
+    const Node& node = nodes[ref];
+    if (node.op != Op::Const) return false;
+    if (node.type.isVector() || node.type.bits > 64) return isSmallPooledConstant(ref, value);
+    value = signExtended(node.immediate, node.type.bits);
+    return true;
+  }
+  uint64_t laneOf(Ref constant, int lane) const { return readLane(wordsOf(constant).data(), typeOf(constant), lane); }
+
+  void clear();  // keeps the memory
+
+ private:
+  bool isSmallPooledConstant(Ref ref, int64_t& value) const;
 };
+
+// Whether the node stays even when nothing uses it.
+inline bool hasEffect(const Node& node) {
+  const Effects effects = infoOf(node.op).effects;
+  if (node.op == Op::Call) return (node.flags & kRemovable) == 0;
+  return effects == Effects::Writes || effects == Effects::Ends;
+}
+
+// The alias classes that a node may read and write. An exit is not counted; it reads everything.
+CallEffects memoryEffectsOf(const Node& node);
 
 }  // namespace limb::dag

@@ -38,4 +38,25 @@ constexpr Type kI64 = Type::integer(64);
 constexpr Type kF32{32, Kind::Float, 0};
 constexpr Type kF64{64, Kind::Float, 0};
 
+// A value is wordCount() words, lowest first, with lanes packed from bit 0 and unused bits zero.
+constexpr int kMaxIntegerBits = 2048;
+constexpr int kMaxWords = 64;
+
+// These take 1 to 64 bits; lowMask also takes 0, and more than 64.
+constexpr uint64_t lowMask(int bits) { return bits >= 64 ? ~uint64_t{0} : (uint64_t{1} << bits) - 1; }
+constexpr int64_t signExtended(uint64_t value, int bits) {
+  return static_cast<int64_t>(value << (64 - bits)) >> (64 - bits);
+}
+
+// A lane's width is a power of two up to 64. A scalar of up to 64 bits is its own lane 0.
+constexpr uint64_t readLane(const uint64_t* words, Type type, int lane) {
+  const int position = lane * type.bits;
+  return words[position / 64] >> position % 64 & lowMask(type.bits);
+}
+constexpr void writeLane(uint64_t* words, Type type, int lane, uint64_t value) {
+  const int position = lane * type.bits;
+  const uint64_t mask = lowMask(type.bits) << position % 64;
+  words[position / 64] = (words[position / 64] & ~mask) | (value << position % 64 & mask);
+}
+
 }  // namespace limb::dag

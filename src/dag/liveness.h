@@ -1,0 +1,34 @@
+// Which nodes are needed, and how often. Both classes keep their memory from one graph to the next.
+#pragma once
+
+#include "dag/graph.h"
+
+namespace limb::dag {
+
+class Uses {
+ public:
+  // One backward walk. A node with an effect counts as its own user, and so does every Carried node.
+  void count(const Graph& graph);
+
+  uint32_t operator[](Ref ref) const { return counts_[ref]; }  // by live nodes, Deferred ones included
+  bool isLive(Ref ref) const { return counts_[ref] != 0; }
+
+ private:
+  std::vector<uint32_t> counts_;
+};
+
+class Sweeper {
+ public:
+  // Removes dead nodes in place and renumbers the rest. Nop nodes go too, so a pass can delete a store by making it
+  // one, and so do Carried nodes that feed only themselves, with their places in Repeat.
+  void run(Graph& graph);
+
+ private:
+  void mark(const Graph& graph);
+
+  std::vector<Ref> renamed_;
+  std::vector<Ref> next_;
+  std::vector<Ref> pending_;
+};
+
+}  // namespace limb::dag

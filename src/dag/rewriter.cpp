@@ -1,0 +1,28 @@
+// See rewriter.h.
+#include "dag/rewriter.h"
+
+#include <utility>
+
+namespace limb::dag {
+
+void Rewriter::begin(const Graph& source) {
+  source_ = &source;
+  builder_.reset();
+  renamed_.assign(source.size(), kNoRef);
+}
+
+void Rewriter::finish(Graph& graph) { std::swap(graph, target_); }
+
+Ref Rewriter::copy(Ref old) {
+  Node node = (*source_)[old];
+  if (node.op == Op::Const) return set(old, builder_.constantWords(node.type, source_->wordsOf(old)));
+  if (isList(node.op)) {
+    operands_.clear();
+    for (const Ref operand : source_->operandsOf(old)) operands_.push_back(renamed_[operand]);
+    return set(old, builder_.emitList(node, operands_));
+  }
+  for (Ref& operand : node.operands) operand = renamed_[operand];
+  return set(old, builder_.emit(node));
+}
+
+}  // namespace limb::dag

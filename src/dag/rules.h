@@ -1,0 +1,79 @@
+// The form of the builder's rewrite rules, and the tables that hold them.
+//
+// A rule keeps the value wherever the original was specified, and makes the graph simpler or more canonical, so that
+// rewriting ends. Before any rule runs, a constant has been moved to the right of an operation that commutes.
+//
+// The result is emitted through the builder, so operations on constants in it fold. Its root has the matched node's
+// type. Inside it a conversion has that type too, any other operation the type of its first operand that is not a
+// literal, and a literal the type that its place needs; of() and like() say otherwise.
+#pragma once
+
+#include "dag/builder.h"
+#include "dag/pattern.h"
+
+namespace limb::dag {
+
+struct FoldMatch : pattern::Match {
+  FoldMatch(Builder& into, const Node& node) : Match(into.graph(), node), builder(into) {}
+
+  const Known& known(pattern::Variable variable) const { return builder.known((*this)[variable]); }
+
+  Builder& builder;
+};
+
+// As WHEN, with `m` a FoldMatch.
+#define IF(...)                                                       \
+  [](const ::limb::dag::pattern::Match& base) -> bool {               \
+    const auto& m = static_cast<const ::limb::dag::FoldMatch&>(base); \
+    return __VA_ARGS__;                                               \
+  }
+
+// A pattern, or for a rewrite that does not fit a line, a function. That may decline, before it emits, with kNoRef.
+struct Replacement {
+  using Function = Ref (*)(const FoldMatch&);
+
+  constexpr Replacement() = default;
+  constexpr Replacement(const pattern::Pattern& result) : tree(result) {}
+  constexpr Replacement(pattern::Variable variable) : tree(variable) {}
+  constexpr Replacement(int literal) : tree(literal) {}
+  template <class Argument>  // a template, so that the literal 0 is not taken for a null pointer
+  constexpr Replacement(Ref (*rewrite)(Argument)) : function(rewrite) {}
+
+  pattern::Pattern tree;
+  Function function = nullptr;
+};
+
+struct FoldRule {
+  const char* name = nullptr;
+  pattern::Pattern match;
+  Replacement result;
+  pattern::Predicate condition = nullptr;
+
+  constexpr void check(unsigned bound) const {
+    for (int index = 0; index < result.tree.size; ++index) {
+      const pattern::Token token = result.tree.tokens[index];
+      const bool names_variable = token.kind == pattern::Token::Bind || token.kind == pattern::Token::Like;
+      if (names_variable && (bound >> token.code & 1) == 0) pattern::invalidPattern("unbound variable");
+    }
+  }
+};
+
+// One file's table: `constinit const RuleSet kName = ruleSet<kTable>();`, and a line in fold.cpp.
+struct RuleSet {
+  const FoldRule* (*find)(pattern::Match& match, const FoldRule* after);
+  std::span<const FoldRule> rules;
+  const uint16_t* starts;
+};
+
+template <const auto& kTable>
+consteval RuleSet ruleSet() {
+  return {[](pattern::Match& match, const FoldRule* after) { return kTable.find(match, after); }, kTable.rules,
+          kTable.starts};
+}
+
+extern const RuleSet kIdentityRules;  // those that Folding::Basic allows
+extern const RuleSet kIntegerRules;
+extern const RuleSet kConditionRules;
+extern const RuleSet kFloatRules;
+
+}  // namespace limb::dag
