@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "dag/builder.h"
+#include "isel/cpu_level.h"
 
 namespace limb::legalize {
 struct Target;
@@ -18,9 +19,6 @@ struct Target;
 
 namespace limb::isel {
 
-enum class CpuLevel : uint8_t { V1 = 1, V2, V3, V4 };
-
-CpuLevel hostCpuLevel();
 const legalize::Target& targetFor(CpuLevel level);
 
 // Every register at an exit. Spilled values are found through the stack pointer.
@@ -34,11 +32,14 @@ struct MachineState {
 
 // What generated code calls.
 struct Runtime {
-  // Allocate pops the list whose head is at Context + immediate; a cell's link is its second word. This gives a cell
-  // when the list is empty.
+  // Allocate pops the list whose head is at Context + immediate; a cell's link is its second word. When the list is
+  // empty, this gives a cell that is on no list.
   void* (*refill)(void* context, void* list);
   // Runs on the trace's stack when an exit is taken. Then all native frames are dropped, and the entry stub returns.
   uint64_t (*exit)(void* context, uint32_t exit_number, const MachineState* state);
+  // Where in the context `enter` keeps its stack pointer. After a longjmp past an `enter`, put back what it held
+  // before.
+  int32_t stack_pointer_offset;
 };
 
 // The code that all traces share.
@@ -55,17 +56,42 @@ struct Stubs {
 struct ExitSite {
   uint32_t snapshot_number;  // the immediates of the Snapshot and of the Guard or Exit
   uint32_t client_number;
+  uint32_t recipe;        // where its steps start in Code::recipes
+  uint32_t locations;     // where its leaves start in Code::locations
+  uint32_t first_branch;  // in Code::branches; they run to the next exit's
+};
+
+// A register, or from kFirstSlot up a spill slot, in words below the top of the frame.
+using Location = uint16_t;
+constexpr Location kFirstSlot = 64;
+
+// A `jmp [slot]` or `call [slot]`.
+struct LinkSite {
+  const void* const* slot;
+  uint32_t offset;
+  bool is_call;
 };
 
 struct Code {
   std::vector<ExitSite> exits;  // exit i has the number first_exit_number + i
+  std::vector<LinkSite> links;
+  std::vector<uint32_t> recipes;
+  std::vector<Location> locations;
+  std::vector<uint32_t> branches;  // the offset of the end of each jump to an exit
+  uint32_t exit_stubs = 0;         // their offset
+  uint32_t frame_size = 0;
+  bool wide = false;  // it may use more than the low 128 bits of the first 16 vector registers
 };
 
 // Where a side trace finds its Params.
-struct Inheritance {};
+struct Inheritance {
+  std::vector<Location> params;
+  uint32_t frame_size = 0;
+  bool wide = false;
+};
 
 struct Request {
-  uint8_t* address;  // where the code will run
+  uint8_t* address;  // where the code will run: a multiple of 16, or better of 64
   uint32_t first_exit_number;
   const Inheritance* inheritance;  // null unless it is a side trace
   std::string* listing;            // gets the assembly text, unless null
@@ -102,5 +128,9 @@ void inheritExit(const Code& code, uint32_t exit, dag::Builder& builder, std::ve
 
 // Points an exit's branches at `target`, or with null back at its stub. The caller makes the code writable.
 void patchExit(const Code& code, uint32_t exit, uint8_t* address, const void* target);
+
+// Makes a link go straight to `target`, or with null through its slot again. `address` is that of the trace, which the
+// caller makes writable.
+void patchLink(const LinkSite& link, uint8_t* address, const void* target);
 
 }  // namespace limb::isel

@@ -1,0 +1,73 @@
+// What a pattern sees while it turns one node into instructions.
+//
+// Nodes are visited from the last to the first, and only those with an effect or whose value an instruction has asked
+// for. So a pattern covers an operand's node simply by not asking for its value. Within a pattern, instructions are
+// emitted in the order that they run, on the values of operands and on temporaries.
+#pragma once
+
+#include <initializer_list>
+
+#include "isel/machine.h"
+
+namespace limb::isel {
+
+class Selector {
+ public:
+  const dag::Graph& graph() const { return *graph_; }
+  const dag::Node& operator[](dag::Ref ref) const { return (*graph_)[ref]; }
+  dag::Type typeOf(dag::Ref ref) const { return graph_->typeOf(ref); }
+  bool has(CpuLevel level) const { return level_ >= level; }
+  bool hasOneUse(dag::Ref ref) const { return facts_[ref].uses == 1 && !facts_[ref].in_snapshot; }
+  // Whether it is an `op` whose work may be done by its only user, here, instead.
+  bool canCover(dag::Ref ref, dag::Op op) const { return (*this)[ref].op == op && hasOneUse(ref) && isNear(ref); }
+  // Whether it is a Load that may be read here instead: one use, and no write to memory in between.
+  bool canFold(dag::Ref ref) const { return canCover(ref, dag::Op::Load) && facts_[ref].writes == facts_[at_].writes; }
+
+  // Operands have the size of the value's type; Operand::sized names a part of the register, or more of it.
+  Operand use(Value value);  // in a register
+  // As `use`, or in memory: a folded Load, a pool constant or a spill slot, of the value's full size. For operands that
+  // the instruction accepts in memory, at most one of them. It minds the alignment that SSE demands.
+  Operand useOrMemory(Value value);
+  Operand address(dag::Ref base, int64_t offset, int size);  // the memory at an i64 node plus an offset
+  Operand indexedByVector(dag::Ref base, int64_t offset, Operand indices, int shift, int size);
+  Operand pooled(const void* bytes, int size) { return program_->pooled(bytes, size); }
+  Operand fresh(dag::Type type) { return fresh(bankOf(type), type.byteCount()); }  // defines a new value
+  Operand fresh(Bank bank, int size);
+
+  // Gives the value of operand 0. Operands of kind None are left out.
+  Value emit(Inst inst, std::initializer_list<Operand> operands, uint8_t options = 0, Flag flag = Flag::Always);
+  Value copy(Value value);  // for an instruction that destroys an operand other than the tied one
+  Value clear(dag::Type type);
+
+  // Emits what leaves an i1 node in the flags, and gives the test that holds when it is true.
+  Flag condition(dag::Ref ref);
+  // As `condition`, but never one of the tests that take two branches.
+  Flag simpleCondition(dag::Ref ref);
+
+ private:
+  struct Facts {
+    uint32_t writes = 0;  // how many nodes that may write memory come after it
+    uint16_t uses = 0;    // by live nodes, apart from snapshots; it stops counting at 2
+    bool in_snapshot = false;
+    bool needed = false;
+  };
+
+  // Work is never moved from before a loop into it.
+  bool isNear(dag::Ref ref) const { return ref > loop_head_ || at_ < loop_head_; }
+
+  const dag::Graph* graph_ = nullptr;
+  Program* program_ = nullptr;
+  CpuLevel level_ = CpuLevel::V1;
+  dag::Ref at_ = 0;  // the node being visited
+  dag::Ref loop_head_ = 0;
+  std::vector<Facts> facts_;
+};
+
+// The patterns for nodes whose result or an operand is a vector or a mask, other than Const, Undefined, Param, Carried,
+// Load, Store, calls and the nodes for exits. They give the value that holds the result, which may be an operand's own
+// when no instruction is needed and the bank is the same; or kNoValue when the node has none.
+Value selectVector(Selector& selector, dag::Ref ref);
+// The same for such a node that gives an i1: it sets the flags, and gives the test that holds when the node is true.
+Flag selectVectorCondition(Selector& selector, dag::Ref ref);
+
+}  // namespace limb::isel
