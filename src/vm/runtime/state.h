@@ -6,15 +6,21 @@
 #include "vm/gc/heap.h"
 #include "vm/runtime/value.h"
 
+struct lua_Debug;
+
 namespace limb::vm {
 
 class Compiler;
+struct Continuation;
+struct FieldCacheEntry;
 struct Instruction;
+struct Landing;
 struct Upvalue;
 
 // Slots that exist beyond `stack_limit`, for metamethod frames and the results of fast functions.
 constexpr int kExtraStack = 12;
 constexpr int kMaxCCalls = 200;
+constexpr int kMaxStack = 1000000;
 
 enum class Metamethod : uint8_t {
   Index,
@@ -49,6 +55,17 @@ enum class Metamethod : uint8_t {
 enum Interrupt : uint32_t {
   kInterruptCollect = 1,  // the collector has work to do
   kInterruptHook = 2,     // a hook was set, perhaps by a signal handler
+  kInterruptHost = 4,     // the host wants Global::on_interrupt called
+};
+
+// A list that its owner grows and frees.
+template <typename Element>
+struct List {
+  Element* data;
+  uint32_t size;
+  uint32_t capacity;
+
+  Element& last() const { return data[size - 1]; }
 };
 
 struct Global {
@@ -67,12 +84,29 @@ struct Global {
   String* metamethod_names[static_cast<int>(Metamethod::Count)];
   String* character_strings[256];  // null until first made; then never collected
   String* empty_string;
+  String* memory_error_message;
+
+  // What the counters of loops and of functions start from. The compiler sets them when it is created.
+  int32_t loop_threshold;
+  int32_t call_threshold;
+  FieldCacheEntry* field_cache;
+  uint32_t field_cache_mask;
+  Landing* landing;  // the innermost place that an error or a yield can jump to
+
+  void* (*allocate)(void* data, void* block, size_t old_size, size_t new_size);  // the lua_Alloc
+  void* allocator_data;
+  CFunction panic;
+  void (*warn)(void* data, const char* message, int continues);
+  void* warn_data;
+  // Called at safepoints while kInterruptHost is set; it clears the bit, or raises.
+  void (*on_interrupt)(lua_State* state);
 };
 
 }  // namespace limb::vm
 
 struct lua_State : limb::vm::Object {
   uint8_t status;
+  volatile uint8_t hook_mask;
   uint32_t c_calls;  // nested C calls, pcalls and resumes
   limb::vm::Global* global;
   limb::vm::Value* base;      // of the running frame
@@ -81,4 +115,25 @@ struct lua_State : limb::vm::Object {
   limb::vm::Value* stack;
   limb::vm::Value* stack_limit;
   limb::vm::Upvalue* open_upvalues;
+
+  // Positions on the stack are kept as slot numbers, since it moves.
+  limb::vm::List<uint32_t> to_be_closed;  // ascending
+  limb::vm::List<limb::vm::Continuation> continuations;
+  uint32_t reserved_slots;  // the most that lua_checkstack has promised
+  uint32_t yield_barriers;  // calls in progress that a yield cannot cross
+
+  // While a coroutine runs: the thread that waits for it (null under lua_resume), and where it was resumed.
+  lua_State* resumer;
+  limb::vm::Landing* resume_landing;
+  uint32_t inherited_c_calls;  // the part of c_calls that is the resumer's
+  uint32_t yielded_count;
+
+  void (*volatile hook)(lua_State*, lua_Debug*);
+  limb::vm::Instruction* traced_pc;  // the last instruction that the line hook considered
+  int hook_period;
+  int hook_countdown;
+  uint32_t hook_shield;     // the base of the hidden frame above which hooks are off, or 0
+  uint16_t transfer_first;  // the arguments or results that a call or return hook may inspect
+  uint16_t transfer_count;
+  bool yielded_in_hook;  // the hooks of the instruction at `pc` have run
 };

@@ -1,0 +1,46 @@
+// Calls and returns, in pieces that the interpreter and compiled code share. A piece that gives a Transfer does not
+// run Lua code for it: its caller goes on as the Transfer says, with Global::running.
+#pragma once
+
+#include "vm/runtime/stack.h"
+
+namespace limb::vm {
+
+constexpr int kAllResults = -1;
+
+// From a C frame: calls `function` with the arguments between it and `top`, and leaves `wanted` results in its place,
+// with `top` after them. The callee cannot yield.
+void call(lua_State* state, Value* function, int wanted);
+
+// Starts a call of any value (following __call) with the arguments in function + 1..top. `link` is the new frame's,
+// with any tag; `base` and `pc` are still the caller's. Gives Call for a Lua function. Runs a C function and gives
+// Return. A control builtin gives what it switches to.
+Transfer startCall(lua_State* state, Value* function, Link link);
+
+// Readies the frame of a Transfer::Call: quickens, makes room, fills missing parameters and sets `pc` to the first
+// instruction. `top` ends the arguments, as VARARGPREP needs.
+void prepareFrame(lua_State* state);
+// What VARARGPREP does to the frame at `base`, with arguments up to `top`. Leaves `pc` alone.
+void prepareVarargs(lua_State* state);
+
+// Whether the frame of a Transfer::Return is the one that the innermost activation was started to run.
+bool endsActivation(const lua_State* state);
+// The step after any other Transfer::Return, whatever its link: stores the results in a Lua caller, or finishes a
+// pcall, a metamethod's instruction, a continuation or a coroutine.
+Transfer finishReturn(lua_State* state);
+
+// Ends the running C frame, which returns its last `count` values. Gives Return.
+Transfer returnFromNative(lua_State* state, int count);
+
+// The work that Global::interrupts asks for, at a Lua frame whose `base` and `pc` are set and which has no open list of
+// values. May collect, run finalizers, move the stack and raise. Afterwards the thread may have a hook.
+void handleInterrupts(lua_State* state);
+// The same with the stack live up to `top`, as in a C frame.
+void handleInterruptsBelowTop(lua_State* state);
+
+inline void safepoint(lua_State* state) {
+  if (state->global->interrupts.load(std::memory_order_relaxed) != 0) [[unlikely]]
+    handleInterruptsBelowTop(state);
+}
+
+}  // namespace limb::vm
