@@ -1,4 +1,7 @@
 support_sources = files(
+  'floats.cpp',
+  'word_division.cpp',
+  'words.cpp',
 )
 
 support_part = static_library('limb_support', support_sources, include_directories: includes, cpp_args: part_arguments,

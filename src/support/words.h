@@ -18,6 +18,7 @@ constexpr int kMaxWords = 2 * kMaxBits / kWordBits + 2;  // room for a product o
 
 constexpr int wordsFor(int bits) { return (bits + kWordBits - 1) / kWordBits; }
 constexpr Word lowMask(int bits) { return bits >= kWordBits ? ~Word{0} : (Word{1} << bits) - 1; }
+constexpr DoubleWord joinWords(Word high, Word low) { return DoubleWord{high} << kWordBits | low; }
 
 inline bool testBit(const Word* a, int bit) { return (a[bit / kWordBits] >> bit % kWordBits & 1) != 0; }
 inline bool isNegative(const Word* a, int count) { return static_cast<int64_t>(a[count - 1]) < 0; }

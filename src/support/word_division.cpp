@@ -1,0 +1,235 @@
+// Multi-word division: long division with one quotient word a step.
+//
+// The divisor is shifted until its top bit is set, and a reciprocal of its top word or two is found once. Each step
+// then takes two or three multiplications and no divide instruction (Möller and Granlund, "Improved division by
+// invariant integers", 2011). Leading zero words are dropped first, so the cost follows the values and not their type.
+#include <array>
+#include <bit>
+
+#include "support/words.h"
+
+namespace limb::support {
+namespace {
+
+constexpr Word highWord(DoubleWord value) { return static_cast<Word>(value >> kWordBits); }
+constexpr Word lowWord(DoubleWord value) { return static_cast<Word>(value); }
+
+// A word of the number high:low << shift, for a shift below 64.
+Word shiftedWord(Word high, Word low, int shift) { return high << shift | low >> 1 >> (kWordBits - 1 - shift); }
+
+// Eleven bits of the reciprocal, by the top nine of the divisor.
+constexpr auto kFirstEstimates = [] {
+  std::array<uint16_t, 256> table{};
+  for (unsigned i = 0; i < table.size(); i++) table[i] = ((1U << 19) - 3 * 256) / (256 + i);
+  return table;
+}();
+
+// floor((2^128 - 1) / divisor) - 2^64, for a divisor with its top bit set. Three Newton steps and a last correction
+// take a third of the time of a 128-bit divide instruction on many CPUs.
+Word reciprocalOf(Word divisor) {
+  Word top = (divisor >> 24) + 1;
+  Word estimate = kFirstEstimates[(divisor >> 55) - 256];
+  estimate = (estimate << 11) - (estimate * estimate * top >> 40) - 1;
+  estimate = (estimate << 13) + (estimate * ((Word{1} << 60) - estimate * top) >> 47);
+  Word odd = divisor & 1;
+  Word error = (estimate >> 1 & -odd) - estimate * ((divisor >> 1) + odd);
+  estimate = (estimate << 31) + (highWord(DoubleWord{estimate} * error) >> 1);
+  return estimate - divisor - highWord(DoubleWord{estimate} * divisor + divisor);
+}
+
+// floor((2^192 - 1) / divisor) - 2^64, for a divisor with its top bit set.
+Word reciprocalOfPair(Word high, Word low) {
+  Word reciprocal = reciprocalOf(high);
+  Word residue = high * reciprocal;
+  if (__builtin_add_overflow(residue, low, &residue)) {
+    Word twice = residue >= high;
+    reciprocal -= 1 + twice;
+    residue -= high + (high & -twice);
+  }
+  DoubleWord product = DoubleWord{reciprocal} * low;
+  if (__builtin_add_overflow(residue, highWord(product), &residue)) {
+    reciprocal -= 1 + (joinWords(residue, lowWord(product)) >= joinWords(high, low));
+  }
+  return reciprocal;
+}
+
+// Divides remainder:next, and leaves the new remainder. Requires remainder < divisor.
+inline Word stepByWord(Word& remainder, Word next, Word divisor, Word reciprocal) {
+  DoubleWord product = DoubleWord{reciprocal} * remainder;
+  Word fraction = 0;
+  Word digit = highWord(product) + remainder + 1 + __builtin_add_overflow(lowWord(product), next, &fraction);
+  remainder = next - digit * divisor;
+  Word too_large = -Word{remainder > fraction};  // a coin toss, so not a branch
+  digit += too_large;
+  remainder += divisor & too_large;
+  if (remainder >= divisor) [[unlikely]] {
+    digit++;
+    remainder -= divisor;
+  }
+  return digit;
+}
+
+// Two words, kept apart because GCC moves a DoubleWord through memory when registers are short.
+struct Pair {
+  Word high;
+  Word low;
+
+  void add(Word other_high, Word other_low) { high += other_high + __builtin_add_overflow(low, other_low, &low); }
+  void subtract(Word other_high, Word other_low) { high -= other_high + __builtin_sub_overflow(low, other_low, &low); }
+};
+
+inline Pair productOf(Word a, Word b) {
+  DoubleWord product = DoubleWord{a} * b;
+  return {highWord(product), lowWord(product)};
+}
+
+// The same with a remainder and a divisor of two words.
+inline Word stepByPair(Pair& remainder, Word next, Pair divisor, Word reciprocal) {
+  Pair estimate = productOf(reciprocal, remainder.high);
+  estimate.add(remainder.high, remainder.low);
+  Word digit = estimate.high;
+  Pair product = productOf(digit, divisor.low);
+  remainder = {remainder.low - digit * divisor.high, next};
+  remainder.subtract(divisor.high, divisor.low);
+  remainder.subtract(product.high, product.low);
+  Word too_large = -Word{remainder.high >= estimate.low};
+  digit += 1 + too_large;
+  remainder.add(divisor.high & too_large, divisor.low & too_large);
+  if (remainder.high >= divisor.high) [[unlikely]] {
+    if (remainder.high == divisor.high && remainder.low < divisor.low) return digit;
+    digit++;
+    remainder.subtract(divisor.high, divisor.low);
+  }
+  return digit;
+}
+
+// result -= a * factor; gives what is still to be taken from the next word.
+inline Word subtractRow(Word* result, const Word* a, int count, Word factor) {
+  Word borrow = 0;
+  for (int i = 0; i < count; i++) {
+    Pair product = productOf(a[i], factor);
+    product.add(0, borrow);
+    borrow = product.high + __builtin_sub_overflow(result[i], product.low, &result[i]);
+  }
+  return borrow;
+}
+
+// Divides the count + 1 words of `window`, whose top two are in `top`, by a divisor of `count` words. The remainder is
+// left one word lower in the same form.
+inline Word stepByMany(Pair& top, Word* window, const Word* divisor, int count, Word reciprocal) {
+  Pair leading{divisor[count - 1], divisor[count - 2]};
+  if (top.high == leading.high && top.low == leading.low) [[unlikely]] {
+    window[count - 1] = top.low;
+    subtractRow(window, divisor, count, ~Word{0});
+    top = {window[count - 1], window[count - 2]};
+    return ~Word{0};
+  }
+  Word digit = stepByPair(top, window[count - 2], leading, reciprocal);
+  bool borrow = __builtin_sub_overflow(top.low, subtractRow(window, divisor, count - 2, digit), &top.low);
+  if (__builtin_sub_overflow(top.high, Word{borrow}, &top.high)) [[unlikely]] {
+    top.add(0, add(window, window, divisor, count - 2));
+    top.add(leading.high, leading.low);
+    digit--;
+  }
+  return digit;
+}
+
+// Requires a_count >= b_count >= 2, and no leading zero word in b. Writes only a_count - b_count + 1 quotient words.
+void divideLong(Word* quotient, Word* remainder, const Word* a, int a_count, const Word* b, int b_count) {
+  int shift = std::countl_zero(b[b_count - 1]);
+  Word divisor[kMaxWords];
+  for (int i = b_count - 1; i > 0; i--) divisor[i] = shiftedWord(b[i], b[i - 1], shift);
+  divisor[0] = b[0] << shift;
+  Word reciprocal = reciprocalOfPair(divisor[b_count - 1], divisor[b_count - 2]);
+
+  Word rest[kMaxWords + 1];
+  for (int i = a_count - 1; i > 0; i--) rest[i] = shiftedWord(a[i], a[i - 1], shift);
+  rest[0] = a[0] << shift;
+  Pair top{shiftedWord(0, a[a_count - 1], shift), rest[a_count - 1]};
+  for (int i = a_count - b_count; i >= 0; i--) {
+    Word digit = stepByMany(top, rest + i, divisor, b_count, reciprocal);
+    if (quotient != nullptr) quotient[i] = digit;
+  }
+
+  if (remainder == nullptr) return;
+  rest[b_count - 2] = top.low;
+  rest[b_count - 1] = top.high;
+  rest[b_count] = 0;
+  for (int i = 0; i < b_count; i++) remainder[i] = rest[i] >> shift | rest[i + 1] << 1 << (kWordBits - 1 - shift);
+}
+
+// Usually of no word or a few, where the call to memset that the compiler would make costs more than the stores.
+inline void clearFrom(Word* words, int first, int count) {
+  if (words == nullptr) return;
+  for (int i = first; i < count; i++) static_cast<volatile Word*>(words)[i] = 0;
+}
+
+const Word* magnitudeOf(Word* room, const Word* a, int count) {
+  if (!isNegative(a, count)) return a;
+  negate(room, a, count);
+  return room;
+}
+
+}  // namespace
+
+Word divideByWord(Word* quotient, const Word* a, int count, Word divisor) {
+  int used = significantWords(a, count);
+  clearFrom(quotient, used, count);
+  if (used == 0) return 0;
+  int shift = std::countl_zero(divisor);
+  divisor <<= shift;
+  Word reciprocal = reciprocalOf(divisor);
+  Word remainder = shiftedWord(0, a[used - 1], shift);
+  for (int i = used - 1; i >= 0; i--) {
+    Word digit = stepByWord(remainder, shiftedWord(a[i], i > 0 ? a[i - 1] : 0, shift), divisor, reciprocal);
+    if (quotient != nullptr) quotient[i] = digit;
+  }
+  return remainder >> shift;
+}
+
+void divide(Word* quotient, Word* remainder, const Word* a, int a_count, const Word* b, int b_count) {
+  int b_used = significantWords(b, b_count);
+  if (b_used == 1) {
+    Word rest = divideByWord(quotient, a, a_count, b[0]);
+    if (remainder != nullptr) remainder[0] = rest;
+    clearFrom(remainder, 1, b_count);
+    return;
+  }
+  int a_used = significantWords(a, a_count);
+  if (a_used < b_used) {
+    if (remainder != nullptr) copy(remainder, a, a_used);
+    clearFrom(remainder, a_used, b_count);
+    clearFrom(quotient, 0, a_count);
+    return;
+  }
+  divideLong(quotient, remainder, a, a_used, b, b_used);
+  clearFrom(quotient, a_used - b_used + 1, a_count);
+  clearFrom(remainder, b_used, b_count);
+}
+
+void divideTruncating(Word* quotient, Word* remainder, const Word* a, const Word* b, int count) {
+  bool a_negative = isNegative(a, count);
+  bool b_negative = isNegative(b, count);
+  Word a_room[kMaxWords];
+  Word b_room[kMaxWords];
+  divide(quotient, remainder, magnitudeOf(a_room, a, count), count, magnitudeOf(b_room, b, count), count);
+  if (quotient != nullptr && a_negative != b_negative) negate(quotient, quotient, count);
+  if (remainder != nullptr && a_negative) negate(remainder, remainder, count);
+}
+
+void divideFlooring(Word* quotient, Word* remainder, const Word* a, const Word* b, int count) {
+  if (isNegative(a, count) == isNegative(b, count)) return divideTruncating(quotient, remainder, a, b, count);
+  Word divisor[kMaxWords];
+  Word rest[kMaxWords];
+  copy(divisor, b, count);
+  divideTruncating(quotient, rest, a, b, count);
+  if (!isZero(rest, count)) {
+    add(rest, rest, divisor, count);
+    for (int i = 0; quotient != nullptr && i < count; i++) {
+      if (quotient[i]-- != 0) break;
+    }
+  }
+  if (remainder != nullptr) copy(remainder, rest, count);
+}
+
+}  // namespace limb::support
