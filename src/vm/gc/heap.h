@@ -9,7 +9,9 @@
 
 namespace limb::vm {
 
+struct Collector;
 struct Global;
+struct Shape;
 
 constexpr size_t kMaxCellSize = 1024;
 constexpr int kSizeClassCount = 32;
@@ -27,9 +29,47 @@ struct FreeCell {
   FreeCell* next;
 };
 
+// Memory that belongs to one table or shape. It is a heap object, so that a dead owner needs no work to free it.
+struct Storage : Object {
+  bool is_large;        // not in a cell
+  uint32_t unit_count;  // the owner's
+};
+
+// A hash set that does not keep its members alive: the interned strings, or the shared shapes. Probing is linear.
+struct WeakSet {
+  struct [[gnu::packed, gnu::aligned(4)]] Member {
+    Object* object;  // null in an empty place
+    uint32_t hash;
+  };
+  Member* members;
+  uint32_t mask;
+  uint32_t count;
+};
+
+using Allocator = void* (*)(void* data, void* block, size_t old_size, size_t new_size);
+
+// Object::mark. An object is young while it has no colour. A major cycle swaps the meanings of the two colours.
+constexpr uint8_t kMarkColours = 0x03;
+constexpr uint8_t kMarkOuterSlots = 0x04;  // a table's slots or dictionary are in a Storage
+constexpr uint8_t kMarkOuterArray = 0x08;  // and so are its elements
+constexpr uint8_t kMarkFinalizable = 0x10;
+constexpr uint8_t kMarkNeedsRelease = 0x40;  // freeing it takes more than linking its cell
+constexpr uint8_t kMarkNeedsBarrier = 0x80;
+
 struct Heap {
   // A table, closure, upvalue or box is allocated by popping a cell and writing all its fields, with a zero mark.
   FreeCell* free_cells[kSizeClassCount];
+  int64_t debt;  // bytes allocated beyond the allowance; the collector is due while this is positive
+  Shape* empty_shape;
+  uint32_t lookup_epoch;   // changes when a field given to observeField does; never 0
+  uint8_t unswept_colour;  // the colour of dead objects while a major cycle sweeps, else 0
+  uint8_t member_mark;     // the mark of a new member of a WeakSet
+  uint64_t seed;
+  WeakSet strings;
+  WeakSet shapes;
+  Allocator allocate;
+  void* allocator_data;
+  Collector* collector;
 };
 
 // Refills an empty list of Heap::free_cells and pops a cell. It cannot fail: when the state's allocator refuses, it
@@ -41,9 +81,9 @@ void* tryResizeBlock(Global* global, void* block, size_t old_size, size_t new_si
 void* resizeBlock(lua_State* state, void* block, size_t old_size, size_t new_size);
 void freeBlock(Global* global, void* block, size_t size);
 
-// The write barrier. After storing a collectable value in an object whose mark has this bit, call rememberStore with
-// the address written (any address, for an object other than a table). Stacks need none.
-constexpr uint8_t kMarkNeedsBarrier = 0x80;
+// The write barrier. After storing a collectable value in an object whose mark has kMarkNeedsBarrier, call
+// rememberStore with the address written, or with the object's own after any other change (all of a table is then
+// scanned again).
 void rememberStore(Global* global, Object* owner, const void* address);
 
 inline void writeBarrier(Global* global, Object* owner, const Value* slot) {
@@ -53,8 +93,12 @@ inline void objectBarrier(Global* global, Object* owner) {
   if ((owner->mark & kMarkNeedsBarrier) != 0) rememberStore(global, owner, owner);
 }
 
-// A safepoint's work when kInterruptCollect is set. The running thread's stack is live up to `top`. May run finalizers
-// and move stacks.
+// Stores to a stack need no barrier once objectBarrier has been called on its thread, which lasts for as long as the
+// thread is Global::running, and otherwise until the next collection. So it goes with each switch to a thread (back to
+// a resumer too), and with each store of a collectable value on a thread that may not be running.
+
+// A safepoint's work when kInterruptCollect is set; clears it. May run finalizers, move stacks and raise
+// LUA_ERRMEM.
 void collectStep(lua_State* state);
 // Counts bytes that compiled code avoided allocating, so that a loop which waits for a collection ends.
 void addDebt(Global* global, size_t bytes);

@@ -5,6 +5,7 @@
 // Dictionaries have a shape too, which tells only the metatable.
 #pragma once
 
+#include "vm/runtime/string.h"
 #include "vm/runtime/table.h"
 
 namespace limb::vm {
@@ -15,15 +16,74 @@ enum class ShapeKind : uint8_t {
   Dictionary,  // immutable
 };
 
+struct AbsentWatches;
+
+// A shape's keys in slot order, followed by a hash index and a byte of watch state for each. A shared shape lends its
+// list to its first child, so a list may hold more keys than a shape that uses it.
+struct KeyList : Storage {
+  uint32_t count;
+  uint32_t capacity;  // a power of two
+
+  String** keys() { return reinterpret_cast<String**>(this + 1); }
+  uint16_t* index() { return reinterpret_cast<uint16_t*>(keys() + capacity); }  // 2 * capacity of slot + 1, or 0
+  uint8_t* watches() { return reinterpret_cast<uint8_t*>(index() + 2 * capacity); }
+};
+
 struct Shape : Object {
   ShapeKind shape_kind;
-  uint32_t id;  // never 0, and never that of another shape that a cache may remember
+  uint8_t computed_children;  // transitions made lately for computed keys
+  uint32_t id;                // never 0, and never that of another shape that a cache may remember
   Table* metatable;
   uint32_t key_count;
+  uint32_t metamethod_keys;  // a bit for each Metamethod whose name may be a key
+  KeyList* key_list;
+  Shape* parent;  // null for an owned shape and for the roots
+  union {
+    Object* edge;  // the key or metatable that leads here from `parent`
+    AbsentWatches* absent_watches;
+  };
 
-  int find(const String* key) const;  // the slot, or -1
-  String* keyAt(uint32_t slot) const;
+  // The slot, or -1.
+  int find(const String* key) const {
+    const uint32_t mask = 2 * key_list->capacity - 1;
+    for (uint32_t place = key->hash;; place++) {
+      const uint32_t slot = key_list->index()[place & mask] - 1U;
+      if (slot >= key_count) return -1;
+      if (key_list->keys()[slot] == key) return static_cast<int>(slot);
+    }
+  }
+  String* keyAt(uint32_t slot) const { return key_list->keys()[slot]; }
 };
+
+inline Table* metatableOf(const Table* table) { return table->shape->metatable; }
+
+// False when the table surely has no field named for the Metamethod.
+template <typename Event>
+bool mayHaveMetamethod(const Table* metatable, Event event) {
+  return (metatable->shape->metamethod_keys >> static_cast<int>(event) & 1) != 0;
+}
+
+inline uint32_t transitionHash(const Shape* parent, const Object* edge) {
+  const uint64_t both = reinterpret_cast<uint64_t>(parent) * 33 + reinterpret_cast<uint64_t>(edge);
+  return static_cast<uint32_t>(both * 0x9E3779B97F4A7C15 >> 32);
+}
+
+// The existing transition by a key or a metatable, or null. A cache cannot keep the result across a collection.
+inline Shape* findTransition(const Heap& heap, const Shape* parent, const Object* edge) {
+  for (uint32_t place = transitionHash(parent, edge);; place++) {
+    auto* shape = static_cast<Shape*>(heap.shapes.members[place & heap.shapes.mask].object);
+    if (shape == nullptr) return nullptr;
+    if (shape->parent == parent && shape->edge == edge && (shape->mark & heap.unswept_colour) == 0) return shape;
+  }
+}
+
+inline void changeShape(Global* global, Table* table, Shape* shape) {
+  table->shape = shape;
+  table->shape_id = shape->id;
+  objectBarrier(global, table);
+}
+
+constexpr uint32_t kEmptyShapeId = 1;
 
 // The shape of a new table.
 Shape* emptyShape(Global* global);
@@ -37,6 +97,9 @@ Shape* tryShapeWithMetatable(Global* global, Shape* shape, Table* metatable);
 // A null key watches which metatable the table has. May give the table its own shape. False when no promise can be
 // made: the field was invalidated twice or has a cached store, or the table is weak or a large map. Never raises.
 bool watchField(Global* global, Table* table, String* key);
+
+// The same promise to the interpreter, which is told by a change of Heap::lookup_epoch.
+bool observeField(Global* global, Table* table, String* key);
 
 // Whether a cache or a trace may store straight into this existing slot from now on. False while the field is watched;
 // after true it is never watched again.

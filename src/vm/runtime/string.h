@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "vm/runtime/value.h"
+#include "vm/gc/heap.h"
 
 namespace limb::vm {
 
@@ -24,12 +24,19 @@ struct String : Object {
 };
 static_assert(sizeof(String) == 16);
 
+// Strings of one byte are pinned, and kept in Global::character_strings.
 String* tryNewString(Global* global, const char* bytes, size_t length);
 String* newString(lua_State* state, std::string_view text);
 
 // A string longer than kMaxShortString whose bytes the caller fills in.
 String* tryNewLongString(Global* global, size_t length);
 String* newLongString(lua_State* state, size_t length);
+
+// Keeps a string for as long as the state lives.
+inline String* pinString(String* string) {
+  string->mark |= kMarkColours;
+  return string;
+}
 
 bool equalStrings(const String* left, const String* right);
 

@@ -46,6 +46,7 @@ enum class Tag : uint8_t {
   Prototype,
   Upvalue,
   Shape,
+  Storage,
 };
 
 constexpr bool isCollectable(Tag tag) { return tag >= Tag::ShortString; }

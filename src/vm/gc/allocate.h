@@ -1,0 +1,54 @@
+// The inline paths of allocation. They cannot fail (see refillCells), and never collect.
+#pragma once
+
+#include "vm/runtime/function.h"
+#include "vm/runtime/shape.h"
+#include "vm/runtime/state.h"
+
+namespace limb::vm {
+
+// An uninitialized cell of 16 to kMaxCellSize bytes.
+inline void* takeCell(Global* global, size_t size) {
+  FreeCell** list = &global->heap.free_cells[sizeClassOf(size)];
+  FreeCell* cell = *list;
+  if (cell == nullptr) [[unlikely]]
+    return refillCells(global, list);
+  *list = cell->next;
+  return cell;
+}
+
+// Makes an empty table of a cell that has the room that `room` asks for.
+inline Table* initializeTable(const Heap& heap, void* cell, TableSite room) {
+  auto* table = static_cast<Table*>(cell);
+  table->kind = Tag::Table;
+  table->mark = 0;
+  table->array_kind = room.array_kind;
+  table->slot_capacity = room.slot_count;
+  table->shape_id = kEmptyShapeId;
+  table->shape = heap.empty_shape;
+  table->slots = reinterpret_cast<Value*>(table + 1);
+  table->array = table->slots + room.slot_count;
+  table->length = 0;
+  table->capacity = room.element_count;
+  return table;
+}
+
+inline Table* newTableAt(Global* global, TableSite* site) {
+  Table* table = initializeTable(global->heap, takeCell(global, site->cellSize()), *site);
+  if (site->samples_left != 0) [[unlikely]]
+    sampleTable(global, site, table);
+  return table;
+}
+
+// The fast path of adding a key that the table's shape lacks. False when trySetField is needed.
+inline bool tryAddField(Global* global, Table* table, const String* key, const Value& value) {
+  const uint32_t slot = table->shape->key_count;
+  if (slot >= table->slot_capacity || value.isNil()) return false;
+  Shape* next = findTransition(global->heap, table->shape, key);
+  if (next == nullptr) return false;
+  table->slots[slot] = value;
+  changeShape(global, table, next);
+  return true;
+}
+
+}  // namespace limb::vm
