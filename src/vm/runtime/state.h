@@ -74,7 +74,8 @@ struct Global {
   // invalidation.
   uint32_t disturbances;
   lua_State* running;
-  Value* compiled_stack_limit;  // the compiler's
+  Value* compiled_stack_limit;   // the compiler's
+  void* compiled_stack_pointer;  // the compiler's
   Heap heap;
   Compiler* compiler;
   lua_State* main_thread;

@@ -1,0 +1,75 @@
+// What a function's bytecode says about its control flow and its registers.
+#pragma once
+
+#include <bitset>
+#include <vector>
+
+#include "vm/parse/opcodes.h"
+#include "vm/runtime/function.h"
+
+namespace limb::jit {
+
+using RegisterSet = std::bitset<256>;
+
+// The registers that may have these roles when an instruction is reached.
+struct Captures {
+  RegisterSet captured;  // an open upvalue points to it
+  RegisterSet shared;    // and some function assigns it
+  RegisterSet closable;  // it is to be closed
+
+  bool operator==(const Captures&) const = default;
+};
+
+struct Loop {
+  int header;
+  int end;  // the last instruction that jumps back to the header
+  int back_edges;
+  bool has_inner_loop;
+  RegisterSet assigned;
+};
+
+class Flow {
+ public:
+  explicit Flow(const vm::Prototype* prototype);
+
+  vm::Bytecode at(int pc) const { return {prototype_->code[pc]}; }
+  // Registers from here up hold nothing that the program, the collector or a debugger can miss.
+  int liveTop(int pc) const { return facts_[pc].live_top; }
+  bool isJoin(int pc) const { return facts_[pc].predecessors > 1; }
+  const Loop* loopAt(int pc) const { return facts_[pc].loop < 0 ? nullptr : &loops_[facts_[pc].loop]; }
+  const Captures& capturesAt(int pc) const { return captures_[facts_[pc].captures]; }
+  bool hasLoops() const { return !loops_.empty(); }
+  int branchCount() const { return branch_count_; }
+
+  // Where control can go next. A test counts with its jump, and arithmetic with its MMBIN.
+  struct Successors {
+    int count;
+    int targets[2];
+  };
+  Successors successorsOf(int pc) const;
+
+ private:
+  struct InstructionFacts {
+    int32_t loop = -1;
+    uint32_t captures = 0;
+    uint16_t live_top = 0;
+    uint8_t predecessors = 0;
+    bool is_reached = false;
+  };
+
+  void findEdges();
+  void describeLoops();
+  void findCaptures();
+  uint32_t capturesAfter(int pc);
+  uint32_t unite(uint32_t left, uint32_t right);
+  void findLiveness();
+  void keepVariablesAlive();
+
+  const vm::Prototype* prototype_;
+  std::vector<InstructionFacts> facts_;
+  std::vector<Loop> loops_;
+  std::vector<Captures> captures_{Captures{}};
+  int branch_count_ = 0;
+};
+
+}  // namespace limb::jit

@@ -1,0 +1,119 @@
+// How the state of a Lua thread is described where compiled code starts or stops: which frames are inlined, and where
+// each live value is.
+//
+// Slots are numbered from the outermost frame's called slot, which is 0.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "vm/runtime/frame.h"
+#include "vm/runtime/function.h"
+
+namespace limb::jit {
+
+constexpr int kMaxSlots = 1280;
+constexpr int kUnknownCount = -1;
+
+struct InlineFrame {
+  vm::Prototype* prototype = nullptr;  // null for the frame of pcall itself
+  uint64_t link = 0;                   // of the called slot; the outermost frame's is only in memory
+  int16_t called = 0;
+  int16_t base = 1;                      // above called + 1 once VARARGPREP has copied the function
+  int16_t vararg_count = kUnknownCount;  // unknown only in the outermost frame, whose slot 0 is then the copy
+  uint8_t tail_calls = 0;
+  bool is_written = true;  // its links are in memory
+
+  bool operator==(const InlineFrame&) const = default;
+  bool isCopied() const { return base != called + 1; }
+  vm::Link copyLink() const { return vm::Link::make(vm::Tag::LuaClosure, vm::LinkKind::Vararg, base - 1 - called); }
+};
+
+enum class Phase : uint8_t {
+  Running,   // Param 0 points to slot 1
+  Called,    // the frame is linked and no more; Params are its base and the number of arguments
+  Returned,  // the call at `pc` is over; Params are the callee's base, the first result's payload and tag, and the
+             // number of results. The others are in their final slots
+};
+
+struct Position {
+  std::vector<InlineFrame> frames;
+  int pc = 0;  // in the last frame
+  Phase phase = Phase::Running;
+
+  bool operator==(const Position&) const = default;
+};
+
+// Why a guard is there. A guard that keeps failing is widened according to its kind.
+enum class ExitKind : uint8_t {
+  Branch,
+  Type,
+  Shape,
+  Identity,
+  Count,
+  Bounds,
+  Range,
+  Declined,
+  Stack,
+  Interrupt,
+  Cut,
+};
+constexpr int kExitKindCount = 11;
+constexpr const char* kExitKindNames[kExitKindCount] = {"branch", "type",      "shape",       "identity",
+                                                        "count",  "bounds",    "range",       "slow path",
+                                                        "stack",  "interrupt", "end of trace"};
+
+// One slot of a snapshot. The number of values that it takes from the snapshot is in brackets.
+struct SlotRecord {
+  enum class Kind : uint8_t {
+    Stored,    // [0] in the stack, with this tag
+    Constant,  // [1] in the stack, with this tag and a payload that is known
+    Bare,      // [0] a tag with no payload
+    Typed,     // [1] a payload for this tag
+    Dynamic,   // [2] a payload and a tag
+    Boolean,   // [1] an i1
+    Unboxed,   // [1] a wide integer or a vector
+    Shadowed,  // [0] the same, at rest in the slot's shadow
+    Cell,      // [1] a closed upvalue that stands in for the open one of this slot
+    Open,      // [1] the number of values in the open list that starts here
+  };
+
+  uint16_t slot;
+  Kind kind;
+  vm::Tag tag;
+  uint32_t type_code;
+};
+
+// The first value of every snapshot is a pointer to `anchor`; the records take the rest in order.
+struct SnapshotLayout {
+  uint32_t first_record;
+  uint32_t first_frame;
+  int32_t pc;
+  uint16_t record_count;
+  uint16_t anchor;
+  uint16_t checked_top;  // slots below it are known to exist
+  uint8_t frame_count;
+  bool is_called;      // the last frame is as Phase::Called has it
+  bool is_first_step;  // nothing of the trace has run yet
+};
+
+// What is known of a slot when a trace is entered.
+struct Fact {
+  uint16_t slot;
+  vm::Tag tag;
+  bool has_payload = false;
+  uint64_t payload = 0;
+
+  bool holdsFor(const vm::Value& value) const { return value.tag == tag && (!has_payload || value.bits == payload); }
+};
+
+// A wide integer or vector that passes from one trace to the next unboxed, beside the stack.
+struct ShadowSlot {
+  uint16_t slot;
+  vm::Tag tag;
+  uint32_t type_code;
+
+  bool operator==(const ShadowSlot&) const = default;
+};
+
+}  // namespace limb::jit

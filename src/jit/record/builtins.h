@@ -1,0 +1,57 @@
+// Rules that turn a call of a library function into nodes.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "jit/record/recorder.h"
+#include "vm/runtime/builtin.h"
+
+namespace limb::jit {
+
+// A call by a CALL instruction, a generic `for`, or a metamethod.
+struct BuiltinCall {
+  Recorder& recorder;
+  const vm::Builtin* builtin;
+  Operand callee;  // a Builtin constant, or a C closure that is guarded to be of `builtin`
+  std::vector<Operand> arguments;
+  int wanted;  // how many results are used, or vm::kAllResults
+  std::vector<Operand> results;
+
+  int count() const { return static_cast<int>(arguments.size()); }
+  // These count from 0, and give nil past the end.
+  Operand loose(int index) const { return index < count() ? arguments[index] : Operand::nil(); }
+  Operand typed(int index) const { return recorder.typed(loose(index)); }
+  vm::Value seen(int index) const { return loose(index).seen; }
+
+  bool give(const Operand& result) {
+    results.push_back(result);
+    return true;
+  }
+};
+
+// A rule emits guards, then effects, and gives its results. It may return false at any point before its first effect,
+// and the function is then called. That is how errors are raised: a rule declines arguments that would raise now, and
+// guards against those that would later. It never raises, and allocates only with try… functions.
+using BuiltinRule = bool (*)(Recorder& recorder, BuiltinCall& call);
+
+struct NamedRule {
+  const char* name;
+  BuiltinRule rule;
+};
+
+std::span<const NamedRule> baseRules();
+std::span<const NamedRule> mathRules();
+std::span<const NamedRule> stringRules();
+std::span<const NamedRule> tableRules();
+
+// An argument that is a float with an integer's value counts too. kNoRef if it is neither.
+Ref integerArgument(BuiltinCall& call, int index);
+
+// The three below are defined in record/native. Operators on boxes and arrays arrive as calls of their metamethods.
+BuiltinRule findNativeRule(const vm::Builtin* builtin);  // or null
+dag::Type typeOfBox(uint32_t type_code);                 // a box's words are the words of a value of this type
+// The i1 of vm::equalNative on two typed operands, or kNoRef to have that function called.
+Ref recordNativeEquality(Recorder& recorder, const Operand& left, const Operand& right);
+
+}  // namespace limb::jit

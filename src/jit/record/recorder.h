@@ -1,0 +1,192 @@
+// The state of a trace while it is recorded: its frames and slots as DAG values, and the guards that keep them true.
+//
+// The interpreter calls in before each instruction, so the real stack shows what every slot holds. An instruction emits
+// its guards first and changes slots and memory after, since a guard's exit runs that instruction again.
+//
+// Slots are written to the stack only when something else could look: at a link, or at a call that can run Lua, collect
+// or raise. Until then snapshots say where the values are.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+
+#include "dag/builder.h"
+#include "jit/record/operand.h"
+#include "jit/trace.h"
+#include "vm/runtime/state.h"
+
+namespace limb::jit {
+
+class Engine;
+
+struct Slot {
+  Operand value;
+  Ref cell = kNoRef;         // an upvalue made in this trace, which holds the variable until it is closed or reopened
+  bool is_typed = false;     // `value.type` holds, even if nothing is loaded
+  bool is_loaded = false;    // `value` is complete
+  bool is_dirty = false;     // the stack does not hold the value
+  bool is_shadowed = false;  // the slot's shadow holds it
+  bool is_pristine = false;  // it is as it was when the trace was entered
+  bool has_stored_tag = false;
+  Tag stored_tag = Tag::Nil;
+};
+
+// Values whose number only the next instruction cares about: all of a call's results, or of `...`.
+struct OpenList {
+  int first = -1;
+  Ref count = kNoRef;  // unless it is constant, slots above the first are in the stack
+
+  bool exists() const { return first >= 0; }
+};
+
+class Recorder {
+ public:
+  explicit Recorder(Engine& owner);
+
+  // Starting and stepping (recorder.cpp). The thread is at the position to start from.
+  void startAtEntry(lua_State* thread, Entry& start);
+  void startAtExit(lua_State* thread, Trace& parent, uint32_t exit_index);
+  enum class Status : uint8_t { Idle, Recording, Complete, Dropped };
+  Status step(lua_State* thread);
+  void cut();  // ends the trace where it is, without looking at the thread
+  void drop(const char* reason);
+
+  // Slots (slots.cpp).
+  InlineFrame& frame() { return frames.back(); }
+  int slotOf(int register_index) { return frame().base + register_index; }
+  const vm::Value& observed(int slot) const { return state->stack[origin + slot]; }
+  Operand read(int slot);  // with no guard, so perhaps of unknown type
+  Operand readTyped(int slot);
+  void write(int slot, const Operand& value);
+  void forgetFrom(int slot);  // these slots are dead, or hold what a helper put in the stack
+  bool isShared(int slot);
+  int64_t offsetOf(int slot) const { return (slot - anchor_slot) * int64_t{sizeof(vm::Value)}; }
+  Ref addressOf(int slot) { return add(anchor, offsetOf(slot)); }
+  void flushSlot(int slot);
+  void flushFrames();
+  void flush();  // leaves everything live in the stack
+  void storeShadow(int slot, const Operand& value);
+
+  // Guards (guards.cpp).
+  void guard(Ref condition, ExitKind kind);               // its exit runs this instruction again
+  void guardBranch(Ref condition, int other_pc);          // its exit goes on at `other_pc`
+  bool follow(Ref condition, bool holds, ExitKind kind);  // guards that the condition is as seen, and gives `holds`
+  Ref snapshot();
+  void forgetSnapshot() { snapshot_ = kNoRef; }
+  Operand typed(const Operand& value);     // guards that it has the type seen
+  Operand identify(const Operand& value);  // guards that it is the very value seen, and gives that constant
+  Operand settle(const Operand& loaded);   // types a value from memory, unless that has proved unstable here
+  // Whether guards of this kind have failed here so often that the general way is better.
+  bool isWidened(ExitKind kind) const;
+  int misses(ExitKind kind) const;  // how many traces before this one failed at this instruction for this reason
+
+  // Values (values.cpp).
+  Operand constant(const vm::Value& value);
+  Operand constant(const vm::Object* object) { return constant(vm::Value::ofObject(object)); }
+  Ref reference(const vm::Object* object);  // its address
+  bool isConstant(const Operand& value) const;
+  bool isConstant(Ref ref) const { return graph.isConstant(ref); }
+  int64_t constantOf(Ref ref) const { return graph[ref].immediate; }
+  Ref tagOf(const Operand& value);
+  Ref bitsOf(const Operand& value);  // the payload as an i64, boxing it if need be
+  Ref hasTag(const Operand& value, Tag tag);
+  Ref truthOf(const Operand& value);
+  Ref toFloat(const Operand& number);
+  Operand unbox(const Operand& value);  // guards on the type code seen, and gives it with `unboxed` set
+  Operand loadValue(Ref base, int64_t offset, dag::Access access, const vm::Value& seen);  // of unknown type
+  Operand loadSettled(Ref base, int64_t offset, dag::Access access, const vm::Value& seen);
+  void storeValue(Ref base, int64_t offset, const Operand& value, dag::Access access);
+  void barrier(Ref owner, Ref address, const Operand& value);
+  Ref allocate(size_t size);
+  void depend(vm::Object* object, vm::String* key);
+
+  // Calls of C++ functions that neither raise, collect nor run Lua, so that slots may stay in registers.
+  template <typename Function>
+  Ref call(dag::Type result, Function* function, std::initializer_list<Ref> arguments, dag::CallEffects effects = {},
+           uint8_t flags = 0) {
+    return builder.call(result, builder.i64(reinterpret_cast<int64_t>(function)), arguments, effects, flags);
+  }
+  template <typename Function>
+  Ref callPure(dag::Type result, Function* function, std::initializer_list<Ref> arguments, dag::AliasSet reads = 0) {
+    return call(result, function, arguments, {reads, 0}, dag::kRemovable);
+  }
+  Ref scratch(int index);  // the address of a Value for passing to and from such a function
+  Ref toScratch(int index, const Operand& value);
+
+  Ref i64(int64_t value) { return builder.i64(value); }
+  Ref add(Ref left, int64_t right) { return builder.binary(dag::Op::Add, left, i64(right)); }
+  Ref compare(dag::Condition condition, Ref left, int64_t right) {
+    return builder.compare(condition, left, builder.constant(graph.typeOf(left), right));
+  }
+  Ref loadUnsigned(dag::Type type, Ref base, int64_t offset, dag::Access access) {
+    return builder.convert(dag::Op::ZeroExtend, dag::kI64, builder.load(type, base, offset, access));
+  }
+  Ref context() { return builder.emit(dag::Op::Context, dag::kI64); }
+  Ref thread() { return builder.load(dag::kI64, context(), offsetof(vm::Global, running), memory::kConstant); }
+
+  // The instruction being recorded.
+  vm::Prototype* prototype() { return frame().prototype; }
+  const Flow& flow() const { return profile->flow; }
+  vm::Instruction* instruction() { return prototype()->instructions + pc; }
+  void enterFrame(int first_pc);  // the last frame has changed
+
+  Engine& engine;
+  dag::Graph graph;
+  dag::Builder builder{graph};
+  Status status = Status::Idle;
+  const char* drop_reason = nullptr;
+  lua_State* state = nullptr;
+  vm::Global* global = nullptr;
+
+  // What the trace is, and what it needs.
+  std::unique_ptr<Trace> trace;
+  isel::Inheritance inheritance;
+  std::vector<Fact> required;
+  std::vector<Dependency> dependencies;
+  std::string listing;
+
+  std::vector<InlineFrame> frames;
+  std::vector<Slot> slots;
+  int top = 0;  // slots from here up are empty
+  OpenList open;
+  Profile* profile = nullptr;  // of the last frame
+  int pc = 0;
+  int next_pc = 0;        // where the interpreter will call in next; an instruction that does not fall through sets it
+  int skipped_from = -1;  // instructions from here to `next_pc` were recorded ahead, and the interpreter passes them
+  bool is_called = false;
+  bool has_new_frame = false;  // the last instruction pushed or replaced a frame, which may not stay inlined
+  int checked_top = 0;
+  ptrdiff_t origin = 0;  // the place of slot 0 in the thread's stack
+  Ref anchor = kNoRef;
+  int anchor_slot = 1;
+
+  struct CarriedSlot {
+    int slot;
+    Slot at_header;
+  };
+  std::vector<CarriedSlot> carried;
+  std::vector<Fact> provided;  // may move to `required` in place of a guard
+  int steps = 0;
+  int unrolled = 0;
+  bool has_allocated = false;
+  ExitKind chain_kind = ExitKind::Branch;
+
+ private:
+  void reset(lua_State* thread);
+  void restoreRecord(const SlotRecord& record, const Ref*& values);
+  bool isWhereExpected(const lua_State* thread);
+  Slot& touch(int slot);
+  Operand loadFromStack(int slot);
+  Ref makeSnapshot(int at_pc, int live_top);
+  void describeSlot(int slot);
+  bool require(int slot, const vm::Value& value, bool with_payload);
+  void refine(const Operand& before, const Operand& after);
+  Ref box(const Operand& value);
+  Ref shadowAddress(int slot, dag::Type type);
+
+  Ref snapshot_ = kNoRef;
+  std::vector<Ref> snapshot_values_;
+  std::vector<std::pair<Ref, Ref>> boxes_;  // an unboxed value and its box
+};
+
+}  // namespace limb::jit

@@ -1,0 +1,105 @@
+// Compiled traces, and the places where they can be entered.
+//
+// A Site is a position in the program, inlined callers included. It has a few Entries, which differ in what they
+// assume of the slots. An entry that has no trace yet leads to a landing, which counts and goes to the interpreter.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "isel/backend.h"
+#include "jit/flow.h"
+#include "jit/position.h"
+
+namespace limb::jit {
+
+struct Site;
+struct Trace;
+
+struct Entry {
+  Site* site = nullptr;
+  // Until it is compiled, what every trace that links here knows. Then, the part of that which its trace relies on.
+  std::vector<Fact> facts;
+  std::vector<ShadowSlot> shadows;
+  const void** slot = nullptr;  // holds the trace's address, or else the landing's
+  const void* landing = nullptr;
+  Trace* trace = nullptr;
+  int32_t heat = 0;
+  uint8_t attempts = 0;
+  bool is_public = false;  // `slot` is a field of the VM's, and whoever comes through it knows nothing
+};
+
+struct Site {
+  Position position;
+  std::vector<std::unique_ptr<Entry>> entries;
+  int copies = 0;  // how many traces pass through it, if it is a join
+};
+
+// What the compiler keeps for a prototype.
+struct Profile {
+  struct Instruction {
+    std::vector<std::unique_ptr<Site>> sites;
+    uint16_t widened = 0;  // a bit for each ExitKind whose guards here have failed too often
+    uint8_t refusals = 0;  // recordings that were dropped here
+  };
+
+  explicit Profile(vm::Prototype* owner) : prototype(owner), flow(owner), indices_(owner->code.size) {}
+
+  const Instruction* find(int pc) const { return indices_[pc] == 0 ? nullptr : &instructions_[indices_[pc] - 1]; }
+  Instruction& at(int pc);
+  Site& siteAt(const Position& position);
+
+  vm::Prototype* prototype;
+  Flow flow;
+  size_t index = 0;  // in the compiler's list
+
+ private:
+  std::vector<uint32_t> indices_;  // few instructions have anything, so the rest cost only this
+  std::vector<Instruction> instructions_;
+};
+
+// A watched field, upvalue or metatable that a trace took as a constant.
+struct Dependency {
+  vm::Object* object;
+  vm::String* key;
+
+  bool operator==(const Dependency&) const = default;
+};
+
+struct Trace {
+  uint32_t number = 0;
+  uint8_t* address = nullptr;
+  uint32_t size = 0;
+  uint32_t first_exit = 0;
+  bool is_dead = false;
+
+  Entry* entry = nullptr;  // or else it is a side trace of:
+  Trace* parent = nullptr;
+  uint32_t parent_exit = 0;
+  uint8_t chain = 0;  // how many of its ancestors in a row failed at the instruction that it starts with
+
+  isel::Code code;
+  std::vector<SnapshotLayout> layouts;
+  std::vector<SlotRecord> records;
+  std::vector<InlineFrame> frames;
+  // The objects whose addresses are in its code. It dies with any of them, but for shapes and strings, which it keeps.
+  std::vector<vm::Object*> references;
+
+  std::span<const SlotRecord> recordsOf(const SnapshotLayout& layout) const {
+    return {records.data() + layout.first_record, layout.record_count};
+  }
+  std::span<const InlineFrame> framesOf(const SnapshotLayout& layout) const {
+    return {frames.data() + layout.first_frame, layout.frame_count};
+  }
+};
+
+struct Exit {
+  Trace* trace;
+  uint32_t taken = 0;  // times that it went to the interpreter
+  uint16_t heat = 0;
+  uint8_t attempts = 0;
+
+  uint32_t indexIn(uint32_t number) const { return number - trace->first_exit; }
+};
+
+}  // namespace limb::jit
