@@ -1,2 +1,15 @@
 vm_sources += files(
+  'assembler.cpp',
+  'dump.cpp',
+  'expressions.cpp',
+  'lexer.cpp',
+  'load.cpp',
+  'mutability.cpp',
+  'operand.cpp',
+  'operators.cpp',
+  'parser.cpp',
+  'scopes.cpp',
+  'statements.cpp',
+  'symbols.cpp',
+  'undump.cpp',
 )

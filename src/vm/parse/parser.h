@@ -1,0 +1,100 @@
+// Compiles Lua source in one pass, by recursive descent. The result is what `luac` 5.4.8 makes of the same text: the
+// same instructions, constants, debug information, limits and error messages.
+#pragma once
+
+#include "vm/parse/scopes.h"
+
+namespace limb::vm {
+
+class Parser {
+ public:
+  Parser(lua_State* state, Input& input, Symbols& symbols, ScratchPool& pool)
+      : state_(state),
+        symbols_(symbols),
+        lexer_(state, input, symbols, pool),
+        code_stacks_(pool),
+        scope_stacks_(pool) {}
+
+  Prototype* parseChunk(const char* name);
+
+ private:
+  struct Function {
+    Function(Parser& parser, int first_line);
+
+    Function* parent;
+    Assembler code;
+    Scopes scopes;
+  };
+  struct Constructor;
+  struct Target;
+
+  Assembler& code() const { return function_->code; }
+  Scopes& scopes() const { return function_->scopes; }
+
+  // Tokens, and functions: parser.cpp
+  Token token() const { return lexer_.token(); }
+  bool accept(Token wanted);
+  void expect(Token wanted);
+  void expectClosing(Token closing, Token opening, int opening_line);
+  String* expectName();
+  [[noreturn]] void failExpecting(Token wanted);
+  Operand functionBody(int line, bool is_method);
+  void parameters(bool is_method);
+  void startVarargs();
+  void finishFunction();
+
+  // expressions.cpp
+  Operand expression(int min_priority = 0);
+  int expressionList(Operand* last);
+  Operand simpleExpression();
+  Operand primaryExpression();
+  Operand suffixedExpression();
+  Operand variable(String* name);
+  void selectField(Operand& table);
+  Operand bracketedKey();
+  void callArguments(Operand& callee);
+  Operand constructor();
+  void keyedField(Constructor& table);
+  void placeItem(Constructor& table, bool is_last);
+
+  // statements.cpp
+  bool isAtBlockEnd() const;
+  void statements();
+  void block();
+  void statement();
+  void doStatement(int line);
+  void ifStatement(int line);
+  void conditionalBlock(JumpList* exits);
+  JumpList condition();
+  void whileStatement(int line);
+  void repeatStatement(int line);
+  void forStatement(int line);
+  void declareLoopState(int count);
+  void numericFor(String* name, int line);
+  void genericFor(String* first_name);
+  int loopBody(Opcode preparation, int base, int variable_count);
+  void closeLoop(Opcode opcode, int preparation, int line);
+  void functionStatement(int line);
+  void localFunction();
+  void localStatement();
+  VariableKind attribute();
+  void labelStatement(int line);
+  void gotoStatement();
+  void returnStatement();
+  void expressionStatement();
+  void assignment(Target& target, int target_count);
+  void protectEarlierTargets(Target* earlier, const Operand& variable);
+  void checkWritable(const Operand& variable);
+  void adjustValues(int wanted, int given, Operand& last);
+  void emitReturn(int first, int count);
+
+  lua_State* state_;
+  Symbols& symbols_;
+  Lexer lexer_;
+  AssemblerStacks code_stacks_;
+  ScopeStacks scope_stacks_;
+  Function* function_ = nullptr;
+  String* environment_name_ = nullptr;
+};
+
+}  // namespace limb::vm
