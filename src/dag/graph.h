@@ -10,6 +10,7 @@
 
 #include "dag/opcodes.h"
 #include "dag/type.h"
+#include "support/atomics.h"
 
 namespace limb::dag {
 
@@ -29,7 +30,7 @@ constexpr bool isFloatCondition(Condition condition) { return condition >= Condi
 Condition inverted(Condition condition);  // holds exactly when `condition` does not
 Condition swapped(Condition condition);   // the same test with its operands exchanged
 
-enum class AtomicOperation : uint8_t { Exchange, Add, Sub, And, Or, Xor, Nand, MinS, MaxS, MinU, MaxU };
+using support::AtomicOperation;
 
 // The client numbers its kinds of memory from 0 to 31. Accesses of different classes never overlap.
 using AliasClass = uint8_t;

@@ -14,7 +14,7 @@
 #include "isel/cpu_level.h"
 
 namespace limb::legalize {
-struct Target;
+class Target;
 }
 
 namespace limb::isel {

@@ -1,4 +1,5 @@
 isel_sources = files(
+  'target_scalar.cpp',
 )
 
 isel_part = static_library('limb_isel', isel_sources, include_directories: includes, cpp_args: part_arguments,

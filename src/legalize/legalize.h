@@ -5,19 +5,32 @@
 
 namespace limb::legalize {
 
-struct Target;
+class Target;
+struct Row;
+
+// Told of each row that is applied.
+struct Observer {
+  void (*applied)(void* client, const Row& row) = nullptr;
+  void* client = nullptr;
+};
 
 // Keeps its working memory from one trace to the next.
 class Legalizer {
  public:
-  explicit Legalizer(const Target& target);
+  explicit Legalizer(const Target& target, Observer observer = {});
+  Legalizer(const Legalizer&) = delete;
+  Legalizer& operator=(const Legalizer&) = delete;
   ~Legalizer();
 
+  // Params must be of legal types. A graph that is legal already is only read.
   void run(dag::Graph& graph);
 
  private:
   struct State;
   State* state_;
 };
+
+// The first node that is not legal, or kNoRef.
+dag::Ref findIllegal(const Target& target, const dag::Graph& graph);
 
 }  // namespace limb::legalize

@@ -15,6 +15,7 @@
 #include <cassert>
 
 #include "dag/builder.h"
+#include "legalize/legalize.h"
 #include "legalize/target.h"
 
 namespace limb::legalize {
@@ -76,12 +77,6 @@ constexpr dag::AliasClass kScratchClass = 31;
 constexpr dag::Access kScratchAccess{kScratchClass, 0};
 constexpr dag::CallEffects kScratchEffects{1U << kScratchClass, 1U << kScratchClass};
 
-// Told of each row that is applied.
-struct Observer {
-  void (*applied)(void* client, const Row& row) = nullptr;
-  void* client = nullptr;
-};
-
 class Lowering {
  public:
   Lowering(const Target& target, dag::Builder& builder, Observer observer = {})
@@ -93,6 +88,7 @@ class Lowering {
   dag::Node operator[](Ref ref) const { return graph()[ref]; }
   Type typeOf(Ref ref) const { return graph().typeOf(ref); }
   bool isConstant(Ref ref) const { return graph().isConstant(ref); }
+  dag::Known known(Ref legal) const { return builder_.known(legal); }
 
   Parts parts(Ref value);                   // a legal value is its own only part
   Ref join(Type type, const Parts& parts);  // an only part of that very type is the value itself
@@ -120,6 +116,16 @@ class Lowering {
   Ref compareWith(Condition condition, Ref a, int64_t b) { return compare(condition, a, constant(typeOf(a), b)); }
   Ref resize(Op extension, Type type, Ref a);  // extends or truncates
 
+  // One library call gives a quotient and a remainder. The newest is kept here for the node that wants the other half.
+  struct Division {
+    Op kind = Op::Nop;
+    Ref dividend = kNoRef;
+    Ref divisor = kNoRef;
+    Ref quotient = kNoRef;
+    Ref remainder = kNoRef;
+  };
+  Division& lastDivision() { return last_division_; }
+
   // The address of that many bytes, for use with kScratchAccess. Every action gets the same ones, so it is done with
   // them before it emits anything else that may need a library call.
   Ref scratch(int bytes) { return emit(Op::Scratch, kI64, kNoRef, kNoRef, kNoRef, bytes); }
@@ -136,6 +142,7 @@ class Lowering {
   const Target& target_;
   dag::Builder& builder_;
   Observer observer_;
+  Division last_division_;
 };
 
 }  // namespace limb::legalize

@@ -4,14 +4,14 @@
 // A legal graph may hold dead nodes. Its live scalar nodes are these:
 //
 //   types      i1, i8, i16, i32, i64, f32, f64. Any other is that of a Parts or a Const, which only Deferred nodes use.
-//   any type   Const, Undefined, Param, Carried, AssertRange (no code), Truncate and the extensions, Call results
-//   not i1     Load, Store, Select, Compare, the result of Truncate. Call arguments have 32 or 64 bits.
+//   any type   Const, Undefined, Param, Carried, AssertRange (no code), the extensions
+//   not i1     Load, Store, Select, Compare, the result of Truncate or of a Call. Arguments have 32 or 64 bits.
 //   integers   And, Or, Xor
 //   i8 to i64  Add, Sub, AtomicLoad, CompareExchange, AtomicUpdate with Exchange or Add
 //   i32, i64   Mul, Shl, Shr, Sar, Rotl, Rotr, ByteSwap, DivU, RemU; DivS and RemS that cannot see minimum / -1;
 //              Popcount from level 2; Clz and Ctz from level 3; Bitcast, SignedToFloat, FloatToSigned
 //   i64        MulHighU, MulHighS, AddOverflowS, SubOverflowS, MulOverflowS, MulOverflowU, AddCarry, CarryOut,
-//              SubBorrow, BorrowOut, FunnelLeft, FunnelRight, HighestBit, Context, Scratch, Allocate
+//              SubBorrow, BorrowOut, FunnelLeft, FunnelRight, HighestBit, UpperResult, Context, Scratch, Allocate
 //   f32, f64   FAdd, FSub, FMul, FDiv, FNeg, FAbs, FMin, FMax, Sqrt, FloatConvert; Floor, Ceil, FTrunc and Round from
 //              level 2; Fma from level 3
 //   no value   Fence, Prefetch, CallIf, guards, snapshots and the ends of a trace

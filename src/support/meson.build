@@ -1,4 +1,5 @@
 support_sources = files(
+  'atomics.cpp',
   'floats.cpp',
   'word_division.cpp',
   'words.cpp',

@@ -1,0 +1,108 @@
+// The legalizer's one forward walk. Each node goes through Lowering::emit, which applies the target's rows. Only what a
+// loop carries is handled here, since splitting it changes the shape of the loop.
+#include "legalize/legalize.h"
+
+#include "dag/liveness.h"
+#include "dag/rewriter.h"
+#include "legalize/lowering.h"
+
+namespace limb::legalize {
+
+struct Legalizer::State {
+  const Target& target;
+  Observer observer;
+  dag::Rewriter rewriter{dag::Folding::Basic};
+  dag::Sweeper sweeper;
+  std::vector<Ref> operands;
+
+  void rewrite(Lowering& lowering);
+  Ref lower(Lowering& lowering, Ref ref);
+  void appendParts(Lowering& lowering, Ref old);
+  Ref splitCarried(Lowering& lowering, Ref first);
+};
+
+void Legalizer::State::rewrite(Lowering& lowering) {
+  const dag::Graph& source = rewriter.source();
+  for (Ref ref = 1; ref < source.size();) {
+    if (source[ref].op == Op::LoopHead || source[ref].op == Op::Carried) {
+      ref = splitCarried(lowering, ref);
+    } else {
+      rewriter.set(ref, lower(lowering, ref));
+      ref++;
+    }
+  }
+}
+
+Ref Legalizer::State::lower(Lowering& lowering, Ref ref) {
+  const dag::Graph& source = rewriter.source();
+  Operation operation{source[ref]};
+  if (operation.op == Op::Const) return rewriter.copy(ref);
+  if (operation.op == Op::Undefined) return lowering.join(operation.type, lowering.parts(rewriter.copy(ref)));
+  if (!dag::isList(operation.op)) {
+    for (Ref& operand : operation.operands) operand = rewriter[operand];
+    return lowering.emit(operation);
+  }
+  operands.clear();
+  for (Ref operand : source.operandsOf(ref)) {
+    if (operation.op == Op::Repeat) {
+      appendParts(lowering, operand);
+    } else {
+      operands.push_back(rewriter[operand]);
+    }
+  }
+  operation.list = operands;
+  return lowering.emit(operation);
+}
+
+void Legalizer::State::appendParts(Lowering& lowering, Ref old) {
+  Ref value = rewriter[old];
+  if (lowering.typeOf(value).isVector()) value = target.vectors().conform(lowering, value);
+  for (Ref part : lowering.parts(value)) operands.push_back(part);
+}
+
+// Takes a LoopHead or a Carried node, and the Carried nodes after it. Nothing may come between those, so the first
+// values are taken apart before them all, and the parts are joined after. Gives the node that follows.
+Ref Legalizer::State::splitCarried(Lowering& lowering, Ref first) {
+  const dag::Graph& source = rewriter.source();
+  bool has_head = source[first].op == Op::LoopHead;
+  Ref end = first + 1;
+  while (has_head && source[end].op == Op::Carried) end++;
+  Ref first_carried = has_head ? first + 1 : first;
+
+  operands.clear();
+  for (Ref ref = first_carried; ref < end; ref++) appendParts(lowering, source[ref].operands[0]);
+  if (has_head) rewriter.copy(first);
+  for (Ref& part : operands) part = lowering.builder().unary(Op::Carried, part);
+  std::span<const Ref> rest = operands;
+  for (Ref ref = first_carried; ref < end; ref++) {
+    size_t count = target.layoutOf(source.typeOf(ref)).count;
+    rewriter.set(ref, lowering.join(source.typeOf(ref), rest.first(count)));
+    rest = rest.subspan(count);
+  }
+  return end;
+}
+
+Legalizer::Legalizer(const Target& target, Observer observer) : state_(new State{target, observer}) {}
+
+Legalizer::~Legalizer() { delete state_; }
+
+void Legalizer::run(dag::Graph& graph) {
+  if (findIllegal(state_->target, graph) == kNoRef) return;
+  state_->rewriter.begin(graph);
+  Lowering lowering(state_->target, state_->rewriter.builder(), state_->observer);
+  state_->rewrite(lowering);
+  state_->rewriter.finish(graph);
+  state_->sweeper.run(graph);
+}
+
+Ref findIllegal(const Target& target, const dag::Graph& graph) {
+  for (Ref ref = 1; ref < graph.size(); ref++) {
+    Operation operation{graph[ref]};
+    if (dag::isList(operation.op)) operation.list = graph.operandsOf(ref);
+    bool has_no_rows = operation.op == Op::Carried || operation.op == Op::Undefined;
+    if (has_no_rows ? !target.isLegal(operation.type) : target.find(graph, operation) != nullptr) return ref;
+  }
+  return kNoRef;
+}
+
+}  // namespace limb::legalize
