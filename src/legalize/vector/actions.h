@@ -32,11 +32,12 @@ ActionFunction load, store, splitMasked, maskedByCall, splitIndexed, indexedByLa
 ActionFunction convertDirectly, truncate, narrowToFloat, unsignedToFloat, longToDouble, saturateByClamping;
 ActionFunction saturateSigned, saturateUnsigned, extendByInterleaving;
 
-// integers.cpp: any type for the first two
-ActionFunction divideAsFloats, remainderFromQuotient, multiplyInPairs, multiplyFromHalves, multiplyHighSigned;
+// integers.cpp: any type for the first three
+ActionFunction divideByConstant, divideAsFloats, remainderFromQuotient, multiplyInPairs, multiplyFromHalves,
+    multiplyHighSigned;
 ActionFunction multiplyHighFromHalves, shiftBytes, shiftSignedByFlipping, shiftByMultiplying, shiftInSteps;
 ActionFunction rotateByShifts, rotateBytes, rotateByLane, swapBytes, absolute, minMax, saturateUnsignedSum;
-ActionFunction saturateSignedSum, countByTable, countByFolding, countByHalves, leadingZeros, trailingZeros;
+ActionFunction saturateSignedSum, countByTable, countByFolding, countByBytes, leadingZeros, trailingZeros;
 
 // floats.cpp
 ActionFunction changeSign, roundByAdding, fuseInDoubles;

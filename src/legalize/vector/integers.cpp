@@ -1,6 +1,7 @@
 // Integer operations on registers whose lane width has no instruction for them, from those that it has.
 #include <bit>
 
+#include "legalize/reciprocal.h"
 #include "legalize/vector/actions.h"
 #include "legalize/vector/registers.h"
 
@@ -31,7 +32,29 @@ Ref everyNthBit(Lowering& lowering, Ref value, int group) {
   return lowering.withConstant(Op::And, value, pattern);
 }
 
+Ref divideUnsigned(Lowering& lowering, Ref dividend, uint64_t divisor, int dividend_bits) {
+  if (std::has_single_bit(divisor)) return lowering.shift(Op::Shr, dividend, std::countr_zero(divisor));
+  const Reciprocal reciprocal = reciprocalOf(&divisor, lowering.typeOf(dividend).bits, dividend_bits);
+  // Saturating is harmless: a divisor that tells the two highest dividends apart never needs the increment.
+  if (reciprocal.increments) dividend = lowering.withConstant(Op::AddSatU, dividend, 1);
+  const Ref high = lowering.withConstant(Op::MulHighU, dividend, static_cast<int64_t>(reciprocal.multiplier[0]));
+  return lowering.shift(Op::Shr, high, reciprocal.shift);
+}
+
 }  // namespace
+
+// By one positive constant in every lane.
+Ref divideByConstant(Lowering& lowering, const Operation& operation) {
+  const uint64_t divisor = lowering.graph().laneOf(operation.b(), 0);
+  const int bits = operation.type.bits;
+  if (operation.op == Op::DivU) return divideUnsigned(lowering, operation.a(), divisor, bits);
+  const Ref signs = signsOf(lowering, operation.a());
+  const Ref flipped = lowering.binary(Op::Xor, operation.a(), signs);
+  if (operation.op == Op::DivFloor)
+    return lowering.binary(Op::Xor, divideUnsigned(lowering, flipped, divisor, bits - 1), signs);
+  const Ref size = divideUnsigned(lowering, lowering.binary(Op::Sub, flipped, signs), divisor, bits);
+  return lowering.binary(Op::Sub, lowering.binary(Op::Xor, size, signs), signs);
+}
 
 // The float holds the operands exactly, so no quotient rounds as far as the next integer.
 Ref divideAsFloats(Lowering& lowering, const Operation& operation) {
@@ -215,7 +238,7 @@ Ref countByFolding(Lowering& lowering, const Operation& operation) {
 }
 
 // Counts each byte, and sums the bytes of a lane into its highest.
-Ref countByHalves(Lowering& lowering, const Operation& operation) {
+Ref countByBytes(Lowering& lowering, const Operation& operation) {
   Ref counts = view(lowering, operation.type, lowering.unary(Op::Popcount, recast(lowering, kI8, operation.a())));
   for (int step = 8; step < operation.type.bits; step *= 2) {
     counts = lowering.binary(Op::Add, counts, lowering.shift(Op::Shl, counts, step));
