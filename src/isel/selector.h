@@ -16,6 +16,7 @@ class Selector {
   const dag::Graph& graph() const { return *graph_; }
   const dag::Node& operator[](dag::Ref ref) const { return (*graph_)[ref]; }
   dag::Type typeOf(dag::Ref ref) const { return graph_->typeOf(ref); }
+  CpuLevel level() const { return level_; }
   bool has(CpuLevel level) const { return level_ >= level; }
   bool hasOneUse(dag::Ref ref) const { return facts_[ref].uses == 1 && !facts_[ref].in_snapshot; }
   // Whether it is an `op` whose work may be done by its only user, here, instead.

@@ -151,7 +151,7 @@ constexpr Row kRows[] = {
     {"multiply-high-signed", {MulHighS},               kVectors, multiplyHighSigned, LACKING(true)},
     {"shift-bytes",         {Shl, Shr},                kVectors, shiftBytes,         LACKING(q.hasScalarCount())},
     {"shift-by-flipping",   {Sar},                     kVectors, shiftSignedByFlipping, LACKING(q.hasScalarCount() || q.bits() == 64)},
-    {"shift-by-multiplying", {Shl},                    kVectors, shiftByMultiplying, LACKING(graph.isConstant(node.b()) && !graph.isConstant(node.a()))},
+    {"shift-by-multiplying", {Shl},                    kVectors, shiftByMultiplying, LACKING(graph.isConstant(node.b()))},
     {"shift-by-lane",       {Shl, Shr},                kVectors, scalarize,          LACKING(q.bits() == 64)},
     {"shift-in-steps",      {Shl, Shr, Sar},           kVectors, shiftInSteps,       LACKING(true)},
     {"rotate-by-lane",      {Rotl, Rotr},              kVectors, rotateByLane,       LACKING(q.bits() >= 32), from(4)},
@@ -174,6 +174,7 @@ constexpr Row kRows[] = {
     {"fuse-by-lane",        {Fma},                     kVectors, scalarize,          LACKING(true)},
 
     {"extend-by-interleaving", {ConvertLanes},         kVectors, extendByInterleaving, LACKING(true)},
+    {"pack-with-bias",      {Pack},                    kVectors, packWithBias,       LACKING(true)},
     {"equal-in-halves",     {CompareLanes},            kVectors, equalInHalves,      LACKING(node.condition() == Condition::Equal)},
     {"greater-by-subtracting", {CompareLanes},         kVectors, greaterBySubtracting, LACKING(node.condition() == Condition::GreaterS)},
     {"compare-by-identity", {CompareLanes},            kVectors, compareByIdentity,  LACKING(true)},

@@ -26,6 +26,11 @@ bool constantCount(const Graph& graph, const Node& node) {
 }
 bool beyondBlock(const Graph&, const Node& node) { return node.type.byteCount() > 16; }
 
+template <bool kUnsigned>
+bool packs(const Graph&, const Node& node) {
+  return (node.immediate != 0) == kUnsigned;
+}
+
 template <Condition kCondition>
 bool is(const Graph&, const Node& node) {
   return node.condition() == kCondition;
@@ -91,7 +96,8 @@ constexpr VectorPattern kPatterns[] = {
     {Op::Splat,        Form::Broadcast,       {v3(Vpbroadcastb), v3(Vpbroadcastw), v3(Vpbroadcastd), v3(Vpbroadcastq)}},
     {Op::LookupBytes,  Form::Binary,          {v2(Pshufb),    kNone,          kNone,           kNone}},
     {Op::LookupLanes,  Form::Reversed,        {kNone,         v4(Vpermw),     v3(Vpermd),      v4(Vpermq)},     beyondBlock},
-    {Op::Pack,         Form::Binary,          {v1(Packsswb),  v1(Packssdw),   kNone,           kNone}},
+    {Op::Pack,         Form::Binary,          {v1(Packsswb),  v1(Packssdw),   kNone,           kNone},          packs<false>},
+    {Op::Pack,         Form::Binary,          {v1(Packuswb),  v2(Packusdw),   kNone,           kNone},          packs<true>},
 
     {Op::ConvertLanes, Form::Convert,         {kNone,         v2(Pmovzxbw),   v2(Pmovzxbd),    v2(Pmovzxbq)},   from<Op::ZeroExtend, 8>},
     {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          v2(Pmovzxwd),    v2(Pmovzxwq)},   from<Op::ZeroExtend, 16>},

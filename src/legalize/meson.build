@@ -13,6 +13,14 @@ legalize_sources = files(
   'reciprocal.cpp',
   'shifts.cpp',
   'target.cpp',
+  'vector/conversions.cpp',
+  'vector/floats.cpp',
+  'vector/integers.cpp',
+  'vector/lanes.cpp',
+  'vector/masks.cpp',
+  'vector/memory.cpp',
+  'vector/registers.cpp',
+  'vector/shuffles.cpp',
 )
 
 legalize_part = static_library('limb_legalize', legalize_sources, include_directories: includes, cpp_args: part_arguments,

@@ -30,7 +30,7 @@ ActionFunction load, store, splitMasked, maskedByCall, splitIndexed, indexedByLa
 
 // conversions.cpp: any type, then on registers
 ActionFunction convertDirectly, truncate, narrowToFloat, unsignedToFloat, longToDouble, saturateByClamping;
-ActionFunction saturateSigned, saturateUnsigned, extendByInterleaving;
+ActionFunction saturateSigned, saturateUnsigned, extendByInterleaving, packWithBias;
 
 // integers.cpp: any type for the first three
 ActionFunction divideByConstant, divideAsFloats, remainderFromQuotient, multiplyInPairs, multiplyFromHalves,

@@ -22,6 +22,29 @@ Ref onesFrom(Lowering& lowering, Type type, Ref value, int exponent) {
   return lowering.convert(Op::SignExtend, type, lowering.compare(Condition::GreaterEqualF, value, limit));
 }
 
+// What a value that is clamped to the bounds was before, or else kNoRef. Packing clamps by itself.
+Ref beforeClamping(Lowering& lowering, Ref value, int64_t lowest, int64_t highest) {
+  Parts parts = lowering.parts(value);
+  for (Ref& part : parts) {
+    const dag::Known known = lowering.builder().known(part);
+    const dag::Node outer = lowering[part];
+    const auto bounds = [&](const dag::Node& node, Op op, int64_t bound) {
+      int64_t actual = 0;
+      return node.op == op && lowering.graph().isSmallConstant(node.operands[1], actual) && actual == bound;
+    };
+    const bool upper_last = bounds(outer, Op::MinS, highest);
+    if (upper_last || bounds(outer, Op::MaxS, lowest)) {
+      const dag::Node inner = lowering[outer.operands[0]];
+      if (upper_last ? bounds(inner, Op::MaxS, lowest) : bounds(inner, Op::MinS, highest)) {
+        part = inner.operands[0];
+        continue;
+      }
+    }
+    if (known.low < lowest || known.high > highest) return kNoRef;
+  }
+  return lowering.join(lowering.typeOf(value), parts);
+}
+
 }  // namespace
 
 Ref convertDirectly(Lowering& lowering, const Operation& operation) {
@@ -52,8 +75,10 @@ Ref truncate(Lowering& lowering, const Operation& operation) {
     return collectBy(lowering, to, lowering.parts(operation.a()), [](int byte) { return byte / 4 * 8 + byte % 4; });
   }
   const Ref value = from.bits == 64 ? lowering.convert(Op::Truncate, withWidth(to, 32), operation.a()) : operation.a();
-  const int spare = lowering.typeOf(value).bits - to.bits;
-  return narrowFitting(lowering, to, lowering.shift(Op::Sar, lowering.shift(Op::Shl, value, spare), spare));
+  const auto highest = static_cast<int64_t>(dag::lowMask(to.bits));
+  if (const Ref inner = beforeClamping(lowering, value, ~(highest / 2), highest / 2)) return pack(lowering, to, inner);
+  if (const Ref inner = beforeClamping(lowering, value, 0, highest)) return pack(lowering, to, inner, Range::Unsigned);
+  return pack(lowering, to, lowering.withConstant(Op::And, value, highest), Range::Unsigned);
 }
 
 Ref narrowToFloat(Lowering& lowering, const Operation& operation) {
@@ -95,7 +120,7 @@ Ref saturateByClamping(Lowering& lowering, const Operation& operation) {
                                : lowering.binary(Op::FMax, lowering.constant(from, 0), operation.a());
   const Ref clamped = lowering.binary(Op::FMin, number, powerOfTwo(lowering, from, to.bits - (is_signed ? 1 : 0), -1));
   const Ref whole = lowering.convert(Op::FloatToSigned, withWidth(to, 32), clamped);
-  return is_signed ? narrowFitting(lowering, to, whole) : lowering.convert(Op::Truncate, to, whole);
+  return pack(lowering, to, whole, is_signed ? Range::Signed : Range::Unsigned);
 }
 
 // What is too high converts to the minimum, whose complement is the maximum.
@@ -115,6 +140,17 @@ Ref saturateUnsigned(Lowering& lowering, const Operation& operation) {
   const Ref rest = lowering.binary(Op::And, lowering.convert(Op::FloatToSigned, to, lowered), is_high);
   const Ref in_range = lowering.binary(Op::Or, whole, rest);
   return lowering.binary(Op::Or, in_range, onesFrom(lowering, to, number, to.bits));
+}
+
+// To 16 unsigned bits: negative lanes are cleared, and the rest moved into the signed range and back.
+Ref packWithBias(Lowering& lowering, const Operation& operation) {
+  Ref biased[2];
+  for (int index = 0; index < 2; ++index) {
+    const Ref value = operation.operands[index];
+    const Ref positive = lowering.binary(Op::And, value, lowering.invert(lowering.shift(Op::Sar, value, 31)));
+    biased[index] = lowering.withConstant(Op::Add, positive, INT16_MIN);
+  }
+  return lowering.withConstant(Op::Xor, lowering.emit(Op::Pack, operation.type, biased[0], biased[1]), INT16_MIN);
 }
 
 Ref extendByInterleaving(Lowering& lowering, const Operation& operation) {

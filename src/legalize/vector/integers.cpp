@@ -148,7 +148,7 @@ Ref shiftSignedByFlipping(Lowering& lowering, const Operation& operation) {
 
 // To the left, by constant counts.
 Ref shiftByMultiplying(Lowering& lowering, const Operation& operation) {
-  const Ref factors = lowering.binary(Op::Shl, lowering.constant(operation.type, 1), operation.b());
+  const Ref factors = lowering.builder().binary(Op::Shl, lowering.constant(operation.type, 1), operation.b());
   return lowering.binary(Op::Mul, operation.a(), factors);
 }
 

@@ -41,7 +41,7 @@ Ref lanesOf(Lowering& lowering, Ref mask, int bits) {
   }
   const int held = widthOf(lowering, mask);
   const Ref lanes = lowering.join(withWidth(type, held), lowering.parts(mask));
-  return held > bits ? narrowFitting(lowering, type, lanes) : lowering.convert(Op::SignExtend, type, lanes);
+  return held > bits ? pack(lowering, type, lanes) : lowering.convert(Op::SignExtend, type, lanes);
 }
 
 Ref maskOfLanes(Lowering& lowering, Ref lanes) {

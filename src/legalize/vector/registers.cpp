@@ -35,7 +35,7 @@ Ref collectRegister(Lowering& lowering, Type type, const Parts& sources, const i
 }
 
 // Halves the width of each lane. Packing works within blocks, so a wider register is put in order afterwards.
-Ref packHalf(Lowering& lowering, Ref value) {
+Ref packHalf(Lowering& lowering, Ref value, Range range) {
   const Type type = withWidth(lowering.typeOf(value), lowering.typeOf(value).bits / 2);
   const Type part = lowering.target().layoutOf(type).part;
   const int size = part.byteCount();
@@ -48,7 +48,7 @@ Ref packHalf(Lowering& lowering, Ref value) {
   Parts packed;
   for (int index = 0; index < sources.size(); index += 2) {
     const Ref high = sources[index + 1 < sources.size() ? index + 1 : index];
-    const Ref mixed = lowering.emit(Op::Pack, part, sources[index], high);
+    const Ref mixed = lowering.emit(Op::Pack, part, sources[index], high, kNoRef, static_cast<int64_t>(range));
     packed.push(pick(lowering, part, mixed, mixed, order));
   }
   return lowering.join(type, packed);
@@ -143,11 +143,13 @@ Ref concatenate(Lowering& lowering, Ref low, Ref high, int bytes) {
   return pick(lowering, type, low, high, picks);
 }
 
-Ref narrowFitting(Lowering& lowering, Type type, Ref value) {
+Ref pack(Lowering& lowering, Type type, Ref value, Range range) {
   if (lowering.typeOf(value).bits == 64 && type.bits < 64) {
     value = lowering.convert(Op::Truncate, withWidth(type, 32), value);
   }
-  while (lowering.typeOf(value).bits > type.bits) value = packHalf(lowering, value);
+  for (int bits = lowering.typeOf(value).bits / 2; bits >= type.bits; bits /= 2) {
+    value = packHalf(lowering, value, bits == type.bits ? range : Range::Signed);
+  }
   return value;
 }
 

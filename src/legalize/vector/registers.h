@@ -86,7 +86,9 @@ Ref fromScalar(Lowering& lowering, Ref scalar);                      // a regist
 // A register with the lowest `bytes` of `low`, a power of two, and then as many of `high`.
 Ref concatenate(Lowering& lowering, Ref low, Ref high, int bytes);
 
-// Narrows integers that are known to fit, as signed numbers, in the lanes of `type`.
-Ref narrowFitting(Lowering& lowering, Type type, Ref value);
+enum class Range : uint8_t { Signed, Unsigned };
+
+// Narrows signed integers to the lanes of `type`, saturating to the range. Those of 64 bits must fit in 32.
+Ref pack(Lowering& lowering, Type type, Ref value, Range range = Range::Signed);
 
 }  // namespace limb::legalize::vector
