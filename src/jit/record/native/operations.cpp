@@ -1,0 +1,92 @@
+// Records limb.int, limb.simd and limb.array by running each operation's own code with a tracer attached.
+//
+// There is no rule for any one operation here. What an operation computes becomes nodes, and what it decides becomes
+// guards; one that would raise an error, or needs the library, is declined and called instead.
+#include <csetjmp>
+
+#include "jit/record/builtins.h"
+#include "jit/record/native/steps.h"
+#include "vm/lib/native/call.h"
+
+namespace limb::jit {
+namespace {
+
+using vm::native::Format;
+using vm::native::Term;
+
+class OperationTracer final : public vm::native::Tracer {
+ public:
+  explicit OperationTracer(BuiltinCall& call) : call_(call), recorder_(call.recorder) {}
+
+  bool record(const vm::native::Operation& operation) {
+    std::vector<vm::Value> seen{call_.callee.seen};
+    for (const Operand& argument : call_.arguments) seen.push_back(argument.seen);
+    vm::native::Call call(recorder_.state, operation, seen.data() + 1, call_.count(), this);
+    if (runRecipe(call)) return true;
+    call_.results.clear();
+    return false;
+  }
+
+  uint32_t constant(Format format, const uint64_t* words) override {
+    return recorder_.builder.constantWords(typeOf(format), {words, static_cast<size_t>(format.wordCount())});
+  }
+
+  uint32_t emit(const vm::native::Step& step) override { return emitStep(recorder_.builder, step); }
+
+  bool isConstant(uint32_t node) override { return recorder_.isConstant(node); }
+
+  void guard(uint32_t condition, bool outcome) override { recorder_.follow(condition, outcome, ExitKind::Range); }
+
+  uint32_t argument(int index) override {
+    const Operand typed = call_.typed(index);
+    return call_.seen(index).isBox() ? recorder_.unbox(typed).unboxed : typed.payload;
+  }
+
+  void pin(int index) override { recorder_.identify(index < 0 ? call_.callee : call_.typed(index)); }
+
+  void give(Tag tag, const Term& term) override {
+    if (tag == Tag::True) {
+      call_.give(Operand::boolean(term.node));
+    } else {
+      call_.give(vm::isCollectable(tag) ? Operand::native(tag, term.format.code(), term.node)
+                                        : Operand::of(tag, term.node));
+    }
+  }
+
+  void giveConstant(const vm::Value& value) override { call_.give(recorder_.constant(value)); }
+
+  void giveArgument(int index) override { call_.give(call_.loose(index)); }
+
+  void decline() override { _longjmp(declined_, 1); }
+
+ private:
+  // Apart from `record`, so that the jump crosses no destructor and clobbers no variable.
+  [[gnu::noinline]] bool runRecipe(vm::native::Call& call) {
+    if (_setjmp(declined_) != 0) return false;
+    call.operation().recipe(call);
+    return true;
+  }
+
+  BuiltinCall& call_;
+  Recorder& recorder_;
+  std::jmp_buf declined_;
+};
+
+bool recordOperation(Recorder& /*recorder*/, BuiltinCall& call) {
+  return OperationTracer(call).record(*vm::native::operationOf(call.builtin));
+}
+
+}  // namespace
+
+BuiltinRule findNativeRule(const vm::Builtin* builtin) {
+  return vm::native::operationOf(builtin) != nullptr ? recordOperation : nullptr;
+}
+
+dag::Type typeOfBox(uint32_t type_code) { return typeOf(Format::ofCode(type_code)); }
+
+Ref recordNativeEquality(Recorder& recorder, const Operand& left, const Operand& right) {
+  BuiltinCall call{recorder, &vm::native::kEquality, Operand::nil(), {left, right}, 1};
+  return recordOperation(recorder, call) ? call.results[0].condition : kNoRef;
+}
+
+}  // namespace limb::jit
