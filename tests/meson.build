@@ -3,6 +3,8 @@
 catch2 = declare_dependency(dependencies: [dependency('catch2'), cpp.find_library('Catch2WithMain')])
 test_options = ['optimization=0', 'cpp_rtti=true']
 
+subdir('dag')
+
 # Takes the command, a script and options. The script must exit with 0, and print its .out file if it has one.
 run_script = find_program('run_script.sh')
 

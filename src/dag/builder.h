@@ -8,11 +8,27 @@
 namespace limb::dag {
 
 enum class Folding : uint8_t {
-  None,  // every node is added as it is; only constants are merged
+  None,  // every node is added as it is; only constants are merged, and known() is not kept
   // Merges pure nodes, folds constants and address offsets, and applies the rules that give back an operand, a
   // constant, or the same opcode and type on other operands. So what was legal for a target stays legal.
   Basic,
   Full,
+};
+
+// Sees each rewrite before it happens, so that a wrong one can be found by bisection.
+struct RewriteWatch {
+  uint64_t count = 0;
+  uint64_t limit = UINT64_MAX;  // later rewrites are left out
+  const char* last = nullptr;   // the name of the latest one that was allowed
+  void (*observe)(RewriteWatch& watch) = nullptr;
+
+  bool allows(const char* name) {
+    if (count == limit) return false;
+    ++count;
+    last = name;
+    if (observe != nullptr) observe(*this);
+    return true;
+  }
 };
 
 class Builder {
@@ -23,7 +39,9 @@ class Builder {
   ~Builder();
 
   // Empties the graph and forgets everything, keeping the memory.
-  void reset();
+  void reset(Ref expected_size = 0);
+  void watch(RewriteWatch* watch) { watch_ = watch; }
+  bool allows(const char* rewrite) { return watch_ == nullptr || watch_->allows(rewrite); }
   Graph& graph() { return graph_; }
   const Node& operator[](Ref ref) const { return graph_[ref]; }
   Type typeOf(Ref ref) const { return graph_.typeOf(ref); }
@@ -53,14 +71,30 @@ class Builder {
   // After it, the condition is known: the same test folds, and so does a value that was compared equal to a constant.
   void guard(Ref condition, Ref snapshot, int64_t client_number = 0);
 
+  // The constant that a guard has shown `ref` to be, or else `ref`.
+  Ref resolve(Ref ref) const { return resolved_[ref]; }
   // What holds for an integer from here on, guards included. Emitting invalidates the reference.
   const Known& known(Ref ref) const { return known_[ref]; }
+  // A Carried node that starts as `initial`, and of which the caller has proved `known` for every pass.
+  Ref carried(Ref initial, const Known& known);
 
  private:
+  friend class Facts;
+  friend class Memory;
   struct State;
 
+  Ref append(const Node& node, const Known& known);
+  Ref append(const Node& node);
+  Ref emitPure(Node& node);
+  Ref emitGuard(const Node& node);
+  Ref foldConstants(const Node& node);
+  Ref applyRules(const Node& node);
+
   Graph& graph_;
+  Folding folding_;
+  RewriteWatch* watch_ = nullptr;
   std::vector<Known> known_;
+  std::vector<Ref> resolved_;
   State* state_;
 };
 

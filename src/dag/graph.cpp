@@ -1,37 +1,25 @@
 // The parts of Graph and of the opcode table that are not inline.
 #include "dag/graph.h"
 
+#include "dag/condition.h"
+
 namespace limb::dag {
 namespace {
 
 struct Relatives {
-  Condition inverted;
-  Condition swapped;
+  Condition inverted[kConditionCount] = {};
+  Condition swapped[kConditionCount] = {};
 };
 
-using enum Condition;
-constexpr Relatives kRelatives[kConditionCount] = {
-    {NotEqual, Equal},               // Equal
-    {Equal, NotEqual},               // NotEqual
-    {GreaterEqualS, GreaterS},       // LessS
-    {GreaterS, GreaterEqualS},       // LessEqualS
-    {LessEqualS, LessS},             // GreaterS
-    {LessS, LessEqualS},             // GreaterEqualS
-    {GreaterEqualU, GreaterU},       // LessU
-    {GreaterU, GreaterEqualU},       // LessEqualU
-    {LessEqualU, LessU},             // GreaterU
-    {LessU, LessEqualU},             // GreaterEqualU
-    {NotEqualF, EqualF},             // EqualF
-    {EqualF, NotEqualF},             // NotEqualF
-    {NotLessF, GreaterF},            // LessF
-    {LessF, NotGreaterF},            // NotLessF
-    {NotLessEqualF, GreaterEqualF},  // LessEqualF
-    {LessEqualF, NotGreaterEqualF},  // NotLessEqualF
-    {NotGreaterF, LessF},            // GreaterF
-    {GreaterF, NotLessF},            // NotGreaterF
-    {NotGreaterEqualF, LessEqualF},  // GreaterEqualF
-    {GreaterEqualF, NotLessEqualF},  // NotGreaterEqualF
-};
+constexpr Relatives kRelatives = [] {
+  Relatives relatives;
+  for (int index = 0; index < kConditionCount; ++index) {
+    const bool floats = isFloatCondition(static_cast<Condition>(index));
+    findCondition(allOrders(floats) & ~kOrdersOfCondition[index], floats, relatives.inverted[index]);
+    findCondition(mirrored(kOrdersOfCondition[index]), floats, relatives.swapped[index]);
+  }
+  return relatives;
+}();
 
 constexpr char kOpNames[][24] = {
 #define OP(name, ...) #name,
@@ -42,8 +30,8 @@ constexpr char kOpNames[][24] = {
 }  // namespace
 
 const char* nameOf(Op op) { return kOpNames[static_cast<int>(op)]; }
-Condition inverted(Condition condition) { return kRelatives[static_cast<int>(condition)].inverted; }
-Condition swapped(Condition condition) { return kRelatives[static_cast<int>(condition)].swapped; }
+Condition inverted(Condition condition) { return kRelatives.inverted[static_cast<int>(condition)]; }
+Condition swapped(Condition condition) { return kRelatives.swapped[static_cast<int>(condition)]; }
 
 std::span<const Ref> Graph::valuesOf(Ref snapshot) const {
   const std::span<const Ref> operands = operandsOf(snapshot);

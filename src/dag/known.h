@@ -25,6 +25,11 @@ struct Known {
 
 Known nothingKnown(Type type);
 
+// Makes each part of `known` as sharp as the others allow.
+void sharpen(Known& known, int bits);
+// Adds what `more` says of the same value.
+void combine(Known& known, const Known& more, int bits);
+
 // What follows for `node` from what is known of its operands, in `known` by reference.
 Known inferKnown(const Graph& graph, const Node& node, const Known* known);
 

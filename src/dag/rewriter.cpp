@@ -7,7 +7,7 @@ namespace limb::dag {
 
 void Rewriter::begin(const Graph& source) {
   source_ = &source;
-  builder_.reset();
+  builder_.reset(source.size());
   renamed_.assign(source.size(), kNoRef);
 }
 

@@ -17,6 +17,15 @@ struct FoldMatch : pattern::Match {
   FoldMatch(Builder& into, const Node& node) : Match(into.graph(), node), builder(into) {}
 
   const Known& known(pattern::Variable variable) const { return builder.known((*this)[variable]); }
+  bool isNonNegative(pattern::Variable variable) const { return known(variable).isNonNegative(type(variable)); }
+  int bits() const { return root.type.bits; }
+  bool isScalar() const { return !root.type.isVector(); }
+  // The bits that may be set in an integer of up to 64 bits, or in the low 64 of a wider one.
+  uint64_t possibleOnes(pattern::Variable variable) const {
+    return ~known(variable).zeros & lowMask(type(variable).bits);
+  }
+  // n, if the constant is 2^n in every lane; otherwise -1.
+  int exponentOf(pattern::Variable constant) const;
 
   Builder& builder;
 };
@@ -75,5 +84,8 @@ extern const RuleSet kIdentityRules;  // those that Folding::Basic allows
 extern const RuleSet kIntegerRules;
 extern const RuleSet kConditionRules;
 extern const RuleSet kFloatRules;
+extern const RuleSet kVectorRules;
+
+std::span<const RuleSet* const> allRuleSets();
 
 }  // namespace limb::dag

@@ -39,7 +39,7 @@ constexpr Type kF32{32, Kind::Float, 0};
 constexpr Type kF64{64, Kind::Float, 0};
 
 // A value is wordCount() words, lowest first, with lanes packed from bit 0 and unused bits zero.
-constexpr int kMaxIntegerBits = 2048;
+constexpr int kMaxIntegerBits = 4096;
 constexpr int kMaxWords = 64;
 
 // These take 1 to 64 bits; lowMask also takes 0, and more than 64.

@@ -12,7 +12,7 @@
 #include <span>
 #include <string>
 
-#include "dag/graph.h"
+#include "dag/builder.h"
 
 namespace limb::dag::testing {
 
@@ -21,6 +21,9 @@ struct Pass {
   // What a pass writes to `output` is checked in place of the graph's text.
   void (*run)(Graph& graph, std::string& output);
 };
+
+// Watches the built-in passes.
+RewriteWatch* rewriteWatch();
 
 // The arguments are files, after an optional --print that shows each output. Gives the exit code.
 int runTextTests(int argc, char** argv, std::span<const Pass> passes = {});
