@@ -53,6 +53,7 @@ constexpr uint8_t kMarkColours = 0x03;
 constexpr uint8_t kMarkOuterSlots = 0x04;  // a table's slots or dictionary are in a Storage
 constexpr uint8_t kMarkOuterArray = 0x08;  // and so are its elements
 constexpr uint8_t kMarkFinalizable = 0x10;
+constexpr uint8_t kMarkNeverOwned = 0x20;    // a table that has lost an owned shape gets no other
 constexpr uint8_t kMarkNeedsRelease = 0x40;  // freeing it takes more than linking its cell
 constexpr uint8_t kMarkNeedsBarrier = 0x80;
 

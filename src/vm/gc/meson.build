@@ -1,2 +1,12 @@
 vm_sources += files(
+  'check.cpp',
+  'control.cpp',
+  'cycle.cpp',
+  'finalizers.cpp',
+  'large.cpp',
+  'mark.cpp',
+  'pages.cpp',
+  'shape_ids.cpp',
+  'weak.cpp',
+  'weak_set.cpp',
 )

@@ -31,8 +31,11 @@ struct KeyList : Storage {
 
 struct Shape : Object {
   ShapeKind shape_kind;
-  uint8_t computed_children;  // transitions made lately for computed keys
-  uint32_t id;                // never 0, and never that of another shape that a cache may remember
+  union {
+    uint8_t computed_children;  // transitions made lately for computed keys
+    uint8_t metatable_watch;    // of an owned shape
+  };
+  uint32_t id;  // never 0, and never that of another shape that a cache may remember
   Table* metatable;
   uint32_t key_count;
   uint32_t metamethod_keys;  // a bit for each Metamethod whose name may be a key

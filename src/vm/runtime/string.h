@@ -13,8 +13,7 @@ constexpr size_t kMaxShortString = 40;
 
 // The bytes follow the struct and end in a zero.
 struct String : Object {
-  uint8_t reserved_word;  // the lexer's token for a keyword, else 0
-  bool is_hashed;         // a long string is hashed on first use as a key
+  bool is_hashed;  // a long string is hashed on first use as a key
   uint32_t hash;
   size_t length;
 
@@ -39,5 +38,6 @@ inline String* pinString(String* string) {
 }
 
 bool equalStrings(const String* left, const String* right);
+uint64_t hashBytes(const void* bytes, size_t length, uint64_t seed);
 
 }  // namespace limb::vm

@@ -63,6 +63,8 @@ inline size_t TableSite::cellSize() const {
 TableSite makeTableSite(uint32_t array_size, uint32_t field_count);
 // A table that was made at a site with samples left is passed here.
 void sampleTable(Global* global, TableSite* site, Table* table);
+// Brings every site up to date with its samples. Call it before compiling a site in.
+void learnTableSites(Global* global);
 
 // Raw reads. An absent key gives nil.
 Value getInteger(const Table* table, int64_t key);

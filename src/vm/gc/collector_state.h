@@ -1,0 +1,200 @@
+// The collector's private state, and the steps that its files offer each other.
+//
+// An object is live in a collection when it has the live colour. Colours stick, so a young collection marks only what
+// is new, from the roots and from what the barrier remembered. A major cycle swaps the colours and marks everything,
+// in steps; young collections wait until that marking ends, but go on while its pages are swept.
+//
+// Invariant: a live-coloured object that has been scanned refers to one that is not live-coloured only if it is in
+// `remembered`, or the place of the reference is in `remembered_spans` or `weak_spans`.
+#pragma once
+
+#include "vm/gc/collector.h"
+#include "vm/gc/work_list.h"
+#include "vm/runtime/function.h"
+#include "vm/runtime/shape.h"
+#include "vm/runtime/state.h"
+
+namespace limb::vm {
+
+// Cells of one size follow the struct.
+struct alignas(16) Page {
+  Page* next;
+  FreeCell* free_cells;
+  uint32_t size;
+  uint32_t cell_size;
+  uint16_t cell_count;
+  uint16_t free_count;  // 0 once the free cells are handed out
+  bool is_overdrawn;    // from malloc, after the state's allocator refused
+
+  char* cells() { return reinterpret_cast<char*>(this + 1); }
+};
+
+enum PageList : uint8_t { kNursery, kAvailable, kFull, kPageListCount };
+
+struct SizeClass {
+  Page* pages[kPageListCount];
+  Page* unswept[kPageListCount];  // the same lists as they were when major marking ended
+  uint32_t page_size;             // of the last page made
+  uint32_t uncharged;             // bytes in the free list in use, which become debt when it runs out
+};
+
+// Precedes an object that has a block to itself, and links it in a ring.
+struct LargeHeader {
+  LargeHeader* previous;
+  LargeHeader* next;
+  size_t size;  // of the block
+  void* extra_space;
+
+  Object* object() { return reinterpret_cast<Object*>(this + 1); }
+};
+
+enum Weakness : uint8_t { kWeakKeys = 1, kWeakValues = 2 };
+
+// Some elements of a table, or some of its slots or entries. It may reach past the end of what the table has now.
+struct Span {
+  Table* table;
+  uint32_t begin;
+  uint32_t end;
+  bool in_array;
+  uint8_t weakness;
+};
+
+struct SiteSample {
+  TableSite* site;
+  Table* table;
+};
+
+enum class Phase : uint8_t { Young, Marking, Sweeping };
+
+// lua_gc's parameters, in its units.
+struct Tuning {
+  int pause = 200;
+  int step_multiplier = 100;
+  int step_size = 13;
+  int major_multiplier = 100;
+};
+
+struct Collector {
+  static constexpr int kSampleCount = 16;
+
+  uint8_t live_colour;
+  Phase phase;
+  Stress stress;
+  bool is_generational;
+  bool is_stopped;     // by the user
+  bool is_busy;        // collecting, or not yet started
+  bool is_finalizing;  // a finalizer is running
+  bool is_closing;     // no more finalizers are accepted
+  bool in_emergency;
+  bool needs_full;  // the next safepoint collects everything
+  bool is_overdrawn;
+  bool has_new_finalizer;  // since the last major cycle began
+  Tuning tuning;
+
+  size_t bytes;  // in objects, blocks and the free lists in use
+  size_t nursery_size;
+  size_t allowance;         // what Heap::debt started from
+  size_t young_bytes;       // allocated since the last collection
+  size_t volume;            // allocated since the last major cycle ended
+  size_t live_bytes;        // that the last major cycle found
+  size_t bytes_at_marking;  // when the major cycle began
+  size_t work_owed;
+  int finish_attempts;
+
+  WorkList<Object*> gray;
+  WorkList<Span> gray_spans;
+  WorkList<Object*> remembered;
+  WorkList<Span> remembered_spans;
+  WorkList<Span> weak_spans;
+  WorkList<Span> ephemerons;         // spans with a value that waits for its key
+  WorkList<Upvalue*> open_upvalues;  // marked before their threads were
+  WorkList<Object*> finalizable;     // in the order of registration
+  size_t old_finalizable_count;
+  WorkList<Object*> pending;  // dead, in the order of finalization
+  size_t next_pending;
+  WorkList<Shape*> kept_shapes;  // stay although no table has them, so that caches of short-lived tables hold
+  size_t old_kept_count;
+  uint32_t next_shape_id;
+  Shape* dictionary_shape;
+  SiteSample samples[kSampleCount];
+  uint32_t next_sample;
+
+  LargeHeader young_large;
+  LargeHeader old_large;
+  LargeHeader unswept_large;
+  Page* spare_pages;  // empty, of the largest size
+  size_t spare_bytes;
+  void* reserve;  // given back to malloc when it fails
+  int sweep_class;
+  SizeClass classes[kSizeClassCount];
+
+  bool isLive(const Object* object) const { return (object->mark & live_colour) != 0; }
+};
+
+inline void charge(Global* global, size_t bytes) {
+  global->heap.debt += static_cast<int64_t>(bytes);
+  if (global->heap.debt > 0) global->interrupts.fetch_or(kInterruptCollect, std::memory_order_relaxed);
+}
+
+// pages.cpp
+void sweepYoung(Global* global);
+void beginSweep(Global* global);
+// Sweeps about `*budget` bytes, and lowers it. True when nothing is left.
+bool sweepSome(Global* global, int64_t* budget);
+void releaseSparePages(Global* global);
+void releaseAllPages(Global* global);
+size_t unusedCellBytes(const Global* global);
+bool canAllocatePage(Global* global);
+// Visits all that is not free, dead or alive.
+void forEachObject(Global* global, void (*visit)(Object*, void*), void* context);
+
+// large.cpp
+void openRing(LargeHeader* ring);
+void moveRing(LargeHeader* from, LargeHeader* to);
+// Frees the first object of a ring or makes it old. Gives the bytes freed.
+size_t sweepFirstLarge(Global* global, LargeHeader* ring);
+// For a dead object with kMarkNeedsRelease.
+void releaseObject(Global* global, Object* object);
+
+// mark.cpp
+void markObject(Collector* collector, Object* object);
+// Marks the roots, and makes what the barrier remembered gray.
+void markRoots(lua_State* state);
+// Scans gray objects for about `*budget` bytes, and lowers it. True when none is left.
+bool drain(Global* global, int64_t* budget);
+void drainAll(Global* global);
+// Lets the threads that may be running change their stacks with no barrier.
+void rememberRunningThreads(lua_State* state);
+
+// weak.cpp
+uint8_t weaknessOf(const Global* global, const Table* table);
+void scanWeakSpan(Global* global, Span span);
+// Marks all that gray objects and ephemerons lead to.
+void markToFixedPoint(Global* global);
+void clearWeakSpans(Collector* collector, uint8_t weakness);
+
+// finalizers.cpp
+// Marks the finalizable objects that are not live. With `are_due`, their finalizers become pending.
+void markFinalizable(Collector* collector, bool are_due);
+void runFinalizers(lua_State* state, size_t limit);
+
+// cycle.cpp
+void collectYoung(lua_State* state);
+// Does about `budget` bytes of a major cycle, beginning one if there is none. True when it ended. A cycle that
+// is left unfinished must begin right after a young collection: until it is swept, a dead member of a WeakSet is known
+// by its stale colour, so none may be young.
+bool advanceMajor(lua_State* state, int64_t budget);
+void collectFully(lua_State* state);
+// Ends collector work: sets how much may be allocated before there is more.
+void resumeMutator(lua_State* state);
+bool isMajorDue(const Collector* collector);
+size_t workFor(const Collector* collector, size_t allocated);
+
+// check.cpp
+[[noreturn]] void abortOnHeapFault(const char* fault);
+
+// shape_ids.cpp
+constexpr uint32_t kLastSafeShapeId = 0xF0000000;
+void renumberShapes(lua_State* state);
+
+}  // namespace limb::vm

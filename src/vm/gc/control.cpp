@@ -1,0 +1,143 @@
+// Opening and closing a heap, and the options of lua_gc.
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#include "lua.h"
+#include "vm/gc/collector_state.h"
+#include "vm/gc/storage.h"
+#include "vm/runtime/table_parts.h"
+
+namespace limb::vm {
+namespace {
+
+constexpr size_t kFirstNursery = 256 * 1024;
+constexpr uint32_t kFirstStringCapacity = 512;
+constexpr uint32_t kFirstShapeCapacity = 32;
+
+void collectAndFinalize(lua_State* state) {
+  Collector* collector = state->global->heap.collector;
+  collector->is_busy = true;
+  collector->needs_full = false;
+  collectFully(state);
+  resumeMutator(state);
+  runFinalizers(state, SIZE_MAX);
+}
+
+// True when the step ended a cycle.
+bool step(lua_State* state, int kilobytes) {
+  Collector* collector = state->global->heap.collector;
+  if (collector->needs_full) collectAndFinalize(state);
+  collector->is_busy = true;
+  bool has_ended = true;
+  if (!collector->is_generational) {
+    const size_t basic_step = size_t{1} << std::clamp(collector->tuning.step_size, 0, 40);
+    if (collector->phase == Phase::Young) collectYoung(state);
+    has_ended = advanceMajor(state, workFor(collector, kilobytes > 0 ? kilobytes * size_t{1024} : basic_step) + 1);
+  } else if (collector->phase == Phase::Marking) {
+    collectFully(state);
+  } else {
+    collectYoung(state);
+    if (collector->phase == Phase::Sweeping || isMajorDue(collector)) collectFully(state);
+  }
+  resumeMutator(state);
+  runFinalizers(state, SIZE_MAX);
+  return has_ended;
+}
+
+// Lua keeps these in a byte, in steps of four.
+int setPercentage(int* parameter, int value) { return std::exchange(*parameter, static_cast<uint8_t>(value / 4) * 4); }
+
+int changeMode(lua_State* state, bool is_generational) {
+  const bool was_generational = std::exchange(state->global->heap.collector->is_generational, is_generational);
+  if (is_generational && !was_generational) collectAndFinalize(state);
+  return was_generational ? LUA_GCGEN : LUA_GCINC;
+}
+
+template <typename... Lists>
+void releaseLists(Lists&... lists) {
+  (lists.release(), ...);
+}
+
+}  // namespace
+
+bool tryOpenHeap(Global* global, Allocator allocate, void* allocator_data, uint64_t seed) {
+  Heap& heap = global->heap;
+  heap.allocate = allocate;
+  heap.allocator_data = allocator_data;
+  heap.seed = seed;
+  heap.lookup_epoch = 1;
+  void* block = allocate(allocator_data, nullptr, 0, sizeof(Collector));
+  if (block == nullptr) return false;
+  Collector* collector = heap.collector = new (block) Collector{};
+  collector->live_colour = 1;
+  collector->is_busy = true;
+  collector->bytes = sizeof(Global) + sizeof(Collector);
+  collector->nursery_size = collector->allowance = kFirstNursery;
+  collector->next_shape_id = kEmptyShapeId;
+  heap.debt = -static_cast<int64_t>(kFirstNursery);
+  for (LargeHeader* ring : {&collector->young_large, &collector->old_large, &collector->unswept_large}) openRing(ring);
+  if (!tryResizeWeakSet(global, &heap.strings, kFirstStringCapacity) ||
+      !tryResizeWeakSet(global, &heap.shapes, kFirstShapeCapacity) || !tryMakeRootShapes(global)) {
+    return false;
+  }
+  global->empty_string = tryNewString(global, "", 0);
+  return global->empty_string != nullptr;
+}
+
+void startCollector(Global* global) { global->heap.collector->is_busy = false; }
+
+void closeHeap(Global* global) {
+  Heap& heap = global->heap;
+  Collector* collector = heap.collector;
+  if (collector == nullptr) return;
+  collector->live_colour = 0;
+  for (LargeHeader* ring : {&collector->young_large, &collector->old_large, &collector->unswept_large}) {
+    while (ring->next != ring) sweepFirstLarge(global, ring);
+  }
+  releaseAllPages(global);
+  releaseWeakSet(global, &heap.strings);
+  releaseWeakSet(global, &heap.shapes);
+  releaseLists(collector->gray, collector->gray_spans, collector->remembered, collector->remembered_spans,
+               collector->weak_spans, collector->ephemerons, collector->open_upvalues, collector->finalizable,
+               collector->pending, collector->kept_shapes);
+  std::free(collector->reserve);
+  heap.allocate(heap.allocator_data, collector, sizeof(Collector), 0);
+  heap.collector = nullptr;
+}
+
+size_t heapSize(const Global* global) { return global->heap.collector->bytes - unusedCellBytes(global); }
+
+int controlCollector(lua_State* state, int what, int first, int second, int third) {
+  Collector* collector = state->global->heap.collector;
+  Tuning& tuning = collector->tuning;
+  if (collector->is_busy || collector->is_finalizing) return -1;
+  switch (what) {
+    case LUA_GCSTOP:
+    case LUA_GCRESTART: collector->is_stopped = what == LUA_GCSTOP; return 0;
+    case LUA_GCCOLLECT: collectAndFinalize(state); return 0;
+    case LUA_GCCOUNT: return static_cast<int>(heapSize(state->global) / 1024);
+    case LUA_GCCOUNTB: return static_cast<int>(heapSize(state->global) % 1024);
+    case LUA_GCSTEP: return step(state, first) ? 1 : 0;
+    case LUA_GCSETPAUSE: return setPercentage(&tuning.pause, first);
+    case LUA_GCSETSTEPMUL: return setPercentage(&tuning.step_multiplier, first);
+    case LUA_GCISRUNNING: return collector->is_stopped ? 0 : 1;
+    case LUA_GCGEN:
+      if (second != 0) setPercentage(&tuning.major_multiplier, second);
+      return changeMode(state, true);
+    case LUA_GCINC:
+      if (first != 0) setPercentage(&tuning.pause, first);
+      if (second != 0) setPercentage(&tuning.step_multiplier, second);
+      if (third != 0) tuning.step_size = third;
+      return changeMode(state, false);
+    default: return -1;
+  }
+}
+
+void setStress(Global* global, Stress stress) {
+  global->heap.collector->stress = stress;
+  global->heap.debt = 1;
+  charge(global, 0);
+}
+
+}  // namespace limb::vm

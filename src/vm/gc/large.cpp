@@ -1,0 +1,170 @@
+// What does not fit a cell: blocks, objects with a block to themselves, and the storage of tables and shapes.
+#include <cstring>
+
+#include "lua.h"
+#include "vm/gc/collector_state.h"
+#include "vm/gc/storage.h"
+#include "vm/runtime/compiler.h"
+#include "vm/runtime/instruction.h"
+#include "vm/runtime/thread.h"
+
+namespace limb::vm {
+namespace {
+
+static_assert(sizeof(LargeHeader) % 16 == 0 && sizeof(LargeHeader::extra_space) == LUA_EXTRASPACE);
+
+constexpr size_t kMaxObjectSize = PTRDIFF_MAX - sizeof(LargeHeader);
+
+LargeHeader* headerOf(Object* object) { return reinterpret_cast<LargeHeader*>(object) - 1; }
+
+void link(LargeHeader* ring, LargeHeader* header) {
+  header->previous = ring;
+  header->next = ring->next;
+  ring->next->previous = header;
+  ring->next = header;
+}
+
+void unlink(const LargeHeader* header) {
+  header->previous->next = header->next;
+  header->next->previous = header->previous;
+}
+
+template <typename Element>
+void freeElements(Global* global, const Block<Element>& block) {
+  freeBlock(global, static_cast<void*>(block.data), block.size * sizeof(Element));
+}
+
+void releasePrototype(Global* global, Prototype* prototype) {
+  if (prototype->compiler_data != nullptr) global->compiler->forget(prototype);
+  freeInstructions(global, prototype);
+  freeElements(global, prototype->code);
+  freeElements(global, prototype->constants);
+  freeElements(global, prototype->children);
+  freeElements(global, prototype->upvalues);
+  freeElements(global, prototype->line_deltas);
+  freeElements(global, prototype->absolute_lines);
+  freeElements(global, prototype->locals);
+}
+
+}  // namespace
+
+void* growWorkList(void* items, size_t* capacity, size_t item_size) {
+  *capacity = *capacity == 0 ? 64 : *capacity * 2;
+  void* grown = std::realloc(items, *capacity * item_size);
+  if (grown == nullptr) std::abort();
+  return grown;
+}
+
+void* tryResizeBlock(Global* global, void* block, size_t old_size, size_t new_size) {
+  Heap& heap = global->heap;
+  void* resized = heap.allocate(heap.allocator_data, block, old_size, new_size);
+  if (resized == nullptr && new_size != 0) return nullptr;
+  heap.collector->bytes += new_size - old_size;
+  if (new_size > old_size) charge(global, new_size - old_size);
+  return resized;
+}
+
+void* resizeBlock(lua_State* state, void* block, size_t old_size, size_t new_size) {
+  if (new_size != 0) {
+    return allocateOrRaise(state, [=] { return tryResizeBlock(state->global, block, old_size, new_size); });
+  }
+  freeBlock(state->global, block, old_size);
+  return nullptr;
+}
+
+void freeBlock(Global* global, void* block, size_t size) {
+  if (block != nullptr) tryResizeBlock(global, block, size, 0);
+}
+
+void addDebt(Global* global, size_t bytes) { charge(global, bytes); }
+
+void* tryAllocateLarge(Global* global, size_t size) {
+  if (size > kMaxObjectSize) return nullptr;
+  size += sizeof(LargeHeader);
+  auto* header = static_cast<LargeHeader*>(tryResizeBlock(global, nullptr, 0, size));
+  if (header == nullptr) return nullptr;
+  header->size = size;
+  link(&global->heap.collector->young_large, header);
+  return header->object();
+}
+
+lua_State* tryAllocateThread(Global* global, size_t size) {
+  auto* thread = static_cast<lua_State*>(tryAllocateLarge(global, size));
+  if (thread == nullptr) return nullptr;
+  thread->kind = Tag::Thread;
+  thread->mark = kMarkNeedsRelease;
+  return thread;
+}
+
+Storage* tryNewStorage(Global* global, const Object* owner, size_t size) {
+  // A live owner may not be scanned again, so its storage starts out live.
+  const uint8_t mark = owner->mark & global->heap.collector->live_colour;
+  auto* storage = tryNewObject<Storage>(global, Tag::Storage, size, mark);
+  if (storage != nullptr) storage->is_large = size > kMaxCellSize;
+  return storage;
+}
+
+Storage* tryResizeStorage(Global* global, const Object* owner, Storage* storage, size_t kept, size_t size) {
+  if (storage->is_large && size > kMaxCellSize) {
+    LargeHeader* header = headerOf(storage);
+    header = static_cast<LargeHeader*>(tryResizeBlock(global, header, header->size, sizeof(LargeHeader) + size));
+    if (header == nullptr) return nullptr;
+    header->size = sizeof(LargeHeader) + size;
+    header->previous->next = header;
+    header->next->previous = header;
+    return static_cast<Storage*>(header->object());
+  }
+  Storage* resized = tryNewStorage(global, owner, size);
+  if (resized == nullptr) return nullptr;
+  std::memcpy(resized + 1, storage + 1, kept - sizeof(Storage));
+  dropStorage(global, storage);
+  return resized;
+}
+
+void dropStorage(Global* global, Storage* storage) {
+  storage->mark = 0;
+  if (!storage->is_large) return;
+  LargeHeader* header = headerOf(storage);
+  unlink(header);
+  freeBlock(global, header, header->size);
+}
+
+void openRing(LargeHeader* ring) { ring->previous = ring->next = ring; }
+
+void moveRing(LargeHeader* from, LargeHeader* to) {
+  if (from->next == from) return;
+  from->previous->next = to->next;
+  to->next->previous = from->previous;
+  to->next = from->next;
+  from->next->previous = to;
+  openRing(from);
+}
+
+size_t sweepFirstLarge(Global* global, LargeHeader* ring) {
+  Collector* collector = global->heap.collector;
+  LargeHeader* header = ring->next;
+  unlink(header);
+  if (collector->isLive(header->object())) {
+    link(&collector->old_large, header);
+    return 0;
+  }
+  const size_t bytes = collector->bytes;
+  if ((header->object()->mark & kMarkNeedsRelease) != 0) releaseObject(global, header->object());
+  freeBlock(global, header, header->size);
+  return bytes - collector->bytes;
+}
+
+void releaseObject(Global* global, Object* object) {
+  if (object->kind == Tag::ShortString) {
+    removeMember(&global->heap.strings, object, static_cast<String*>(object)->hash);
+  } else if (object->kind == Tag::Shape) {
+    const auto* shape = static_cast<Shape*>(object);
+    removeMember(&global->heap.shapes, shape, transitionHash(shape->parent, shape->edge));
+  } else if (object->kind == Tag::Thread) {
+    freeThreadParts(global, static_cast<lua_State*>(object));
+  } else {
+    releasePrototype(global, static_cast<Prototype*>(object));
+  }
+}
+
+}  // namespace limb::vm

@@ -1,0 +1,325 @@
+// Marking, and the write barrier that feeds it.
+//
+// A marked object gets kMarkNeedsBarrier. The first store into a small one clears the bit and remembers the object. A
+// large table keeps the bit and remembers the places that were given an unmarked value, and it is scanned in slices, so
+// neither a young collection nor a step of a major one does work in proportion to its size.
+#include <algorithm>
+
+#include "vm/gc/collector_state.h"
+#include "vm/gc/storage.h"
+#include "vm/runtime/stack.h"
+#include "vm/runtime/table_parts.h"
+#include "vm/runtime/thread.h"
+#include "vm/runtime/userdata.h"
+
+namespace limb::vm {
+namespace {
+
+constexpr uint32_t kSliceLength = 256;
+constexpr size_t kMaxRememberedSpans = size_t{1} << 18;  // reached only while the collector is stopped
+
+constexpr uint32_t bitOf(Tag tag) { return 1U << static_cast<int>(tag); }
+constexpr uint32_t kLeafTags =
+    bitOf(Tag::ShortString) | bitOf(Tag::LongString) | bitOf(Tag::WideInteger) | bitOf(Tag::Vector);
+
+// Keeps the gray list's top in a register, which byte stores to marks would otherwise force through memory.
+class Marker {
+ public:
+  explicit Marker(Global* global)
+      : global_(global), collector_(global->heap.collector), live_colour_(collector_->live_colour) {
+    loadGray();
+  }
+
+  [[gnu::always_inline]] bool drain(int64_t* budget) {
+    work_left_ = *budget;
+    while (work_left_ > 0) {
+      if (top_ != collector_->gray.items) [[likely]] {
+        scan(*--top_);
+      } else if (!collector_->gray_spans.isEmpty()) {
+        scanSlice();
+      } else {
+        break;
+      }
+    }
+    storeGray();
+    *budget = work_left_;
+    return collector_->gray.isEmpty() && collector_->gray_spans.isEmpty();
+  }
+
+ private:
+  [[gnu::always_inline]] void loadGray() {
+    top_ = collector_->gray.end();
+    limit_ = collector_->gray.items + collector_->gray.capacity;
+  }
+  [[gnu::always_inline]] void storeGray() { collector_->gray.count = top_ - collector_->gray.items; }
+
+  [[gnu::always_inline]] void colour(Object* object) const {
+    object->mark = (object->mark & ~kMarkColours) | live_colour_ | kMarkNeedsBarrier;
+  }
+
+  [[gnu::always_inline]] void mark(Object* object) {
+    if ((object->mark & live_colour_) != 0) return;
+    colour(object);
+    if ((bitOf(object->kind) & kLeafTags) != 0) return;
+    if (top_ != limit_) [[likely]] {
+      *top_++ = object;
+      return;
+    }
+    storeGray();
+    collector_->gray.push(object);
+    loadGray();
+  }
+
+  [[gnu::always_inline]] void markIfAny(Object* object) {
+    if (object != nullptr) mark(object);
+  }
+
+  [[gnu::always_inline]] void markValues(const Value* values, size_t count) {
+    for (const Value* value = values + count; value-- != values;) {
+      if (value->isCollectable()) mark(value->object);
+    }
+    work_left_ -= static_cast<int64_t>(count * sizeof(Value));
+  }
+
+  [[gnu::always_inline]] void markEntries(Dictionary* dictionary, uint32_t begin, uint32_t end) {
+    for (Entry* entry = dictionary->entries() + begin; entry != dictionary->entries() + end; entry++) {
+      if (entry->value_tag == Tag::Nil && !keepsClearedKey(dictionary, entry)) {
+        if (hasObjectKey(entry) && !collector_->isLive(entry->key().object)) entry->key_tag = kDeadKey;
+        continue;
+      }
+      if (isCollectable(entry->key_tag)) mark(entry->key().object);
+      if (isCollectable(entry->value_tag)) mark(entry->value()->object);
+    }
+    work_left_ -= static_cast<int64_t>((end - begin) * sizeof(Entry));
+  }
+
+  [[gnu::always_inline]] void scanSlice() {
+    Span span = collector_->gray_spans.pop();
+    Table* table = span.table;
+    span.end = std::min(span.end, span.in_array ? referenceElementCount(table) : fieldCount(table));
+    if (span.begin >= span.end) return;
+    if (span.end - span.begin > kSliceLength) {
+      collector_->gray_spans.push({table, span.begin + kSliceLength, span.end, span.in_array});
+      span.end = span.begin + kSliceLength;
+    }
+    span.weakness = weaknessOf(global_, table);
+    if (span.weakness != 0) {
+      storeGray();
+      scanWeakSpan(global_, span);
+      loadGray();
+      work_left_ -= static_cast<int64_t>((span.end - span.begin) * sizeof(Entry));
+    } else if (!span.in_array && isDictionary(table)) {
+      markEntries(table->dictionary, span.begin, span.end);
+    } else {
+      markValues((span.in_array ? static_cast<Value*>(table->array) : table->slots) + span.begin,
+                 span.end - span.begin);
+    }
+  }
+
+  [[gnu::always_inline]] void scanTable(Table* table) {
+    Shape* shape = table->shape;
+    mark(shape);
+    if ((table->mark & kMarkOuterSlots) != 0) colour(fieldStorage(table));
+    if ((table->mark & kMarkOuterArray) != 0) colour(arrayStorage(table));
+    const uint32_t elements = referenceElementCount(table);
+    const uint32_t fields = fieldCount(table);
+    const bool may_be_weak = shape->metatable != nullptr && mayHaveMetamethod(shape->metatable, Metamethod::Mode);
+    if (may_be_weak || (elements | fields) >= kSliceLength) [[unlikely]] {
+      if (elements != 0) collector_->gray_spans.push({table, 0, elements, true});
+      if (fields != 0) collector_->gray_spans.push({table, 0, fields, false});
+      return;
+    }
+    markValues(static_cast<Value*>(table->array), elements);
+    if (isDictionary(table)) {
+      markEntries(table->dictionary, 0, fields);
+    } else {
+      markValues(table->slots, fields);
+    }
+  }
+
+  [[gnu::always_inline]] void scanUpvalue(Upvalue* upvalue) {
+    markValues(upvalue->location, 1);
+    if (upvalue->isOpen() && !collector_->isLive(upvalue->open.thread)) collector_->open_upvalues.push(upvalue);
+  }
+
+  [[gnu::always_inline]] void scanClosure(LuaClosure* closure) {
+    markIfAny(closure->prototype);
+    for (int index = 0; index < closure->upvalue_count; index++) markIfAny(closure->upvalues()[index]);
+  }
+
+  [[gnu::always_inline]] void scan(Object* object) {
+    work_left_ -= sizeof(Table);
+    if (object->kind == Tag::Table) [[likely]]
+      return scanTable(static_cast<Table*>(object));
+    if (object->kind == Tag::LuaClosure) return scanClosure(static_cast<LuaClosure*>(object));
+    if (object->kind == Tag::Upvalue) return scanUpvalue(static_cast<Upvalue*>(object));
+    storeGray();
+    work_left_ -= scanRareObject(global_, object);
+    loadGray();
+  }
+
+  // Gives the work done. It has a Marker of its own, so that the address of the caller's is never taken.
+  [[gnu::noinline]] static int64_t scanRareObject(Global* global, Object* object) {
+    Marker marker(global);
+    switch (object->kind) {
+      case Tag::CClosure: marker.scanCClosure(static_cast<CClosure*>(object)); break;
+      case Tag::Userdata: marker.scanUserdata(static_cast<Userdata*>(object)); break;
+      case Tag::Thread: marker.scanThread(static_cast<lua_State*>(object)); break;
+      case Tag::Prototype: marker.scanPrototype(static_cast<Prototype*>(object)); break;
+      case Tag::Shape: marker.scanShape(static_cast<Shape*>(object)); break;
+      default: break;
+    }
+    marker.storeGray();
+    return -marker.work_left_;
+  }
+
+  void scanCClosure(CClosure* closure) { markValues(closure->upvalues(), closure->upvalue_count); }
+
+  void scanUserdata(Userdata* userdata) {
+    markIfAny(userdata->metatable);
+    markValues(userdata->userValues(), userdata->user_value_count);
+  }
+
+  void scanThread(lua_State* thread) {
+    markIfAny(thread->resumer);
+    if (thread->stack == nullptr) return;
+    if (collector_->phase == Phase::Marking && !collector_->in_emergency) shrinkStack(thread);
+    Value* end = stackEnd(thread);
+    Value* live_end = collector_->in_emergency ? end : liveTop(thread);
+    markValues(thread->stack, live_end - thread->stack);
+    for (Value* slot = live_end; slot < end; slot++) slot->tag = Tag::Nil;
+    work_left_ -= (end - live_end) * static_cast<int64_t>(sizeof(Value) / 2);
+    for (Upvalue* upvalue = thread->open_upvalues; upvalue != nullptr; upvalue = upvalue->open.next) mark(upvalue);
+  }
+
+  void scanPrototype(Prototype* prototype) {
+    markIfAny(prototype->source);
+    markValues(prototype->constants.data, prototype->constants.size);
+    for (Prototype* child : prototype->children) markIfAny(child);
+    for (const UpvalueDescription& upvalue : prototype->upvalues) markIfAny(upvalue.name);
+    for (const LocalVariable& local : prototype->locals) markIfAny(local.name);
+    work_left_ -= prototype->locals.size * static_cast<int64_t>(sizeof(LocalVariable));
+  }
+
+  void scanShape(Shape* shape) {
+    markIfAny(shape->metatable);
+    colour(shape->key_list);
+    if (shape->shape_kind != ShapeKind::Owned) {
+      markIfAny(shape->parent);
+      markIfAny(shape->edge);
+      shape->computed_children = 0;
+      return;
+    }
+    for (uint32_t slot = 0; slot < shape->key_count; slot++) mark(shape->keyAt(slot));
+    work_left_ -= shape->key_count * static_cast<int64_t>(sizeof(Value));
+    if (shape->absent_watches == nullptr) return;
+    colour(shape->absent_watches);
+    for (const AbsentWatch& watch : *shape->absent_watches) mark(watch.key);
+  }
+
+  Global* global_;
+  Collector* collector_;
+  Object** top_ = nullptr;
+  Object** limit_ = nullptr;
+  int64_t work_left_ = 0;
+  uint8_t live_colour_;
+};
+
+void markValue(Collector* collector, const Value& value) {
+  if (value.isCollectable()) markObject(collector, value.object);
+}
+
+void rememberWhole(Collector* collector, Object* owner) {
+  owner->mark &= ~kMarkNeedsBarrier;
+  if (collector->isLive(owner)) collector->remembered.push(owner);
+}
+
+bool isSmall(const Table* table) { return referenceElementCount(table) + fieldCount(table) <= kSmallTable; }
+
+// The address may be that of an element or slot which is about to be counted.
+void rememberPlace(Global* global, Table* table, const Value* place) {
+  const auto element = static_cast<size_t>(place - static_cast<Value*>(table->array));
+  if (table->array_kind == ArrayKind::Any && element < table->capacity) {
+    return rememberSpan(global, table, true, element, element + 1);
+  }
+  const size_t field =
+      isDictionary(table) ? reinterpret_cast<const Entry*>(place) - table->dictionary->entries() : place - table->slots;
+  if (field > fieldCount(table)) return rememberWhole(global->heap.collector, table);
+  rememberSpan(global, table, false, field, field + 1);
+}
+
+}  // namespace
+
+void rememberStore(Global* global, Object* owner, const void* address) {
+  Collector* collector = global->heap.collector;
+  if (owner->kind != Tag::Table || address == owner || isSmall(static_cast<Table*>(owner))) {
+    return rememberWhole(collector, owner);
+  }
+  const auto* place = static_cast<const Value*>(address);
+  if (place->isCollectable() && !collector->isLive(place->object)) {
+    rememberPlace(global, static_cast<Table*>(owner), place);
+  }
+}
+
+void rememberSpan(Global* global, Table* table, bool in_array, uint32_t begin, uint32_t end) {
+  Collector* collector = global->heap.collector;
+  WorkList<Span>& spans = collector->remembered_spans;
+  if (!collector->isLive(table) || isSmall(table) || spans.count >= kMaxRememberedSpans) {
+    return rememberWhole(collector, table);
+  }
+  if (!spans.isEmpty()) {
+    Span& last = spans[spans.count - 1];
+    if (last.table == table && last.in_array == in_array && begin <= last.end && end >= last.begin) {
+      last.begin = std::min(last.begin, begin);
+      last.end = std::max(last.end, end);
+      return;
+    }
+  }
+  spans.push({table, begin, end, in_array});
+  charge(global, sizeof(Span));
+}
+
+void markObject(Collector* collector, Object* object) {
+  if (object == nullptr || collector->isLive(object)) return;
+  object->mark = (object->mark & ~kMarkColours) | collector->live_colour | kMarkNeedsBarrier;
+  if ((bitOf(object->kind) & kLeafTags) == 0) collector->gray.push(object);
+}
+
+void markRoots(lua_State* state) {
+  Global* global = state->global;
+  Collector* collector = global->heap.collector;
+  rememberRunningThreads(state);
+  while (!collector->remembered.isEmpty()) {
+    Object* object = collector->remembered.pop();
+    object->mark |= kMarkNeedsBarrier;
+    collector->gray.push(object);
+  }
+  while (!collector->remembered_spans.isEmpty()) collector->gray_spans.push(collector->remembered_spans.pop());
+  for (lua_State* thread : {state, global->running, global->main_thread}) markObject(collector, thread);
+  markValue(collector, global->registry);
+  for (Table* metatable : global->type_metatables) markObject(collector, metatable);
+  markObject(collector, global->box_metatables);
+  markObject(collector, global->heap.empty_shape);
+  markObject(collector, collector->dictionary_shape);
+  // An unmarked thread may have changed these and then died.
+  for (const Upvalue* upvalue : collector->open_upvalues) markValue(collector, *upvalue->location);
+}
+
+void rememberRunningThreads(lua_State* state) {
+  Global* global = state->global;
+  for (lua_State* thread : {state, global->running, global->main_thread}) {
+    if (thread != nullptr) objectBarrier(global, thread);
+  }
+}
+
+bool drain(Global* global, int64_t* budget) { return Marker(global).drain(budget); }
+
+void drainAll(Global* global) {
+  int64_t budget = INT64_MAX;
+  drain(global, &budget);
+}
+
+bool isAlive(const Global* global, const Object* object) { return global->heap.collector->isLive(object); }
+void keepAlive(Global* global, Object* shape_or_string) { markObject(global->heap.collector, shape_or_string); }
+
+}  // namespace limb::vm

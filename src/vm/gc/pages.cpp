@@ -1,0 +1,294 @@
+// Pages of equal cells: handing out their free lists, and sweeping them.
+//
+// A page whose free list was handed out since the last collection is in the nursery, and only such pages hold young
+// objects. A young collection sweeps just those, while they are still in the cache. A free cell's first word is zero,
+// so the sweep treats it as one more dead object.
+#include <sanitizer/asan_interface.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "vm/gc/collector_state.h"
+#include "vm/gc/storage.h"
+
+namespace limb::vm {
+namespace {
+
+constexpr uint32_t kFirstPageSize = 512;
+constexpr uint32_t kLargestPageSize = 16 * 1024 - 16;  // leaves room for malloc's own header
+constexpr int kSweepsPerRefill = 8;
+constexpr size_t kReserveSize = 1024 * 1024;
+
+constexpr auto kCellSizes = [] {
+  std::array<uint16_t, kSizeClassCount> sizes{};
+  for (uint16_t size = 1; size <= kMaxCellSize; size++) sizes[sizeClassOf(size)] = size;
+  return sizes;
+}();
+
+void push(Page** list, Page* page) {
+  page->next = *list;
+  *list = page;
+}
+
+Page* pop(Page** list) {
+  Page* page = *list;
+  if (page != nullptr) *list = page->next;
+  return page;
+}
+
+Page* popUnswept(SizeClass* size_class) {
+  for (Page*& list : size_class->unswept) {
+    if (list != nullptr) return pop(&list);
+  }
+  return nullptr;
+}
+
+void freePage(Global* global, Page* page) {
+  ASAN_UNPOISON_MEMORY_REGION(page, page->size);
+  if (page->is_overdrawn) return std::free(page);
+  global->heap.allocate(global->heap.allocator_data, page, page->size, 0);
+}
+
+void retirePage(Global* global, Page* page) {
+  Collector* collector = global->heap.collector;
+  if (page->size != kLargestPageSize || page->is_overdrawn || collector->spare_bytes >= 2 * collector->nursery_size) {
+    return freePage(global, page);
+  }
+  collector->spare_bytes += page->size;
+  push(&collector->spare_pages, page);
+}
+
+// Makes a page of a block, with every cell free.
+Page* formatPage(void* block, uint32_t size, uint32_t cell_size, bool is_overdrawn) {
+  ASAN_UNPOISON_MEMORY_REGION(block, size);
+  auto* page = static_cast<Page*>(block);
+  const auto count = static_cast<uint16_t>((size - sizeof(Page)) / cell_size);
+  *page = {nullptr, nullptr, size, cell_size, count, count, is_overdrawn};
+  char* cell = page->cells();
+  page->free_cells = reinterpret_cast<FreeCell*>(cell);
+  for (int index = 1; index < count; index++, cell += cell_size) {
+    *reinterpret_cast<FreeCell*>(cell) = {0, reinterpret_cast<FreeCell*>(cell + cell_size)};
+  }
+  *reinterpret_cast<FreeCell*>(cell) = {0, nullptr};
+  return page;
+}
+
+Page* tryNewPage(Global* global, SizeClass* size_class, uint32_t cell_size) {
+  Collector* collector = global->heap.collector;
+  if (Page* spare = pop(&collector->spare_pages)) {
+    collector->spare_bytes -= spare->size;
+    return formatPage(spare, spare->size, cell_size, false);
+  }
+  uint32_t size = std::max({kFirstPageSize, size_class->page_size * 3 / 2, cell_size});
+  size = size >= kLargestPageSize / 2 ? kLargestPageSize : size / cell_size * cell_size + sizeof(Page);
+  void* block = global->heap.allocate(global->heap.allocator_data, nullptr, 0, size);
+  if (block == nullptr) return nullptr;
+  size_class->page_size = size;
+  if (size == kLargestPageSize && collector->reserve == nullptr) collector->reserve = std::malloc(kReserveSize);
+  return formatPage(block, size, cell_size, false);
+}
+
+Page* overdrawPage(Global* global, uint32_t cell_size) {
+  Collector* collector = global->heap.collector;
+  constexpr uint32_t kSize = sizeof(Page) + 2 * kMaxCellSize;
+  std::free(std::exchange(collector->reserve, nullptr));
+  void* block = std::malloc(kSize);
+  if (block == nullptr) std::abort();
+  collector->is_overdrawn = true;
+  global->interrupts.fetch_or(kInterruptCollect, std::memory_order_relaxed);
+  return formatPage(block, kSize, cell_size, true);
+}
+
+// Links the dead cells in the order of their addresses. Gives the bytes freed.
+size_t sweepPage(Global* global, Page* page) {
+  const uint8_t live_colour = global->heap.collector->live_colour;
+  const uint8_t special = live_colour | kMarkNeedsRelease;
+  const size_t cell_size = page->cell_size;
+  char* const first = page->cells();
+  FreeCell* free_cells = nullptr;
+  size_t free_count = page->cell_count;
+  for (char* cell = first + free_count * cell_size; cell != first;) {
+    cell -= cell_size;
+    auto* object = reinterpret_cast<Object*>(cell);
+    if ((object->mark & special) != 0) [[unlikely]] {
+      if ((object->mark & live_colour) != 0) {
+        free_count--;
+        continue;
+      }
+      releaseObject(global, object);
+    }
+    *reinterpret_cast<FreeCell*>(cell) = {0, free_cells};
+    free_cells = reinterpret_cast<FreeCell*>(cell);
+    ASAN_POISON_MEMORY_REGION(free_cells + 1, cell_size - sizeof(FreeCell));
+  }
+  const size_t freed = (free_count - page->free_count) * cell_size;
+  page->free_cells = free_cells;
+  page->free_count = static_cast<uint16_t>(free_count);
+  global->heap.collector->bytes -= freed;
+  return freed;
+}
+
+// A nearly full page is not worth sweeping at every young collection.
+void filePage(SizeClass* size_class, Page* page) {
+  push(&size_class->pages[page->free_count > page->cell_count / 8 ? kAvailable : kFull], page);
+}
+
+void sweepOldPage(Global* global, Page* page) {
+  Collector* collector = global->heap.collector;
+  collector->live_bytes -= std::min(collector->live_bytes, sweepPage(global, page));
+}
+
+Page* findPage(Global* global, SizeClass* size_class) {
+  for (int sweeps = 0; size_class->pages[kAvailable] == nullptr && sweeps < kSweepsPerRefill; sweeps++) {
+    Page* page = popUnswept(size_class);
+    if (page == nullptr) break;
+    sweepOldPage(global, page);
+    filePage(size_class, page);
+  }
+  return pop(&size_class->pages[kAvailable]);
+}
+
+void* refill(Global* global, FreeCell** list, bool may_overdraw) {
+  Collector* collector = global->heap.collector;
+  const ptrdiff_t index = list - global->heap.free_cells;
+  SizeClass* size_class = &collector->classes[index];
+  Page* page = findPage(global, size_class);
+  if (page == nullptr) page = tryNewPage(global, size_class, kCellSizes[index]);
+  if (page == nullptr && !may_overdraw) return nullptr;
+  if (page == nullptr) page = overdrawPage(global, kCellSizes[index]);
+  ASAN_UNPOISON_MEMORY_REGION(page, page->size);
+  push(&size_class->pages[kNursery], page);
+  const uint32_t bytes = std::exchange(page->free_count, 0) * page->cell_size;
+  collector->bytes += bytes;
+  charge(global, std::exchange(size_class->uncharged, bytes));
+  *list = page->free_cells->next;
+  return page->free_cells;
+}
+
+void takeBackFreeList(Global* global, int index) {
+  global->heap.free_cells[index] = nullptr;
+  global->heap.collector->classes[index].uncharged = 0;
+}
+
+template <typename Visit>
+void forEachPage(SizeClass* size_class, Visit visit) {
+  for (int list = 0; list < kPageListCount; list++) {
+    for (Page* page : {size_class->pages[list], size_class->unswept[list]}) {
+      while (page != nullptr) visit(pop(&page));
+    }
+  }
+}
+
+template <typename Visit>
+void forEachCell(Page* page, Visit visit) {
+  for (size_t index = 0; index < page->cell_count; index++) {
+    auto* object = reinterpret_cast<Object*>(page->cells() + index * page->cell_size);
+    if (object->kind != Tag::Nil) visit(object);
+  }
+}
+
+}  // namespace
+
+void* refillCells(Global* global, FreeCell** list) { return refill(global, list, true); }
+void* tryRefillCells(Global* global, FreeCell** list) { return refill(global, list, false); }
+
+void sweepYoung(Global* global) {
+  Collector* collector = global->heap.collector;
+  for (int index = 0; index < kSizeClassCount; index++) {
+    SizeClass* size_class = &collector->classes[index];
+    takeBackFreeList(global, index);
+    while (Page* page = pop(&size_class->pages[kNursery])) {
+      sweepPage(global, page);
+      filePage(size_class, page);
+    }
+  }
+  while (collector->young_large.next != &collector->young_large) sweepFirstLarge(global, &collector->young_large);
+}
+
+void beginSweep(Global* global) {
+  Collector* collector = global->heap.collector;
+  for (int index = 0; index < kSizeClassCount; index++) {
+    SizeClass* size_class = &collector->classes[index];
+    takeBackFreeList(global, index);
+    for (int list = 0; list < kPageListCount; list++) {
+      size_class->unswept[list] = std::exchange(size_class->pages[list], nullptr);
+    }
+  }
+  moveRing(&collector->young_large, &collector->unswept_large);
+  moveRing(&collector->old_large, &collector->unswept_large);
+  collector->sweep_class = 0;
+}
+
+bool sweepSome(Global* global, int64_t* budget) {
+  Collector* collector = global->heap.collector;
+  while (collector->unswept_large.next != &collector->unswept_large) {
+    if (*budget <= 0) return false;
+    collector->live_bytes -= std::min(collector->live_bytes, sweepFirstLarge(global, &collector->unswept_large));
+    *budget -= kMaxCellSize / 2;
+  }
+  while (collector->sweep_class < kSizeClassCount) {
+    if (*budget <= 0) return false;
+    SizeClass* size_class = &collector->classes[collector->sweep_class];
+    Page* page = popUnswept(size_class);
+    if (page == nullptr) {
+      collector->sweep_class++;
+      continue;
+    }
+    *budget -= page->size / 2;  // sweeping a byte is cheaper than marking one
+    sweepOldPage(global, page);
+    if (page->free_count == page->cell_count) {
+      retirePage(global, page);
+    } else {
+      filePage(size_class, page);
+    }
+  }
+  return true;
+}
+
+void releaseSparePages(Global* global) {
+  Collector* collector = global->heap.collector;
+  while (Page* page = pop(&collector->spare_pages)) freePage(global, page);
+  collector->spare_bytes = 0;
+}
+
+void releaseAllPages(Global* global) {
+  Collector* collector = global->heap.collector;
+  forEachPage(&collector->classes[sizeClassOf(sizeof(Prototype))], [global](Page* page) {
+    forEachCell(page, [global](Object* object) {
+      if (object->kind == Tag::Prototype) releaseObject(global, object);
+    });
+  });
+  for (SizeClass& size_class : collector->classes) {
+    forEachPage(&size_class, [global](Page* page) { freePage(global, page); });
+  }
+  releaseSparePages(global);
+}
+
+size_t unusedCellBytes(const Global* global) {
+  size_t bytes = 0;
+  for (int index = 0; index < kSizeClassCount; index++) {
+    for (FreeCell* cell = global->heap.free_cells[index]; cell != nullptr; cell = cell->next)
+      bytes += kCellSizes[index];
+  }
+  return bytes;
+}
+
+bool canAllocatePage(Global* global) {
+  const Heap& heap = global->heap;
+  void* block = heap.allocate(heap.allocator_data, nullptr, 0, kLargestPageSize);
+  if (block != nullptr) heap.allocate(heap.allocator_data, block, kLargestPageSize, 0);
+  return block != nullptr;
+}
+
+void forEachObject(Global* global, void (*visit)(Object*, void*), void* context) {
+  Collector* collector = global->heap.collector;
+  for (SizeClass& size_class : collector->classes) {
+    forEachPage(&size_class, [=](Page* page) { forEachCell(page, [=](Object* object) { visit(object, context); }); });
+  }
+  for (LargeHeader* ring : {&collector->young_large, &collector->old_large, &collector->unswept_large}) {
+    for (LargeHeader* header = ring->next; header != ring; header = header->next) visit(header->object(), context);
+  }
+}
+
+}  // namespace limb::vm

@@ -1,0 +1,40 @@
+// Starts shape ids afresh when they run low, which a program that makes a metatable for every object can bring about.
+#include "vm/gc/collector_state.h"
+#include "vm/runtime/compiler.h"
+#include "vm/runtime/instruction.h"
+
+namespace limb::vm {
+
+void clearCaches(Prototype* prototype);
+void clearFieldCache(Global* global);
+
+namespace {
+
+void renumberShape(Object* object, void* context) {
+  auto* shape = static_cast<Shape*>(object);
+  if (object->kind != Tag::Shape || shape->id == kEmptyShapeId) return;
+  shape->id = static_cast<Collector*>(context)->next_shape_id++;
+}
+
+void forgetOldIds(Object* object, void* /*context*/) {
+  if (object->kind == Tag::Table) {
+    auto* table = static_cast<Table*>(object);
+    table->shape_id = table->shape->id;
+  } else if (object->kind == Tag::Prototype && static_cast<Prototype*>(object)->instructions != nullptr) {
+    clearCaches(static_cast<Prototype*>(object));
+  }
+}
+
+}  // namespace
+
+void renumberShapes(lua_State* state) {
+  Global* global = state->global;
+  if (global->compiler != nullptr) global->compiler->flush();
+  collectFully(state);
+  global->heap.collector->next_shape_id = kEmptyShapeId + 1;
+  forEachObject(global, renumberShape, global->heap.collector);
+  forEachObject(global, forgetOldIds, nullptr);
+  clearFieldCache(global);
+}
+
+}  // namespace limb::vm

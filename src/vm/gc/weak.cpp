@@ -1,0 +1,144 @@
+// Weak tables: marking what they hold strongly, following ephemerons, and clearing what died.
+//
+// The mode is read from the metatable each time a span is scanned, so any table may turn out weak, shaped ones too.
+#include <algorithm>
+#include <cstring>
+
+#include "vm/gc/collector_state.h"
+#include "vm/runtime/table_parts.h"
+
+namespace limb::vm {
+namespace {
+
+// Whether a weak reference may have to go. Strings and boxes are values, so it marks them instead.
+bool isInDoubt(Collector* collector, const Value& value) {
+  if (!value.isCollectable() || collector->isLive(value.object)) return false;
+  if (!value.isString() && !value.isBox()) return true;
+  markObject(collector, value.object);
+  return false;
+}
+
+// Gives whether the reference is left in doubt.
+bool scanReference(Collector* collector, const Value& value, bool is_weak) {
+  if (is_weak) return isInDoubt(collector, value);
+  if (value.isCollectable()) markObject(collector, value.object);
+  return false;
+}
+
+bool isDead(const Collector* collector, const Value& value) {
+  return value.isCollectable() && !collector->isLive(value.object);
+}
+
+bool hasEntries(const Span& span) { return !span.in_array && isDictionary(span.table); }
+
+Value* valuesOf(const Span& span) { return span.in_array ? static_cast<Value*>(span.table->array) : span.table->slots; }
+
+uint32_t endOf(const Span& span) {
+  return std::min(span.end, span.in_array ? referenceElementCount(span.table) : fieldCount(span.table));
+}
+
+bool scanEntries(Collector* collector, const Span& span) {
+  Dictionary* dictionary = span.table->dictionary;
+  bool has_doubt = false;
+  bool is_waiting = false;
+  for (uint32_t index = span.begin; index < span.end; index++) {
+    Entry* entry = dictionary->entries() + index;
+    if (entry->value_tag == Tag::Nil && !keepsClearedKey(dictionary, entry)) {
+      if (hasObjectKey(entry) && isDead(collector, entry->key())) entry->key_tag = kDeadKey;
+    } else if (scanReference(collector, entry->key(), (span.weakness & kWeakKeys) != 0)) {
+      has_doubt = true;
+      is_waiting |= isDead(collector, *entry->value());
+    } else {
+      has_doubt |= scanReference(collector, *entry->value(), (span.weakness & kWeakValues) != 0);
+    }
+  }
+  if (is_waiting) collector->ephemerons.push(span);
+  return has_doubt;
+}
+
+// Marks the values whose keys have come alive. True when there was one.
+bool followEphemerons(Global* global, const Span& span, bool is_backward) {
+  Collector* collector = global->heap.collector;
+  if (!hasEntries(span)) return false;
+  const uint32_t end = endOf(span);
+  bool has_marked = false;
+  for (uint32_t index = span.begin; index < end; index++) {
+    Entry* entry = span.table->dictionary->entries() + (is_backward ? end - 1 - (index - span.begin) : index);
+    if (!isDead(collector, *entry->value()) || isDead(collector, entry->key())) continue;
+    if (scanReference(collector, *entry->value(), (span.weakness & kWeakValues) != 0)) continue;
+    drainAll(global);
+    has_marked = true;
+  }
+  return has_marked;
+}
+
+void clearEntries(const Collector* collector, const Span& span, uint8_t weakness) {
+  for (uint32_t index = span.begin, end = endOf(span); index < end; index++) {
+    Entry* entry = span.table->dictionary->entries() + index;
+    if ((weakness & kWeakKeys) != 0 && hasObjectKey(entry) && isDead(collector, entry->key())) {
+      entry->key_tag = kDeadKey;
+      entry->value_tag = Tag::Nil;
+    }
+    // A string or box waits for its key like any value, and goes only with it.
+    const Value& value = *entry->value();
+    if ((weakness & kWeakValues) != 0 && isDead(collector, value) && !value.isString() && !value.isBox()) {
+      entry->value_tag = Tag::Nil;
+    }
+  }
+}
+
+void clearValues(const Collector* collector, const Span& span) {
+  Value* values = valuesOf(span);
+  for (uint32_t index = span.begin, end = endOf(span); index < end; index++) {
+    if (isDead(collector, values[index])) values[index].tag = Tag::Nil;
+  }
+  if (span.in_array) trimArray(span.table);
+}
+
+}  // namespace
+
+uint8_t weaknessOf(const Global* global, const Table* table) {
+  const Value* mode = metafield(global, metatableOf(table), Metamethod::Mode);
+  if (mode == nullptr || mode->tag != Tag::ShortString) return 0;
+  const char* letters = mode->string->data();
+  return (std::strchr(letters, 'k') != nullptr ? kWeakKeys : 0) |
+         (std::strchr(letters, 'v') != nullptr ? kWeakValues : 0);
+}
+
+void scanWeakSpan(Global* global, Span span) {
+  Collector* collector = global->heap.collector;
+  bool has_doubt = false;
+  if (hasEntries(span)) {
+    has_doubt = scanEntries(collector, span);
+  } else {
+    for (uint32_t index = span.begin; index < span.end; index++) {
+      has_doubt |= scanReference(collector, valuesOf(span)[index], (span.weakness & kWeakValues) != 0);
+    }
+    if (has_doubt && span.table->shape->shape_kind == ShapeKind::Owned) endAllWatches({global, true}, span.table);
+  }
+  if (has_doubt) collector->weak_spans.push(span);
+}
+
+// Passes alternate in direction, so a chain that was built from either end takes two.
+void markToFixedPoint(Global* global) {
+  const WorkList<Span>& spans = global->heap.collector->ephemerons;
+  drainAll(global);
+  for (bool has_marked = true, is_backward = false; has_marked; is_backward = !is_backward) {
+    has_marked = false;
+    for (size_t index = 0, count = spans.count; index < count; index++) {
+      has_marked |= followEphemerons(global, Span(spans[is_backward ? count - 1 - index : index]), is_backward);
+    }
+  }
+}
+
+void clearWeakSpans(Collector* collector, uint8_t weakness) {
+  for (const Span& span : collector->weak_spans) {
+    if (hasEntries(span)) {
+      clearEntries(collector, span, span.weakness & weakness);
+    } else if ((span.weakness & weakness & kWeakValues) != 0) {
+      clearValues(collector, span);
+    }
+  }
+}
+
+}  // namespace limb::vm

@@ -1,0 +1,187 @@
+// Finding, adding and compacting the entries of a dictionary, and turning a shaped table into one.
+#include "vm/runtime/dictionary.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "vm/gc/storage.h"
+#include "vm/runtime/table_parts.h"
+#include "vm/runtime/userdata.h"
+
+namespace limb::vm {
+namespace {
+
+constexpr uint32_t kSmallestCapacity = 4;
+constexpr uint32_t kChurnCapacity = 16;  // once keys come and go, fewer would be rebuilt all the time
+constexpr uint32_t kLargestCapacity = uint32_t{1} << 30;
+constexpr uint32_t kSparseBucketLimit = uint32_t{1} << 16;  // up to here, there are two buckets for an entry
+
+uint32_t bucketCountFor(uint32_t capacity) { return capacity <= kSparseBucketLimit ? 2 * capacity : capacity; }
+
+size_t entriesEnd(size_t count) { return sizeof(Dictionary) + count * sizeof(Entry); }
+size_t sizeFor(uint32_t capacity) { return entriesEnd(capacity) + bucketCountFor(capacity) * sizeof(uint32_t); }
+
+bool isHashedByContents(const Value& key) { return key.tag == Tag::LongString || key.isBox(); }
+
+[[gnu::noinline]] uint64_t hashContents(const Value& key, uint64_t seed) {
+  if (key.isBox()) return hashBytes(key.box->words(), key.box->word_count * sizeof(uint64_t), seed);
+  String* string = key.string;
+  if (!string->is_hashed) {
+    string->hash = static_cast<uint32_t>(hashBytes(string->data(), string->length, seed));
+    string->is_hashed = true;
+  }
+  return string->hash;
+}
+
+inline uint32_t& chainOf(const Dictionary* dictionary, const Value& key) {
+  return dictionary->bucketOf(isHashedByContents(key) ? hashContents(key, dictionary->seed) : key.bits);
+}
+
+bool hasSameContents(const Value& left, const Value& right) {
+  if (left.tag != right.tag) return false;
+  if (left.isBox()) return equalBoxes(left.box, right.box);
+  return left.string->hash == right.string->hash && equalStrings(left.string, right.string);
+}
+
+inline void putEntry(Dictionary* dictionary, const Value key, const Value value) {
+  Entry* entry = dictionary->entries() + dictionary->count;
+  uint32_t& chain = chainOf(dictionary, key);
+  *entry = {value.bits, value.tag, key.tag, chain, key.bits};
+  chain = ++dictionary->count;
+  if (!hasIndexKey(entry)) return;
+  dictionary->index_count++;
+  dictionary->lowest_index = std::min(dictionary->lowest_index, static_cast<uint32_t>(key.bits));
+}
+
+// Makes it empty, and leaves the bytes of the entries alone.
+void format(Dictionary* dictionary, uint32_t capacity, uint64_t seed) {
+  const uint32_t bucket_count = bucketCountFor(capacity);
+  dictionary->seed = seed;
+  dictionary->buckets = reinterpret_cast<uint32_t*>(dictionary->entries() + capacity);
+  dictionary->shift = 64 - std::countr_zero(bucket_count);
+  dictionary->count = 0;
+  dictionary->capacity = capacity;
+  dictionary->index_count = 0;
+  dictionary->lowest_index = UINT32_MAX;
+  std::memset(dictionary->buckets, 0, bucket_count * sizeof(uint32_t));
+}
+
+uint32_t capacityFor(size_t count) { return std::bit_ceil(std::max<size_t>(count, kSmallestCapacity)); }
+
+uint32_t countPresent(Dictionary* dictionary) {
+  return std::count_if(dictionary->entries(), dictionary->entries() + dictionary->count,
+                       [](const Entry& entry) { return entry.value_tag != Tag::Nil; });
+}
+
+// Drops the cleared entries, and leaves room for `extra` more.
+bool tryRebuild(Global* global, Table* table, uint32_t extra) {
+  Dictionary* old = table->dictionary;
+  const uint32_t old_count = old->count;
+  const size_t present = countPresent(old);
+  size_t wanted = present + extra;
+  if (present != old_count) wanted = std::max<size_t>(wanted + wanted / 2, kChurnCapacity);
+  if (wanted > kLargestCapacity) return false;
+  const uint32_t capacity = capacityFor(wanted);
+  Storage* storage = old;
+  if (capacity > old->capacity && old->is_large) {
+    storage = tryResizeStorage(global, table, old, entriesEnd(old_count), sizeFor(capacity));
+    old = static_cast<Dictionary*>(storage);
+  } else if (capacity != old->capacity) {
+    storage = tryNewStorage(global, table, sizeFor(capacity));
+  }
+  if (storage == nullptr) return false;
+  auto* dictionary = table->dictionary = static_cast<Dictionary*>(storage);
+  format(dictionary, capacity, global->heap.seed);
+  for (Entry* entry = old->entries(); entry != old->entries() + old_count; entry++) {
+    if (entry->value_tag != Tag::Nil) putEntry(dictionary, entry->key(), *entry->value());
+  }
+  if (old != dictionary) dropStorage(global, old);
+  if (present != old_count) spanBarrier(global, table, false, 0, dictionary->count);
+  updateCapacity(table);
+  return true;
+}
+
+// Nil slots become cleared entries, so the order and the positions stay as they were.
+bool tryBecomeDictionary(Write write, Table* table, uint32_t extra) {
+  Global* global = write.global;
+  const Shape* old = table->shape;
+  const bool was_owned = old->shape_kind == ShapeKind::Owned;
+  if (extra > kLargestCapacity - old->key_count || (was_owned && !endAllWatches(write, table))) return false;
+  const uint32_t capacity = capacityFor(old->key_count + extra);
+  Shape* shape = tryDictionaryShape(global, old->metatable);
+  auto* dictionary =
+      static_cast<Dictionary*>(shape == nullptr ? nullptr : tryNewStorage(global, table, sizeFor(capacity)));
+  if (dictionary == nullptr) return false;
+  format(dictionary, capacity, global->heap.seed);
+  for (uint32_t slot = 0; slot < old->key_count; slot++) {
+    putEntry(dictionary, Value(Tag::ShortString, old->keyAt(slot)), table->slots[slot]);
+  }
+  dropFieldStorage(global, table);
+  table->dictionary = dictionary;
+  table->mark |= kMarkOuterSlots | (was_owned ? kMarkNeverOwned : 0);
+  changeShape(global, table, shape);
+  return true;
+}
+
+}  // namespace
+
+Entry* findEntry(Dictionary* dictionary, const Value& key) {
+  if (!isHashedByContents(key)) return dictionary->find(key.tag, key.bits);
+  for (uint32_t number = chainOf(dictionary, key); number != 0;) {
+    Entry* entry = dictionary->entries() + number - 1;
+    if (hasSameContents(entry->key(), key)) return entry;
+    number = entry->next;
+  }
+  return nullptr;
+}
+
+Entry* findVisitedEntry(Dictionary* dictionary, const Value& key) {
+  Entry* found = findEntry(dictionary, key);
+  if (found != nullptr || !key.isCollectable()) return found;
+  for (uint32_t number = chainOf(dictionary, key); number != 0;) {
+    Entry* entry = dictionary->entries() + number - 1;
+    if (entry->key_tag == kDeadKey && entry->key_bits == key.bits) return entry;
+    number = entry->next;
+  }
+  return nullptr;
+}
+
+bool tryReserveEntries(Write write, Table* table, uint32_t count) {
+  if (!isDictionary(table)) return tryBecomeDictionary(write, table, count);
+  return count <= table->dictionary->capacity - table->dictionary->count || tryRebuild(write.global, table, count);
+}
+
+void appendEntry(Global* global, Table* table, const Value& key, const Value& value) {
+  const uint32_t index = table->dictionary->count;
+  putEntry(table->dictionary, key, value);
+  if (key.isCollectable() || value.isCollectable()) spanBarrier(global, table, false, index, index + 1);
+}
+
+void removeEntry(Dictionary* dictionary, Entry* entry) {
+  entry->key_tag = entry->value_tag = Tag::Nil;
+  if (--dictionary->index_count == 0) dictionary->lowest_index = UINT32_MAX;
+}
+
+void tidyDictionary(Global* global, Table* table, uint32_t removed_count) {
+  Dictionary* dictionary = table->dictionary;
+  if (removed_count < dictionary->count / 4) return;
+  const bool needs_dictionary =
+      countPresent(dictionary) != 0 || metafield(global, metatableOf(table), Metamethod::Mode) != nullptr;
+  Shape* shape = needs_dictionary ? nullptr : tryFollowMetatable(global, emptyShape(global), metatableOf(table));
+  if (shape != nullptr) {
+    dropFieldStorage(global, table);
+    changeShape(global, table, shape);
+  } else if (dictionary->count > kChurnCapacity) {
+    tryRebuild(global, table, 0);
+  }
+}
+
+void dropFieldStorage(Global* global, Table* table) {
+  if ((table->mark & kMarkOuterSlots) != 0) dropStorage(global, fieldStorage(table));
+  table->mark &= ~kMarkOuterSlots;
+  table->slots = nullptr;
+  table->slot_capacity = 0;
+}
+
+}  // namespace limb::vm
