@@ -29,3 +29,4 @@ foreach suite : script_suites
   endforeach
 endforeach
 
+subdir('vector')
