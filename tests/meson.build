@@ -30,3 +30,5 @@ foreach suite : script_suites
 endforeach
 
 subdir('vector')
+subdir('support')
+subdir('legalize')

@@ -3,6 +3,8 @@
 // The products of one limb with every other limb of the other operand do not overlap, so they go into the sum along a
 // single chain, each just as it is made. A row is two such chains, and needs two registers beyond the sum and the
 // operands. A sign-extended operand is multiplied as unsigned, and the sum corrected afterwards.
+#include <algorithm>
+
 #include "legalize/actions.h"
 #include "legalize/limbs.h"
 
@@ -106,6 +108,8 @@ class Sum {
   Parts limbs_;
 };
 
+bool areSame(const Parts& a, const Parts& b) { return std::ranges::equal(a.span(), b.span()); }
+
 int productsNeeded(int a_count, int b_count, int count) {
   int products = 0;
   for (int i = 0; i < b_count; i++) products += a_count < count - i ? a_count : count - i;
@@ -170,7 +174,7 @@ Ref multiplyLimbs(Lowering& lowering, const Operation& operation) {
   }
 
   Sum sum(lowering, count);
-  if (operation.a() == operation.b() && a.limbs.size() > 1) {
+  if (a.limbs.size() > 1 && areSame(a.limbs, b.limbs)) {
     sum.addSquare(a.limbs);
   } else {
     for (int i = 0; i < b.limbs.size(); i++) sum.addRow(i, a.limbs, b.limbs[i]);

@@ -1,0 +1,86 @@
+// Legalizes every scalar case at each CPU level, and compares what it then does with what it did before.
+#include <bit>
+#include <catch2/catch.hpp>
+#include <cmath>
+#include <set>
+
+#include "dag/evaluate.h"
+#include "dag/text.h"
+#include "dag/verify.h"
+#include "isel/backend.h"
+#include "isel/target_tables.h"
+#include "legalize/legalize.h"
+#include "scalar_cases.h"
+
+namespace limb::legalize::testing {
+namespace {
+
+using namespace dag;
+using isel::CpuLevel;
+
+constexpr int kInputsPerCase = 12;
+
+struct Result {
+  Outcome outcome;
+  Memory memory;
+
+  bool operator==(const Result&) const = default;
+};
+
+Result run(const Graph& graph, const Memory& input) {
+  Result result{{}, input};
+  result.outcome = evaluate(graph, {.context = &result.memory});
+  std::vector<uint64_t>& words = result.outcome.words;
+  if (result.outcome.types == std::vector{kF64} && std::isnan(std::bit_cast<double>(words[0]))) words.clear();
+  if (result.outcome.types == std::vector{kF32} && std::isnan(std::bit_cast<float>(uint32_t(words[0])))) words.clear();
+  return result;
+}
+
+// Empty, or a node that computes with a type that no register holds.
+std::string findIllegalType(const Target& target, const Graph& graph) {
+  for (Ref ref = 1; ref < graph.size(); ref++) {
+    if (isDeferred(graph[ref].op) || graph.isConstant(ref)) continue;
+    bool is_legal = target.isLegal(graph.typeOf(ref));
+    for (Ref operand : graph.operandsOf(ref)) is_legal = is_legal && target.isLegal(graph.typeOf(operand));
+    if (!is_legal) return nodeToText(graph, ref);
+  }
+  return "";
+}
+
+std::string findFault(const Target& target, const Case& original, const Graph& legal, Random& random) {
+  if (std::string fault = verify(legal) + findIllegalType(target, legal); !fault.empty()) return fault;
+  if (Ref ref = findIllegal(target, legal); ref != kNoRef) return "still illegal: " + nodeToText(legal, ref);
+  for (int round = 0; round < kInputsPerCase; round++) {
+    Memory input = inputsFor(original.type, random);
+    if (run(original.graph, input) != run(legal, input)) return "the results differ";
+  }
+  return "";
+}
+
+TEST_CASE("every scalar operation becomes legal and keeps its meaning, and every row is used", "[legalize]") {
+  std::set<const Row*> used;
+  Observer observer{[](void* rows, const Row& row) { static_cast<std::set<const Row*>*>(rows)->insert(&row); }, &used};
+  Random random(Catch::rngSeed());
+  int faults = 0;
+  // No scalar row tells v4 from v3, and v2 differs from its neighbours by few, so those two get a sample.
+  for (auto [level, one_in] : {std::pair{CpuLevel::V1, 1}, {CpuLevel::V2, 5}, {CpuLevel::V3, 1}, {CpuLevel::V4, 5}}) {
+    const Target& target = isel::targetFor(level);
+    Legalizer legalizer(target, observer);
+    forEachCase(random, [&, one_in = one_in](const Case& original) {
+      if (random() % one_in != 0) return;
+      Graph legal = original.graph;
+      legalizer.run(legal);
+      std::string fault = findFault(target, original, legal, random);
+      if (fault.empty()) return;
+      FAIL_CHECK(fault << " at v" << target.level() << "\n" << toText(original.graph) << toText(legal));
+      REQUIRE(++faults < 5);
+    });
+  }
+  for (const Row& row : isel::scalarRows()) {
+    INFO(row.name);
+    CHECK(used.count(&row) == 1);
+  }
+}
+
+}  // namespace
+}  // namespace limb::legalize::testing
