@@ -3,7 +3,6 @@
 // The divisor is shifted until its top bit is set, and a reciprocal of its top word or two is found once. Each step
 // then takes two or three multiplications and no divide instruction (Möller and Granlund, "Improved division by
 // invariant integers", 2011). Leading zero words are dropped first, so the cost follows the values and not their type.
-#include <array>
 #include <bit>
 
 #include "support/words.h"
@@ -17,40 +16,22 @@ constexpr Word lowWord(DoubleWord value) { return static_cast<Word>(value); }
 // A word of the number high:low << shift, for a shift below 64.
 Word shiftedWord(Word high, Word low, int shift) { return high << shift | low >> 1 >> (kWordBits - 1 - shift); }
 
-// Eleven bits of the reciprocal, by the top nine of the divisor.
-constexpr auto kFirstEstimates = [] {
-  std::array<uint16_t, 256> table{};
-  for (unsigned i = 0; i < table.size(); i++) table[i] = ((1U << 19) - 3 * 256) / (256 + i);
-  return table;
-}();
-
-// floor((2^128 - 1) / divisor) - 2^64, for a divisor with its top bit set. Three Newton steps and a last correction
-// take a third of the time of a 128-bit divide instruction on many CPUs.
-Word reciprocalOf(Word divisor) {
-  Word top = (divisor >> 24) + 1;
-  Word estimate = kFirstEstimates[(divisor >> 55) - 256];
-  estimate = (estimate << 11) - (estimate * estimate * top >> 40) - 1;
-  estimate = (estimate << 13) + (estimate * ((Word{1} << 60) - estimate * top) >> 47);
-  Word odd = divisor & 1;
-  Word error = (estimate >> 1 & -odd) - estimate * ((divisor >> 1) + odd);
-  estimate = (estimate << 31) + (highWord(DoubleWord{estimate} * error) >> 1);
-  return estimate - divisor - highWord(DoubleWord{estimate} * divisor + divisor);
-}
+// floor((2^128 - 1) / divisor) - 2^64, for a divisor with its top bit set.
+Word reciprocalOf(Word divisor) { return lowWord(joinWords(~divisor, ~Word{0}) / divisor); }
 
 // floor((2^192 - 1) / divisor) - 2^64, for a divisor with its top bit set.
 Word reciprocalOfPair(Word high, Word low) {
   Word reciprocal = reciprocalOf(high);
   Word residue = high * reciprocal;
-  if (__builtin_add_overflow(residue, low, &residue)) {
-    Word twice = residue >= high;
-    reciprocal -= 1 + twice;
-    residue -= high + (high & -twice);
-  }
+  // Whether the sums carry is a coin toss, so the corrections go by masks.
+  Word once = -Word{__builtin_add_overflow(residue, low, &residue)};
+  Word twice = once & -Word{residue >= high};
+  reciprocal += once + twice;
+  residue -= (high & once) + (high & twice);
   DoubleWord product = DoubleWord{reciprocal} * low;
-  if (__builtin_add_overflow(residue, highWord(product), &residue)) {
-    reciprocal -= 1 + (joinWords(residue, lowWord(product)) >= joinWords(high, low));
-  }
-  return reciprocal;
+  once = -Word{__builtin_add_overflow(residue, highWord(product), &residue)};
+  twice = once & -Word{joinWords(residue, lowWord(product)) >= joinWords(high, low)};
+  return reciprocal + once + twice;
 }
 
 // Divides remainder:next, and leaves the new remainder. Requires remainder < divisor.
@@ -146,7 +127,13 @@ void divideLong(Word* quotient, Word* remainder, const Word* a, int a_count, con
   for (int i = a_count - 1; i > 0; i--) rest[i] = shiftedWord(a[i], a[i - 1], shift);
   rest[0] = a[0] << shift;
   Pair top{shiftedWord(0, a[a_count - 1], shift), rest[a_count - 1]};
-  for (int i = a_count - b_count; i >= 0; i--) {
+  int first = a_count - b_count;
+  if (top.high == 0 && top.low < divisor[b_count - 1]) {
+    top = {top.low, rest[a_count - 2]};
+    if (quotient != nullptr) quotient[first] = 0;
+    first--;
+  }
+  for (int i = first; i >= 0; i--) {
     Word digit = stepByMany(top, rest + i, divisor, b_count, reciprocal);
     if (quotient != nullptr) quotient[i] = digit;
   }
@@ -180,6 +167,11 @@ Word divideByWord(Word* quotient, const Word* a, int count, Word divisor) {
   divisor <<= shift;
   Word reciprocal = reciprocalOf(divisor);
   Word remainder = shiftedWord(0, a[used - 1], shift);
+  if (a[used - 1] < divisor >> shift) {
+    used--;
+    remainder = shiftedWord(a[used], used > 0 ? a[used - 1] : 0, shift);
+    if (quotient != nullptr) quotient[used] = 0;
+  }
   for (int i = used - 1; i >= 0; i--) {
     Word digit = stepByWord(remainder, shiftedWord(a[i], i > 0 ? a[i - 1] : 0, shift), divisor, reciprocal);
     if (quotient != nullptr) quotient[i] = digit;
