@@ -50,6 +50,8 @@ struct Stubs {
   const void* exit;    // where the exits of traces go
   const void* leave;   // a Jump target: drops all native frames and makes `enter` return Param 0
   const void* unwind;  // a Jump target: drops all native frames, then acts as a Return of its Params
+  // For a function that a trace has called: drops all native frames and makes `enter` return `result`.
+  void (*abandon)(void* context, uint64_t result);
 };
 
 // Where one exit's values are. It owns what it needs, and is small: there is one for each guard.
@@ -90,11 +92,23 @@ struct Inheritance {
   bool wide = false;
 };
 
+// What tests and benchmarks ask of a compilation.
+struct Probe {
+  bool few_registers = false;
+  bool validate = false;                     // the encoder checks each instruction against its database
+  uint32_t* pattern_counts = nullptr;        // one for each of scalarPatternNames()
+  void (*stage_done)(void* data) = nullptr;  // after selection and after allocation
+  void* data = nullptr;
+};
+
+std::vector<const char*> scalarPatternNames();
+
 struct Request {
   uint8_t* address;  // where the code will run: a multiple of 16, or better of 64
   uint32_t first_exit_number;
   const Inheritance* inheritance;  // null unless it is a side trace
   std::string* listing;            // gets the assembly text, unless null
+  Probe probe = {};
 };
 
 // Keeps its working memory from one trace to the next.

@@ -74,6 +74,7 @@ struct Operand {
     Absolute,   // memory at the address `number`, which is within reach of the code
     Pool,       // memory at offset `number` of the constant pool
     Scratch,    // memory at offset `number` of the scratch area
+    Stack,      // memory at offset `number` from the stack pointer
     Slot,       // memory of the spill slot `number`; made by the allocator
   };
   enum Role : uint8_t {
@@ -91,7 +92,8 @@ struct Operand {
   uint8_t shift = 0;
   Register fixed = kNoRegister;  // the register that it must be in
   Register reg = kNoRegister;    // the register that it was given
-  uint8_t index_size = 0;        // of a vector index
+  Register index_reg = kNoRegister;
+  uint8_t index_size = 0;  // of a vector index
   Value value = kNoValue;
   Value index = kNoValue;
   int64_t number = 0;  // of a register, the allocator keeps the position of the value's next use here
@@ -119,14 +121,32 @@ struct Operand {
 
 constexpr Operand immediate(int64_t number) { return {.kind = Operand::Kind::Immediate, .number = number}; }
 
-// In the list, a Memory operand is followed by its base and its index, those that it has, as hidden registers.
+constexpr Operand physical(Register reg, int size = 8) {
+  return {.kind = Operand::Kind::Register, .size = static_cast<uint8_t>(size), .reg = reg};
+}
+constexpr Operand memoryAt(Register base, int64_t offset, int size = 8) {
+  return {.kind = Operand::Kind::Memory, .size = static_cast<uint8_t>(size), .reg = base, .number = offset};
+}
+constexpr Operand placeOf(Operand::Kind kind, int64_t number, int size = 8) {
+  return {.kind = kind, .size = static_cast<uint8_t>(size), .number = number};
+}
+
+constexpr bool isInt32(int64_t number) { return number == static_cast<int32_t>(number); }
+// Whether any instruction of a trace at `code` can name the address by a 32-bit displacement.
+inline bool isInReach(const uint8_t* code, int64_t address) {
+  constexpr uint64_t kReach = (uint64_t{1} << 31) - (uint64_t{1} << 26);
+  return static_cast<uint64_t>(address) - reinterpret_cast<uint64_t>(code) + kReach < 2 * kReach;
+}
+
+// Until it is allocated, a Memory operand is followed by its base and its index, those that it has, as hidden
+// registers. The pseudo-instructions take these operands:
 //
-//   Copy a, b          Clear a            Swap a, b          Set a (flag)       Cmov a, b, c (a = flag ? c : b)
-//   Entry Params...    LoopHead (Carried, first value)...    Repeat next values...
-//   Guard (leaves when `flag` holds) and Exit: the index of an ExitUse. GuardAlso leaves by the next Guard's exit.
-//   Call result or None, function, arguments...              CallIf (flag) function, arguments...
-//   Allocate cell, temporary, list offset                    Divide quotient, remainder, a, b, is signed
-//   PushReturn slot address     Jump target, arguments...    Return arguments...
+//   Copy a, b      Clear a      Set a (a = flag)      Cmov a, b, c (a = flag ? c : b)      Sum a, b, c (add or lea)
+//   Entry (Param, its number)...      LoopHead (Carried, its first value)...      Repeat next values...
+//   Guard and Exit: the index of an ExitUse. A Guard leaves when its flag holds.
+//   Call result or 0, upper result or 0, function, arguments...      CallIf function, arguments...
+//   Allocate cell, temporary, list offset          Divide quotient, remainder, a, b, whether it is signed
+//   PushReturn slot      Jump target, arguments...      Return arguments...
 struct Instruction {
   enum Option : uint8_t {
     kCommutes = 1,  // operands 1 and 2 may change places
@@ -149,6 +169,7 @@ struct ValueInfo {
   Value same_as = kNoValue;  // it is another name for that one
   dag::Ref constant = 0;     // it is this Const or Undefined node, which is made wherever it is needed
   Bank bank = Bank::General;
+  uint8_t operand_size = 8;
   uint8_t size = 8;  // the bytes that a move or a spill keeps
 };
 
@@ -159,6 +180,7 @@ struct ExitUse {
   uint32_t recipe;
   uint32_t snapshot_number;
   uint32_t client_number;
+  bool is_last = false;  // the next guard does not share its leaves; the allocator works this out
 };
 
 struct Program {
@@ -168,6 +190,7 @@ struct Program {
   std::vector<ExitUse> exits;
   std::vector<Value> leaves;
   std::vector<uint8_t> pool;
+  std::vector<uint32_t> pool_index;  // by a hash of its bytes, the offset of the last such constant
   uint32_t pool_alignment = 8;
   uint32_t scratch_size = 0;
   bool wide = false;  // it may use more than the low 128 bits of the first 16 vector registers
@@ -177,6 +200,8 @@ struct Program {
   }
   // The bytes in the pool, aligned to their size, which is a power of two.
   Operand pooled(const void* bytes, int size);
+  Operand pooled(const dag::Graph& graph, dag::Ref constant);
+  void clear();  // keeps the memory
 };
 
 }  // namespace limb::isel

@@ -1,4 +1,23 @@
 isel_sources = files(
+  'allocate_control.cpp',
+  'allocate_loop.cpp',
+  'allocate_moves.cpp',
+  'allocate_registers.cpp',
+  'allocator.cpp',
+  'backend.cpp',
+  'cpu_level.cpp',
+  'emitter.cpp',
+  'encoder.cpp',
+  'lifetimes.cpp',
+  'machine.cpp',
+  'patching.cpp',
+  'recipe.cpp',
+  'scalar_patterns.cpp',
+  'select_address.cpp',
+  'select_condition.cpp',
+  'select_control.cpp',
+  'selector.cpp',
+  'stubs.cpp',
   'target_scalar.cpp',
   'target_vector.cpp',
   'shuffle_patterns.cpp',
@@ -7,4 +26,4 @@ isel_sources = files(
 )
 
 isel_part = static_library('limb_isel', isel_sources, include_directories: includes, cpp_args: part_arguments,
-  gnu_symbol_visibility: 'hidden', dependencies: [asmjit])
+  gnu_symbol_visibility: 'hidden', dependencies: [asmjit, xxhash])

@@ -8,8 +8,12 @@
 #include <initializer_list>
 
 #include "isel/machine.h"
+#include "isel/recipe.h"
 
 namespace limb::isel {
+
+struct Code;
+struct Request;
 
 class Selector {
  public:
@@ -22,7 +26,7 @@ class Selector {
   // Whether it is an `op` whose work may be done by its only user, here, instead.
   bool canCover(dag::Ref ref, dag::Op op) const { return (*this)[ref].op == op && hasOneUse(ref) && isNear(ref); }
   // Whether it is a Load that may be read here instead: one use, and no write to memory in between.
-  bool canFold(dag::Ref ref) const { return canCover(ref, dag::Op::Load) && facts_[ref].writes == facts_[at_].writes; }
+  bool canFold(dag::Ref ref) const { return canCover(ref, dag::Op::Load) && isUnwrittenSince(ref); }
 
   // Operands have the size of the value's type; Operand::sized names a part of the register, or more of it.
   Operand use(Value value);  // in a register
@@ -45,17 +49,76 @@ class Selector {
   // As `condition`, but never one of the tests that take two branches.
   Flag simpleCondition(dag::Ref ref);
 
+  // The whole pass. It adds the recipes of the exits to `code`.
+  void run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program, Code& code);
+
+  // For the scalar patterns and the nodes that steer a trace.
+  dag::Ref at() const { return at_; }
+  bool isNeeded(dag::Ref ref) const { return facts_[ref].needed; }
+  bool isInReach(int64_t address) const;
+  // Work is never moved from before a loop into it.
+  bool isNear(dag::Ref ref) const { return ref > loop_head_ || at_ < loop_head_; }
+  // An integer as an immediate if it fits one, or else as `useOrMemory`.
+  Operand useAny(dag::Ref ref);
+  // The node just before this one, if it is an `op` on the same operands and its value is needed; or else kNoRef.
+  dag::Ref twin(dag::Op op) const;
+  void define(dag::Ref ref, Value value);  // gives a twin its value, so that it is not visited
+  bool mustKeepFlags() const { return carry_in_flags_ != dag::kNoRef; }
+  void carryToFlags(dag::Ref carry);  // makes the carry flag hold an i1
+  // Of a product's operands, the one that is best held in rdx: neighbouring products share it.
+  dag::Ref sharedFactor(dag::Ref a, dag::Ref b);
+  Operand scratch(int64_t size);
+
  private:
   struct Facts {
-    uint32_t writes = 0;  // how many nodes that may write memory come after it
-    uint16_t uses = 0;    // by live nodes, apart from snapshots; it stops counting at 2
+    uint32_t writes = 0;  // how many nodes that may write memory come at or after it
+    uint8_t uses = 0;     // by live nodes, apart from snapshots; it stops counting at 2
+    uint8_t depth = 0;    // how many operations an exit does on it
     bool in_snapshot = false;
     bool needed = false;
   };
 
-  // Work is never moved from before a loop into it.
-  bool isNear(dag::Ref ref) const { return ref > loop_head_ || at_ < loop_head_; }
+  void countUses();
+  void countUsesBy(dag::Ref ref);
+  void visit(dag::Ref ref);
+  bool involvesVectors(const dag::Node& node) const;
+  bool isUnwrittenSince(dag::Ref load) const;
+  void begin(Inst inst, uint8_t options = 0, Flag flag = Flag::Always);
+  void add(const Operand& operand);
+  Operand defineInPlace(dag::Ref ref);
+  void finish();
 
+  // select_address.cpp
+  bool canLookInto(dag::Ref ref, dag::Op op) const;
+  dag::Ref peelOffset(dag::Ref ref, int shift, int64_t& offset) const;
+
+  // select_condition.cpp
+  bool staysInFlags(dag::Ref carry) const;
+  Flag compareFloats(const dag::Node& node);
+  Flag compareIntegers(const dag::Node& node);
+  Flag testBits(dag::Ref ref, Flag flag);
+  Flag testOverflow(const dag::Node& node);
+
+  // select_control.cpp
+  bool selectControl(dag::Ref ref);
+  void selectEntry();
+  void selectGuard(dag::Ref condition_ref, bool stays_when);
+  void selectLoopHead();
+  Value selectCall(const dag::Node& node);
+  void selectCallIf(const dag::Node& node);
+  void selectLeave(const dag::Node& node);
+  void addTarget(dag::Ref target);
+  Operand exitThrough(dag::Ref snapshot);
+
+  const Request* request_ = nullptr;
+  Code* code_ = nullptr;
+  RecipeWriter recipes_;
+  std::vector<dag::Ref> params_;
+  std::vector<dag::Ref> carried_;  // from the last to the first
+  dag::Ref last_snapshot_ = dag::kNoRef;
+  dag::Ref carry_in_flags_ = dag::kNoRef;  // a later instruction expects this node, yet to be visited, in the flags
+  dag::Ref factor_ = dag::kNoRef;
+  dag::Ref upper_result_ = dag::kNoRef;  // of the call that is visited next
   const dag::Graph* graph_ = nullptr;
   Program* program_ = nullptr;
   CpuLevel level_ = CpuLevel::V1;
@@ -68,7 +131,5 @@ class Selector {
 // Load, Store, calls and the nodes for exits. They give the value that holds the result, which may be an operand's own
 // when no instruction is needed and the bank is the same; or kNoValue when the node has none.
 Value selectVector(Selector& selector, dag::Ref ref);
-// The same for such a node that gives an i1: it sets the flags, and gives the test that holds when the node is true.
-Flag selectVectorCondition(Selector& selector, dag::Ref ref);
 
 }  // namespace limb::isel

@@ -1,0 +1,270 @@
+// The allocator's walk, and how an ordinary instruction gets its registers: fixed ones, then sources, then results.
+#include "isel/allocator.h"
+
+#include <algorithm>
+
+namespace limb::isel {
+namespace {
+
+constexpr RegisterSet kGeneral = 0xffff & ~only(kRsp) & ~only(kContextRegister);
+constexpr RegisterSet kLowVectors = RegisterSet{0xffff} << kXmm0;
+constexpr RegisterSet kHighVectors = kLowVectors << 16;
+constexpr RegisterSet kMasks = RegisterSet{0xfe} << kK0;  // k0 cannot be a write mask
+constexpr RegisterSet kFewRegisters = 0xef | RegisterSet{0x1f} << kXmm0 | RegisterSet{0x0e} << kK0;
+constexpr size_t kMaxOperands = 10;
+
+bool isUse(const Operand& operand) { return operand.isRegister() && !operand.isDefined(); }
+
+}  // namespace
+
+const Allocation& Allocator::run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program,
+                                 Code& code) {
+  graph_ = &graph;
+  level_ = level;
+  request_ = &request;
+  program_ = &program;
+  code_ = &code;
+  const RegisterSet limit = request.probe.few_registers ? kFewRegisters : ~RegisterSet{0};
+  allocatable_[static_cast<int>(Bank::General)] = kGeneral & limit;
+  allocatable_[static_cast<int>(Bank::Vector)] =
+      (kLowVectors | (program.wide && level == CpuLevel::V4 ? kHighVectors : 0)) & limit;
+  allocatable_[static_cast<int>(Bank::Mask)] = kMasks & limit;
+  lifetimes_.find(program, level);
+  machine_.occupied = homes_ = 0;
+  machine_.slot_words = inherited_words_ = 0;
+  machine_.next_call = lifetimes_.calls.size() - 1;
+  for (std::vector<Location>& slots : machine_.free_slots) slots.clear();
+  out_.instructions.clear();
+  out_.operands.clear();
+  out_.outgoing_size = 0;
+  out_.has_calls = lifetimes_.calls.size() > 1;
+  is_trial_ = false;
+  position_ = 0;
+  if (lifetimes_.loop_head == kNever) {
+    allocateUpTo(program.instructions.size());
+  } else {
+    allocateUpTo(lifetimes_.loop_head);
+    allocateLoop();
+  }
+  out_.slot_words = machine_.slot_words;
+  return out_;
+}
+
+void Allocator::allocateUpTo(Position end) {
+  for (; position_ < end; ++position_) {
+    const Instruction& instruction = program_->instructions[position_];
+    flags_live_ = (instruction.options & Instruction::kFlagsLive) != 0;
+    switch (instruction.inst) {
+      case Inst::Entry: allocateEntry(program_->operandsOf(instruction)); break;
+      case Inst::Guard:
+      case Inst::Exit: allocateExit(instruction); break;
+      case Inst::Call: allocateCall(program_->operandsOf(instruction)); break;
+      case Inst::CallIf: allocateCallIf(instruction); break;
+      case Inst::Jump:
+      case Inst::Return: allocateLeave(instruction); break;
+      default: allocateInstruction(instruction);
+    }
+  }
+  flags_live_ = false;
+}
+
+// It works on a copy of the operands, because a loop may be allocated twice.
+void Allocator::allocateInstruction(Instruction instruction) {
+  const std::span<const Operand> original = program_->operandsOf(instruction);
+  alignas(Operand) char storage[kMaxOperands * sizeof(Operand)];
+  const std::span<Operand> operands(reinterpret_cast<Operand*>(storage), original.size());
+  bool has_fixed = false;
+  for (size_t index = 0; index < original.size(); ++index) {
+    operands[index] = original[index];
+    has_fixed |= original[index].fixed != kNoRegister;
+  }
+  const RegisterSet allowed = (instruction.options & Instruction::kVexOnly) != 0 ? ~kHighVectors : ~RegisterSet{0};
+  RegisterSet written = 0;
+  const RegisterSet reserved = has_fixed ? placeFixed(operands, written) : 0;
+  bool tied = isTied(instruction, level_);
+  if ((instruction.options & Instruction::kCommutes) != 0) commute(instruction, operands, tied);
+  const RegisterSet read = placeUses(operands, tied, allowed & ~reserved);
+  if (instruction.inst == Inst::Sum) tied = operands[1].reg == kNoRegister || operands[2].isMemory();
+  const Location tied_from = tied ? locate(operands[1].value) : 0;
+  noteUses(original);
+
+  for (Operand& operand : operands) {
+    if (!operand.isDefined()) continue;
+    const RegisterSet usable =
+        allowed & ~written & ((operand.role & Operand::kEarly) != 0 && !tied ? ~read : ~RegisterSet{0});
+    if (operand.fixed != kNoRegister) {
+      operand.reg = operand.fixed;
+    } else if (tied && &operand == operands.data()) {
+      placeTied(operands, tied_from, usable);
+    } else {
+      const Register source = operands.size() > 1 && isUse(operands[1]) ? operands[1].reg : Register{kNoRegister};
+      operand.reg = choose(operand.value, tied ? usable & ~read : usable, source);
+    }
+    written |= only(operand.reg);
+    bind(operand.value, operand.reg);
+    state(operand.value).next_use = operand.number;
+  }
+  output(instruction, operands, tied);
+  releaseDead(original);
+}
+
+// Clears the registers that the instruction insists on and fills those that it reads. Gives them all.
+RegisterSet Allocator::placeFixed(std::span<Operand> operands, RegisterSet& clobbered) {
+  RegisterSet reserved = 0;
+  RegisterSet read = 0;
+  for (const Operand& operand : operands) {
+    if (operand.fixed == kNoRegister) continue;
+    reserved |= only(operand.fixed);
+    (operand.isDefined() ? clobbered : read) |= only(operand.fixed);
+  }
+  for (const Operand& operand : operands) {
+    const Register reg = operand.fixed;
+    if (reg == kNoRegister || !operand.isDefined() || (machine_.occupied & ~read & only(reg)) == 0) continue;
+    if ((operand.role & Operand::kEarly) != 0 || !diesHere(machine_.held[reg])) vacate(reg, reserved);
+  }
+  for (Operand& operand : operands) {
+    const Register reg = operand.fixed;
+    if (reg == kNoRegister || operand.isDefined()) continue;
+    const Value value = operand.value;
+    const bool survives = (clobbered & only(reg)) == 0;
+    operand.reg = reg;
+    if (state(value).reg == reg) {
+      if (!survives && !diesHere(value)) vacate(reg, reserved);
+      continue;
+    }
+    if ((machine_.occupied & only(reg)) != 0) vacate(reg, reserved);
+    // It stays there if it can, as the next instruction of the kind is likely to want it too.
+    const Register now = state(value).reg;
+    if (survives &&
+        (now == kNoRegister || ((only(now) & registersFor(value) & ~reserved) != 0 && !crossesCall(value)))) {
+      relocate(value, reg);
+    } else {
+      transfer(physical(reg), value, locate(value), info(value).size);
+    }
+  }
+  return reserved;
+}
+
+// Puts first the source that may be overwritten, and second the one that may be read from memory.
+void Allocator::commute(Instruction& instruction, std::span<Operand> operands, bool tied) {
+  Operand& first = operands[1];
+  Operand& second = operands[2];
+  if (!second.isRegister() || !first.isRegister() || state(second.value).reg == kNoRegister) return;
+  const bool first_is_held = state(first.value).reg != kNoRegister;
+  if (tied ? !diesHere(second.value) : first_is_held) return;
+  if (tied && first_is_held && diesHere(first.value) && state(second.value).reg != preferred(operands[0].value)) return;
+  std::swap(first.value, second.value);
+  if (instruction.inst == Inst::Cmov) instruction.flag = opposite(instruction.flag);
+}
+
+// Gives the registers that are read. A tied source that is not in a register is left to be loaded into the result's.
+RegisterSet Allocator::placeUses(std::span<Operand> operands, bool tied, RegisterSet allowed) {
+  RegisterSet read = 0;
+  bool is_complete = true;
+  for (Operand& operand : operands) {
+    if (!isUse(operand)) continue;
+    if (operand.fixed == kNoRegister) operand.reg = state(operand.value).reg;
+    if (operand.reg == kNoRegister || (only(operand.reg) & kHighVectors & ~allowed) != 0) {
+      operand.reg = kNoRegister;
+      is_complete = false;
+    } else {
+      read |= only(operand.reg);
+    }
+  }
+  for (size_t index = operands.size(); !is_complete && index-- > 0;) {
+    Operand& operand = operands[index];
+    if (!isUse(operand) || operand.reg != kNoRegister) continue;
+    const Value value = operand.value;
+    const Register now = state(value).reg;
+    if (now == kNoRegister || (only(now) & allowed) == 0) {
+      if (tied && index == 1 && !(is_trial_ && state(value).last_needed == kNever)) continue;
+      if (now == kNoRegister && (operand.role & Operand::kMayBeMemory) != 0 && foldIntoMemory(operand, allowed & ~read))
+        continue;
+      relocate(value, choose(value, allowed & ~read));
+    }
+    operand.reg = state(value).reg;
+    read |= only(operand.reg);
+  }
+  return read;
+}
+
+bool Allocator::foldIntoMemory(Operand& operand, RegisterSet allowed) {
+  const ValueInfo& kind = info(operand.value);
+  const ValueState& value = state(operand.value);
+  if (operand.size > kind.size || value.home < kNoRegister) return false;
+  const RegisterSet candidates = allowed & registersFor(operand.value);
+  const bool has_room = (candidates & ~machine_.occupied) != 0;
+  if (is_trial_ && value.last_needed == kNever && !crossesCall(operand.value) &&
+      (has_room || (candidates != 0 && state(machine_.held[furthest(candidates)]).next_use == kNever))) {
+    return false;
+  }
+  if (value.slot != 0) {
+    // SSE wants 16-byte alignment, which the odd slots have.
+    if (operand.size >= 16 && value.slot % 2 == 0) return false;
+    operand = placeOf(Operand::Kind::Slot, value.slot - kFirstSlot, operand.size);
+    return true;
+  }
+  // Outside a loop, an immediate saves a cache line of pool.
+  if (!graph_->isConstant(kind.constant) || (kind.bank == Bank::General && has_room && !isInLoop())) return false;
+  operand = program_->pooled(*graph_, kind.constant).sized(operand.size);
+  return true;
+}
+
+void Allocator::placeTied(std::span<Operand> operands, Location from, RegisterSet allowed) {
+  Operand& result = operands[0];
+  RegisterSet others = 0;
+  for (const Operand& operand : operands.subspan(2)) {
+    if (isUse(operand)) others |= only(operand.reg);
+  }
+  const RegisterSet reusable =
+      allowed & ~machine_.occupied & ((result.role & Operand::kEarly) != 0 ? ~others : ~RegisterSet{0});
+  if (from < kNoRegister && (only(from) & reusable) != 0) {
+    result.reg = from;
+    return;
+  }
+  result.reg = choose(result.value, allowed & ~others);
+  const Value source = operands[1].value;
+  if (result.reg != from) transfer(physical(result.reg), source, from, info(source).size);
+}
+
+// The sources have been read: those that die give up their registers.
+void Allocator::noteUses(std::span<const Operand> operands) {
+  for (const Operand& operand : operands) {
+    if (!isUse(operand)) continue;
+    ValueState& value = state(operand.value);
+    value.next_use = std::min<Position>(operand.number, value.next_pass_use);
+    if (value.last_needed <= position_) unbind(operand.value);
+  }
+}
+
+// Their slots go only now, since making room for a result may have stored something.
+void Allocator::releaseDead(std::span<const Operand> operands) {
+  for (const Operand& operand : operands) {
+    if (operand.isRegister() && diesHere(operand.value)) release(operand.value);
+  }
+}
+
+void Allocator::output(Instruction instruction, std::span<const Operand> operands, bool tied) {
+  if (instruction.inst == Inst::Copy) return;
+  if (instruction.inst == Inst::Clear) return materializeZero(operands[0].reg);
+  instruction.first = out_.operands.size();
+  for (size_t index = 0; index < operands.size(); ++index) {
+    const Operand& operand = operands[index];
+    if ((tied && index == 1) || (operand.role & (Operand::kHidden | Operand::kWriteMask)) == Operand::kHidden) continue;
+    out_.operands.push_back(operand);
+    if (operand.kind != Operand::Kind::Memory) continue;
+    if (operand.value != kNoValue) out_.operands.back().reg = operands[++index].reg;
+    if (operand.index != kNoValue) out_.operands.back().index_reg = operands[++index].reg;
+  }
+  if (instruction.inst == Inst::Allocate) out_.operands.push_back(savedState());
+  instruction.count = out_.operands.size() - instruction.first;
+  out_.instructions.push_back(instruction);
+}
+
+void Allocator::output(Inst inst, std::initializer_list<Operand> operands) {
+  out_.instructions.push_back(
+      {inst, 0, Flag::Always, static_cast<uint32_t>(out_.operands.size()), static_cast<uint32_t>(operands.size())});
+  for (const Operand& operand : operands) out_.operands.push_back(operand);
+}
+
+}  // namespace limb::isel

@@ -1,0 +1,278 @@
+// See emitter.h. The frame holds, from the top down, spill slots, the scratch area, and arguments for calls.
+#include "isel/emitter.h"
+
+#include <algorithm>
+
+#include "isel/patching.h"
+
+namespace limb::isel {
+namespace {
+
+constexpr uint32_t kLoopAlignment = 32;
+
+constexpr uint32_t roundUp16(uint32_t size) { return (size + 15) / 16 * 16; }
+
+}  // namespace
+
+std::span<const uint8_t> Emitter::run(const Allocation& allocation, const SharedCode& shared, const Request& request,
+                                      Program& program, Code& code) {
+  allocation_ = &allocation;
+  shared_ = &shared;
+  program_ = &program;
+  code_ = &code;
+  first_exit_number_ = request.first_exit_number;
+  exit_count_ = 0;
+  rare_paths_.clear();
+  return_slots_.clear();
+  code.wide = program.wide;
+  emit_.start(request.address, request.listing, request.probe.validate);
+  layOutFrame(request);
+  const Instruction* first = allocation.instructions.data();
+  const Instruction* end = first + allocation.instructions.size();
+  if (end[-1].inst == Inst::Repeat) {
+    const Instruction* head = std::find_if(first, end, [](const Instruction& at) { return at.inst == Inst::LoopHead; });
+    emitRange(first, head);
+    emitLoop(head, end - 1);
+  } else {
+    emitRange(first, end);
+  }
+  for (const RarePath& path : rare_paths_) emitRarePath(path);
+  emitExitStubs(request.first_exit_number);
+  return emit_.finish(program.pool, program.pool_alignment);
+}
+
+// A frame leaves the stack aligned for calls. A side trace only adds to its parent's.
+void Emitter::layOutFrame(const Request& request) {
+  scratch_offset_ = roundUp16(allocation_->outgoing_size);
+  const uint32_t size = scratch_offset_ + roundUp16(program_->scratch_size) + 8 * allocation_->slot_words;
+  const uint32_t inherited = request.inheritance != nullptr ? request.inheritance->frame_size : 0;
+  code_->frame_size = std::max(inherited, size == 0 && !allocation_->has_calls ? 0 : roundUp16(size + 8) - 8);
+  adjustStack(int64_t{inherited} - code_->frame_size);
+}
+
+void Emitter::adjustStack(int64_t bytes) {
+  if (bytes == -8) {
+    emit_(Inst::Push, {physical(kRax)});
+  } else if (bytes != 0) {
+    emit_(bytes < 0 ? Inst::Sub : Inst::Add, {physical(kRsp), immediate(std::abs(bytes))});
+  }
+}
+
+Operand Emitter::inFrame(const Operand& operand, int pushed) const {
+  switch (operand.kind) {
+    case Operand::Kind::Slot: return memoryAt(kRsp, pushed + code_->frame_size - 8 * operand.number, operand.size);
+    case Operand::Kind::Scratch: return memoryAt(kRsp, scratch_offset_ + operand.number, operand.size);
+    case Operand::Kind::Stack: return memoryAt(kRsp, operand.number, operand.size);
+    default: return operand;
+  }
+}
+
+void Emitter::emitRange(const Instruction* first, const Instruction* end) {
+  for (const Instruction* instruction = first; instruction != end; ++instruction) {
+    const std::span<const Operand> operands = operandsOf(*instruction);
+    switch (instruction->inst) {
+      case Inst::Guard:
+      case Inst::Exit: emitExit(instruction->flag); break;
+      case Inst::Sum: emitSum(operands); break;
+      case Inst::Divide: emitDivide(operands); break;
+      case Inst::Xadd: {
+        const Operand reversed[] = {inFrame(operands[1]), operands[0]};
+        emit_.encode(Inst::Xadd, reversed, instruction->options);
+        break;
+      }
+      case Inst::Allocate: emitAllocate(*instruction); break;
+      case Inst::CallIf: {
+        const Offset branch = emit_.branch(instruction->flag, "rare", static_cast<int>(rare_paths_.size()));
+        rare_paths_.push_back({instruction, branch, branch});
+        break;
+      }
+      case Inst::Call: emit_.transfer(operands[0], true); break;
+      case Inst::PushReturn: return_slots_.push_back(operands[0].number); break;
+      case Inst::Jump: emitJump(operands[0]); break;
+      case Inst::Return:
+        adjustStack(code_->frame_size);
+        emit_(Inst::Ret, {immediate(kReturnPadding)});
+        break;
+      default: emitInstruction(*instruction);
+    }
+  }
+}
+
+// What follows the loop's last guard is placed before its head, so that the guard's branch is the one that goes back.
+void Emitter::emitLoop(const Instruction* head, const Instruction* repeat) {
+  const Instruction* guard = repeat;
+  while (guard != head && guard->inst != Inst::Guard) --guard;
+  if (guard == head || guard->flag >= Flag::EqualOrdered) guard = repeat;
+  const bool has_tail = guard + 1 < repeat;
+  const Offset entry = has_tail ? emit_.branch(Flag::Always, "head") : 0;
+  emit_.align(kLoopAlignment);
+  const Offset start = emit_.offset();
+  emit_.note("loop:");
+  if (has_tail) {
+    emitRange(guard + 1, repeat);
+    emit_.point(entry, emit_.offset());
+    emit_.note("head:");
+  }
+  emitRange(head + 1, guard);
+  if (guard == repeat) return emit_.branchBack(Flag::Always, start, "loop");
+  emit_.branchBack(opposite(guard->flag), start, "loop");
+  emitExit(Flag::Always);
+}
+
+void Emitter::emitInstruction(const Instruction& instruction) {
+  std::span<const Operand> operands = operandsOf(instruction);
+  alignas(Operand) char storage[6 * sizeof(Operand)];
+  if (std::any_of(operands.begin(), operands.end(),
+                  [](const Operand& operand) { return operand.kind >= Operand::Kind::Scratch; })) {
+    auto* placed = reinterpret_cast<Operand*>(storage);
+    for (size_t index = 0; index < operands.size(); ++index) placed[index] = inFrame(operands[index]);
+    operands = {placed, operands.size()};
+  }
+  const bool is_predicated =
+      instruction.flag != Flag::Always && instruction.inst != Inst::Set && instruction.inst != Inst::Cmov;
+  const Offset skip = is_predicated ? emit_.shortBranch(opposite(instruction.flag)) : 0;
+  emit_.encode(instruction.inst, operands, instruction.options, instruction.flag);
+  if (is_predicated) emit_.landShort(skip);
+}
+
+void Emitter::emitSum(std::span<const Operand> operands) {
+  const Operand& result = operands[0];
+  if (operands.size() == 2) return emit_(Inst::Add, {result, inFrame(operands[1])});
+  if (operands[1].reg == result.reg) return emit_(Inst::Add, {result, operands[2]});
+  if (operands[2].reg == result.reg) return emit_(Inst::Add, {result, operands[1]});
+  Operand address = memoryAt(operands[1].reg, operands[2].isRegister() ? 0 : operands[2].number, 0);
+  address.index_reg = operands[2].reg;
+  emit_(Inst::Lea, {result, address});
+}
+
+// On most processors a 64-bit division takes several times as long as a 32-bit one, and most operands are small.
+void Emitter::emitDivide(std::span<const Operand> operands) {
+  const Operand& low = operands[0];
+  const Operand& high = operands[1];
+  const Operand& divisor = operands[3];
+  const bool is_signed = operands[4].number != 0;
+  Offset done = 0;
+  if (low.size == 8) {
+    emit_(Inst::Mov, {high, low});
+    emit_(Inst::Or, {high, divisor});
+    emit_(Inst::Shr, {high, immediate(32)});
+    const Offset large = emit_.shortBranch(Flag::NotEqual);
+    emit_(Inst::Div, {high.sized(4), low.sized(4), divisor.sized(4)});
+    done = emit_.shortBranch(Flag::Always);
+    emit_.landShort(large);
+  }
+  if (is_signed) {
+    emit_(low.size == 8 ? Inst::Cqo : Inst::Cdq, {high, low});
+  } else {
+    emit_(Inst::Xor, {high.sized(4), high.sized(4)});
+  }
+  emit_(is_signed ? Inst::Idiv : Inst::Div, {high, low, divisor});
+  if (done != 0) emit_.landShort(done);
+}
+
+void Emitter::emitAllocate(const Instruction& instruction) {
+  const std::span<const Operand> operands = operandsOf(instruction);
+  const Operand& cell = operands[0];
+  const Operand list = memoryAt(kContextRegister, operands[2].number);
+  emit_(Inst::Mov, {cell, list});
+  emit_(Inst::Test, {cell, cell});
+  const Offset branch = emit_.branch(Flag::Equal, "rare", static_cast<int>(rare_paths_.size()));
+  emit_(Inst::Mov, {operands[1], memoryAt(cell.reg, 8)});
+  emit_(Inst::Mov, {list, operands[1]});
+  rare_paths_.push_back({&instruction, branch, emit_.offset()});
+}
+
+void Emitter::emitExit(Flag flag) {
+  code_->exits[exit_count_].first_branch = code_->branches.size();
+  const auto number = static_cast<int>(first_exit_number_ + exit_count_++);
+  const auto branch = [&](Flag test) { code_->branches.push_back(emit_.branch(test, "exit", number)); };
+  if (flag == Flag::NotEqualOrUnordered) {
+    branch(Flag::NotEqual);
+    branch(Flag::Parity);
+  } else if (flag == Flag::EqualOrdered) {
+    const Offset unordered = emit_.shortBranch(Flag::Parity);
+    branch(Flag::Equal);
+    emit_.landShort(unordered);
+  } else {
+    branch(flag);
+  }
+}
+
+// Each PushReturn is a call of the next step, followed by the jump that its Return lands on.
+void Emitter::emitJump(const Operand& target) {
+  int64_t frame = code_->frame_size;
+  if (return_slots_.empty()) {
+    adjustStack(frame);
+    return emitLink(target, false);
+  }
+  for (size_t index = 0; index < return_slots_.size(); ++index, frame = 0) {
+    adjustStack(frame - kReturnPadding);
+    const bool is_last = index + 1 == return_slots_.size();
+    const Offset call = is_last ? 0 : emit_.call("next");
+    if (is_last) emitLink(target, true);
+    const int64_t slot = return_slots_[index];
+    if (isInReach(emit_.address(), slot)) {
+      emitLink(placeOf(Operand::Kind::Absolute, slot), false);
+    } else {
+      emit_(Inst::Mov, {physical(kR11), immediate(slot)});
+      emitLink(memoryAt(kR11, 0), false);
+    }
+    if (is_last) break;
+    emit_.note("next:");
+    emit_.point(call, emit_.offset());
+  }
+}
+
+void Emitter::emitLink(const Operand& target, bool is_call) {
+  if (target.kind == Operand::Kind::Absolute) {
+    code_->links.push_back({reinterpret_cast<const void* const*>(target.number), emit_.offset(), is_call});
+  }
+  emit_.transfer(target, is_call);
+}
+
+void Emitter::emitRarePath(const RarePath& path) {
+  emit_.note("rare%d:", static_cast<int>(&path - rare_paths_.data()));
+  emit_.point(path.branch, emit_.offset());
+  const std::span<const Operand> operands = operandsOf(*path.instruction);
+  const Operand stub = immediate(reinterpret_cast<int64_t>(shared_->rare_calls[operands.back().number]));
+  int pushed = 0;
+  if (path.instruction->inst == Inst::Allocate) {
+    emit_(Inst::Lea, {operands[0], memoryAt(kContextRegister, operands[2].number)});
+    emit_(Inst::Push, {operands[0]});
+    emit_(Inst::Push, {physical(kContextRegister)});
+    emit_(Inst::Push, {program_->pooled(&shared_->refill, sizeof shared_->refill)});
+    emit_.transfer(stub, true);
+    emit_(Inst::Pop, {operands[0]});
+    pushed = 16;
+  } else {
+    for (size_t index = operands.size() - 1; index-- > 0; pushed += 8) {
+      const Operand& operand = operands[index];
+      const bool is_float = operand.isRegister() && bankOf(operand.reg) == Bank::Vector;
+      emit_(Inst::Push, {is_float ? physical(kRax) : inFrame(operand, pushed)});
+      if (is_float) emit_(Inst::Movsd, {memoryAt(kRsp, 0), operand});
+    }
+    emit_.transfer(stub, true);
+  }
+  adjustStack(pushed);
+  emit_.branchBack(Flag::Always, path.resume, "back");
+}
+
+// A stub pushes its exit's place in its group, and the end of the group adds the number of the group's first.
+void Emitter::emitExitStubs(uint32_t first_number) {
+  code_->exit_stubs = emit_.offset();
+  for (uint32_t first = 0; first < exit_count_; first += kExitsInGroup) {
+    const uint32_t count = std::min(kExitsInGroup, exit_count_ - first);
+    for (uint32_t index = 0; index < count; ++index) {
+      emit_.raw({0x6a, static_cast<uint8_t>(index), 0xeb, static_cast<uint8_t>(kExitStubSize * (count - 1 - index))});
+    }
+    emit_.raw({0x81, 0x04, 0x24});  // add dword [rsp], imm32
+    emit_.raw32(first_number + first);
+    emit_.raw({0xe9, 0, 0, 0, 0});
+    emit_.pointAt(emit_.offset(), shared_->exits[program_->wide]);
+  }
+  for (uint32_t exit = 0; exit < exit_count_; ++exit) {
+    for (const uint32_t branch : branchesOf(*code_, exit)) emit_.point(branch, stubOffsetOf(*code_, exit));
+  }
+}
+
+}  // namespace limb::isel

@@ -1,0 +1,53 @@
+// One backward walk over a Program that finds what the allocator needs to know of the future: when each value is next
+// used and last needed, which register it had best be in, and where the flags are live.
+//
+// A position is an instruction's index. An exit keeps a value alive but is not a use, since it can read a spill slot.
+#pragma once
+
+#include "isel/backend.h"
+#include "isel/machine.h"
+
+namespace limb::isel {
+
+using Position = uint32_t;
+constexpr Position kNever = 1U << 30;
+
+// The allocator's record of a value. The walk fills in the first part.
+struct ValueState {
+  Position next_use = kNever;
+  Position last_needed = 0;  // kNever if it comes from before the loop and is needed in it
+  Value follows = kNoValue;  // the Carried value that it, or what is made from it in place, will become
+  Register hint = kNoRegister;
+  bool is_defined = false;
+
+  Register reg = kNoRegister;
+  Location slot = 0;                // 0 until it has been stored
+  Location home = kNoRegister;      // where it is at the head of the loop
+  Position next_pass_use = kNever;  // its first use after the loop has gone round
+};
+
+struct Lifetimes {
+  struct Invariant {
+    Value value;
+    Position first_use;  // in the loop
+  };
+
+  // Also puts each register operand's next use in Operand::number.
+  void find(Program& program, CpuLevel level);
+
+  std::vector<ValueState> values;
+  std::vector<Invariant> invariants;
+  std::vector<Position> calls;  // from the last to the first
+  Position loop_head = kNever;
+  RegisterSet contested = 0;  // some ordinary instruction insists on these
+
+ private:
+  void noteOperands(std::span<Operand> operands, Position position, bool is_pseudo);
+  void noteLoop(Program& program, Position head);
+  void passHint(Value result, const Operand& source, Position position);
+};
+
+// Whether operand 0 must be in the register of operand 1.
+bool isTied(const Instruction& instruction, CpuLevel level);
+
+}  // namespace limb::isel
