@@ -1,8 +1,8 @@
-// Finding the value that a C API index stands for.
+// Finding the value that a C API index stands for, and putting values on a stack that may not be the running one.
 #pragma once
 
 #include "lua.h"
-#include "vm/runtime/state.h"
+#include "vm/runtime/call.h"
 
 namespace limb::vm {
 
@@ -17,6 +17,20 @@ inline Value* slotAt(lua_State* state, int index) {
     return slot < state->top ? slot : const_cast<Value*>(&kNoValue);
   }
   return index > LUA_REGISTRYINDEX ? state->top + index : pseudoSlot(state, index);
+}
+
+// Writes the slot of a valid index, with the barrier of its thread or its C closure.
+void storeAt(lua_State* state, int index, const Value& value);
+
+inline void pushWithBarrier(lua_State* state, const Value& value) {
+  push(state, value);
+  objectBarrier(state->global, state);
+}
+
+// For a new object, after which a collection may be due. Its finalizers run on the running thread.
+inline void pushAllocated(lua_State* state, const Object* object) {
+  pushWithBarrier(state, Value::ofObject(object));
+  safepoint(state->global->running);
 }
 
 }  // namespace limb::vm

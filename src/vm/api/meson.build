@@ -1,2 +1,8 @@
 vm_sources += files(
+  'api_control.cpp',
+  'api_debug.cpp',
+  'api_stack.cpp',
+  'api_tables.cpp',
+  'api_values.cpp',
+  'api_variables.cpp',
 )

@@ -1,2 +1,5 @@
 vm_sources += files(
+  'interpreter.cpp',
+  'quicken.cpp',
+  'slow_paths.cpp',
 )

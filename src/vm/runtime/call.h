@@ -12,6 +12,9 @@ constexpr int kAllResults = -1;
 // with `top` after them. The callee cannot yield.
 void call(lua_State* state, Value* function, int wanted);
 
+// Replaces a value that is no function by its __call metamethod, as often as it takes, and gives the slot anew.
+Value* resolveCallable(lua_State* state, Value* function);
+
 // Starts a call of any value (following __call) with the arguments in function + 1..top. `link` is the new frame's,
 // with any tag; `base` and `pc` are still the caller's. Gives Call for a Lua function. Runs a C function and gives
 // Return. A control builtin gives what it switches to.
@@ -23,12 +26,21 @@ void prepareFrame(lua_State* state);
 // What VARARGPREP does to the frame at `base`, with arguments up to `top`. Leaves `pc` alone.
 void prepareVarargs(lua_State* state);
 
+// The extra arguments of a vararg function lie just under the function slot of its frame.
+inline ptrdiff_t varargCount(const Value* base, int parameter_count) {
+  return Link::of(base - 1).distance() - 1 - parameter_count;
+}
+
 // Whether the frame of a Transfer::Return is the one that the innermost activation was started to run.
 bool endsActivation(const lua_State* state);
 // The step after any other Transfer::Return, whatever its link: stores the results in a Lua caller, or finishes a
 // pcall, a metamethod's instruction, a continuation or a coroutine.
 Transfer finishReturn(lua_State* state);
 
+// Ends the running Lua frame, which is closed and returns the values in first..top. Gives Return.
+Transfer returnFromLua(lua_State* state, Value* first);
+// Replaces the running Lua frame, which is closed, by a call of the Lua function in that slot. Gives Call.
+Transfer replaceFrame(lua_State* state, Value* function);
 // Ends the running C frame, which returns its last `count` values. Gives Return.
 Transfer returnFromNative(lua_State* state, int count);
 

@@ -14,8 +14,15 @@ namespace limb::vm {
 // Raises a message in lua_pushfstring's format, after the position if the running frame is a Lua function's.
 [[noreturn]] void raiseError(lua_State* state, const char* format, ...);
 [[noreturn]] void raiseMemoryError(lua_State* state);
+// LUA_ERRERR: a limit was passed again while its error was being handled.
+[[noreturn]] void raiseHandlerError(lua_State* state);
 // "attempt to <action> a <type> value", naming the variable when `value` is a register or an upvalue of the frame.
 [[noreturn]] void raiseTypeError(lua_State* state, const Value* value, const char* action);
+
+// "number has no integer representation", for the operand of a bitwise operation.
+[[noreturn]] void raiseNoInteger(lua_State* state, const Value* value);
+// For a value that has no __call, naming it as the running frame calls it.
+[[noreturn]] void raiseCallError(lua_State* state, const Value* value);
 
 // Counts a level of recursion in C, raising "C stack overflow" at the limit. Undo it with --state->c_calls.
 void checkCCalls(lua_State* state);

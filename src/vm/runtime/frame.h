@@ -37,6 +37,9 @@ struct Link {
   static constexpr uint64_t kTailCalled = 1 << 11;
   static constexpr uint64_t kCatches = 1 << 12;   // Native: the caller is in a lua_pcallk with a continuation
   static constexpr uint64_t kReserves = 1 << 13;  // this C frame relies on lua_State::reserved_slots
+  static constexpr uint64_t kNegates = 1 << 12;   // Metamethod: __lt stands in for a missing __le
+  static constexpr uint64_t kForHook = 1 << 14;   // a hidden frame under a hook
+  static constexpr uint64_t kForFinalizer = 1 << 15;
 
   uint64_t word;
 
@@ -55,6 +58,9 @@ struct Link {
     std::memcpy(reinterpret_cast<char*>(function) + offsetof(Value, tag), &word, sizeof word);
   }
 
+  Link with(uint64_t flags) const { return {word | flags}; }
+  Link withTag(Tag tag) const { return {(word & ~uint64_t{0xff}) | static_cast<uint64_t>(tag)}; }
+  bool has(uint64_t flag) const { return (word & flag) != 0; }
   LinkKind kind() const { return static_cast<LinkKind>(word >> kKindShift & 7); }
   Instruction* instruction() const { return reinterpret_cast<Instruction*>(word >> kPayloadShift); }
   ptrdiff_t distance() const { return static_cast<ptrdiff_t>(word >> kPayloadShift); }

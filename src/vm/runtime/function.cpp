@@ -34,7 +34,6 @@ Prototype* newPrototype(lua_State* state) {
   std::memset(static_cast<void*>(prototype), 0, sizeof(Prototype));
   prototype->kind = Tag::Prototype;
   prototype->mark = kMarkNeedsRelease;
-  prototype->heat = state->global->call_threshold;
   return prototype;
 }
 

@@ -43,7 +43,7 @@ struct Prototype : Object {
   bool is_vararg;
   uint8_t frame_size;
   uint8_t closure_count;      // how many closures were made of it, saturating
-  int32_t heat;               // counts calls down to Compiler::enter
+  int32_t heat;               // counts calls down to Compiler::enter; 0 until quickened
   Instruction* instructions;  // quickened on the first call: one for each of `code`, at the same index
   const void* entry_code;     // the compiler's: where compiled callers go, or null
   void* compiler_data;        // the compiler's, or null

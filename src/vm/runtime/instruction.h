@@ -4,6 +4,7 @@
 #pragma once
 
 #include "vm/runtime/function.h"
+#include "vm/runtime/table.h"
 
 namespace limb::vm {
 
@@ -19,6 +20,7 @@ struct Instruction {
     const void* return_code;  // CALL, TAILCALL and TFORCALL: the compiler's, initially null
     int64_t integer;
     double number;
+    TableSite site;  // NEWTABLE
     struct {
       int32_t jump;  // in bytes from this instruction
       union {
@@ -38,6 +40,8 @@ static_assert(sizeof(Instruction) == 16);
 bool tryQuicken(Global* global, Prototype* prototype);
 // Frees Prototype::instructions, if any. Call it before freeing the code and the constants.
 void freeInstructions(Global* global, Prototype* prototype);
+// Makes the inline caches of a quickened prototype forget every shape id.
+void clearCaches(Prototype* prototype);
 
 inline int indexOf(const Prototype* prototype, const Instruction* pc) {
   return static_cast<int>(pc - prototype->instructions);

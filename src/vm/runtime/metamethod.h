@@ -19,5 +19,11 @@ const Value* findMetamethod(const Global* global, const Table* metatable, Metame
 inline const Value* findMetamethod(const Global* global, const Value& value, Metamethod event) {
   return findMetamethod(global, metatableOf(global, value), event);
 }
+// The first operand's, or else the second's.
+inline const Value* findEitherMetamethod(const Global* global, const Value& first, const Value& second,
+                                         Metamethod event) {
+  const Value* handler = findMetamethod(global, first, event);
+  return handler->isNil() ? findMetamethod(global, second, event) : handler;
+}
 
 }  // namespace limb::vm

@@ -14,6 +14,7 @@ namespace limb::vm {
 struct Outcome {
   Value value;
   int argument_count = 0;
+  bool negates = false;  // the operation's result is the opposite of the metamethod's
   Value arguments[3];
 
   Outcome(const Value& result) : value(result) {}
@@ -23,8 +24,12 @@ struct Outcome {
   bool needsCall() const { return argument_count != 0; }
 };
 
+// Keys that the program's text spells out make records, and computed ones soon make a dictionary.
+enum class KeyOrigin : uint8_t { Computed, Literal };
+
 Outcome resolveIndex(lua_State* state, const Value& object, const Value& key);
-Outcome resolveNewIndex(lua_State* state, const Value& object, const Value& key, const Value& value);
+Outcome resolveNewIndex(lua_State* state, const Value& object, const Value& key, const Value& value,
+                        KeyOrigin origin = KeyOrigin::Computed);
 Outcome resolveArithmetic(lua_State* state, Arithmetic operation, const Value& left, const Value& right);
 Outcome resolveLength(lua_State* state, const Value& object);
 // The results of these three count only as true or false.

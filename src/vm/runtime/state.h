@@ -92,10 +92,13 @@ struct Global {
   int32_t call_threshold;
   FieldCacheEntry* field_cache;
   uint32_t field_cache_mask;
+  uint32_t field_cache_conflicts;
+  uint32_t unobserved_lookups;
+  // The iterators that a generic `for` runs with no call. The base library sets them.
+  const Builtin* next_iterator;
+  const Builtin* ipairs_iterator;
   Landing* landing;  // the innermost place that an error or a yield can jump to
 
-  void* (*allocate)(void* data, void* block, size_t old_size, size_t new_size);  // the lua_Alloc
-  void* allocator_data;
   CFunction panic;
   void (*warn)(void* data, const char* message, int continues);
   void* warn_data;

@@ -5,7 +5,7 @@
 
 namespace limb::vm {
 
-lua_State* newState(decltype(Global::allocate) allocate, void* allocator_data);  // null when memory is short
+lua_State* newState(Allocator allocate, void* allocator_data);  // null when memory is short
 void closeState(lua_State* state);
 
 // Pushes a new thread on `state` and returns it.
@@ -15,7 +15,7 @@ int resetThread(lua_State* state, int status);
 // Frees what a dead thread owns (its stack and lists), but neither the thread nor its open upvalues.
 void freeThreadParts(Global* global, lua_State* thread);
 
-// A thread refers to the values in stack..liveTop (`stack` may be null) and to `resumer`. The slots from there to
+// A thread refers to `resumer` and to the values in stack..liveTop (`stack` may be null). The slots from there to
 // stackEnd are dead, but may be counted live later without being written, so the collector sets their tags to nil.
 Value* liveTop(const lua_State* thread);
 inline Value* stackEnd(const lua_State* thread) { return thread->stack_limit + kExtraStack; }

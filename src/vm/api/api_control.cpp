@@ -1,0 +1,109 @@
+// lua.h: states and threads, calls, errors, coroutines, chunks and the collector.
+#include "vm/api/index.h"
+#include "vm/gc/collector.h"
+#include "vm/parse/load.h"
+#include "vm/runtime/coroutine.h"
+#include "vm/runtime/error.h"
+#include "vm/runtime/thread.h"
+
+using namespace limb::vm;
+
+extern "C" const char lua_ident[129] = "$LuaVersion: " LUA_RELEASE " (Limb) $";
+
+lua_State* lua_newstate(lua_Alloc allocator, void* user_data) { return newState(allocator, user_data); }
+void lua_close(lua_State* L) { closeState(L); }
+
+lua_State* lua_newthread(lua_State* L) {
+  lua_State* thread = pushNewThread(L);
+  safepoint(L->global->running);
+  return thread;
+}
+
+int lua_closethread(lua_State* L, lua_State* from) {
+  L->c_calls = from != nullptr ? from->c_calls : 0;
+  return resetThread(L, L->status);
+}
+
+int lua_resetthread(lua_State* L) { return lua_closethread(L, nullptr); }
+int lua_status(lua_State* L) { return L->status; }
+lua_Number lua_version(lua_State*) { return LUA_VERSION_NUM; }
+int lua_setcstacklimit(lua_State*, unsigned int) { return kMaxCCalls; }
+
+lua_CFunction lua_atpanic(lua_State* L, lua_CFunction handler) {
+  const lua_CFunction previous = L->global->panic;
+  L->global->panic = handler;
+  return previous;
+}
+
+lua_Alloc lua_getallocf(lua_State* L, void** user_data) {
+  if (user_data != nullptr) *user_data = L->global->heap.allocator_data;
+  return L->global->heap.allocate;
+}
+
+void lua_setallocf(lua_State* L, lua_Alloc allocator, void* user_data) {
+  L->global->heap.allocate = allocator;
+  L->global->heap.allocator_data = user_data;
+}
+
+void lua_setwarnf(lua_State* L, lua_WarnFunction handler, void* user_data) {
+  L->global->warn = handler;
+  L->global->warn_data = user_data;
+}
+
+void lua_warning(lua_State* L, const char* message, int is_continued) { warn(L, message, is_continued != 0); }
+
+void lua_callk(lua_State* L, int argument_count, int result_count, lua_KContext context, lua_KFunction continuation) {
+  Value* function = L->top - argument_count - 1;
+  if (continuation == nullptr || !canYield(L)) {
+    call(L, function, result_count);
+    return;
+  }
+  callYieldable(L, {continuation, context, slotNumber(L, L->base), slotNumber(L, function), 0, result_count}, 0);
+}
+
+int lua_pcallk(lua_State* L, int argument_count, int result_count, int message_handler, lua_KContext context,
+               lua_KFunction continuation) {
+  Value* function = L->top - argument_count - 1;
+  const uint32_t handler = message_handler == 0 ? 0 : slotNumber(L, slotAt(L, message_handler));
+  if (continuation == nullptr || !canYield(L)) return callProtected(L, function, result_count, handler);
+  callYieldable(L, {continuation, context, slotNumber(L, L->base), slotNumber(L, function), handler, result_count},
+                Link::kCatches);
+  return LUA_OK;
+}
+
+int lua_error(lua_State* L) {
+  const Value& error = L->top[-1];
+  if (error.isString() && error.string == L->global->memory_error_message) throwStatus(L, LUA_ERRMEM);
+  raiseValue(L);
+}
+
+int lua_resume(lua_State* L, lua_State* from, int argument_count, int* result_count) {
+  return resumeFromNative(L, from, argument_count, result_count);
+}
+
+int lua_yieldk(lua_State* L, int result_count, lua_KContext context, lua_KFunction continuation) {
+  yieldFromNative(L, result_count, continuation, context);
+  return 0;
+}
+
+int lua_isyieldable(lua_State* L) { return L == L->global->main_thread ? canYield(L) : L->yield_barriers == 0; }
+
+int lua_load(lua_State* L, lua_Reader reader, void* user_data, const char* chunk_name, const char* mode) {
+  return loadChunk(L, reader, user_data, chunk_name, mode);
+}
+
+int lua_dump(lua_State* L, lua_Writer writer, void* user_data, int strip) {
+  const Value& function = L->top[-1];
+  return function.tag == Tag::LuaClosure ? dumpChunk(L, function.closure->prototype, writer, user_data, strip != 0) : 1;
+}
+
+int lua_gc(lua_State* L, int option, ...) {
+  const bool takes_one = option == LUA_GCSTEP || option == LUA_GCSETPAUSE || option == LUA_GCSETSTEPMUL;
+  const int count = option == LUA_GCINC ? 3 : option == LUA_GCGEN ? 2 : takes_one;
+  int values[3] = {};
+  va_list arguments;
+  va_start(arguments, option);
+  for (int index = 0; index < count; ++index) values[index] = va_arg(arguments, int);
+  va_end(arguments);
+  return controlCollector(L, option, values[0], values[1], values[2]);
+}

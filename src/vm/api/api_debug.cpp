@@ -1,0 +1,126 @@
+// lua.h: inspecting frames and functions, and hooks.
+#include "vm/api/index.h"
+#include "vm/runtime/debug_info.h"
+#include "vm/runtime/hook.h"
+#include "vm/runtime/instruction.h"
+#include "vm/runtime/string.h"
+
+using namespace limb::vm;
+
+namespace {
+
+const Prototype* prototypeOf(const Value& function) {
+  return function.tag == Tag::LuaClosure ? function.closure->prototype : nullptr;
+}
+
+void describeSource(const Prototype* prototype, lua_Debug* record) {
+  std::string_view source = "=[C]";
+  record->linedefined = record->lastlinedefined = -1;
+  record->what = "C";
+  if (prototype != nullptr) {
+    source = prototype->source != nullptr ? prototype->source->view() : "=?";
+    record->linedefined = prototype->first_line;
+    record->lastlinedefined = prototype->last_line;
+    record->what = prototype->first_line == 0 ? "main" : "Lua";
+  }
+  record->source = source.data();
+  record->srclen = source.size();
+  formatChunkName(source, record->short_src);
+}
+
+void describeSignature(const Value& function, lua_Debug* record) {
+  const Prototype* prototype = prototypeOf(function);
+  record->nups = function.tag == Tag::CClosure ? function.c_closure->upvalue_count : 0;
+  if (prototype != nullptr) record->nups = function.closure->upvalue_count;
+  record->nparams = prototype != nullptr ? prototype->parameter_count : 0;
+  record->isvararg = static_cast<char>(prototype == nullptr || prototype->is_vararg);
+}
+
+void describeName(const Frame* frame, lua_Debug* record) {
+  const Name name = frame != nullptr && !frame->link().has(Link::kTailCalled) ? nameOfCallee(frame->caller()) : Name{};
+  record->name = name.text;
+  record->namewhat = name.kind != nullptr ? name.kind : "";
+}
+
+void describeTransfer(const lua_State* state, const Frame* frame, lua_Debug* record) {
+  const Frame shield{state->stack + state->hook_shield, nullptr};
+  const bool is_hooked = frame != nullptr && state->hook_shield != 0 && shield.link().has(Link::kForHook) &&
+                         shield.caller().base == frame->base;
+  record->ftransfer = is_hooked ? state->transfer_first : 0;
+  record->ntransfer = is_hooked ? state->transfer_count : 0;
+}
+
+// `frame` is null for a function that is not running. False for an unknown option.
+bool describe(const lua_State* state, char option, const Value& function, const Frame* frame, lua_Debug* record) {
+  const Prototype* prototype = prototypeOf(function);
+  switch (option) {
+    case 'S': describeSource(prototype, record); return true;
+    case 'u': describeSignature(function, record); return true;
+    case 'n': describeName(frame, record); return true;
+    case 'r': describeTransfer(state, frame, record); return true;
+    case 't':
+      record->istailcall = static_cast<char>(frame != nullptr && frame->link().has(Link::kTailCalled));
+      return true;
+    case 'l':
+      record->currentline = frame != nullptr && frame->isLua() ? lineAt(prototype, indexOf(prototype, frame->pc)) : -1;
+      return true;
+    default: return option == 'f' || option == 'L';
+  }
+}
+
+// Replaces the function at the top by the set of its lines that have code.
+void replaceByLines(lua_State* state) {
+  const Prototype* prototype = prototypeOf(state->top[-1]);
+  if (prototype == nullptr) {
+    state->top[-1] = Value::nil();
+    return;
+  }
+  Table* lines = newTable(state);
+  pushWithBarrier(state, Value::ofObject(lines));
+  for (int pc = prototype->is_vararg ? 1 : 0; pc < prototype->line_deltas.size; ++pc) {
+    setInteger(state, lines, lineAt(prototype, pc), Value::ofBoolean(true));
+  }
+  state->top[-2] = state->top[-1];
+  --state->top;
+}
+
+}  // namespace
+
+int lua_getstack(lua_State* L, int level, lua_Debug* record) {
+  if (level < 0) return 0;
+  for (Frame frame = currentFrame(L); !isBottom(L, frame); frame = frame.caller()) {
+    if (frame.isHidden() || level-- > 0) continue;
+    record->frame = encodeFrame(L, frame);
+    return 1;
+  }
+  return 0;
+}
+
+int lua_getinfo(lua_State* L, const char* options, lua_Debug* record) {
+  const bool is_running = options[0] != '>';
+  const std::string_view letters = is_running ? options : options + 1;
+  const Frame frame = is_running ? decodeFrame(L, record->frame) : Frame{};
+  const Value function = is_running ? *frame.function() : *--L->top;
+  bool is_valid = true;
+  for (const char letter : letters) is_valid &= describe(L, letter, function, is_running ? &frame : nullptr, record);
+  if (letters.find('f') != std::string_view::npos) pushWithBarrier(L, function);
+  if (letters.find('L') != std::string_view::npos) {
+    pushWithBarrier(L, function);
+    replaceByLines(L);
+  }
+  return is_valid;
+}
+
+// A signal handler may call this, so it only stores, with the mask last.
+void lua_sethook(lua_State* L, lua_Hook hook, int mask, int count) {
+  const bool is_on = hook != nullptr && mask != 0;
+  L->hook = is_on ? hook : nullptr;
+  L->hook_period = L->hook_countdown = count;
+  L->hook_mask = is_on ? static_cast<uint8_t>(mask) : 0;
+  ++L->global->disturbances;
+  if (is_on) L->global->interrupts.fetch_or(kInterruptHook, std::memory_order_relaxed);
+}
+
+lua_Hook lua_gethook(lua_State* L) { return L->hook; }
+int lua_gethookmask(lua_State* L) { return L->hook_mask; }
+int lua_gethookcount(lua_State* L) { return L->hook_period; }

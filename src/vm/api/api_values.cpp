@@ -1,0 +1,193 @@
+// lua.h: reading values, pushing them, and the operators.
+#include "vm/api/index.h"
+#include "vm/runtime/error.h"
+#include "vm/runtime/metamethod.h"
+#include "vm/runtime/operations.h"
+#include "vm/runtime/string.h"
+#include "vm/runtime/table.h"
+#include "vm/runtime/userdata.h"
+
+using namespace limb::vm;
+
+int lua_type(lua_State* L, int index) {
+  const Value* value = slotAt(L, index);
+  return value == &kNoValue ? LUA_TNONE : typeOf(value->tag);
+}
+
+const char* lua_typename(lua_State*, int type) { return typeName(type); }
+
+int lua_iscfunction(lua_State* L, int index) {
+  const Value* value = slotAt(L, index);
+  return value->isFunction() && value->tag != Tag::LuaClosure;
+}
+
+int lua_isinteger(lua_State* L, int index) { return slotAt(L, index)->isInteger(); }
+
+int lua_isnumber(lua_State* L, int index) {
+  Value number;
+  return toNumber(*slotAt(L, index), &number);
+}
+
+int lua_isstring(lua_State* L, int index) {
+  const Value* value = slotAt(L, index);
+  return value->isString() || value->isNumber();
+}
+
+int lua_isuserdata(lua_State* L, int index) {
+  const int type = typeOf(slotAt(L, index)->tag);
+  return type == LUA_TUSERDATA || type == LUA_TLIGHTUSERDATA;
+}
+
+int lua_toboolean(lua_State* L, int index) { return !slotAt(L, index)->isFalsy(); }
+
+lua_CFunction lua_tocfunction(lua_State* L, int index) {
+  const Value* value = slotAt(L, index);
+  switch (value->tag) {
+    case Tag::LightFunction: return value->function;
+    case Tag::Builtin: return value->builtin->function;
+    case Tag::CClosure: return value->c_closure->function;
+    default: return nullptr;
+  }
+}
+
+lua_Integer lua_tointegerx(lua_State* L, int index, int* is_converted) {
+  const Value* value = slotAt(L, index);
+  int64_t integer = value->integer;
+  const bool converted = value->isInteger() || toInteger(*value, &integer);
+  if (is_converted != nullptr) *is_converted = converted;
+  return converted ? integer : 0;
+}
+
+lua_Number lua_tonumberx(lua_State* L, int index, int* is_converted) {
+  const Value* value = slotAt(L, index);
+  double number = floatOf(*value);
+  const bool converted = value->isNumber() || toFloat(*value, &number);
+  if (is_converted != nullptr) *is_converted = converted;
+  return converted ? number : 0;
+}
+
+const char* lua_tolstring(lua_State* L, int index, size_t* length) {
+  const Value* value = slotAt(L, index);
+  const String* string = value->isString() ? value->string : nullptr;
+  if (value->isNumber()) {
+    string = numberToString(L, *value);
+    storeAt(L, index, Value::ofObject(string));
+    safepoint(L->global->running);
+  }
+  if (length != nullptr) *length = string != nullptr ? string->length : 0;
+  return string != nullptr ? string->data() : nullptr;
+}
+
+void* lua_touserdata(lua_State* L, int index) {
+  const Value* value = slotAt(L, index);
+  if (value->tag == Tag::Userdata) return value->userdata->memory();
+  return value->tag == Tag::LightUserdata ? value->pointer : nullptr;
+}
+
+const void* lua_topointer(lua_State* L, int index) {
+  const Value* value = slotAt(L, index);
+  if (value->tag == Tag::Userdata) return value->userdata->memory();
+  return value->tag >= Tag::LightUserdata && !value->isBox() ? value->pointer : nullptr;
+}
+
+lua_State* lua_tothread(lua_State* L, int index) {
+  const Value* value = slotAt(L, index);
+  return value->tag == Tag::Thread ? value->thread : nullptr;
+}
+
+lua_Unsigned lua_rawlen(lua_State* L, int index) {
+  const Value* value = slotAt(L, index);
+  if (value->isString()) return value->string->length;
+  if (value->isTable()) return value->table->length;
+  return value->tag == Tag::Userdata ? value->userdata->size : 0;
+}
+
+void lua_pushnil(lua_State* L) { push(L, Value::nil()); }
+void lua_pushboolean(lua_State* L, int truth) { push(L, Value::ofBoolean(truth != 0)); }
+void lua_pushinteger(lua_State* L, lua_Integer integer) { push(L, Value::ofInteger(integer)); }
+void lua_pushnumber(lua_State* L, lua_Number number) { push(L, Value::ofFloat(number)); }
+void lua_pushlightuserdata(lua_State* L, void* pointer) { push(L, Value(Tag::LightUserdata, pointer)); }
+
+int lua_pushthread(lua_State* L) {
+  push(L, Value::ofObject(L));
+  return L == L->global->main_thread;
+}
+
+const char* lua_pushlstring(lua_State* L, const char* bytes, size_t length) {
+  const String* string = length == 0 ? L->global->empty_string : newString(L, {bytes, length});
+  pushAllocated(L, string);
+  return string->data();
+}
+
+const char* lua_pushstring(lua_State* L, const char* text) {
+  if (text != nullptr) return lua_pushlstring(L, text, std::strlen(text));
+  lua_pushnil(L);
+  return nullptr;
+}
+
+const char* lua_pushvfstring(lua_State* L, const char* format, va_list arguments) {
+  const char* text = pushFormattedList(L, format, arguments);
+  safepoint(L->global->running);
+  return text;
+}
+
+const char* lua_pushfstring(lua_State* L, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const char* text = lua_pushvfstring(L, format, arguments);
+  va_end(arguments);
+  return text;
+}
+
+void lua_pushcclosure(lua_State* L, lua_CFunction function, int upvalue_count) {
+  if (upvalue_count == 0) {
+    push(L, Value(Tag::LightFunction, reinterpret_cast<uint64_t>(function)));
+    return;
+  }
+  CClosure* closure = newCClosure(L, function, upvalue_count);
+  L->top -= upvalue_count;
+  moveValues(closure->upvalues(), L->top, upvalue_count);
+  pushAllocated(L, closure);
+}
+
+size_t lua_stringtonumber(lua_State* L, const char* text) {
+  const std::string_view numeral = text;
+  if (!parseNumber(numeral, L->top)) return 0;
+  ++L->top;
+  return numeral.size() + 1;
+}
+
+void lua_arith(lua_State* L, int operation) {
+  const int count = operation == LUA_OPUNM || operation == LUA_OPBNOT ? 1 : 2;
+  const Value result =
+      complete(L, resolveArithmetic(L, static_cast<Arithmetic>(operation), L->top[-count], L->top[-1]));
+  L->top -= count;
+  pushWithBarrier(L, result);
+}
+
+int lua_compare(lua_State* L, int left, int right, int operation) {
+  const Value* first = slotAt(L, left);
+  const Value* second = slotAt(L, right);
+  if (first == &kNoValue || second == &kNoValue) return 0;
+  const auto resolve = operation == LUA_OPEQ ? resolveEqual : operation == LUA_OPLT ? resolveLess : resolveLessEqual;
+  return !complete(L, resolve(L, *first, *second)).isFalsy();
+}
+
+int lua_rawequal(lua_State* L, int left, int right) {
+  const Value* first = slotAt(L, left);
+  const Value* second = slotAt(L, right);
+  return first != &kNoValue && second != &kNoValue && rawEqual(*first, *second);
+}
+
+void lua_concat(lua_State* L, int count) {
+  if (count == 0) push(L, Value::ofObject(L->global->empty_string));
+  while (count > 1) {
+    Value* first = L->top - count;
+    const Outcome outcome = resolveConcatenation(L, first, &count);
+    L->top = first + count - 1;
+    pushWithBarrier(L, complete(L, outcome));
+  }
+  safepoint(L->global->running);
+}
+
+void lua_len(lua_State* L, int index) { pushWithBarrier(L, complete(L, resolveLength(L, *slotAt(L, index)))); }

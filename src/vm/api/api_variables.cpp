@@ -1,0 +1,124 @@
+// lua.h: reading and writing the locals of a frame and the upvalues of a closure.
+#include "vm/api/index.h"
+#include "vm/runtime/compiler.h"
+#include "vm/runtime/debug_info.h"
+#include "vm/runtime/hook.h"
+#include "vm/runtime/instruction.h"
+#include "vm/runtime/string.h"
+#include "vm/runtime/thread.h"
+
+using namespace limb::vm;
+
+namespace {
+
+struct Variable {
+  const char* name = nullptr;  // null when there is no such variable
+  Value* slot = nullptr;
+  Object* owner = nullptr;
+};
+
+// Where a frame's own values end: at the call it makes, short of any slots that the call's link needs.
+const Value* endOfValues(const lua_State* state, const Frame& frame) {
+  Frame callee = currentFrame(state);
+  if (callee.base == frame.base) return liveTop(state);
+  while (callee.caller().base != frame.base) callee = callee.caller();
+  switch (callee.link().kind()) {
+    case LinkKind::Metamethod: return frameEnd(frame.base);
+    case LinkKind::Closing:
+    case LinkKind::Stopped: return callee.calledSlot() - 2;
+    default: return callee.calledSlot();
+  }
+}
+
+Variable findVararg(const Frame& frame, int number) {
+  if (frame.calledSlot() == frame.function()) return {};
+  const ptrdiff_t count = varargCount(frame.base, frame.function()->closure->prototype->parameter_count);
+  return number >= -count ? Variable{"(vararg)", frame.function() - count - number - 1} : Variable{};
+}
+
+Variable findLocal(const lua_State* state, const lua_Debug* record, int number) {
+  const Frame frame = decodeFrame(state, record->frame);
+  if (number <= 0) return number < 0 ? findVararg(frame, number) : Variable{};
+  const char* name = nullptr;
+  if (frame.isLua()) {
+    const Prototype* prototype = frame.function()->closure->prototype;
+    name = localName(prototype, number - 1, indexOf(prototype, frame.pc));
+  }
+  if (name == nullptr && number <= endOfValues(state, frame) - frame.base) {
+    name = frame.isLua() ? "(temporary)" : "(C temporary)";
+  }
+  return name != nullptr ? Variable{name, frame.base + number - 1} : Variable{};
+}
+
+Variable findUpvalue(const Value& function, int number) {
+  if (function.tag == Tag::CClosure && number >= 1 && number <= function.c_closure->upvalue_count) {
+    return {"", function.c_closure->upvalues() + number - 1, function.c_closure};
+  }
+  if (function.tag != Tag::LuaClosure || number < 1 || number > function.closure->upvalue_count) return {};
+  const String* name = function.closure->prototype->upvalues[number - 1].name;
+  Upvalue* upvalue = function.closure->upvalues()[number - 1];
+  return {name != nullptr ? name->data() : "(no name)", upvalue->location, upvalue};
+}
+
+// The compiler may have taken a variable that no instruction assigns to be constant.
+void makeMutable(const Global* global, Upvalue* upvalue) {
+  if (upvalue->is_watched) global->compiler->invalidate(upvalue, nullptr);
+  upvalue->is_mutable = true;
+}
+
+}  // namespace
+
+const char* lua_getlocal(lua_State* L, const lua_Debug* record, int number) {
+  if (record == nullptr) {
+    const Value& function = L->top[-1];
+    return function.tag == Tag::LuaClosure && number > 0 ? localName(function.closure->prototype, number - 1, 0)
+                                                         : nullptr;
+  }
+  const Variable local = findLocal(L, record, number);
+  if (local.name != nullptr) push(L, *local.slot);
+  return local.name;
+}
+
+const char* lua_setlocal(lua_State* L, const lua_Debug* record, int number) {
+  const Variable local = findLocal(L, record, number);
+  if (local.name == nullptr) return nullptr;
+  for (Upvalue* upvalue = L->open_upvalues; upvalue != nullptr; upvalue = upvalue->open.next) {
+    if (upvalue->location != local.slot) continue;
+    makeMutable(L->global, upvalue);
+    objectBarrier(L->global, upvalue);
+  }
+  ++L->global->disturbances;
+  *local.slot = *--L->top;
+  return local.name;
+}
+
+const char* lua_getupvalue(lua_State* L, int function, int number) {
+  const Variable upvalue = findUpvalue(*slotAt(L, function), number);
+  if (upvalue.name != nullptr) pushWithBarrier(L, *upvalue.slot);
+  return upvalue.name;
+}
+
+const char* lua_setupvalue(lua_State* L, int function, int number) {
+  const Variable upvalue = findUpvalue(*slotAt(L, function), number);
+  if (upvalue.name == nullptr) return nullptr;
+  if (upvalue.owner->kind == Tag::Upvalue) makeMutable(L->global, static_cast<Upvalue*>(upvalue.owner));
+  ++L->global->disturbances;  // an open upvalue is a local
+  *upvalue.slot = *--L->top;
+  writeBarrier(L->global, upvalue.owner, upvalue.slot);
+  return upvalue.name;
+}
+
+void* lua_upvalueid(lua_State* L, int function, int number) {
+  const Variable upvalue = findUpvalue(*slotAt(L, function), number);
+  if (upvalue.name != nullptr && upvalue.owner->kind == Tag::Upvalue) return upvalue.owner;
+  return upvalue.slot;
+}
+
+void lua_upvaluejoin(lua_State* L, int function, int number, int source_function, int source_number) {
+  LuaClosure* closure = slotAt(L, function)->closure;
+  Upvalue* shared = slotAt(L, source_function)->closure->upvalues()[source_number - 1];
+  makeMutable(L->global, shared);
+  if (L->global->compiler != nullptr) L->global->compiler->flush();
+  closure->upvalues()[number - 1] = shared;
+  objectBarrier(L->global, closure);
+}

@@ -1,0 +1,124 @@
+// Handlers for tests, jumps and numeric loops. A test that does not jump skips its JMP.
+
+#define DECIDE(sense, condition)           \
+  {                                        \
+    if ((condition) == (sense)) JUMP();    \
+    NEXT(2);                               \
+  }
+#define TEST(name, body, ...)                    \
+  Unless##name : body(false, __VA_ARGS__)        \
+  If##name : body(true, __VA_ARGS__)
+
+#define WHETHER(sense, condition) DECIDE(sense, condition)
+
+#define EQUAL(sense, other)                                                                  \
+  {                                                                                          \
+    const Value* left = RA;                                                                  \
+    const Value* right = (other);                                                            \
+    if (left->tag == right->tag) {                                                           \
+      if (LIKELY(hasTag(kEqualByPayload, left->tag))) DECIDE(sense, left->bits == right->bits) \
+      if (left->tag <= Tag::True) DECIDE(sense, true)                                        \
+      if (left->isFloat()) DECIDE(sense, left->number == right->number)                      \
+      if (left->isTable() && lacksMetamethod(left->table, Metamethod::Eq) &&                 \
+          lacksMetamethod(right->table, Metamethod::Eq)) {                                   \
+        DECIDE(sense, left->table == right->table)                                           \
+      }                                                                                      \
+    } else if (!hasTag(kNumeric, left->tag) || !hasTag(kNumeric, right->tag)) {              \
+      DECIDE(sense, false)                                                                   \
+    }                                                                                        \
+    goto general;                                                                            \
+  }
+
+#define ORDER(sense, relation, exactly)                                                                  \
+  {                                                                                                      \
+    const Value* left = RA;                                                                              \
+    const Value* right = RB;                                                                             \
+    if (LIKELY(left->isInteger() && right->isInteger())) DECIDE(sense, left->integer relation right->integer) \
+    if (LIKELY(left->isFloat() && right->isFloat())) DECIDE(sense, left->number relation right->number) \
+    if (left->isNumber() && right->isNumber()) DECIDE(sense, exactly(*left, *right))                     \
+    goto general;                                                                                        \
+  }
+
+// `settles` says whether a value that is not a number simply fails the test.
+#define AGAINST_IMMEDIATE(sense, relation, settles)                                     \
+  {                                                                                     \
+    const Value* left = RA;                                                             \
+    if (LIKELY(left->isInteger())) DECIDE(sense, left->integer relation pc->immediate)  \
+    if (left->isFloat()) DECIDE(sense, left->number relation pc->immediate)             \
+    if (settles) DECIDE(sense, false)                                                   \
+    goto general;                                                                       \
+  }
+
+  TEST(Equal, EQUAL, RB)
+  TEST(EqualConstant, EQUAL, constantOf(pc))
+  TEST(EqualTag, WHETHER, RA->tag == static_cast<Tag>(pc->c))
+  TEST(EqualString, WHETHER, RA->string == constantOf(pc)->string && RA->tag == Tag::ShortString)
+  TEST(True, WHETHER, !RA->isFalsy())
+  TEST(Less, ORDER, <, numberLess)
+  TEST(LessEqual, ORDER, <=, numberLessEqual)
+  TEST(EqualImmediate, AGAINST_IMMEDIATE, ==, !left->isBox())
+  TEST(LessImmediate, AGAINST_IMMEDIATE, <, false)
+  TEST(LessEqualImmediate, AGAINST_IMMEDIATE, <=, false)
+  TEST(GreaterImmediate, AGAINST_IMMEDIATE, >, false)
+  TEST(GreaterEqualImmediate, AGAINST_IMMEDIATE, >=, false)
+
+SetUnlessTrue:
+  if (!RB->isFalsy()) NEXT(2);
+  *RA = *RB;
+  JUMP();
+
+SetIfTrue:
+  if (RB->isFalsy()) NEXT(2);
+  *RA = *RB;
+  JUMP();
+
+Jump:
+JumpOfTest:
+  JUMP();
+
+#define JUMP_BACK()                                                   \
+  do {                                                                \
+    if (UNLIKELY(--pc->counter <= 0) || INTERRUPTED()) goto back_edge; \
+    JUMP();                                                           \
+  } while (false)
+
+JumpBack:
+JumpBackOfTest:
+  JUMP_BACK();
+
+ForPrep: {
+  Value* loop = RA;
+  if (UNLIKELY(!loop[0].isInteger() || !loop[1].isInteger() || !loop[2].isInteger() || loop[2].integer == 0)) goto general;
+  if (LIKELY(startIntegerLoop(loop, loop[1].integer))) NEXT(1);
+  JUMP();
+}
+
+ForLoop: {
+  Value* loop = RA;
+  if (LIKELY(loop[2].isInteger())) {
+    const uint64_t remaining = loop[1].bits;
+    if (UNLIKELY(remaining == 0)) NEXT(1);
+    const uint64_t index = loop[0].bits + loop[2].bits;
+    loop[1].bits = remaining - 1;
+    loop[0].bits = index;
+    loop[3] = Value(Tag::Integer, index);
+    JUMP_BACK();
+  }
+  const double index = loop[0].number + loop[2].number;
+  if (!(loop[2].number > 0 ? index <= loop[1].number : loop[1].number <= index)) NEXT(1);
+  loop[0].number = index;
+  loop[3] = Value::ofFloat(index);
+  JUMP_BACK();
+}
+
+IteratePrep:
+  if (UNLIKELY(!RA[3].isFalsy())) goto general;
+  startTraversal(RA);
+  JUMP();
+
+IterateLoop: {
+  Value* loop = RA;
+  if (UNLIKELY(loop[4].isNil())) NEXT(1);
+  loop[2] = loop[4];
+  JUMP_BACK();
+}

@@ -1,0 +1,145 @@
+// Handlers for calls and returns. None of them runs while there is a hook.
+
+Iterate: {
+  first = RA;
+  if (tryIterate(global, first - 4)) {
+    for (int variable = 2; UNLIKELY(variable < pc->c - 1); ++variable) first[variable].tag = Tag::Nil;
+    NEXT(1);
+  }
+  moveValues(first, first - 4, 3);
+  end = first + 3;
+  goto call;
+}
+
+CallOpen:
+  first = RA;
+  end = state->top;
+  goto call;
+
+Call:
+  first = RA;
+  end = RB;
+call:
+  if (UNLIKELY(first->tag != Tag::LuaClosure)) goto call_native;
+  Link::make(Tag::LuaClosure, LinkKind::Lua, pc).storeIn(first);
+  base = first + 1;
+enter_function: {
+  Prototype* prototype = base[-1].closure->prototype;
+  // A function that is not quickened yet has no heat.
+  if (UNLIKELY(prototype->heat <= 1 || base + prototype->frame_size > state->stack_limit) || INTERRUPTED()) {
+    goto enter_slowly;
+  }
+  --prototype->heat;
+  pc = prototype->instructions;
+  for (const Value* parameters_end = base + prototype->parameter_count; UNLIKELY(end < parameters_end); ++end) {
+    end->tag = Tag::Nil;
+  }
+  state->top = end;
+  DISPATCH();
+}
+
+TailCall:
+  first = RA;
+  end = pc->b == kOpenList ? state->top : RB;
+  if (first->tag == Tag::LuaClosure) {
+    if (UNLIKELY(hasOpenUpvalue(state, base))) closeUpvalues(state, base);
+    Value* slot = Frame{base, pc}.calledSlot();
+    slot->closure = first->closure;
+    Link::of(slot).with(Link::kTailCalled).storeIn(slot);
+    base = slot + 1;
+    Value* to = base;
+    for (const Value* from = first + 1; from < end; ++from) *to++ = *from;
+    end = to;
+    goto enter_function;
+  }
+call_native: {
+  const Builtin* builtin = nullptr;
+  CFunction function = first->function;
+  if (LIKELY(first->tag == Tag::Builtin)) {
+    builtin = first->builtin;
+    function = builtin->function;
+  } else if (first->tag == Tag::CClosure) {
+    builtin = first->c_closure->builtin;
+    function = first->c_closure->function;
+  } else if (UNLIKELY(first->tag != Tag::LightFunction)) {
+    goto general;
+  }
+  if (builtin != nullptr && builtin->fast != nullptr) {
+    const int count = builtin->fast(state, first + 1, static_cast<int>(end - first - 1), first);
+    if (LIKELY(count + 1 == pc->c && count != kDeclined)) NEXT(1);
+    if (count != kDeclined) {
+      first = RA;
+      state->top = first + count;
+      for (int missing = count; missing < pc->c - 1; ++missing) first[missing].tag = Tag::Nil;
+      NEXT(1);
+    }
+  }
+  if (UNLIKELY(end + LUA_MINSTACK > state->stack_limit)) goto general;
+  Link::make(first->tag, LinkKind::Lua, pc).storeIn(first);
+  state->base = first + 1;
+  state->top = end;
+  if (builtin != nullptr && builtin->control != nullptr) {
+    transfer = builtin->control(state);
+    goto act;
+  }
+  const int count = function(state);
+  if (UNLIKELY(state->to_be_closed.size != 0 || state->hook_mask != 0)) {
+    transfer = returnFromNative(state, count);
+    goto act;
+  }
+  base = state->base;
+  end = state->top;
+  first = end - count;
+  goto return_values;
+}
+
+Return1: {
+  const Link link = Link::of(base - 1);
+  first = RA;
+  if (LIKELY(link.kind() == LinkKind::Lua && link.instruction()->c == 2)) {
+    base[-1] = *first;
+    pc = link.instruction();
+    base = offsetBy(base - 1, -pc->a);
+    NEXT(1);
+  }
+  end = first + 1;
+  goto return_values;
+}
+
+Return0: {
+  const Link link = Link::of(base - 1);
+  if (LIKELY(link.kind() == LinkKind::Lua && link.instruction()->c == 1)) {
+    pc = link.instruction();
+    base = offsetBy(base - 1, -pc->a);
+    NEXT(1);
+  }
+  first = end = base;
+  goto return_values;
+}
+
+Return:
+  if (pc->c != 0) {
+    if (UNLIKELY(hasPendingClose(state, base))) goto general;
+    if (hasOpenUpvalue(state, base)) closeUpvalues(state, base);
+  }
+  first = RA;
+  end = pc->b == kOpenList ? state->top : RB;
+  base = Frame{base, pc}.calledSlot() + 1;
+// The closed frame at `base` returns the values in first..end.
+return_values: {
+  const Link link = Link::of(base - 1);
+  const ptrdiff_t given = end - first;
+  if (LIKELY(link.kind() == LinkKind::Lua)) {
+    pc = link.instruction();
+    const ptrdiff_t count = pc->c == 0 ? given : pc->c - 1;
+    adjustValues(base - 1, count, first, given);
+    state->top = base - 1 + count;
+    base = offsetBy(base - 1, -pc->a);
+    NEXT(1);
+  }
+  moveValues(base, first, given);
+  state->base = base;
+  state->top = base + given;
+  transfer = Transfer::Return;
+  goto act;
+}

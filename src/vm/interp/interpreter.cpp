@@ -1,0 +1,94 @@
+// The interpreter: one function of computed gotos, whose handlers are in the included files.
+//
+// A handler has only fast paths. It runs with `base` and `pc` in machine registers, stores them in the thread before
+// anything that can raise, and leaves every other case to `general`, where the runtime does the whole instruction and
+// answers with a Transfer. Hooks and recording swap the dispatch table for one whose every entry leads to them first.
+#include <cmath>
+
+#include "lua.h"
+#include "vm/gc/allocate.h"
+#include "vm/interp/handler.h"
+#include "vm/interp/slow_paths.h"
+#include "vm/runtime/call.h"
+#include "vm/runtime/closing.h"
+#include "vm/runtime/compiler.h"
+#include "vm/runtime/field_cache.h"
+#include "vm/runtime/hook.h"
+#include "vm/runtime/iteration.h"
+#include "vm/runtime/landing.h"
+#include "vm/runtime/numeric_for.h"
+#include "vm/runtime/operations.h"
+#include "vm/runtime/step.h"
+
+#define LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
+
+#define RA offsetBy(base, pc->a)
+#define RB offsetBy(base, pc->b)
+#define RC offsetBy(base, pc->c)
+#define UPVALUE(index) base[-1].closure->upvalues()[index]
+
+#define DISPATCH() goto* handlers[pc->handler]
+#define NEXT(count) \
+  do {              \
+    pc += (count);  \
+    DISPATCH();     \
+  } while (false)
+#define JUMP()                   \
+  do {                           \
+    pc = offsetBy(pc, pc->jump); \
+    DISPATCH();                  \
+  } while (false)
+
+#define SAVE_POSITION() (state->base = base, state->pc = pc)
+#define INTERRUPTED() UNLIKELY(global->interrupts.load(std::memory_order_relaxed) != 0)
+
+// Ends an instruction that has allocated its result, which is the highest live register.
+#define NEXT_AFTER_ALLOCATING(count) \
+  do {                               \
+    if (INTERRUPTED()) {             \
+      state->top = RA + 1;           \
+      pc += (count);                 \
+      goto interrupt;                \
+    }                                \
+    NEXT(count);                     \
+  } while (false)
+
+namespace limb::vm {
+
+// NOLINTNEXTLINE(readability-function-size)
+void interpret(Global* global, Transfer transfer) {
+  static const void* const kFast[] = {
+#define HANDLER(name) &&name,
+#include "vm/interp/handlers.def"
+#undef HANDLER
+  };
+  static const void* const kHooked[] = {
+#define HANDLER(name) &&hooked,
+#include "vm/interp/handlers.def"
+#undef HANDLER
+  };
+  static const void* const kRecording[] = {
+#define HANDLER(name) &&recording,
+#include "vm/interp/handlers.def"
+#undef HANDLER
+  };
+
+  const void* const* handlers = kFast;
+  lua_State* state = nullptr;
+  Value* base = nullptr;
+  Instruction* pc = nullptr;
+  // What the parts of a call or a return pass to each other: the slot called or the first result, and the list's end.
+  Value* first = nullptr;
+  Value* end = nullptr;
+
+#include "vm/interp/transfers.inc"
+// The order of the rest does not matter.
+#include "vm/interp/arithmetic.inc"
+#include "vm/interp/branches.inc"
+#include "vm/interp/calls.inc"
+#include "vm/interp/tables.inc"
+#include "vm/interp/variables.inc"
+}
+
+}  // namespace limb::vm

@@ -1,0 +1,128 @@
+// Handlers that make, read and write tables. A nil is the answer only where there is no metatable to ask.
+
+#define GET_FIELD(operand)                                                        \
+  {                                                                               \
+    const Value* object = (operand);                                              \
+    if (LIKELY(object->isTable() && object->table->shape_id == pc->shape_id)) {   \
+      const Value* slot = offsetBy(object->table->slots, pc->c);                  \
+      if (LIKELY(!slot->isNil())) {                                               \
+        *RA = *slot;                                                              \
+        NEXT(1);                                                                  \
+      }                                                                           \
+    }                                                                             \
+    const Value* value = findField(global, *object, pc);                          \
+    if (UNLIKELY(value == nullptr)) goto general;                                 \
+    *RA = *value;                                                                 \
+    NEXT(1);                                                                      \
+  }
+
+GetGlobal:
+  GET_FIELD(UPVALUE(pc->b)->location)
+GetField:
+  GET_FIELD(RB)
+
+Self: {
+  const Value* object = RB;
+  const Value* method = findField(global, *object, pc);
+  if (UNLIKELY(method == nullptr)) goto general;
+  Value* function = RA;
+  function[1] = *object;
+  function[0] = *method;
+  NEXT(1);
+}
+
+#define GET_ELEMENT(table, index)                                                \
+  if (LIKELY((index) < (table)->length)) {                                       \
+    const ArrayKind kind = (table)->array_kind;                                  \
+    if (kind == ArrayKind::Any) {                                                \
+      const Value* element = static_cast<const Value*>((table)->array) + (index); \
+      if (LIKELY(!element->isNil())) {                                           \
+        *RA = *element;                                                          \
+        NEXT(1);                                                                 \
+      }                                                                          \
+    } else {                                                                     \
+      *RA = elementAt(table, index);                                             \
+      NEXT(1);                                                                   \
+    }                                                                            \
+  }
+
+GetTable: {
+  if (UNLIKELY(!RB->isTable())) goto general;
+  const Table* table = RB->table;
+  const Value* key = RC;
+  if (LIKELY(key->isInteger())) {
+    const uint64_t index = key->bits - 1;
+    GET_ELEMENT(table, index)
+  }
+  if (UNLIKELY(!tryGet(table, *key, RA))) goto general;
+  NEXT(1);
+}
+
+GetElement: {
+  if (UNLIKELY(!RB->isTable())) goto general;
+  const Table* table = RB->table;
+  const uint64_t index = pc->integer;
+  GET_ELEMENT(table, index)
+  if (UNLIKELY(!tryGet(table, Value(Tag::Integer, index + 1), RA))) goto general;
+  NEXT(1);
+}
+
+#define SET_FIELD(target, source)                                                         \
+  {                                                                                       \
+    const Value* object = (target);                                                       \
+    if (UNLIKELY(!object->isTable())) goto general;                                       \
+    Table* table = object->table;                                                         \
+    const Value* value = (source);                                                        \
+    if (LIKELY(table->shape_id == pc->shape_id)) {                                        \
+      Value* slot = offsetBy(table->slots, pc->c);                                        \
+      if (UNLIKELY(slot->isNil() && !lacksMetamethod(table, Metamethod::NewIndex))) goto general; \
+      *slot = *value;                                                                     \
+      writeBarrier(global, table, slot);                                                  \
+      NEXT(1);                                                                            \
+    }                                                                                     \
+    if (UNLIKELY(!tryStoreField(global, table, *value, pc))) goto general;                \
+    NEXT(1);                                                                              \
+  }
+#define CONSTANT_BESIDE_KEY offsetBy(constantOf(pc), static_cast<int16_t>(pc->b))
+
+SetGlobal:
+  SET_FIELD(UPVALUE(pc->a)->location, RB)
+SetGlobalConstant:
+  SET_FIELD(UPVALUE(pc->a)->location, CONSTANT_BESIDE_KEY)
+SetField:
+  SET_FIELD(RA, RB)
+SetFieldConstant:
+  SET_FIELD(RA, CONSTANT_BESIDE_KEY)
+
+#define SET_INDEXED(key, source)                                                                        \
+  {                                                                                                     \
+    if (UNLIKELY(!RA->isTable())) goto general;                                                         \
+    Table* table = RA->table;                                                                           \
+    if (UNLIKELY(!lacksMetamethod(table, Metamethod::NewIndex))) goto general;                          \
+    const Value* value = (source);                                                                      \
+    if (LIKELY((key).isInteger() && tryStoreElement(global, table, (key).bits - 1, *value))) NEXT(1);   \
+    if (UNLIKELY(!trySet(global, table, key, *value))) goto general;                                    \
+    NEXT(1);                                                                                            \
+  }
+
+SetTable:
+  SET_INDEXED(*RB, RC)
+SetTableConstant:
+  SET_INDEXED(*RB, constantOf(pc))
+SetElement:
+  SET_INDEXED(Value::ofInteger(pc->b), RC)
+SetElementConstant:
+  SET_INDEXED(Value::ofInteger(pc->b), constantOf(pc))
+
+NewTable: {
+  const Table* table = newTableAt(global, &pc->site);
+  *RA = Value(Tag::Table, table);
+  NEXT_AFTER_ALLOCATING(2);
+}
+
+SetList: {
+  const Value* values = RA + 1;
+  SAVE_POSITION();
+  setList(state, values[-1].table, pc->c, values, pc->b == kOpenList ? state->top - values : pc->b);
+  NEXT(1);
+}

@@ -1,0 +1,87 @@
+// The interpreter's hub: acts on a Transfer, and runs the modes that look at every instruction.
+
+// The compiler's answer starts or ends recording. The runtime's leaves the mode as it is.
+compiler_answered:
+  handlers = transfer == Transfer::Record ? kRecording : kFast;
+act:
+  state = global->running;
+  while (transfer == Transfer::Return) {
+    const Link link = Link::of(state->base - 1);
+    if (link.kind() == LinkKind::Lua && state->hook_mask == 0) {
+      base = first = state->base;
+      end = state->top;
+      goto return_values;
+    }
+    if (link.kind() != LinkKind::Protected && endsActivation(state)) return;
+    transfer = finishReturn(state);
+    state = global->running;
+  }
+  if (transfer == Transfer::Call) {
+    base = state->base;
+    end = state->top;
+    if (LIKELY(state->hook_mask == 0)) goto enter_function;
+    goto enter_slowly;
+  }
+resume:
+  base = state->base;
+  pc = state->pc;
+  if (UNLIKELY(state->hook_mask != 0)) handlers = kHooked;
+  DISPATCH();
+
+General:
+general:
+  SAVE_POSITION();
+  transfer = startInstruction(state);
+  if (transfer != Transfer::Resume) goto act;
+  state = global->running;
+  goto resume;
+
+// `top` ends the live registers.
+interrupt:
+  SAVE_POSITION();
+  handleInterruptsBelowTop(state);
+  goto resume;
+
+// `pc` is a backward jump that is to be taken, and its counter ran out or there is an interrupt.
+back_edge: {
+  int32_t* counter = &pc->counter;
+  pc = offsetBy(pc, pc->jump);
+  SAVE_POSITION();
+  if (INTERRUPTED()) handleInterrupts(state);
+  if (!isDueForCompiler(state, counter, handlers == kRecording)) goto resume;
+  transfer = global->compiler->enter(state, counter);
+  goto compiler_answered;
+}
+
+// The frame at `base` is linked, and has its arguments up to `end`.
+enter_slowly: {
+  state->base = base;
+  state->top = end;
+  int32_t* heat = &base[-1].closure->prototype->heat;
+  if (!enterFunction(state, handlers == kRecording)) goto resume;
+  transfer = global->compiler->enter(state, heat);
+  goto compiler_answered;
+}
+
+hooked:
+  if (state->hook_mask == 0) {
+    handlers = kFast;
+    DISPATCH();
+  }
+  if (!isJumpOfTest(pc)) {
+    SAVE_POSITION();
+    hookInstruction(state);
+    base = state->base;
+    if (pc->plain >= static_cast<uint8_t>(Handler::Call)) goto general;
+  }
+  goto* kFast[pc->plain];
+
+recording:
+  if (!isJumpOfTest(pc)) {
+    SAVE_POSITION();
+    transfer = global->compiler->record(state);
+    if (transfer != Transfer::Record) goto compiler_answered;
+    // The compiler may have run some code before it began to record again, from somewhere else.
+    if (state != global->running || state->base != base || state->pc != pc) goto compiler_answered;
+  }
+  goto* kFast[pc->plain];

@@ -1,0 +1,56 @@
+// Handlers for registers, constants, upvalues, closures and varargs.
+
+Move:
+  *RA = *RB;
+  NEXT(1);
+
+Load:
+  *RA = Value(static_cast<Tag>(pc->c), static_cast<uint64_t>(pc->integer));
+  NEXT(1);
+
+LoadAndSkip:
+  *RA = Value(static_cast<Tag>(pc->c), static_cast<uint64_t>(pc->integer));
+  NEXT(2);
+
+LoadNil:
+  for (Value *slot = RA, *last = RB; slot <= last; ++slot) slot->tag = Tag::Nil;
+  NEXT(1);
+
+GetUpvalue:
+  *RA = *UPVALUE(pc->b)->location;
+  NEXT(1);
+
+SetUpvalue: {
+  Upvalue* upvalue = UPVALUE(pc->b);
+  *upvalue->location = *RA;
+  writeBarrier(global, upvalue, upvalue->location);
+  NEXT(1);
+}
+
+Close:
+  if (UNLIKELY(hasPendingClose(state, RA))) goto general;
+  if (hasOpenUpvalue(state, RA)) closeUpvalues(state, RA);
+  NEXT(1);
+
+Closure: {
+  SAVE_POSITION();
+  const LuaClosure* closure = instantiate(state, base, base[-1].closure->prototype->children[pc->integer]);
+  *RA = Value(Tag::LuaClosure, closure);
+  NEXT_AFTER_ALLOCATING(1);
+}
+
+VarargPrep:
+  SAVE_POSITION();
+  prepareVarargs(state);
+  base = state->base;
+  NEXT(1);
+
+Vararg: {
+  const ptrdiff_t given = varargCount(base, pc->b);
+  const ptrdiff_t count = pc->c == 0 ? given : pc->c - 1;
+  Value* to = RA;
+  if (UNLIKELY(to + count > state->stack_limit)) goto general;
+  state->top = to + count;
+  adjustValues(to, count, base - 1 - given, given);
+  NEXT(1);
+}

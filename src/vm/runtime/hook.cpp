@@ -1,0 +1,108 @@
+// When the debug hook is due, and what it is told.
+#include "vm/runtime/hook.h"
+
+#include "lua.h"
+#include "vm/parse/opcodes.h"
+#include "vm/runtime/coroutine.h"
+#include "vm/runtime/debug_info.h"
+#include "vm/runtime/instruction.h"
+#include "vm/runtime/thread.h"
+
+namespace limb::vm {
+namespace {
+
+bool wants(const lua_State* state, int mask) { return (state->hook_mask & mask) != 0 && state->hook_shield == 0; }
+
+// When the hook asks to yield, its hidden frame stays, as the frame of the function that yielded.
+void runHook(lua_State* state, int event, int line) {
+  const lua_Hook hook = state->hook;
+  if (hook == nullptr) return;
+  lua_Debug record;
+  record.event = event;
+  record.currentline = line;
+  record.frame = encodeFrame(state, currentFrame(state));
+  Instruction* traced_pc = state->traced_pc;
+  pushShield(state, liveTop(state), Link::kForHook);
+  ensureStack(state, LUA_MINSTACK);
+  state->hook_shield = slotNumber(state, state->base);
+  const uint32_t barriers = event == LUA_HOOKLINE || event == LUA_HOOKCOUNT ? 0 : 1;
+  state->yield_barriers += barriers;
+  hook(state, &record);
+  state->yield_barriers -= barriers;
+  state->traced_pc = traced_pc;
+  if (state->status == LUA_YIELD) return;
+  state->hook_shield = 0;
+  popShield(state);
+}
+
+void runTransferHook(lua_State* state, int event, const Value* first, ptrdiff_t count) {
+  state->transfer_first = static_cast<uint16_t>(first - state->base + 1);
+  state->transfer_count = static_cast<uint16_t>(count);
+  runHook(state, event, -1);
+}
+
+bool takesOpenList(Bytecode word) {
+  const Opcode opcode = word.opcode();
+  return word.b() == 0 && (opcode == Opcode::Call || opcode == Opcode::TailCall || opcode == Opcode::Return ||
+                           opcode == Opcode::SetList);
+}
+
+// A line starts in a new function, after a backward jump, and where the line differs from the last instruction's.
+bool startsLine(const Prototype* prototype, const Instruction* previous, const Instruction* pc) {
+  if (previous < prototype->instructions || previous >= pc) return true;
+  return lineAt(prototype, indexOf(prototype, previous)) != lineAt(prototype, indexOf(prototype, pc));
+}
+
+}  // namespace
+
+void hookCall(lua_State* state) {
+  const Frame frame = currentFrame(state);
+  if (frame.isLua()) state->traced_pc = nullptr;
+  if (!wants(state, LUA_MASKCALL)) return;
+  const ptrdiff_t count =
+      frame.isLua() ? frame.function()->closure->prototype->parameter_count : state->top - state->base;
+  runTransferHook(state, frame.link().has(Link::kTailCalled) ? LUA_HOOKTAILCALL : LUA_HOOKCALL, frame.base, count);
+}
+
+void hookReturn(lua_State* state, int count) {
+  if (wants(state, LUA_MASKRET)) runTransferHook(state, LUA_HOOKRET, state->top - count, count);
+}
+
+void hookInstruction(lua_State* state) {
+  if (state->yielded_in_hook) {
+    state->yielded_in_hook = false;
+    return;
+  }
+  if (!wants(state, LUA_MASKLINE | LUA_MASKCOUNT)) return;
+  const Prototype* prototype = state->base[-1].closure->prototype;
+  Instruction* pc = state->pc;
+  const int index = indexOf(prototype, pc);
+  if (!takesOpenList({prototype->code[index]})) state->top = frameEnd(state->base);
+  state->transfer_first = state->transfer_count = 0;
+  const bool is_new_line = wants(state, LUA_MASKLINE) && startsLine(prototype, state->traced_pc, pc);
+  state->traced_pc = pc;
+  bool yields = false;
+  if (wants(state, LUA_MASKCOUNT) && --state->hook_countdown == 0) {
+    state->hook_countdown = state->hook_period;
+    runHook(state, LUA_HOOKCOUNT, -1);
+    yields = state->status == LUA_YIELD;
+  }
+  if (is_new_line) {
+    if (yields) popShield(state);
+    runHook(state, LUA_HOOKLINE, lineAt(prototype, index));
+  }
+  if (state->status == LUA_YIELD) yieldFromHook(state);
+}
+
+ptrdiff_t encodeFrame(const lua_State* state, const Frame& frame) {
+  const ptrdiff_t index = frame.isLua() ? indexOf(frame.function()->closure->prototype, frame.pc) : 0;
+  return index << 32 | slotNumber(state, frame.base);
+}
+
+Frame decodeFrame(const lua_State* state, ptrdiff_t code) {
+  Frame frame{state->stack + static_cast<uint32_t>(code), nullptr};
+  if (frame.isLua()) frame.pc = frame.function()->closure->prototype->instructions + (code >> 32);
+  return frame;
+}
+
+}  // namespace limb::vm

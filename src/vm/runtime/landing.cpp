@@ -1,0 +1,172 @@
+// Activations of the interpreter, and the calls from C that start them.
+#include "vm/runtime/landing.h"
+
+#include "lua.h"
+#include "vm/runtime/call.h"
+#include "vm/runtime/error.h"
+#include "vm/runtime/list.h"
+
+// The compiler's own jumps save three words, so that a landing costs about as much as a call.
+#ifdef __SANITIZE_THREAD__
+#define LIMB_SET_JUMP _setjmp
+#define LIMB_LONG_JUMP _longjmp
+#else
+#define LIMB_SET_JUMP __builtin_setjmp
+#define LIMB_LONG_JUMP __builtin_longjmp
+#endif
+
+namespace limb::vm {
+namespace {
+
+// Compiled code nests an activation for each metamethod. Past this many, the innermost one takes the call over.
+constexpr int kMaxMetamethodLandings = 60;
+
+struct NativeCall {
+  uint32_t function;
+  uint64_t link_flags;
+};
+
+Transfer startNativeCall(lua_State* state, void* data) {
+  const auto* native = static_cast<const NativeCall*>(data);
+  enterCCall(state);
+  state->global->landing->counted_calls = 1;
+  Value* function = state->stack + native->function;
+  const Link link = Link::make(Tag::Nil, LinkKind::Native, function - (state->base - 1));
+  return startCall(state, function, link.with(native->link_flags));
+}
+
+// Back in the calling C frame, puts the results of the frame that returned in place of its function.
+void takeResults(lua_State* state, Value* caller_base, int wanted) {
+  Value* to = state->base - 1;
+  const ptrdiff_t given = state->top - state->base;
+  const ptrdiff_t count = wanted == kAllResults ? given : wanted;
+  adjustValues(to, count, to + 1, given);
+  state->top = to + count;
+  state->base = caller_base;
+}
+
+int runCall(lua_State* state, Landing* landing, NativeCall native, int wanted) {
+  const int status = runLanding(landing, startNativeCall, &native);
+  if (status != LUA_OK) [[unlikely]]
+    return unwindTo(landing, native.function, status);
+  state->c_calls = landing->c_calls;
+  state->yield_barriers = landing->yield_barriers;
+  takeResults(state, state->stack + landing->base, wanted);
+  closeLanding(landing);
+  return LUA_OK;
+}
+
+Transfer startMetamethod(lua_State* state, void* function) {
+  return startCall(state, static_cast<Value*>(function), Link::of(static_cast<Value*>(function)));
+}
+
+Transfer arriveAtMetamethod(lua_State* state, Failure slot) {
+  return startMetamethod(state, state->stack + slot.handler);
+}
+
+struct Body {
+  ProtectedBody function;
+  void* data;
+};
+
+// The body has no frame to return from, so it ends its landing by a jump.
+Transfer startBody(lua_State* state, void* data) {
+  const auto* body = static_cast<const Body*>(data);
+  body->function(state, body->data);
+  jumpTo(state->global->landing, nullptr, {LUA_OK, 0});
+}
+
+}  // namespace
+
+[[gnu::noinline]] int runLanding(Landing* landing, Start start, void* data) {
+  Transfer transfer;
+  if (LIMB_SET_JUMP(landing->target) == 0) {
+    transfer = start(landing->thread, data);
+  } else {
+    if (landing->arrival == nullptr) return landing->failure.status;
+    transfer = landing->arrival(landing->thread->global->running, landing->failure);
+  }
+  interpret(landing->thread->global, transfer);
+  return LUA_OK;
+}
+
+[[gnu::noinline]] void jumpTo(Landing* landing, Arrival arrival, Failure failure) {
+  landing->thread->global->landing = landing;
+  landing->arrival = arrival;
+  landing->failure = failure;
+  LIMB_LONG_JUMP(landing->target, 1);
+}
+
+bool endsActivation(const lua_State* state) {
+  const Landing* landing = state->global->landing;
+  return landing->thread == state && currentFrame(state).caller().base == state->stack + landing->base;
+}
+
+void call(lua_State* state, Value* function, int wanted) {
+  Landing landing;
+  openLanding(state, &landing);
+  // An error must not cross from one thread's frames into another's without unwinding them.
+  landing.catches = landing.was_running != state && landing.previous != nullptr;
+  ++state->yield_barriers;
+  const int status = runCall(state, &landing, {slotNumber(state, function), 0}, wanted);
+  if (status != LUA_OK) passErrorOn(state, landing.was_running, status);
+}
+
+int callProtected(lua_State* state, Value* function, int wanted, uint32_t handler) {
+  Landing landing;
+  openLanding(state, &landing);
+  landing.catches = true;
+  landing.handler = handler;
+  ++state->yield_barriers;
+  return runCall(state, &landing, {slotNumber(state, function), 0}, wanted);
+}
+
+void callYieldable(lua_State* state, const Continuation& continuation, uint64_t link_flags) {
+  pushContinuation(state, continuation);
+  Landing landing;
+  openLanding(state, &landing);
+  runCall(state, &landing, {continuation.callee, link_flags}, continuation.wanted);
+  --state->continuations.size;
+}
+
+void runMetamethod(lua_State* state, Value* function) {
+  Landing* innermost = state->global->landing;
+  if (innermost->depth >= kMaxMetamethodLandings) {
+    jumpTo(innermost, arriveAtMetamethod, {LUA_OK, slotNumber(state, function)});
+  }
+  Landing landing;
+  openLanding(state, &landing);
+  runLanding(&landing, startMetamethod, function);
+  closeLanding(&landing);
+}
+
+int runProtected(lua_State* state, ProtectedBody function, void* data, uint32_t level, uint32_t handler) {
+  Landing landing;
+  openLanding(state, &landing);
+  landing.catches = true;
+  landing.handler = handler;
+  ++state->yield_barriers;
+  Body body{function, data};
+  const int status = runLanding(&landing, startBody, &body);
+  if (status != LUA_OK) return unwindTo(&landing, level, status);
+  state->yield_barriers = landing.yield_barriers;
+  closeLanding(&landing);
+  return LUA_OK;
+}
+
+void pushContinuation(lua_State* state, const Continuation& continuation) {
+  append(state, &state->continuations, continuation);
+}
+
+Transfer continueNative(lua_State* state, int status) {
+  const Continuation continuation = state->continuations.data[--state->continuations.size];
+  return returnFromNative(state, continuation.function(state, status, continuation.context));
+}
+
+Transfer returnToContinuation(lua_State* state) {
+  const Continuation& continuation = state->continuations.last();
+  takeResults(state, state->stack + continuation.base, continuation.wanted);
+  return continueNative(state, LUA_YIELD);
+}
+
+}  // namespace limb::vm

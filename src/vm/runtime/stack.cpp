@@ -1,0 +1,120 @@
+// Moving a thread's stack, and walking the frames on it.
+#include "vm/runtime/stack.h"
+
+#include "lua.h"
+#include "vm/gc/collector.h"
+#include "vm/runtime/error.h"
+#include "vm/runtime/instruction.h"
+#include "vm/runtime/thread.h"
+
+namespace limb::vm {
+namespace {
+
+constexpr ptrdiff_t kOverflowRoom = 400;  // for the message handler of a stack overflow
+constexpr ptrdiff_t kLargestFrame = 256 + LUA_MINSTACK;
+constexpr int kShieldSlots = 3;  // the old top, the distance to the old base, and the link
+
+ptrdiff_t sizeOf(const lua_State* state) { return state->stack_limit - state->stack; }
+size_t bytesFor(ptrdiff_t size) { return (size + kExtraStack) * sizeof(Value); }
+
+bool tryResizeStack(lua_State* state, ptrdiff_t size) {
+  const ptrdiff_t old_size = sizeOf(state);
+  const auto old_address = reinterpret_cast<uintptr_t>(state->stack);
+  auto* stack = static_cast<Value*>(tryResizeBlock(state->global, state->stack, bytesFor(old_size), bytesFor(size)));
+  if (stack == nullptr) return false;
+  for (ptrdiff_t slot = old_size; slot < size; ++slot) stack[slot + kExtraStack].tag = Tag::Nil;
+  const auto move = [&](Value*& slot) {
+    slot = stack + (reinterpret_cast<uintptr_t>(slot) - old_address) / sizeof(Value);
+  };
+  move(state->base);
+  move(state->top);
+  for (Upvalue* upvalue = state->open_upvalues; upvalue != nullptr; upvalue = upvalue->open.next) {
+    move(upvalue->location);
+  }
+  state->stack = stack;
+  state->stack_limit = stack + size;
+  ++state->global->disturbances;
+  return true;
+}
+
+bool tryResizeCollecting(lua_State* state, ptrdiff_t size) {
+  return tryResizeStack(state, size) || (collectInEmergency(state) && tryResizeStack(state, size));
+}
+
+bool holdsReservation(const lua_State* state) {
+  for (Frame frame = currentFrame(state);; frame = frame.caller()) {
+    if (frame.link().has(Link::kReserves)) return true;
+    if (isBottom(state, frame)) return false;
+  }
+}
+
+// No frame reaches further above the top than the largest can, but for what lua_checkstack promised.
+ptrdiff_t slotsInUse(lua_State* state) {
+  const ptrdiff_t used = liveTop(state) - state->stack + kLargestFrame;
+  if (state->reserved_slots <= used) return used;
+  if (holdsReservation(state)) return state->reserved_slots;
+  state->reserved_slots = 0;
+  return used;
+}
+
+}  // namespace
+
+bool tryGrowStack(lua_State* state, ptrdiff_t count) {
+  const ptrdiff_t needed = state->top - state->stack + count;
+  if (needed <= sizeOf(state)) return true;
+  if (needed > kMaxStack) return false;
+  const ptrdiff_t doubled = sizeOf(state) < kMaxStack / 2 ? sizeOf(state) * 2 : kMaxStack;
+  return tryResizeCollecting(state, needed > doubled ? needed : doubled);
+}
+
+void raiseStackFailure(lua_State* state, ptrdiff_t needed) {
+  if (sizeOf(state) > kMaxStack) raiseHandlerError(state);
+  if (needed <= kMaxStack || !tryResizeCollecting(state, kMaxStack + kOverflowRoom)) raiseMemoryError(state);
+  raiseError(state, "stack overflow");
+}
+
+void growStack(lua_State* state, ptrdiff_t count) {
+  if (!tryGrowStack(state, count)) raiseStackFailure(state, state->top - state->stack + count);
+}
+
+void shrinkStack(lua_State* state) {
+  if (state->stack == nullptr || sizeOf(state) <= 3 * kLargestFrame) return;
+  const ptrdiff_t used = slotsInUse(state);
+  if (sizeOf(state) > 3 * used) tryResizeStack(state, 2 * used);
+}
+
+void leaveOverflow(lua_State* state) {
+  if (sizeOf(state) <= kMaxStack) return;
+  const ptrdiff_t used = slotsInUse(state);
+  if (used <= kMaxStack) tryResizeStack(state, used < kMaxStack / 2 ? 2 * used : kMaxStack);
+}
+
+void pushShield(lua_State* state, Value* slot, uint64_t flags) {
+  const Frame frame = currentFrame(state);
+  Value* function = slot + kShieldSlots - 1;
+  function[-2] = Value::ofInteger(state->top - frame.base);
+  function[-1] = Value::ofInteger(function - frame.base);
+  Link::make(Tag::Nil, LinkKind::Stopped, frame.isLua() ? frame.pc : nullptr).with(flags).storeIn(function);
+  state->base = state->top = function + 1;
+}
+
+void popShield(lua_State* state) {
+  const int64_t height = state->base[-kShieldSlots].integer;
+  const Frame caller = currentFrame(state).caller();
+  state->base = caller.base;
+  state->pc = caller.pc;
+  state->top = caller.base + height;
+}
+
+Frame Frame::caller() const {
+  Value* slot = calledSlot();
+  const Link link = Link::of(slot);
+  switch (link.kind()) {
+    case LinkKind::Lua: return {slot - link.instruction()->a / sizeof(Value), link.instruction()};
+    case LinkKind::Metamethod:
+    case LinkKind::Stopped: return {slot - slot[-1].integer, link.instruction()};
+    default: return {slot - link.distance() + 1, nullptr};
+  }
+}
+
+}  // namespace limb::vm
