@@ -34,6 +34,7 @@ limb = executable('limb', cli_sources, include_directories: includes, cpp_args: 
   link_args: [export_arguments, '-static-libstdc++', '-static-libgcc'])
 
 install_subdir('include', install_dir: get_option('includedir') / 'limb', strip_directory: true)
+install_subdir('annotations', install_dir: get_option('datadir') / 'limb')
 import('pkgconfig').generate(limb_shared, subdirs: 'limb', libraries_private: '-lstdc++',
   description: 'Lua 5.4 with a tracing JIT, wide integers and SIMD vectors')
 

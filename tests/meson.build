@@ -32,3 +32,4 @@ endforeach
 subdir('vector')
 subdir('support')
 subdir('legalize')
+subdir('native')

@@ -1,0 +1,87 @@
+---@meta limb.int
+-- Annotations for the Lua language server. docs/int.md is the reference.
+
+---@alias limb.IntOperand limb.Int|number
+---@alias limb.ByteOrder "big"|"little"
+
+---An immutable integer of a fixed width.
+---@class limb.Int
+---@operator add(limb.IntOperand): limb.Int
+---@operator sub(limb.IntOperand): limb.Int
+---@operator mul(limb.IntOperand): limb.Int
+---@operator idiv(limb.IntOperand): limb.Int
+---@operator mod(limb.IntOperand): limb.Int
+---@operator pow(limb.IntOperand): limb.Int
+---@operator band(limb.IntOperand): limb.Int
+---@operator bor(limb.IntOperand): limb.Int
+---@operator bxor(limb.IntOperand): limb.Int
+---@operator shl(limb.IntOperand): limb.Int
+---@operator shr(limb.IntOperand): limb.Int
+---@operator unm: limb.Int
+---@operator bnot: limb.Int
+---@field add_overflow fun(self: limb.Int, b: limb.IntOperand): limb.Int, boolean # wrapped, and whether it wrapped
+---@field sub_overflow fun(self: limb.Int, b: limb.IntOperand): limb.Int, boolean # wrapped, and whether it wrapped
+---@field mul_overflow fun(self: limb.Int, b: limb.IntOperand): limb.Int, boolean # wrapped, and whether it wrapped
+---@field add_sat fun(self: limb.Int, b: limb.IntOperand): limb.Int # clamped
+---@field sub_sat fun(self: limb.Int, b: limb.IntOperand): limb.Int # clamped
+---@field mul_sat fun(self: limb.Int, b: limb.IntOperand): limb.Int # clamped
+---@field add_carry fun(self: limb.Int, b: limb.IntOperand, carry: integer): limb.Int, integer # carries are 0 or 1
+---@field sub_borrow fun(self: limb.Int, b: limb.IntOperand, carry: integer): limb.Int, integer # carries are 0 or 1
+---@field mul_wide fun(self: limb.Int, b: limb.IntOperand): limb.Int # at twice the width
+---@field mul_high fun(self: limb.Int, b: limb.IntOperand): limb.Int # the upper half of the product
+---@field mul_fixed fun(self: limb.Int, b: limb.IntOperand, fraction_bits: integer): limb.Int
+---@field mul_fixed_sat fun(self: limb.Int, b: limb.IntOperand, fraction_bits: integer): limb.Int
+---@field divmod fun(self: limb.Int, b: limb.IntOperand): limb.Int, limb.Int # floored
+---@field quot fun(self: limb.Int, b: limb.IntOperand): limb.Int # truncated
+---@field rem fun(self: limb.Int, b: limb.IntOperand): limb.Int # truncated
+---@field addmod fun(self: limb.Int, b: limb.IntOperand, modulus: limb.IntOperand): limb.Int
+---@field mulmod fun(self: limb.Int, b: limb.IntOperand, modulus: limb.IntOperand): limb.Int
+---@field powmod fun(self: limb.Int, exponent: limb.IntOperand, modulus: limb.IntOperand): limb.Int
+---@field muldiv fun(self: limb.Int, b: limb.IntOperand, divisor: limb.IntOperand): limb.Int
+---@field sar fun(self: limb.Int, count: limb.IntOperand): limb.Int
+---@field rotl fun(self: limb.Int, count: limb.IntOperand): limb.Int
+---@field rotr fun(self: limb.Int, count: limb.IntOperand): limb.Int
+---@field min fun(self: limb.Int, b: limb.IntOperand): limb.Int
+---@field max fun(self: limb.Int, b: limb.IntOperand): limb.Int
+---@field bswap fun(self: limb.Int): limb.Int
+---@field abs fun(self: limb.Int): limb.Int
+---@field clz fun(self: limb.Int): integer
+---@field ctz fun(self: limb.Int): integer
+---@field popcount fun(self: limb.Int): integer
+---@field tointeger fun(self: limb.Int): integer? # nil when it does not fit
+---@field tobits fun(self: limb.Int): integer # the low 64 bits
+---@field tofloat fun(self: limb.Int): number
+---@field tostring fun(self: limb.Int, base?: integer): string
+---@field tobytes fun(self: limb.Int, order?: limb.ByteOrder): string # big-endian by default
+
+---@class limb.IntType
+---@overload fun(value: limb.Int|number|string): limb.Int
+---@field name string
+---@field bits integer
+---@field signed boolean
+---@field minvalue limb.Int
+---@field maxvalue limb.Int
+---@field frombytes fun(bytes: string, order?: limb.ByteOrder, position?: integer): limb.Int
+
+---@class limb.int
+---@field [string] limb.IntType # uN or iN, for N from 1 to 1024
+---@field u8 limb.IntType
+---@field i8 limb.IntType
+---@field u16 limb.IntType
+---@field i16 limb.IntType
+---@field u32 limb.IntType
+---@field i32 limb.IntType
+---@field u64 limb.IntType
+---@field i64 limb.IntType
+---@field u128 limb.IntType
+---@field i128 limb.IntType
+---@field u256 limb.IntType
+---@field i256 limb.IntType
+---@field u512 limb.IntType
+---@field i512 limb.IntType
+---@field unsigned fun(bits: integer): limb.IntType
+---@field signed fun(bits: integer): limb.IntType
+---@field type fun(value: any): limb.IntType?
+local int = {}
+
+return int

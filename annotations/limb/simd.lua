@@ -1,0 +1,124 @@
+---@meta limb.simd
+-- Annotations for the Lua language server. docs/simd.md is the reference.
+
+---@alias limb.VectorOperand limb.Vector|number
+---@alias limb.LaneType "i8"|"i16"|"i32"|"i64"|"u8"|"u16"|"u32"|"u64"|"f32"|"f64"
+---@alias limb.Accuracy 6|12|18
+
+---An immutable vector of numbers.
+---@class limb.Vector
+---@operator add(limb.VectorOperand): limb.Vector
+---@operator sub(limb.VectorOperand): limb.Vector
+---@operator mul(limb.VectorOperand): limb.Vector
+---@operator div(limb.VectorOperand): limb.Vector
+---@operator idiv(limb.VectorOperand): limb.Vector
+---@operator mod(limb.VectorOperand): limb.Vector
+---@operator pow(limb.VectorOperand): limb.Vector
+---@operator band(limb.VectorOperand): limb.Vector
+---@operator bor(limb.VectorOperand): limb.Vector
+---@operator bxor(limb.VectorOperand): limb.Vector
+---@operator shl(limb.VectorOperand): limb.Vector
+---@operator shr(limb.VectorOperand): limb.Vector
+---@operator unm: limb.Vector
+---@operator bnot: limb.Vector
+---@operator len: integer
+---@field [integer] number
+---@field x number
+---@field y number
+---@field z number
+---@field w number
+---@field unpack fun(self: limb.Vector): ...: number
+---@field with fun(self: limb.Vector, index: integer, value: number): limb.Vector
+---@field eq fun(self: limb.Vector, b: limb.VectorOperand): limb.Mask
+---@field ne fun(self: limb.Vector, b: limb.VectorOperand): limb.Mask
+---@field lt fun(self: limb.Vector, b: limb.VectorOperand): limb.Mask
+---@field le fun(self: limb.Vector, b: limb.VectorOperand): limb.Mask
+---@field gt fun(self: limb.Vector, b: limb.VectorOperand): limb.Mask
+---@field ge fun(self: limb.Vector, b: limb.VectorOperand): limb.Mask
+---@field min fun(self: limb.Vector, b: limb.VectorOperand): limb.Vector
+---@field max fun(self: limb.Vector, b: limb.VectorOperand): limb.Vector
+---@field abs fun(self: limb.Vector): limb.Vector
+---@field shuffle fun(self: limb.Vector, ...: integer): limb.Vector
+---@field shuffle2 fun(self: limb.Vector, other: limb.Vector, ...: integer): limb.Vector
+---@field permute fun(self: limb.Vector, indices: limb.Vector): limb.Vector
+---@field concat fun(self: limb.Vector, other: limb.Vector): limb.Vector
+---@field slice fun(self: limb.Vector, first: integer, count: integer): limb.Vector
+---@field sum fun(self: limb.Vector): number
+---@field product fun(self: limb.Vector): number
+---@field min_lane fun(self: limb.Vector): number
+---@field max_lane fun(self: limb.Vector): number
+---@field dot fun(self: limb.Vector, b: limb.VectorOperand): number
+---@field and_lanes fun(self: limb.Vector): integer # integer lanes
+---@field or_lanes fun(self: limb.Vector): integer # integer lanes
+---@field xor_lanes fun(self: limb.Vector): integer # integer lanes
+---@field add_sat fun(self: limb.Vector, b: limb.VectorOperand): limb.Vector # integer lanes
+---@field sub_sat fun(self: limb.Vector, b: limb.VectorOperand): limb.Vector # integer lanes
+---@field mul_high fun(self: limb.Vector, b: limb.VectorOperand): limb.Vector # integer lanes
+---@field sar fun(self: limb.Vector, count: limb.VectorOperand): limb.Vector # integer lanes
+---@field rotl fun(self: limb.Vector, count: limb.VectorOperand): limb.Vector # integer lanes
+---@field rotr fun(self: limb.Vector, count: limb.VectorOperand): limb.Vector # integer lanes
+---@field popcount fun(self: limb.Vector): limb.Vector # integer lanes
+---@field clz fun(self: limb.Vector): limb.Vector # integer lanes
+---@field ctz fun(self: limb.Vector): limb.Vector # integer lanes
+---@field bswap fun(self: limb.Vector): limb.Vector # integer lanes
+---@field sqrt fun(self: limb.Vector): limb.Vector # float lanes
+---@field floor fun(self: limb.Vector): limb.Vector # float lanes
+---@field ceil fun(self: limb.Vector): limb.Vector # float lanes
+---@field trunc fun(self: limb.Vector): limb.Vector # float lanes
+---@field round fun(self: limb.Vector): limb.Vector # float lanes
+---@field copysign fun(self: limb.Vector, sign: limb.VectorOperand): limb.Vector # float lanes
+---@field powi fun(self: limb.Vector, exponent: integer): limb.Vector # float lanes
+---@field fma fun(self: limb.Vector, b: limb.VectorOperand, c: limb.VectorOperand): limb.Vector # rounded once
+---@field exp fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes
+---@field exp2 fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes
+---@field log fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes
+---@field log2 fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes
+---@field log10 fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes
+---@field pow fun(self: limb.Vector, exponent: limb.VectorOperand, bits?: limb.Accuracy): limb.Vector # float lanes
+---@field store fun(self: limb.Vector, array: limb.Array, index: integer, mask?: limb.Mask)
+---@field scatter fun(self: limb.Vector, array: limb.Array, indices: limb.Vector, mask?: limb.Mask)
+
+---@class limb.Mask
+---@operator band(limb.Mask): limb.Mask
+---@operator bor(limb.Mask): limb.Mask
+---@operator bxor(limb.Mask): limb.Mask
+---@operator bnot: limb.Mask
+---@field [integer] boolean
+---@field any fun(self: limb.Mask): boolean
+---@field all fun(self: limb.Mask): boolean
+---@field count fun(self: limb.Mask): integer
+---@field bits fun(self: limb.Mask): integer # lane 1 is bit 0
+---@field find fun(self: limb.Mask): integer? # the first lane that is set
+---@field select fun(self: limb.Mask, a: limb.VectorOperand, b: limb.VectorOperand): limb.Vector
+
+---@class limb.VectorType
+---@overload fun(value: limb.VectorOperand, ...: number): limb.Vector
+---@field name string
+---@field lanes integer
+---@field saturate fun(vector: limb.Vector): limb.Vector
+---@field bitcast fun(value: limb.Vector|limb.Int): limb.Vector
+---@field iota fun(): limb.Vector # 0, 1, 2 and so on
+---@field first fun(count: integer): limb.Mask
+---@field load fun(source: limb.Array|string, index: integer, mask?: limb.Mask): limb.Vector
+---@field gather fun(array: limb.Array, indices: limb.Vector, mask?: limb.Mask): limb.Vector
+
+---@class limb.simd
+---@field [string] limb.VectorType # a lane type, x, and a count from 1 to 64
+---@field f32x3 limb.VectorType
+---@field f32x4 limb.VectorType
+---@field f32x8 limb.VectorType
+---@field f32x16 limb.VectorType
+---@field f64x2 limb.VectorType
+---@field f64x4 limb.VectorType
+---@field u8x16 limb.VectorType
+---@field u8x32 limb.VectorType
+---@field i16x16 limb.VectorType
+---@field i32x4 limb.VectorType
+---@field i32x8 limb.VectorType
+---@field u32x4 limb.VectorType
+---@field u64x4 limb.VectorType
+---@field vector fun(lane: limb.LaneType, count: integer): limb.VectorType
+---@field type fun(value: any): limb.VectorType?
+local simd = {}
+
+return simd
