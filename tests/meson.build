@@ -4,6 +4,7 @@ catch2 = declare_dependency(dependencies: [dependency('catch2'), cpp.find_librar
 test_options = ['optimization=0', 'cpp_rtti=true']
 
 subdir('dag')
+subdir('isel')
 
 # Takes the command, a script and options. The script must exit with 0, and print its .out file if it has one.
 run_script = find_program('run_script.sh')

@@ -1,0 +1,75 @@
+// Compiles legal graphs, checks their bytes with Zydis, and runs them.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+
+#include "dag/evaluate.h"
+#include "isel/backend.h"
+
+namespace limb::isel::testing {
+
+// A graph's Context points at one of these. The first word is the runner's.
+struct Context {
+  uint64_t stack_pointer;
+  class NativeRunner* runner;
+  uint64_t words[14];
+};
+
+struct Trace {
+  uint8_t* address;
+  size_t size;
+  uint32_t first_exit_number;
+  Code code;
+  std::string listing;
+};
+
+struct Result {
+  const Trace* trace = nullptr;  // whose exit was taken; null if it went to a landing or left
+  uint32_t exit = 0;             // in that trace, or the number of the landing
+  std::vector<uint64_t> words;   // the snapshot's values, or the four link arguments
+  uint64_t returned = 0;         // by `enter`
+};
+
+class NativeRunner {
+ public:
+  using Refill = void* (*)(void* context, void* list);
+  static constexpr uint32_t kLandingCount = 8;  // landing 0 is below every trace
+
+  explicit NativeRunner(CpuLevel level, Refill refill = nullptr);
+  NativeRunner(const NativeRunner&) = delete;
+  NativeRunner& operator=(const NativeRunner&) = delete;
+  ~NativeRunner();
+
+  bool canRun() const { return level_ <= hostCpuLevel(); }
+  Context& context() { return context_; }
+  const Stubs& stubs() const { return stubs_; }
+  const void* landing(uint32_t number) const;
+  const void** slots() const;  // some words within reach of the code, which is always writable
+
+  // It aborts if an instruction is above the level. The trace lasts until `clear`.
+  const Trace& compile(const dag::Graph& legal, Probe probe = {}, const Inheritance* inheritance = nullptr);
+  Result run(const Trace& trace, std::span<const uint64_t> params = {});  // up to four
+  void clear();
+
+  // Whether a run ended as the evaluator's did, for a graph that ends in an exit or a Return.
+  static bool agrees(const dag::Outcome& expected, const Result& actual);
+
+ private:
+  static uint64_t takeExit(void* context, uint32_t number, const MachineState* state);
+  void checkLevel(const uint8_t* code, size_t size, const std::string& listing) const;
+
+  CpuLevel level_;
+  Refill refill_;
+  Backend backend_;
+  Stubs stubs_ = {};
+  Context context_ = {};
+  uint8_t* memory_;
+  uint8_t* next_ = nullptr;
+  uint32_t next_exit_ = kLandingCount;
+  std::deque<Trace> traces_;
+  Result result_;
+};
+
+}  // namespace limb::isel::testing

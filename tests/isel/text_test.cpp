@@ -1,0 +1,23 @@
+// Text in, assembly out. The passes v1 to v4 legalize a trace for that level and give its listing.
+#include "dag/text_runner.h"
+#include "legalize/legalize.h"
+#include "native_runner.h"
+
+namespace limb::isel::testing {
+namespace {
+
+template <CpuLevel Level>
+void compileFor(dag::Graph& graph, std::string& output) {
+  legalize::Legalizer(targetFor(Level)).run(graph);
+  output = NativeRunner(Level).compile(graph).listing;
+}
+
+constexpr dag::testing::Pass kPasses[] = {{"v1", compileFor<CpuLevel::V1>},
+                                          {"v2", compileFor<CpuLevel::V2>},
+                                          {"v3", compileFor<CpuLevel::V3>},
+                                          {"v4", compileFor<CpuLevel::V4>}};
+
+}  // namespace
+}  // namespace limb::isel::testing
+
+int main(int argc, char** argv) { return limb::dag::testing::runTextTests(argc, argv, limb::isel::testing::kPasses); }
