@@ -30,7 +30,7 @@ foreach suite : script_suites
   endforeach
 endforeach
 
-subdir('vector')
 subdir('support')
 subdir('legalize')
 subdir('native')
+subdir('vector')

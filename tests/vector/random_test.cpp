@@ -12,7 +12,7 @@
 #include "dag/rewriter.h"
 #include "dag/text.h"
 #include "dag/verify.h"
-#include "isel/backend.h"
+#include "isel/native_runner.h"
 #include "isel/target_tables.h"
 #include "isel/vector_patterns.h"
 #include "legalize/legalize.h"
@@ -22,6 +22,8 @@ namespace limb::vector_testing {
 namespace {
 
 using isel::CpuLevel;
+using isel::testing::NativeRunner;
+using isel::testing::Trace;
 
 constexpr CpuLevel kLevels[] = {CpuLevel::V1, CpuLevel::V2, CpuLevel::V3, CpuLevel::V4};
 constexpr int kMaxFailures = 5;
@@ -96,7 +98,44 @@ class Tester {
       return fail("illegal: " + dag::nodeToText(graph, ref), graph, number);
     if (evaluate(graph) != expected_) return fail("legalizing changed the result", graph, number);
     notePatterns(graph, level);
-    // MACHINE
+    checkCode(graph, level);
+  }
+
+  void checkCode(const dag::Graph& graph, CpuLevel level) {
+    const int number = static_cast<int>(level);
+    NativeRunner& runner = runners_[number - 1];
+    runner.clear();
+    const Trace& trace = runner.compile(graph, {.few_registers = seed_ % 3 == 0});
+    if (!runner.canRun()) return;
+    const auto run = [&] { return runner.run(trace).words; };
+    if (onFreshPage(run) != expected_) return fail("the code gave another result:\n" + trace.listing, graph, number);
+    if (trace.code.exits.empty()) return;
+    const Trace& side = attachSideTrace(runner, trace, level);
+    if (onFreshPage(run) != expected_)
+      fail("the side trace gave another result:\n" + trace.listing + side.listing, graph, number);
+  }
+
+  // It takes over the values of the first exit, passes each vector through a shuffle and back, and leaves with them.
+  static const Trace& attachSideTrace(NativeRunner& runner, const Trace& parent, CpuLevel level) {
+    dag::Graph graph;
+    dag::Builder builder(graph, dag::Folding::Basic);
+    std::vector<Ref> values;
+    isel::Inheritance inheritance;
+    isel::inheritExit(parent.code, 0, builder, values, inheritance);
+    for (Ref& value : values) value = reversed(builder, reversed(builder, value));
+    builder.emit(Op::Exit, dag::kVoid, builder.emitList(Op::Snapshot, dag::kVoid, values));
+    legalize::Legalizer(isel::targetFor(level)).run(graph);
+    const Trace& side = runner.compile(graph, {}, &inheritance);
+    isel::patchExit(parent.code, 0, parent.address, side.address);
+    return side;
+  }
+
+  static Ref reversed(dag::Builder& builder, Ref value) {
+    const Type type = builder.typeOf(value);
+    if (!type.isVector()) return value;
+    uint64_t words[8] = {};
+    for (int lane = 0; lane < type.lanes; ++lane) dag::writeLane(words, dag::kI8, lane, type.lanes - 1 - lane);
+    return builder.emit(Op::Shuffle, type, value, value, builder.constantWords(type.withLane(dag::kI8), words));
   }
 
   void notePatterns(const dag::Graph& graph, CpuLevel level) {
@@ -124,6 +163,8 @@ class Tester {
   }
 
   CaseMaker maker_;
+  NativeRunner runners_[4] = {NativeRunner(CpuLevel::V1), NativeRunner(CpuLevel::V2), NativeRunner(CpuLevel::V3),
+                              NativeRunner(CpuLevel::V4)};
   std::vector<uint8_t> fresh_page_;
   std::set<const void*> used_;
   dag::Graph original_;
