@@ -239,8 +239,11 @@ void Builder::guard(Ref condition, Ref snapshot, int64_t client_number) {
   emit(Op::Guard, kVoid, condition, snapshot, kNoRef, client_number);
 }
 
-Ref Builder::carried(Ref initial, const Known& known) {
-  const Ref ref = append(Node{.op = Op::Carried, .type = typeOf(initial), .operands = {initial}}, Known(known));
+Ref Builder::carried(Ref value) {
+  // Guards may have sharpened its operands since it was made.
+  Known known = inferKnown(graph_, graph_[value], known_.data());
+  combine(known, known_[value], typeOf(value).bits);
+  const Ref ref = append(Node{.op = Op::Carried, .type = typeOf(value), .operands = {value}}, known);
   state_->memory.noteUses(ref);
   return ref;
 }

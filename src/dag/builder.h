@@ -75,8 +75,8 @@ class Builder {
   Ref resolve(Ref ref) const { return resolved_[ref]; }
   // What holds for an integer from here on, guards included. Emitting invalidates the reference.
   const Known& known(Ref ref) const { return known_[ref]; }
-  // A Carried node that starts as `initial`, and of which the caller has proved `known` for every pass.
-  Ref carried(Ref initial, const Known& known);
+  // For peeling: a Carried node of which all is known that is known of `value` now.
+  Ref carried(Ref value);
 
  private:
   friend class Facts;

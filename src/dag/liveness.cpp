@@ -13,27 +13,33 @@ void Uses::count(const Graph& graph) {
   }
 }
 
-// Sets renamed_ to 1 for each live node. What Repeat gives a Carried node is live only if that node is, and lies behind
-// the backward walk by then, so those are followed with a stack.
+// Sets renamed_ to 1 for each live node, leaving aside what only Repeat uses.
 void Sweeper::mark(const Graph& graph) {
   renamed_.assign(graph.size(), 0);
-  const Ref last = graph.size() - 1;
-  const bool loops = graph[last].op == Op::Repeat;
-  for (Ref ref = loops ? last : graph.size(); --ref > 0;) {
+  for (Ref ref = graph.size(); --ref > 0;) {
     const Node& node = graph[ref];
     if (renamed_[ref] == 0 && !hasEffect(node)) continue;
     renamed_[ref] = 1;
+    if (node.op == Op::Repeat) continue;
     for (const Ref operand : graph.operandsOf(node)) renamed_[operand] = 1;
   }
-  if (!loops) return;
-  renamed_[last] = 1;
-  // Until it is followed, a Carried node's entry in next_ is its operand of Repeat.
+}
+
+// Sets next_ to what Repeat gives each Carried node that changes. That value is live only if the node is, and lies
+// behind the backward walk by then, so these are followed with a stack.
+void Sweeper::markCarried(const Graph& graph) {
+  const Ref last = graph.size() - 1;
   next_.assign(graph.size(), kNoRef);
   const Ref* next = graph.operandsOf(last).data();
+  bool has_head = false;
   for (Ref ref = 1; ref < last; ++ref) {
+    has_head = has_head || graph[ref].op == Op::LoopHead;
     if (graph[ref].op != Op::Carried) continue;
-    next_[ref] = *next++;
-    if (renamed_[ref] != 0) pending_.push_back(next_[ref]);
+    const Ref value = *next++;
+    // With no LoopHead the operand is in the body, and may itself change.
+    if (has_head && (value == ref || value == graph[ref].operands[0])) continue;
+    next_[ref] = value;
+    if (renamed_[ref] != 0) pending_.push_back(value);
   }
   while (!pending_.empty()) {
     const Ref ref = pending_.back();
@@ -48,7 +54,9 @@ void Sweeper::mark(const Graph& graph) {
 void Sweeper::run(Graph& graph) {
   mark(graph);
   const Ref size = graph.size();
-  if (graph[size - 1].op == Op::Repeat) {
+  const bool loops = graph[size - 1].op == Op::Repeat;
+  if (loops) {
+    markCarried(graph);
     const std::span<Ref> next = graph.editOperands(size - 1);
     Ref kept = 0;
     for (Ref ref = 1; ref < size; ++ref) {
@@ -59,6 +67,10 @@ void Sweeper::run(Graph& graph) {
   Ref count = 1;
   for (Ref ref = 1; ref < size; ++ref) {
     if (renamed_[ref] == 0) continue;
+    if (graph[ref].op == Op::Carried && (!loops || next_[ref] == kNoRef)) {
+      renamed_[ref] = renamed_[graph[ref].operands[0]];
+      continue;
+    }
     for (Ref& operand : graph.editOperands(ref)) operand = renamed_[operand];
     graph.nodes[count] = graph.nodes[ref];
     renamed_[ref] = count++;

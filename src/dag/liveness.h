@@ -20,11 +20,13 @@ class Uses {
 class Sweeper {
  public:
   // Removes dead nodes in place and renumbers the rest. Nop nodes go too, so a pass can delete a store by making it
-  // one, and so do Carried nodes that feed only themselves, with their places in Repeat.
+  // one, and so do Carried nodes that feed only themselves, with their places in Repeat. One that never changes, or is
+  // in a graph that does not loop, gives way to its operand.
   void run(Graph& graph);
 
  private:
   void mark(const Graph& graph);
+  void markCarried(const Graph& graph);
 
   std::vector<Ref> renamed_;
   std::vector<Ref> next_;

@@ -1,7 +1,9 @@
 dag_sources = files(
+  'bounds.cpp',
   'builder.cpp',
   'compute.cpp',
   'compute_registers.cpp',
+  'dead_stores.cpp',
   'evaluate.cpp',
   'facts.cpp',
   'fold.cpp',
@@ -9,8 +11,11 @@ dag_sources = files(
   'known.cpp',
   'liveness.cpp',
   'memory.cpp',
+  'narrow.cpp',
+  'optimize.cpp',
   'parse.cpp',
   'pattern.cpp',
+  'peel.cpp',
   'print.cpp',
   'rewriter.cpp',
   'rules_condition.cpp',
@@ -18,6 +23,7 @@ dag_sources = files(
   'rules_identity.cpp',
   'rules_integer.cpp',
   'rules_vector.cpp',
+  'sink.cpp',
   'verify.cpp',
 )
 

@@ -5,6 +5,8 @@
 
 namespace limb::dag {
 
+struct RewriteWatch;
+
 // Keeps its working memory from one trace to the next.
 class Optimizer {
  public:
@@ -14,7 +16,10 @@ class Optimizer {
   // A graph that ends in Repeat comes with its Carried nodes anywhere and no LoopHead: the whole graph is the body.
   // Its first pass is peeled off, which hoists what is invariant. Then allocations sink to where they escape, or into
   // snapshots; dead stores and nodes go; and operations shrink to the bits that are used.
+  // In a graph that does not end in Repeat, each Carried node is its operand.
   void run(Graph& graph);
+
+  void watch(RewriteWatch* watch);
 
  private:
   struct State;

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "dag/liveness.h"
+#include "dag/optimize.h"
 #include "dag/rewriter.h"
 #include "dag/text.h"
 #include "dag/verify.h"
@@ -38,7 +39,14 @@ void refold(Graph& graph, std::string& output) {
   sweep(graph, output);
 }
 
-constexpr Pass kBuiltIn[] = {{"fold", refold<Folding::Full>}, {"basic", refold<Folding::Basic>}, {"sweep", sweep}};
+void optimize(Graph& graph, std::string&) {
+  Optimizer optimizer;
+  optimizer.watch(rewriteWatch());
+  optimizer.run(graph);
+}
+
+constexpr Pass kBuiltIn[] = {
+    {"optimize", optimize}, {"fold", refold<Folding::Full>}, {"basic", refold<Folding::Basic>}, {"sweep", sweep}};
 
 struct Case {
   int line = 0;
