@@ -37,7 +37,7 @@ void Allocator::allocateLoop() {
 // The plan lists the invariants, then the Carried values.
 void Allocator::planFromEntry(std::span<const Operand> carried) {
   plan_.clear();
-  RegisterSet taken = 0;
+  RegisterSet taken = only(kContextRegister);
   for (const auto& [value, first_use] : lifetimes_.invariants) {
     plan_.push_back({value, value, state(value).reg, state(value).slot != 0});
     taken |= only(state(value).reg);
@@ -57,7 +57,7 @@ void Allocator::planFromEntry(std::span<const Operand> carried) {
 
 void Allocator::planFromEnd(std::span<const Operand> carried, std::span<const Operand> next) {
   const bool has_call = lifetimes_.calls.size() > 1 && lifetimes_.calls[1] > lifetimes_.loop_head;
-  RegisterSet taken = 0;
+  RegisterSet taken = only(kContextRegister);
   Home* home = plan_.data();
   for (const auto& [value, first_use] : lifetimes_.invariants) {
     const Register reg = state(value).reg;
