@@ -12,7 +12,7 @@ using dag::Condition;
 using dag::Op;
 using vm::native::Format;
 using vm::native::Primitive;
-using vm::native::Region;
+
 using vm::native::Step;
 using vm::native::Term;
 
@@ -137,6 +137,17 @@ Ref emitSpecial(dag::Builder& builder, const Step& step) {
   return kNoRef;
 }
 
+Ref emitHostCall(dag::Builder& builder, const Step& step, std::span<const Ref> operands) {
+  using vm::native::Purity;
+  const auto purity = static_cast<Purity>(step.immediate);
+  const dag::AliasSet touched = memory::setOf(memory::kBytes, memory::kUserdata);
+  const dag::CallEffects effects{purity == Purity::Pure ? 0 : touched, purity == Purity::Impure ? touched : 0};
+  return builder.call(typeOf(step.format), operands[0], operands.subspan(1), effects, purity == Purity::Impure ? 0 : dag::kRemovable);
+}
+
+// By Region.
+constexpr dag::AliasClass kAliasClasses[] = {memory::kBytes.alias, dag::kImmutable, memory::kUserdata.alias};
+
 }  // namespace
 
 dag::Type typeOf(Format format) {
@@ -145,6 +156,11 @@ dag::Type typeOf(Format format) {
 }
 
 Ref emitStep(dag::Builder& builder, const Step& step) {
+  Ref operands[vm::native::kMaxLanes];
+  size_t count = 0;
+  for (const Term& operand : step.operands) operands[count++] = operand.node;
+  if (step.primitive == Primitive::CallHost) return emitHostCall(builder, step, {operands, count});
+
   const bool is_access = step.primitive >= Primitive::Load;
   if (!is_access) {
     if (const Ref special = emitSpecial(builder, step); special != kNoRef) return special;
@@ -156,12 +172,10 @@ Ref emitStep(dag::Builder& builder, const Step& step) {
   }
   if (is_access) node.alias = memory::kBytes.alias;
   if (is_access && step.primitive < Primitive::Store) {
-    if (static_cast<Region>(step.immediate) == Region::Immutable) node.alias = dag::kImmutable;
+    node.alias = kAliasClasses[step.immediate];
     node.immediate = 0;
   }
-  Ref operands[vm::native::kMaxLanes];
-  size_t count = 0;
-  for (const Term& operand : step.operands) operands[count++] = operand.node;
+  
   return builder.emitList(node, {operands, count});
 }
 

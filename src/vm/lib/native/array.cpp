@@ -16,10 +16,12 @@ namespace {
 
 using enum Primitive;
 
-// An array's Userdata::library_kind is this bit and its element's code, so that one guard checks both.
+// An array's Userdata::library_kind is these bits and its element's code, so that one guard checks them all.
 constexpr uint32_t kArrayKind = uint32_t{1} << 31;
+constexpr uint32_t kLentKind = uint32_t{1} << 30;
+constexpr uint32_t kReadOnlyKind = uint32_t{1} << 29;
 constexpr int64_t kArrayOffset = sizeof(Userdata) + sizeof(Value);
-constexpr int64_t kMaxBytes = int64_t{1} << 47;
+
 
 Term field(Format format, const Term& object, size_t offset) {
   return load(format, object + static_cast<int64_t>(offset), Region::Immutable);
@@ -39,29 +41,25 @@ Format elementTypeAt(Call& call, int index) {
 Array* pushArray(lua_State* state, const Array& contents, size_t extra_bytes) {
   auto* array = static_cast<Array*>(lua_newuserdatauv(state, sizeof(Array) + extra_bytes, 1));
   *array = contents;
-  state->top[-1].userdata->library_kind = kArrayKind | contents.element.code();
+  uint32_t& kind = state->top[-1].userdata->library_kind;
+  kind = kArrayKind | contents.element.code();
+  if (contents.loan != nullptr) kind |= contents.loan->is_read_only ? kLentKind | kReadOnlyKind : kLentKind;
   pushArrayMetatable(state);
   lua_setmetatable(state, -2);
   return array;
 }
 
-// The elements start on a cache line, or in a small array where any atomic can reach them.
-const Array* pushNewArray(Call& call, Format element, int64_t length) {
+const Array* giveNewArray(Call& call, Format element, int64_t length) {
   if (length < 0) call.fail("negative length");
-  if (length > kMaxBytes / element.byteCount()) call.fail("the array is too large");
-  const size_t size = length * element.byteCount();
-  const size_t alignment = size >= 256 ? 64 : 16;
-  Array* array = pushArray(call.interpreter(), {nullptr, length, element}, size + alignment - 1);
-  array->data = reinterpret_cast<char*>((reinterpret_cast<uintptr_t>(array + 1) + alignment - 1) & -alignment);
-  std::memset(array->data, 0, size);
+  if (length > maxLength(element)) call.fail("the array is too large");
   call.gavePushed();
-  return array;
+  return pushNewArray(call.interpreter(), element, length);
 }
 
 void newArray(Call& call) {
   call.interpreter();
   const Format element = elementTypeAt(call, 0);
-  pushNewArray(call, element, call.fix(indexAt(call, 1)));
+  giveNewArray(call, element, call.fix(indexAt(call, 1)));
 }
 
 int64_t wholeElements(Call& call, int64_t bytes, Format element) {
@@ -77,12 +75,12 @@ void arrayFrom(Call& call) {
   const Operand source = call.argument(1);
   if (source.value.isString()) {
     const std::string_view bytes = source.value.string->view();
-    const Array* array = pushNewArray(call, element, wholeElements(call, static_cast<int64_t>(bytes.size()), element));
+    const Array* array = giveNewArray(call, element, wholeElements(call, static_cast<int64_t>(bytes.size()), element));
     std::memcpy(array->data, bytes.data(), bytes.size());
     return;
   }
   if (!source.value.isTable()) call.failType(source, "table or string");
-  const Array* array = pushNewArray(call, element, luaL_len(state, 2));
+  const Array* array = giveNewArray(call, element, luaL_len(state, 2));
   for (int64_t index = 0; index < array->length; ++index) {
     lua_geti(state, 2, index + 1);
     const Term value = toElement(call, {state->top[-1], 0}, element);
@@ -117,7 +115,8 @@ void view(Call& call) {
   const Format element = elementTypeAt(call, 1);
   const Range range = rangeAt(call, elements, 2);
   const int64_t length = wholeElements(call, call.fix(range.count * elements.stride), element);
-  pushArray(state, {reinterpret_cast<char*>(call.fix(elements.address(range.offset))), length, element}, 0);
+  Loan* loan = arrayOf(call.argument(0).value)->loan;
+pushView(state, {reinterpret_cast<char*>(call.fix(elements.address(range.offset))), length, element, loan});
   // A view of a view keeps the owner alive, not a chain.
   if (lua_getiuservalue(state, 1, 1) == LUA_TNIL) lua_copy(state, 1, -1);
   lua_setiuservalue(state, -2, 1);
@@ -131,7 +130,7 @@ void index(Call& call) {
 }
 
 void assign(Call& call) {
-  const Elements elements = arrayAt(call, 0);
+  const Elements elements = writableArrayAt(call, 0);
   const Term address = elementAt(call, elements, 1);
   call.apply(Store, kNothing, {address, toElement(call, call.argument(2), elements.element)});
 }
@@ -155,7 +154,7 @@ void pairs(Call& call) {
 }
 
 void fill(Call& call) {
-  const Elements elements = arrayAt(call, 0);
+  const Elements elements = writableArrayAt(call, 0);
   const Term value = toElement(call, call.argument(1), elements.element);
   const Range range = rangeAt(call, elements, 2);
   call.apply(Fill, kNothing, {elements.address(range.offset), value, range.count});
@@ -163,7 +162,7 @@ void fill(Call& call) {
 }
 
 void copy(Call& call) {
-  const Elements target = arrayAt(call, 0);
+  const Elements target = writableArrayAt(call, 0);
   const Term offset = indexAt(call, 1) - 1;
   const Elements source = arrayAt(call, 2);
   if (source.element != target.element) {
@@ -229,6 +228,18 @@ const Array* arrayOf(const Value& value) {
   return static_cast<const Array*>(value.userdata->memory());
 }
 
+void pushView(lua_State* state, const Array& contents) { pushArray(state, contents, 0); }
+
+// The elements start on a cache line, or in a small array where any atomic can reach them.
+const Array* pushNewArray(lua_State* state, Format element, int64_t length) {
+  const size_t size = length * element.byteCount();
+  const size_t alignment = size >= 256 ? 64 : 16;
+  Array* array = pushArray(state, {nullptr, length, element, nullptr}, size + alignment - 1);
+  array->data = reinterpret_cast<char*>((reinterpret_cast<uintptr_t>(array + 1) + alignment - 1) & -alignment);
+  std::memset(array->data, 0, size);
+  return array;
+}
+
 // The limit does not depend on the offset, so in a loop this is one comparison.
 Term Elements::holds(const Term& offset, int count) const {
   const int units = count * element.byteCount() / stride;
@@ -242,8 +253,19 @@ Elements arrayAt(Call& call, int index) {
   const Term object = call.payload(operand);
   call.branch(
       equals(field(kUint32, object, offsetof(Userdata, library_kind)), int64_t{operand.value.userdata->library_kind}));
+  if (array->loan != nullptr) {
+    const Term loan = field(kInt64, object, kArrayOffset + offsetof(Array, loan));
+    const Term is_revoked = load(kInt8, loan + int64_t{offsetof(Loan, is_revoked)}, Region::HostState);
+    if (call.branch(differs(is_revoked, 0))) call.fail("the host has revoked this array");
+  }
   return {array->element, field(kInt64, object, kArrayOffset + offsetof(Array, data)),
           field(kInt64, object, kArrayOffset + offsetof(Array, length)), array->element.byteCount(), Region::Elements};
+}
+
+Elements writableArrayAt(Call& call, int index) {
+  const Elements elements = arrayAt(call, index);
+  if ((call.argument(index).value.userdata->library_kind & kReadOnlyKind) != 0) call.fail("the array is read-only");
+  return elements;
 }
 
 Elements stringAt(Call& call, int index, Format element) {

@@ -5,16 +5,31 @@
 
 namespace limb::vm::native {
 
+// Memory that a host lends. It is a userdata of its own, which the arrays over it keep alive.
+struct Loan {
+  bool is_revoked;
+  bool is_read_only;
+  void* data;
+  void (*release)(void* data, void* context);
+  void* context;
+};
+
 // The memory of an array's userdata. It never changes, so traces load it once. The elements follow it, or belong to the
-// array in the userdata's user value.
+// array or the loan in the userdata's user value.
 struct Array {
   char* data;
   int64_t length;
   Format element;
+  Loan* loan;  // or null
 };
 
 // Null for any other value.
 const Array* arrayOf(const Value& value);
+
+// The elements exist already, or are allocated and zeroed; a length is from 0 to maxLength.
+void pushView(lua_State* state, const Array& contents);
+const Array* pushNewArray(lua_State* state, Format element, int64_t length);
+constexpr int64_t maxLength(Format element) { return (int64_t{1} << 47) / element.byteCount(); }
 
 struct Elements {
   Format element;
@@ -30,6 +45,7 @@ struct Elements {
 };
 
 Elements arrayAt(Call& call, int index);
+Elements writableArrayAt(Call& call, int index);
 Elements stringAt(Call& call, int index, Format element);
 
 // The address of the element whose index is the argument, which is checked.

@@ -14,8 +14,8 @@ struct Cell {
   Term address;
 };
 
-Cell cellOf(Call& call) {
-  const Elements elements = arrayAt(call, 0);
+Cell cellOf(Call& call, bool writes = true) {
+  const Elements elements = writes ? writableArrayAt(call, 0) : arrayAt(call, 0);
   if (elements.element.isFloat() || elements.element.bits > 128) {
     call.fail("atomics need integer elements of up to 128 bits, not %s", nameOf(elements.element).text);
   }
@@ -31,8 +31,9 @@ Term update(Call& call, Update if_unsigned, Update if_signed) {
   return call.apply(AtomicUpdate, cell.format, {cell.address, operand}, static_cast<int64_t>(kind));
 }
 
+// The only atomic load of 128 bits is a compare-and-exchange, which writes.
 void atomicLoad(Call& call) {
-  const Cell cell = cellOf(call);
+  const Cell cell = cellOf(call, arrayAt(call, 0).element.bits > 64);
   giveElement(call, call.apply(AtomicLoad, cell.format, {cell.address}));
 }
 

@@ -113,6 +113,7 @@ class Call : public Machine {
   void giveBox(const Term& term);
   void giveNumber(const Term& term);  // a scalar of up to 64 bits, as a Lua number
   void giveBoolean(const Term& condition);
+  void givePointer(const Term& address) { give(Tag::LightUserdata, address); }
   void giveConstant(const Value& value);
   void giveArgument(int index);
   // These count a result that was pushed on the interpreter's stack, or popped from it.

@@ -146,6 +146,7 @@ Word encodeFloat(Format format, double value) {
 }
 
 void evaluate(const Step& step, Word* result) {
+  if (step.primitive == CallHost) return evaluateHostCall(step, result);
   if (step.primitive >= Load) return evaluateAccess(step, result);
   const Term& first = step.operands.front();
   if (step.primitive == Bitcast) return support::copy(result, first.words, step.format.wordCount());

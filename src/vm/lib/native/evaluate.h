@@ -13,6 +13,7 @@ void evaluateInteger(Primitive primitive, Format format, const Word* a, const Wo
 void convertScalar(Format from, const Word* value, Format to, Word* result);
 // The primitives that take an address.
 void evaluateAccess(const Step& step, Word* result);
+void evaluateHostCall(const Step& step, Word* result);
 
 // For lanes of at most 64 bits. A scalar stands for all lanes.
 inline Word laneOf(const Term& term, int index) {

@@ -74,7 +74,7 @@ Term Machine::apply(const Step& step) {
   Word* words = allocate(step.format);
   if (tracer_ == nullptr || step.primitive < Primitive::Store) {
     evaluate(step, words);
-  } else if (step.format != kNothing) {
+  } else if (step.format != kNothing && step.primitive != Primitive::CallHost) {
     evaluate({Primitive::Load, step.format, step.operands, 0}, words);  // an atomic step gives the old value
   }
   return {this, words, step.format, tracer_ != nullptr ? tracer_->emit(step) : 0};

@@ -49,10 +49,12 @@ enum class Primitive : uint8_t {
   AtomicLoad,
   AtomicUpdate,            // address, operand; immediate: a support::AtomicOperation
   CompareExchange, Fence, Prefetch,
+  CallHost,                // a C function, then its arguments; immediate: a Purity
 };
 // clang-format on
 
-enum class Region : uint8_t { Elements, Immutable };
+enum class Region : uint8_t { Elements, Immutable, HostState };
+enum class Purity : uint8_t { Impure, ReadsElements, Pure };
 
 class Machine;
 

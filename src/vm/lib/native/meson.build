@@ -10,6 +10,8 @@ vm_sources += files(
   'evaluate_access.cpp',
   'evaluate_integer.cpp',
   'format.cpp',
+  'host_functions.cpp',
+  'host_values.cpp',
   'integers.cpp',
   'lanes.cpp',
   'machine.cpp',

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <lua.hpp>
 
+#include "vm/api/index.h"
 #include "vm/lib/native/native.h"
 #include "vm/lib/native/operations.h"
 #include "vm/runtime/function.h"
@@ -17,12 +18,12 @@ namespace {
 
 constexpr int kStackNeeded = 12;
 
-void push(lua_State* state, const Value& value) { *state->top++ = value; }
+
 
 void pushTypeStore(lua_State* state) {
   luaL_checkstack(state, kStackNeeded, nullptr);
   Global* global = state->global;
-  if (global->box_metatables != nullptr) return push(state, {Tag::Table, global->box_metatables});
+  if (global->box_metatables != nullptr) return pushWithBarrier(state, {Tag::Table, global->box_metatables});
   lua_newtable(state);
   if (global->box_metatables == nullptr)
     global->box_metatables = state->top[-1].table;  // a finalizer may have been first
@@ -85,11 +86,10 @@ void setOperations(lua_State* state, int subjects, Role role, bool are_metametho
         continue;
       const bool is_closure = role == Role::TypeFunction || std::strcmp(operation.key(), "__index") == 0;
       if (is_closure) {
-        push(state, *upvalue);
-        lua_pushcclosure(state, runOperation, 1);
-        state->top[-1].c_closure->builtin = &operation;
+        pushWithBarrier(state, *upvalue);
+pushClosure(state, operation);
       } else {
-        push(state, {Tag::Builtin, static_cast<const Builtin*>(&operation)});
+        pushWithBarrier(state, {Tag::Builtin, static_cast<const Builtin*>(&operation)});
       }
       lua_setfield(state, -2, operation.key());
     }
@@ -112,7 +112,7 @@ void pushMetatable(lua_State* state, Subject subject, const char* name) {
   lua_newtable(state);
   setOperations(state, family, Role::Method, true, &methods);
   if (subject == kIntegers) {
-    push(state, methods);
+    pushWithBarrier(state, methods);
     lua_setfield(state, -2, "__index");
   }
   lua_pushstring(state, name);
@@ -174,10 +174,10 @@ int findType(lua_State* state) {
   const Format format = key.isString() ? parseFormat(key.string->view()) : kNothing;
   if (!kIsOwnType(format)) return 0;
   registerType(state, format);
-  push(state, key);
-  push(state, typeTableOf(state->global, format));
+  pushWithBarrier(state, key);
+  pushWithBarrier(state, typeTableOf(state->global, format));
   lua_rawset(state, 1);
-  push(state, typeTableOf(state->global, format));
+  pushWithBarrier(state, typeTableOf(state->global, format));
   return 1;
 }
 
@@ -214,7 +214,12 @@ void pushBox(lua_State* state, Format format, const uint64_t* words) {
   const Tag tag = format.isVector() ? Tag::Vector : Tag::WideInteger;
   Box* box = newBox(state, tag, format.code(), format.wordCount());
   support::copy(box->words(), words, format.wordCount());
-  push(state, {tag, box});
+  pushWithBarrier(state, {tag, box});
+}
+
+void pushClosure(lua_State* state, const Operation& operation) {
+  lua_pushcclosure(state, runOperation, 1);
+  state->top[-1].c_closure->builtin = &operation;
 }
 
 void pushArrayMetatable(lua_State* state) {

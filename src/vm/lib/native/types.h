@@ -10,9 +10,13 @@ struct lua_State;
 
 namespace limb::vm::native {
 
+struct Operation;
+
 // Makes sure that the type has its table and metatable. It comes before a script sees a box of the type.
 void registerType(lua_State* state, Format format);
 void pushBox(lua_State* state, Format format, const uint64_t* words);
+// Replaces the value on top with a closure of the operation over it.
+void pushClosure(lua_State* state, const Operation& operation);
 void pushArrayMetatable(lua_State* state);
 
 }  // namespace limb::vm::native

@@ -7,8 +7,7 @@ namespace {
 
 using enum Primitive;
 
-Elements lanesAt(Call& call, int index, Format vector) {
-  const Elements elements = arrayAt(call, index);
+Elements asLanes(Call& call, const Elements& elements, Format vector) {
   if (elements.element != vector.lane()) {
     call.fail("%s needs an array of %s elements, not of %s", nameOf(vector).text, nameOf(vector.lane()).text,
               nameOf(elements.element).text);
@@ -30,7 +29,7 @@ void requireActiveLanes(Call& call, const Elements& elements, const Term& offset
 void loadVector(Call& call) {
   const Format format = call.ownType();
   const Elements elements =
-      call.argument(0).value.isString() ? stringAt(call, 0, format.lane()) : lanesAt(call, 0, format);
+      call.argument(0).value.isString() ? stringAt(call, 0, format.lane()) : asLanes(call, arrayAt(call, 0), format);
   const Term offset = indexAt(call, 1) - 1;
   const bool is_inside = call.branch(elements.holds(offset, format.lanes));
   const Term address = elements.address(offset);
@@ -47,7 +46,7 @@ void loadVector(Call& call) {
 void storeVector(Call& call) {
   const Term vector = self(call);
   const int lanes = vector.format.lanes;
-  const Elements elements = lanesAt(call, 1, vector.format);
+  const Elements elements = asLanes(call, writableArrayAt(call, 1), vector.format);
   const Term offset = indexAt(call, 2) - 1;
   const bool is_inside = call.branch(elements.holds(offset, lanes));
   if (call.hasArgument(3)) {
@@ -83,7 +82,7 @@ Indexed indexedAt(Call& call, int index, const Elements& elements, int lanes) {
 
 void gather(Call& call) {
   const Format format = call.ownType();
-  const Elements elements = lanesAt(call, 0, format);
+  const Elements elements = asLanes(call, arrayAt(call, 0), format);
   const Indexed indexed = indexedAt(call, 1, elements, format.lanes);
   call.giveBox(call.apply(Gather, format, {elements.data, indexed.offsets, indexed.mask},
                           static_cast<int64_t>(elements.region)));
@@ -91,7 +90,7 @@ void gather(Call& call) {
 
 void scatter(Call& call) {
   const Term vector = self(call);
-  const Elements elements = lanesAt(call, 1, vector.format);
+  const Elements elements = asLanes(call, writableArrayAt(call, 1), vector.format);
   const Indexed indexed = indexedAt(call, 2, elements, vector.format.lanes);
   call.apply(Scatter, kNothing, {elements.data, indexed.offsets, vector, indexed.mask});
 }
