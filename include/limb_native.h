@@ -1,4 +1,5 @@
-/* Wide integers, vectors, arrays and typed C functions in Limb's C API. limb.h includes this; see docs/native_api.md. */
+/* Wide integers, vectors, arrays and typed C functions in Limb's C API. limb.h includes this; see docs/native_api.md.
+ */
 #ifndef LIMB_NATIVE_H
 #define LIMB_NATIVE_H
 
@@ -29,12 +30,12 @@ typedef void (*limb_Release)(void* data, void* context);
 #define LIMB_READONLY 1
 
 /* Pushes an array of the host's memory. `release` may be NULL, and is not called if this raises an error. */
-LUA_API void limb_wraparray(lua_State* L, const char* element, void* data, size_t count, int flags, limb_Release release,
-                            void* context);
+LUA_API void limb_wraparray(lua_State* L, const char* element, void* data, size_t count, int flags,
+                            limb_Release release, void* context);
 /* Takes wrapped memory back: any later use of the array or its views raises an error. 0 if the value is not wrapped. */
 LUA_API int limb_revokearray(lua_State* L, int index);
-/* An array's elements, or NULL if the value is not an array of `element`, or is revoked. With a NULL `element` any array
-   will do. `count` and `flags` may be NULL. */
+/* An array's elements, or NULL if the value is not an array of `element`, or is revoked. With a NULL `element` any
+   array will do. `count` and `flags` may be NULL. */
 LUA_API void* limb_toarray(lua_State* L, int index, const char* element, size_t* count, int* flags);
 
 typedef void (*limb_Function)(void);

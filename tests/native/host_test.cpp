@@ -71,7 +71,9 @@ TEST_CASE("scripts share a host's memory until it is revoked") {
     if (lua_tointeger(state, 2) == 700) limb_revokearray(state, 1);
     return 0;
   });
-  CHECK_THAT(host.run("local view = cells:view('i32', 2) for i = 1, 1000 do revoke(cells, i) view[1] = view[1] + 1 end"), Contains("revoked"));
+  CHECK_THAT(
+      host.run("local view = cells:view('i32', 2) for i = 1, 1000 do revoke(cells, i) view[1] = view[1] + 1 end"),
+      Contains("revoked"));
   CHECK(cells[1] == 699);
   CHECK(releases == 1);
   CHECK(host.run("cells = nil collectgarbage()").empty());
@@ -84,9 +86,12 @@ TEST_CASE("a read-only array refuses every store, and is released with its last 
   const Host host(eachMode());
   limb_wraparray(host.state, "u32", cells, 4, LIMB_READONLY, countRelease, &releases);
   lua_setglobal(host.state, "a");
-  REQUIRE(host.run("a, V = a:view 'u32', simd.u32x4 collectgarbage() assert(V.load(a, 1):sum() + a:atomic_load(1) == 11)").empty());
-  for (const char* store : {"a[1] = 0", "a:fill(0)", "a:copy(1, a, 2)", "a:fetch_add(1, 1)", "V(0):store(a, 1)", "V(0):scatter(a, V(1))",
-                            "local b = array.new('u32', 4) for i = 1, 500 do (i < 400 and b or a)[1] = 0 end"}) {
+  REQUIRE(
+      host.run("a, V = a:view 'u32', simd.u32x4 collectgarbage() assert(V.load(a, 1):sum() + a:atomic_load(1) == 11)")
+          .empty());
+  for (const char* store :
+       {"a[1] = 0", "a:fill(0)", "a:copy(1, a, 2)", "a:fetch_add(1, 1)", "V(0):store(a, 1)", "V(0):scatter(a, V(1))",
+        "local b = array.new('u32', 4) for i = 1, 500 do (i < 400 and b or a)[1] = 0 end"}) {
     CHECK_THAT(host.run(store), Contains("read-only"));
   }
   CHECK(cells[0] == 1);
@@ -122,15 +127,30 @@ TEST_CASE("atomics lose no update between threads") {
 TEST_CASE("typed functions take and give every kind of value") {
   const Host host(eachMode());
   int calls = 0;
-  host.define("mixed", +[](int8_t a, float b, uint16_t c, double d, bool e) { return a + b + c + d + (e ? 0.5 : 0); }, "f64(i8, f32, u16, f64, bool)", LIMB_PURE);
-  host.define("wide", +[](int64_t a, __int128 b) { return b * a; }, "i128(i64,i128)");
-  host.define("lanes", +[](float a, __m128 b) { return b * a; }, "f32x4(f32,f32x4)", LIMB_PURE);
-  host.define("narrow", +[](int32_t a) { return static_cast<int8_t>(a); }, "i8(i32)");
-  host.define("is_long", +[](const char* text) { return std::strlen(text) > 2; }, "bool(string)");
-  host.define("tail", +[](const char* text) { return text + 1; }, "string(string)");
-  host.define("bump", +[](int* count) { ++*count; return count; }, "pointer(pointer)");
-  host.define("set_last", +[](float* data, size_t count, float x) { data[count - 1] = x; }, "void(f32[],f32)");
-  host.define("first", +[](const float* data, size_t /*count*/) { return data[0]; }, "f32(const f32[])", LIMB_PURE);
+  host.define(
+      "mixed", +[](int8_t a, float b, uint16_t c, double d, bool e) { return a + b + c + d + (e ? 0.5 : 0); },
+      "f64(i8, f32, u16, f64, bool)", LIMB_PURE);
+  host.define(
+      "wide", +[](int64_t a, __int128 b) { return b * a; }, "i128(i64,i128)");
+  host.define(
+      "lanes", +[](float a, __m128 b) { return b * a; }, "f32x4(f32,f32x4)", LIMB_PURE);
+  host.define(
+      "narrow", +[](int32_t a) { return static_cast<int8_t>(a); }, "i8(i32)");
+  host.define(
+      "is_long", +[](const char* text) { return std::strlen(text) > 2; }, "bool(string)");
+  host.define(
+      "tail", +[](const char* text) { return text + 1; }, "string(string)");
+  host.define(
+      "bump",
+      +[](int* count) {
+        ++*count;
+        return count;
+      },
+      "pointer(pointer)");
+  host.define(
+      "set_last", +[](float* data, size_t count, float x) { data[count - 1] = x; }, "void(f32[],f32)");
+  host.define(
+      "first", +[](const float* data, size_t /*count*/) { return data[0]; }, "f32(const f32[])", LIMB_PURE);
   lua_pushlightuserdata(host.state, &calls);
   lua_setglobal(host.state, "calls");
   auto* boxed_calls = static_cast<int*>(std::memset(lua_newuserdatauv(host.state, sizeof(int), 2), 0, sizeof(int)));
@@ -160,8 +180,9 @@ TEST_CASE("typed functions take and give every kind of value") {
 
 TEST_CASE("a bad signature is an error that quotes it") {
   const Host host("--jit=off");
-  for (const char* signature : {"", "f64", "f64(", "f64(,)", "f64(f64,)", "f64(f64))", "(f64)", "u256()", "f32[]()", "void(void,i8)", "void(f32x8)", "void(u24[])",
-                                "void(i128,i128,i128,bool)", "void(f32,f32,f32,f32,f32,f32,f32,f32,f32)"}) {
+  for (const char* signature :
+       {"", "f64", "f64(", "f64(,)", "f64(f64,)", "f64(f64))", "(f64)", "u256()", "f32[]()", "void(void,i8)",
+        "void(f32x8)", "void(u24[])", "void(i128,i128,i128,bool)", "void(f32,f32,f32,f32,f32,f32,f32,f32,f32)"}) {
     lua_pushcfunction(host.state, [](lua_State* state) {
       limb_pushfunction(state, std::abort, lua_tostring(state, 1), 0);
       return 1;

@@ -142,7 +142,8 @@ Ref emitHostCall(dag::Builder& builder, const Step& step, std::span<const Ref> o
   const auto purity = static_cast<Purity>(step.immediate);
   const dag::AliasSet touched = memory::setOf(memory::kBytes, memory::kUserdata);
   const dag::CallEffects effects{purity == Purity::Pure ? 0 : touched, purity == Purity::Impure ? touched : 0};
-  return builder.call(typeOf(step.format), operands[0], operands.subspan(1), effects, purity == Purity::Impure ? 0 : dag::kRemovable);
+  return builder.call(typeOf(step.format), operands[0], operands.subspan(1), effects,
+                      purity == Purity::Impure ? 0 : dag::kRemovable);
 }
 
 // By Region.
@@ -175,7 +176,7 @@ Ref emitStep(dag::Builder& builder, const Step& step) {
     node.alias = kAliasClasses[step.immediate];
     node.immediate = 0;
   }
-  
+
   return builder.emitList(node, {operands, count});
 }
 

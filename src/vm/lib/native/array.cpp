@@ -22,7 +22,6 @@ constexpr uint32_t kLentKind = uint32_t{1} << 30;
 constexpr uint32_t kReadOnlyKind = uint32_t{1} << 29;
 constexpr int64_t kArrayOffset = sizeof(Userdata) + sizeof(Value);
 
-
 Term field(Format format, const Term& object, size_t offset) {
   return load(format, object + static_cast<int64_t>(offset), Region::Immutable);
 }
@@ -116,7 +115,7 @@ void view(Call& call) {
   const Range range = rangeAt(call, elements, 2);
   const int64_t length = wholeElements(call, call.fix(range.count * elements.stride), element);
   Loan* loan = arrayOf(call.argument(0).value)->loan;
-pushView(state, {reinterpret_cast<char*>(call.fix(elements.address(range.offset))), length, element, loan});
+  pushView(state, {reinterpret_cast<char*>(call.fix(elements.address(range.offset))), length, element, loan});
   // A view of a view keeps the owner alive, not a chain.
   if (lua_getiuservalue(state, 1, 1) == LUA_TNIL) lua_copy(state, 1, -1);
   lua_setiuservalue(state, -2, 1);

@@ -74,14 +74,16 @@ const char* parseSignature(std::string_view text, Signature& signature) {
   while (!text.empty()) {
     const size_t end = text.find_first_of(",)");
     const HostType type = parseType(text.substr(0, end));
-    if (type.passing <= Passing::Void || (text[end] == ')' && end + 1 != text.size())) return "unsupported parameter type";
+    if (type.passing <= Passing::Void || (text[end] == ')' && end + 1 != text.size()))
+      return "unsupported parameter type";
     text.remove_prefix(end + 1);
     if (!type.isArray() && usesVectorRegister(type.format)) {
       ++vectors;
     } else {
       integers += type.isArray() ? 2 : type.format.wordCount();
     }
-    if (integers > kIntegerRegisters || vectors > kVectorRegisters) return "more than 6 integer words or 8 floats and vectors";
+    if (integers > kIntegerRegisters || vectors > kVectorRegisters)
+      return "more than 6 integer words or 8 floats and vectors";
     if (type.passing >= Passing::Pointer && signature.purity == Purity::Pure) signature.purity = Purity::ReadsElements;
     signature.parameters[signature.count++] = type;
   }
@@ -124,7 +126,8 @@ void giveResult(Call& call, Passing passing, const Term& result) {
 
 void callHost(Call& call) {
   const Value holder = call.upvalue();
-  if (holder.tag != Tag::Userdata || holder.userdata->library_kind != kSignatureKind) call.fail("the function has lost its signature");
+  if (holder.tag != Tag::Userdata || holder.userdata->library_kind != kSignatureKind)
+    call.fail("the function has lost its signature");
   const Signature& signature = *static_cast<const Signature*>(holder.userdata->memory());
   if (signature.result.passing == Passing::String) call.interpreter();  // a trace cannot decline after the call
   Term operands[kMaxArguments + 1] = {call.constant(kInt64, reinterpret_cast<int64_t>(signature.function))};
@@ -136,11 +139,13 @@ void callHost(Call& call) {
       continue;
     }
     const Elements elements = type.passing == Passing::Array ? writableArrayAt(call, index) : arrayAt(call, index);
-    if (elements.element != type.format) call.fail("%s array expected, got %s array", nameOf(type.format).text, nameOf(elements.element).text);
+    if (elements.element != type.format)
+      call.fail("%s array expected, got %s array", nameOf(type.format).text, nameOf(elements.element).text);
     operands[count++] = elements.data;
     operands[count++] = elements.length;
   }
-  const Step step{Primitive::CallHost, signature.result.format, {operands, count}, static_cast<int64_t>(signature.purity)};
+  const Step step{
+      Primitive::CallHost, signature.result.format, {operands, count}, static_cast<int64_t>(signature.purity)};
   giveResult(call, signature.result.passing, call.apply(step));
 }
 
@@ -148,9 +153,11 @@ constexpr Operation kHostFunction{"limb.host function", 0, callHost, Role::Hidde
 
 template <typename Result>
 void callWithRegisters(Word address, const Word* integers, const __m128i* vectors, Format format, Word* result) {
-  using Function = Result (*)(Word, Word, Word, Word, Word, Word, __m128i, __m128i, __m128i, __m128i, __m128i, __m128i, __m128i, __m128i);
-  const Result value = reinterpret_cast<Function>(address)(integers[0], integers[1], integers[2], integers[3], integers[4], integers[5],
-      vectors[0], vectors[1], vectors[2], vectors[3], vectors[4], vectors[5], vectors[6], vectors[7]);
+  using Function = Result (*)(Word, Word, Word, Word, Word, Word, __m128i, __m128i, __m128i, __m128i, __m128i, __m128i,
+                              __m128i, __m128i);
+  const Result value = reinterpret_cast<Function>(address)(integers[0], integers[1], integers[2], integers[3],
+                                                           integers[4], integers[5], vectors[0], vectors[1], vectors[2],
+                                                           vectors[3], vectors[4], vectors[5], vectors[6], vectors[7]);
   std::memcpy(result, &value, format.byteCount());
 }
 
@@ -168,7 +175,8 @@ void evaluateHostCall(const Step& step, Word* result) {
       for (int word = 0; word < argument.format.wordCount(); ++word) *next_integer++ = argument.words[word];
     }
   }
-  const auto call = usesVectorRegister(step.format) ? callWithRegisters<__m128i> : callWithRegisters<support::DoubleWord>;
+  const auto call =
+      usesVectorRegister(step.format) ? callWithRegisters<__m128i> : callWithRegisters<support::DoubleWord>;
   call(step.operands[0].words[0], integers, vectors, step.format, result);
 }
 
@@ -177,7 +185,8 @@ void evaluateHostCall(const Step& step, Word* result) {
 void limb_pushfunction(lua_State* state, limb_Function function, const char* signature, int flags) {
   using namespace limb::vm::native;
   Signature parsed{function, (flags & LIMB_PURE) != 0 ? Purity::Pure : Purity::Impure};
-  if (const char* problem = parseSignature(signature, parsed)) luaL_error(state, "bad signature '%s': %s", signature, problem);
+  if (const char* problem = parseSignature(signature, parsed))
+    luaL_error(state, "bad signature '%s': %s", signature, problem);
   *static_cast<Signature*>(lua_newuserdatauv(state, sizeof parsed, 0)) = parsed;
   state->top[-1].userdata->library_kind = kSignatureKind;
   pushClosure(state, kHostFunction);

@@ -73,7 +73,8 @@ void* limb_newarray(lua_State* state, const char* element, size_t count) {
   return pushNewArray(state, elementNamed(state, element, count), static_cast<int64_t>(count))->data;
 }
 
-void limb_wraparray(lua_State* state, const char* element, void* data, size_t count, int flags, limb_Release release, void* context) {
+void limb_wraparray(lua_State* state, const char* element, void* data, size_t count, int flags, limb_Release release,
+                    void* context) {
   const Format format = elementNamed(state, element, count);
   luaL_checkstack(state, 4, nullptr);
   auto* loan = static_cast<Loan*>(lua_newuserdatauv(state, sizeof(Loan), 0));

@@ -18,8 +18,6 @@ namespace {
 
 constexpr int kStackNeeded = 12;
 
-
-
 void pushTypeStore(lua_State* state) {
   luaL_checkstack(state, kStackNeeded, nullptr);
   Global* global = state->global;
@@ -87,7 +85,7 @@ void setOperations(lua_State* state, int subjects, Role role, bool are_metametho
       const bool is_closure = role == Role::TypeFunction || std::strcmp(operation.key(), "__index") == 0;
       if (is_closure) {
         pushWithBarrier(state, *upvalue);
-pushClosure(state, operation);
+        pushClosure(state, operation);
       } else {
         pushWithBarrier(state, {Tag::Builtin, static_cast<const Builtin*>(&operation)});
       }
