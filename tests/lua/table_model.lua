@@ -33,7 +33,7 @@ local function verify(t, keys, values)
   local present = 0
   for i, key in ipairs(keys) do
     local value = t[key]
-    assert(value == values[i][1] and math.type(value) == math.type(values[i][1]))
+    assert(value == values[i][1] and tostring(value) == tostring(values[i][1]))
     if value ~= nil then present = present + 1 end
   end
   local seen = {}
