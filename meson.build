@@ -22,20 +22,18 @@ parts = [support_part, dag_part, legalize_part, isel_part, vm_part, jit_part]
 exports = files('src/exports.map')
 export_arguments = ['-Wl,--version-script=' + meson.current_source_dir() / 'src/exports.map']
 
-limb_static = static_library('limb', link_whole: parts, dependencies: [asmjit, system_libraries], install: true, build_by_default: false)
-limb_shared = shared_library('limb', link_whole: parts, dependencies: [asmjit, system_libraries], install: true, build_by_default: false,
+limb_static = static_library('limb', link_whole: parts, dependencies: [asmjit, system_libraries], install: true)
+limb_shared = shared_library('limb', link_whole: parts, dependencies: [asmjit, system_libraries], install: true,
   link_args: [export_arguments, '-Wl,-Bsymbolic-functions'], link_depends: exports, version: meson.project_version())
 limb_dep = declare_dependency(link_with: limb_static, include_directories: public_includes)
 meson.override_dependency('limb', limb_dep)
 
 # C modules find the API in the executable. Loading the C++ runtime as a shared library would double the start-up time.
 limb = executable('limb', cli_sources, include_directories: includes, cpp_args: part_arguments, link_whole: parts,
-  dependencies: [asmjit, system_libraries], export_dynamic: true, link_depends: exports, install: true, build_by_default: false,
-  link_args: [export_arguments, '-static-libstdc++', '-static-libgcc'])
+  dependencies: [asmjit, system_libraries], export_dynamic: true, link_depends: exports, install: true,
+  link_args: [export_arguments, '-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections'])
 
-install_subdir('include', install_dir: get_option('includedir') / 'limb', strip_directory: true)
-install_subdir('annotations', install_dir: get_option('datadir') / 'limb')
-import('pkgconfig').generate(limb_shared, subdirs: 'limb', libraries_private: '-lstdc++',
-  description: 'Lua 5.4 with a tracing JIT, wide integers and SIMD vectors')
-
-subdir('tests')
+subdir('packaging')
+if not meson.is_subproject()
+  subdir('tests')
+endif

@@ -18,4 +18,4 @@ endforeach
 
 # Linked to the shared library, which also checks what that exports.
 test('native host', executable('host_test', 'host_test.cpp', include_directories: public_includes, link_with: limb_shared,
-  dependencies: [catch2, dependency('threads')], override_options: test_options, build_by_default: false), suite: 'native')
+  dependencies: [catch2, dependency('threads')], override_options: test_options), suite: 'native')

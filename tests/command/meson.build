@@ -1,0 +1,11 @@
+test('command line', find_program('command_line.sh'), args: limb, suite: 'command')
+test('install', find_program('install.sh'), args: meson.project_build_root(), depends: [limb, limb_static, limb_shared],
+  suite: 'command', timeout: 120)
+
+# Program and repeats. An emulated CPU traps on an instruction that it lacks.
+foreach workload : [['amm_ledger', '20'], ['byte_scan', '100'], ['chacha20', '100'], ['field_chain', '30'],
+                    ['fir_mix', '100'], ['fixed_point', '50'], ['particles', '100'], ['pcg_hash', '50']]
+  test(workload[0] + ' on each CPU', find_program('each_cpu.sh'),
+    args: [limb, meson.project_source_root() / 'bench/native' / workload[0] + '.lua', workload[1]], suite: 'command',
+    timeout: 120)
+endforeach
