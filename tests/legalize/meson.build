@@ -1,9 +1,10 @@
-legalize_testing = declare_dependency(dependencies: [dag_testing, asmjit], link_with: [isel_part, legalize_part])
-
 test('scalars', executable('legalize_scalar_test', 'scalar_cases.cpp', 'scalar_test.cpp',
-  dependencies: [legalize_testing, catch2], override_options: test_options), suite: 'legalize', timeout: 180)
+  dependencies: [isel_testing, catch2], override_options: test_options), suite: 'legalize', timeout: 300)
 
-legalize_text_test = executable('legalize_text_test', 'text_main.cpp', dependencies: legalize_testing,
+test('random graphs', executable('legalize_random_test', 'random_test.cpp', dependencies: isel_testing,
+  override_options: test_options), suite: 'legalize', timeout: 300)
+
+legalize_text_test = executable('legalize_text_test', 'text_main.cpp', dependencies: isel_testing,
   override_options: test_options)
 test('text', legalize_text_test, suite: 'legalize', args: files(
   'limbs.dag',

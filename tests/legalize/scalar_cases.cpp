@@ -101,12 +101,12 @@ class Cases {
 
  private:
   void make(Type type, const std::function<Ref()>& body) {
-    builder_.reset();
+    begin();
     Ref result = body();
     if (result == kNoRef) return finish({}, type);
     // A float goes only to the exit, where the sign and payload of a NaN can be overlooked.
     if (builder_.typeOf(result).isInteger())
-      builder_.store(context(), kOutputSlot * kSlotBytes + 1, narrowed(result), kData);
+      builder_.store(memory_, kOutputSlot * kSlotBytes + 1, narrowed(result), kData);
     finish({&result, 1}, type);
   }
 
@@ -120,8 +120,12 @@ class Cases {
     visit_(case_);
   }
 
-  Ref context() { return builder_.emit(Op::Context, kI64); }
-  Ref input(Type type, int slot) { return builder_.load(type, context(), slot * kSlotBytes, kData); }
+  void begin() {
+    builder_.reset();
+    memory_ = builder_.emit(Op::Param, kI64);
+  }
+
+  Ref input(Type type, int slot) { return builder_.load(type, memory_, slot * kSlotBytes, kData); }
   int below(int limit) { return static_cast<int>(random_() % limit); }
 
   Ref operand(Type type, int slot, Form form) {
@@ -248,7 +252,7 @@ class Cases {
 
   // Two values change places on each pass, one of them starting as a constant, until a guard hands them over.
   void loops(Type type) {
-    builder_.reset();
+    begin();
     Ref firsts[] = {operand(type, 0, Form::Unknown), operand(type, 1, Form::Constant), builder_.i64(0)};
     builder_.emit(Op::LoopHead, kVoid);
     Ref carried[3];
@@ -274,8 +278,7 @@ class Cases {
         if (count > limit || (is_zero && type.isFloat())) continue;
         make(type, [&] {
           Ref value = is_zero ? builder_.constant(type, 0) : input(type, 0);
-          builder_.emit(
-              {Op::FillMemory, 0, kData.alias, kVoid, {context(), value, byteCount(count, limit)}, kSlotBytes});
+          builder_.emit({Op::FillMemory, 0, kData.alias, kVoid, {memory_, value, byteCount(count, limit)}, kSlotBytes});
           return kNoRef;
         });
       }
@@ -285,8 +288,8 @@ class Cases {
   void copies() {
     for (int bytes = -1; bytes < 70; bytes++) {
       make(kI64, [&] {
-        Ref source = builder_.binary(Op::Add, context(), builder_.i64(below(24)));
-        builder_.emit({Op::CopyMemory, 0, kData.alias, kVoid, {context(), source, byteCount(bytes, 200)}, 12});
+        Ref source = builder_.binary(Op::Add, memory_, builder_.i64(below(24)));
+        builder_.emit({Op::CopyMemory, 0, kData.alias, kVoid, {memory_, source, byteCount(bytes, 200)}, 12});
         return kNoRef;
       });
     }
@@ -294,7 +297,7 @@ class Cases {
 
   void atomics(Type type) {
     auto atomic = [&](Op op, int64_t immediate, Ref b = kNoRef, Ref c = kNoRef) {
-      return builder_.emit({op, 0, kData.alias, type, {context(), b, c}, immediate});
+      return builder_.emit({op, 0, kData.alias, type, {memory_, b, c}, immediate});
     };
     make(type, [&] { return atomic(Op::AtomicLoad, kSlotBytes); });
     for (int expected : {0, 1}) {
@@ -319,6 +322,7 @@ class Cases {
   Random& random_;
   const std::function<void(const Case&)>& visit_;
   Case case_;
+  Ref memory_ = kNoRef;
   Builder builder_{case_.graph, Folding::None};
 };
 

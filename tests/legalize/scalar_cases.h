@@ -9,7 +9,7 @@
 
 namespace limb::legalize::testing {
 
-// The memory at Context. A case reads its operands from it, may write to it, and hands its result to an exit.
+// The memory at Param 0. A case reads its operands from it, may write to it, and hands its result to an exit.
 struct Memory {
   static constexpr int kSlotWords = 32;
   static constexpr int kSlots = 6;

@@ -1,4 +1,5 @@
-// Legalizes every scalar case at each CPU level, and compares what it then does with what it did before.
+// Legalizes every scalar case at each CPU level, and compares what it then does, in the evaluator and as machine
+// code, with what it did before.
 #include <bit>
 #include <catch2/catch.hpp>
 #include <cmath>
@@ -7,7 +8,7 @@
 #include "dag/evaluate.h"
 #include "dag/text.h"
 #include "dag/verify.h"
-#include "isel/backend.h"
+#include "isel/native_runner.h"
 #include "isel/target_tables.h"
 #include "legalize/legalize.h"
 #include "scalar_cases.h"
@@ -17,22 +18,42 @@ namespace {
 
 using namespace dag;
 using isel::CpuLevel;
+using isel::testing::NativeRunner;
+using isel::testing::Trace;
 
 constexpr int kInputsPerCase = 12;
 
 struct Result {
-  Outcome outcome;
+  int64_t client_number = 0;
+  std::vector<uint64_t> words;
   Memory memory;
 
   bool operator==(const Result&) const = default;
 };
 
-Result run(const Graph& graph, const Memory& input) {
-  Result result{{}, input};
-  result.outcome = evaluate(graph, {.context = &result.memory});
-  std::vector<uint64_t>& words = result.outcome.words;
-  if (result.outcome.types == std::vector{kF64} && std::isnan(std::bit_cast<double>(words[0]))) words.clear();
-  if (result.outcome.types == std::vector{kF32} && std::isnan(std::bit_cast<float>(uint32_t(words[0])))) words.clear();
+// All NaNs count as one.
+void forgetNan(const std::vector<Type>& types, std::vector<uint64_t>& words) {
+  if (types == std::vector{kF64} && std::isnan(std::bit_cast<double>(words[0]))) words.clear();
+  if (types == std::vector{kF32} && std::isnan(std::bit_cast<float>(static_cast<uint32_t>(words[0])))) words.clear();
+}
+
+Result evaluateOn(const Graph& graph, const Memory& input, std::vector<Type>& types) {
+  Result result{.memory = input};
+  Outcome outcome = evaluate(graph, {.params = {{reinterpret_cast<uint64_t>(&result.memory)}}});
+  types = outcome.types;
+  result.client_number = outcome.client_number;
+  result.words = outcome.words;
+  forgetNan(types, result.words);
+  return result;
+}
+
+Result runOn(NativeRunner& runner, const Trace& trace, const Memory& input, const std::vector<Type>& types) {
+  Result result{.memory = input};
+  uint64_t address = reinterpret_cast<uint64_t>(&result.memory);
+  isel::testing::Result exit = runner.run(trace, {&address, 1});
+  result.client_number = trace.code.exits[exit.exit].client_number;
+  result.words = exit.words;
+  forgetNan(types, result.words);
   return result;
 }
 
@@ -47,12 +68,18 @@ std::string findIllegalType(const Target& target, const Graph& graph) {
   return "";
 }
 
-std::string findFault(const Target& target, const Case& original, const Graph& legal, Random& random) {
+std::string findFault(const Target& target, NativeRunner& runner, const Case& original, const Graph& legal,
+                      Random& random) {
   if (std::string fault = verify(legal) + findIllegalType(target, legal); !fault.empty()) return fault;
   if (Ref ref = findIllegal(target, legal); ref != kNoRef) return "still illegal: " + nodeToText(legal, ref);
+  runner.clear();
+  const Trace& trace = runner.compile(legal);
   for (int round = 0; round < kInputsPerCase; round++) {
     Memory input = inputsFor(original.type, random);
-    if (run(original.graph, input) != run(legal, input)) return "the results differ";
+    std::vector<Type> types;
+    Result expected = evaluateOn(original.graph, input, types);
+    if (evaluateOn(legal, input, types) != expected) return "the results differ";
+    if (runner.canRun() && runOn(runner, trace, input, types) != expected) return trace.listing + "runs differently";
   }
   return "";
 }
@@ -66,11 +93,12 @@ TEST_CASE("every scalar operation becomes legal and keeps its meaning, and every
   for (auto [level, one_in] : {std::pair{CpuLevel::V1, 1}, {CpuLevel::V2, 5}, {CpuLevel::V3, 1}, {CpuLevel::V4, 5}}) {
     const Target& target = isel::targetFor(level);
     Legalizer legalizer(target, observer);
+    NativeRunner runner(level);
     forEachCase(random, [&, one_in = one_in](const Case& original) {
       if (random() % one_in != 0) return;
       Graph legal = original.graph;
       legalizer.run(legal);
-      std::string fault = findFault(target, original, legal, random);
+      std::string fault = findFault(target, runner, original, legal, random);
       if (fault.empty()) return;
       FAIL_CHECK(fault << " at v" << target.level() << "\n" << toText(original.graph) << toText(legal));
       REQUIRE(++faults < 5);
