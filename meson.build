@@ -37,3 +37,4 @@ subdir('packaging')
 if not meson.is_subproject()
   subdir('tests')
 endif
+subdir('bench')

@@ -132,7 +132,7 @@ Value funnel(Site& m) { return m.s.emit(m.inst, {m.result(), m.reg(x), m.reg(y),
 // The pattern is that of the upper half, which also defines the lower one when that is its twin.
 Value fullProduct(Site& m) {
   const bool is_high = m.root.op != Op::Mul;
-  const Ref low_ref = is_high ? m.s.twin(Op::Mul) : dag::kNoRef;
+  const Ref low_ref = m.s.twin();
   const Operand high = m.result();
   const Operand low = m.result();
   if (m.inst == Inst::Mulx) {
@@ -154,7 +154,7 @@ Value divide(Site& m) {
   const Operand quotient = m.result().in(kRax);
   const Operand remainder = m.result().in(kRdx).with(Operand::kEarly);
   m.s.emit(Inst::Divide, {quotient, remainder, m.reg(x).in(kRax), m.reg(y), immediate(is_signed)});
-  if (is_remainder) m.s.define(m.s.twin(is_signed ? Op::DivS : Op::DivU), quotient.value);
+  m.s.define(m.s.twin(), quotient.value);
   return is_remainder ? remainder.value : quotient.value;
 }
 
@@ -162,7 +162,7 @@ Value divide(Site& m) {
 Value chainLink(Site& m) {
   const bool adds = m.inst == Inst::Adc;
   const bool is_carry = m.root.type == dag::kBool;
-  const Ref sum_ref = is_carry ? m.s.twin(adds ? Op::AddCarry : Op::SubBorrow) : dag::kNoRef;
+  const Ref sum_ref = m.s.twin();
   const bool starts = isZero(m, z);
   if (!starts) m.s.carryToFlags(m[z]);
   if (adds) putMemorySecond(m);

@@ -148,10 +148,7 @@ bool Selector::staysInFlags(Ref carry) const {
       case Op::AddCarry:
       case Op::SubBorrow:
         // Only the twin of the node being visited, which shares its instruction.
-        if (ref + 1 != at_ || !isCarry((*this)[at_].op) ||
-            twin((*this)[at_].op == Op::CarryOut ? Op::AddCarry : Op::SubBorrow) != ref) {
-          return false;
-        }
+        if (twin() != ref) return false;
         break;
       default: return false;
     }

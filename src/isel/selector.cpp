@@ -49,6 +49,18 @@ bool isApart(const dag::Graph& graph, const Node& load, const Node& write) {
          write.offset() + graph.typeOf(write.operands[1]).byteCount() <= load.offset();
 }
 
+bool areTwins(const Node& first, const Node& second) {
+  const Op op = second.op;
+  const Op wanted = op == Op::CarryOut                         ? Op::AddCarry
+                    : op == Op::BorrowOut                      ? Op::SubBorrow
+                    : op == Op::MulHighU || op == Op::MulHighS ? Op::Mul
+                    : op == Op::RemU                           ? Op::DivU
+                    : op == Op::RemS                           ? Op::DivS
+                                                               : Op::Nop;
+  return first.op == wanted && !first.type.isVector() &&
+         std::equal(first.operands, first.operands + 3, second.operands);
+}
+
 ValueInfo infoFor(Bank bank, int size) {
   const int kept = bank == Bank::Vector && size > 8 ? size : 8;
   return {.bank = bank, .operand_size = static_cast<uint8_t>(size), .size = static_cast<uint8_t>(kept)};
@@ -118,6 +130,10 @@ void Selector::countUsesBy(Ref ref) {
     }
     if (structural || facts.uses == 0) return;
   }
+  // Twins are one instruction, and so one use of their operands.
+  if (ref + 1 < graph_->size() && areTwins(node, (*graph_)[ref + 1]) &&
+      (facts_[ref + 1].uses != 0 || facts_[ref + 1].in_snapshot))
+    return;
   for (const Ref operand : graph_->operandsOf(node)) facts_[operand].uses += facts_[operand].uses < 2;
 }
 
@@ -246,11 +262,8 @@ Value Selector::copy(Value value) {
 
 Value Selector::clear(dag::Type type) { return emit(Inst::Clear, {fresh(type)}); }
 
-Ref Selector::twin(Op op) const {
-  const Node& node = (*graph_)[at_];
-  const Node& before = (*graph_)[at_ - 1];
-  const bool is_twin = before.op == op && std::equal(node.operands, node.operands + 3, before.operands);
-  return is_twin && facts_[at_ - 1].needed ? at_ - 1 : dag::kNoRef;
+Ref Selector::twin() const {
+  return areTwins((*graph_)[at_ - 1], (*graph_)[at_]) && facts_[at_ - 1].needed ? at_ - 1 : dag::kNoRef;
 }
 
 void Selector::define(Ref ref, Value value) {

@@ -60,8 +60,8 @@ class Selector {
   bool isNear(dag::Ref ref) const { return ref > loop_head_ || at_ < loop_head_; }
   // An integer as an immediate if it fits one, or else as `useOrMemory`.
   Operand useAny(dag::Ref ref);
-  // The node just before this one, if it is an `op` on the same operands and its value is needed; or else kNoRef.
-  dag::Ref twin(dag::Op op) const;
+  // The node just before this one, if it is the other result of the same instruction and is needed; or else kNoRef.
+  dag::Ref twin() const;
   void define(dag::Ref ref, Value value);  // gives a twin its value, so that it is not visited
   bool mustKeepFlags() const { return carry_in_flags_ != dag::kNoRef; }
   void carryToFlags(dag::Ref carry);  // makes the carry flag hold an i1

@@ -53,6 +53,7 @@ struct Shared {
   uint64_t root;  // an object
   uint64_t inputs[kRegionBytes / 8];
   uint64_t data[2][kRegionBytes / 8];
+  uint64_t stack_pointer;  // for a back end
 };
 
 }  // namespace limb::dag::testing

@@ -9,3 +9,10 @@ isel_random_test = executable('isel_random_test', 'random_test.cpp', 'legal_grap
 test('random graphs', isel_random_test, suite: 'isel', timeout: 300)
 
 isel_text_test = executable('isel_text_test', 'text_test.cpp', dependencies: isel_testing, override_options: test_options)
+test('listings', isel_text_test, suite: 'isel', args: files('patterns.dag', 'registers.dag'))
+
+test('links', executable('isel_links_test', 'links_test.cpp', dependencies: [isel_testing, catch2],
+  override_options: test_options), suite: 'isel')
+
+test('whole pipeline', executable('isel_pipeline_test', 'pipeline_test.cpp', dependencies: isel_testing,
+  override_options: test_options), suite: 'isel', timeout: 300)

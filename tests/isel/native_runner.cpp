@@ -33,6 +33,8 @@ constexpr std::pair<std::string_view, CpuLevel> kLevels[] = {
     {"LONGMODE", CpuLevel::V1},     {"FAT_NOP", CpuLevel::V1},   {"PPRO", CpuLevel::V1},
 };
 
+thread_local NativeRunner* running;
+
 bool isAllowed(const ZydisDecodedInstruction& instruction, CpuLevel level) {
   const std::string set = std::string(ZydisISASetGetString(instruction.meta.isa_set)) + "$";
   return std::any_of(std::begin(kLevels), std::end(kLevels),
@@ -41,10 +43,10 @@ bool isAllowed(const ZydisDecodedInstruction& instruction, CpuLevel level) {
 
 }  // namespace
 
-NativeRunner::NativeRunner(CpuLevel level, Refill refill)
+NativeRunner::NativeRunner(CpuLevel level, Refill refill, int32_t stack_pointer_offset)
     : level_(level),
       refill_(refill),
-      backend_(level, {refill, takeExit, offsetof(Context, stack_pointer)}),
+      backend_(level, {refill, takeExit, stack_pointer_offset}),
       memory_(static_cast<uint8_t*>(
           mmap(nullptr, kMemorySize, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
   auto** return_slot = reinterpret_cast<const void**>(memory_ + kLandings) - 1;
@@ -99,18 +101,18 @@ void NativeRunner::checkLevel(const uint8_t* code, size_t size, const std::strin
   }
 }
 
-Result NativeRunner::run(const Trace& trace, std::span<const uint64_t> params) {
+Result NativeRunner::run(const Trace& trace, std::span<const uint64_t> params, void* context) {
   uint64_t arguments[4] = {};
   std::copy(params.begin(), params.end(), arguments);
-  context_.runner = this;
+  context_.runner = running = this;
   result_ = {};
-  const uint64_t returned = stubs_.enter(&context_, trace.address, arguments);
+  const uint64_t returned = stubs_.enter(context != nullptr ? context : &context_, trace.address, arguments);
   result_.returned = returned;
   return result_;
 }
 
 uint64_t NativeRunner::takeExit(void* context, uint32_t number, const MachineState* state) {
-  NativeRunner& runner = *static_cast<Context*>(context)->runner;
+  NativeRunner& runner = *running;
   Result& result = runner.result_;
   result = {.exit = number};
   for (int index = 0; number < kLandingCount && index < 4; ++index) result.words.push_back(state->linkArgument(index));

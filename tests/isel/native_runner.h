@@ -1,8 +1,8 @@
 // Compiles legal graphs, checks their bytes with Zydis, and runs them.
 #pragma once
 
+#include <cstddef>
 #include <deque>
-#include <memory>
 #include <string>
 
 #include "dag/evaluate.h"
@@ -10,7 +10,7 @@
 
 namespace limb::isel::testing {
 
-// A graph's Context points at one of these. The first word is the runner's.
+// A graph's Context points at one of these. The first two words are the runner's.
 struct Context {
   uint64_t stack_pointer;
   class NativeRunner* runner;
@@ -37,7 +37,8 @@ class NativeRunner {
   using Refill = void* (*)(void* context, void* list);
   static constexpr uint32_t kLandingCount = 8;  // landing 0 is below every trace
 
-  explicit NativeRunner(CpuLevel level, Refill refill = nullptr);
+  explicit NativeRunner(CpuLevel level, Refill refill = nullptr,
+                        int32_t stack_pointer_offset = offsetof(Context, stack_pointer));
   NativeRunner(const NativeRunner&) = delete;
   NativeRunner& operator=(const NativeRunner&) = delete;
   ~NativeRunner();
@@ -50,7 +51,8 @@ class NativeRunner {
 
   // It aborts if an instruction is above the level. The trace lasts until `clear`.
   const Trace& compile(const dag::Graph& legal, Probe probe = {}, const Inheritance* inheritance = nullptr);
-  Result run(const Trace& trace, std::span<const uint64_t> params = {});  // up to four
+  // With up to four Params, and context() unless another is given.
+  Result run(const Trace& trace, std::span<const uint64_t> params = {}, void* context = nullptr);
   void clear();
 
   // Whether a run ended as the evaluator's did, for a graph that ends in an exit or a Return.

@@ -1,0 +1,2 @@
+executable('limb_latency', 'latency.cpp', 'latency_loops.cpp', include_directories: includes, dependencies: asmjit,
+  link_with: [isel_part, legalize_part, dag_part, support_part])
