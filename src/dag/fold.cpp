@@ -7,7 +7,8 @@ namespace {
 using pattern::Token;
 
 // Those that Folding::Basic allows come first.
-constexpr const RuleSet* kRuleSets[] = {&kIdentityRules, &kIntegerRules, &kConditionRules, &kFloatRules, &kVectorRules};
+constexpr const RuleSet* kRuleSets[] = {&kIdentityRules, &kIntegerRules, &kConditionRules,
+                                        &kFloatRules,    &kLoadRules,    &kVectorRules};
 
 class Instance {
  public:

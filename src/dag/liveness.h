@@ -26,7 +26,8 @@ class Sweeper {
 
  private:
   void mark(const Graph& graph);
-  void markCarried(const Graph& graph);
+  void markCarried(Graph& graph);
+  Ref findTwin(const Graph& graph, Ref carried, Ref next) const;
 
   std::vector<Ref> renamed_;
   std::vector<Ref> next_;

@@ -193,7 +193,8 @@ Ref Memory::store(Node node) {
   const Ref value = node.operands[1];
   const Type type = graph_.typeOf(value);
   const Location location = locate(node, type.byteCount());
-  if ((node.flags & kVolatile) == 0) {
+  // A store also clears the padding bits, which a load ignores.
+  if ((node.flags & kVolatile) == 0 && type.totalBits() % 8 == 0) {
     const Node load{Op::Load, node.flags, node.alias, type, {node.operands[0]}, node.immediate};
     const Content content = find(location, node.alias, table_.find(load, table_.hashOf(load)).ref);
     const bool is_there = content.value == value || (graph_.isConstant(content.value) && graph_.isConstant(value) &&

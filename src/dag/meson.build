@@ -22,6 +22,7 @@ dag_sources = files(
   'rules_float.cpp',
   'rules_identity.cpp',
   'rules_integer.cpp',
+  'rules_load.cpp',
   'rules_vector.cpp',
   'sink.cpp',
   'verify.cpp',

@@ -218,7 +218,7 @@ class Parser {
   Ref operation() {
     Node node;
     opcode(node);
-    const bool has_type = acceptType(node.type);
+    const bool has_type = mayHaveResult(node.op) && acceptType(node.type);
     std::vector<Argument> arguments;
     for (bool more = startsArgument(); ok() && more; more = accept(",")) arguments.push_back(argument());
     if (!isList(node.op) && arguments.size() != infoOf(node.op).operand_count) fail("another number of operands");

@@ -182,7 +182,7 @@ struct Printer {
     const std::span<const Ref> refs = graph.operandsOf(node);
     const size_t leading = node.op == Op::Select ? 1 : 0;
     // A type before a leading constant would be read as the result's, so that one is always given.
-    const bool is_ambiguous = !refs.empty() && isConstant(refs[0]) && typeOf(refs[0]) != kI64;
+    const bool is_ambiguous = mayHaveResult(node.op) && !refs.empty() && isConstant(refs[0]) && typeOf(refs[0]) != kI64;
     if (is_ambiguous || node.type != defaultType(node.op, refs.empty() ? kVoid : typeOf(refs[leading]))) {
       text.append(" ").append(toText(node.type));
     }

@@ -84,6 +84,7 @@ extern const RuleSet kIdentityRules;  // those that Folding::Basic allows
 extern const RuleSet kIntegerRules;
 extern const RuleSet kConditionRules;
 extern const RuleSet kFloatRules;
+extern const RuleSet kLoadRules;
 extern const RuleSet kVectorRules;
 
 std::span<const RuleSet* const> allRuleSets();

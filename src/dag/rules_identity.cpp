@@ -47,7 +47,6 @@ constexpr auto kTable = byRoot<FoldRule>({
   {"mul-one",             Mul(x, 1),                        x},
   {"divu-one",            DivU(x, 1),                       x},
   {"and-ones",            And(x, c),                        x,                    IF(maskKeepsAll(m))},
-  {"and-zero",            And(x, 0),                        0},
   {"and-self",            And(x, x),                        x},
   {"and-and",             And(And(x, c), d),                And(x, And(c, d))},
   {"and-or-cleared",      And(Or(x, y), c),                 And(x, c),            IF(maskClearsAll(m, y))},

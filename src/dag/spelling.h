@@ -21,6 +21,9 @@ std::string keywordOf(Traits traits, int64_t immediate);
 // The name of a flag's bit on this opcode, or null.
 const char* flagName(Op op, int bit);
 
+inline bool mayHaveResult(Op op) {
+  return infoOf(op).signature != Signature::Stores && infoOf(op).signature != Signature::NoResult;
+}
 // The result's type when the text gives none. `leading` is the type of the first operand, or of a Select's second.
 Type defaultType(Op op, Type leading);
 // The type of a constant operand when the text gives none. `sibling` is that of the operation's other values, or void.

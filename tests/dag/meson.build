@@ -4,11 +4,20 @@ dag_testing = declare_dependency(include_directories: [includes, include_directo
     include_directories: includes, override_options: test_options),
   dag_part, support_part])
 
-dag_text_test = executable('dag_text_test', 'text_test.cpp', dependencies: dag_testing, override_options: test_options)
-test('text', dag_text_test, suite: 'dag', args: files(
-  'memory.dag',
-))
-
-dag_random_test = executable('dag_random_test', 'random_test.cpp', dependencies: dag_testing,
-  override_options: test_options)
-test('random', dag_random_test, suite: 'dag', args: ['20000'], timeout: 300)
+dag_tests = {
+  'rules': files(
+    'guards.dag',
+    'integers.dag',
+    'loops.dag',
+    'memory.dag',
+    'sinking.dag',
+    'vectors.dag',
+  ),
+  'random': ['20000'],
+  'bounds': [],
+}
+foreach name, arguments : dag_tests
+  program = executable('dag_@0@_test'.format(name), name + '_test.cpp', dependencies: dag_testing,
+    override_options: test_options)
+  test(name, program, suite: 'dag', args: arguments, timeout: 300)
+endforeach

@@ -91,8 +91,7 @@ class Checker {
   bool noneForbidden(size_t end) {
     for (const std::string& pattern : forbidden_) {
       for (size_t index = next_; index < end; ++index) {
-        // The heading holds the trace's name, which often holds the very word.
-        if (lines_[index].starts_with("trace @") || !matches(pattern, lines_[index])) continue;
+        if (!matches(pattern, lines_[index])) continue;
         found_ = pattern;
         return false;
       }
@@ -196,7 +195,8 @@ std::string runCase(const Case& test, std::span<const Pass> passes, std::string&
     pass->run(graph, output);
     fault = verify(graph);
   }
-  if (output.empty()) output = toText(graph, parsed.name, parsed.param_names);
+  // Without its name, which a check could match by accident.
+  if (output.empty()) output = toText(graph, "_", parsed.param_names);
   if (!fault.empty()) return fault;
   if (test.checks.empty()) return "the trace has no checks";
   Checker checker(output);
