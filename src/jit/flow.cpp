@@ -8,14 +8,7 @@ namespace limb::jit {
 using vm::Bytecode;
 using vm::Opcode;
 
-namespace {
-
-struct Range {
-  int first;
-  int end;
-};
-
-Range writtenBy(Bytecode code) {
+RegisterRange writtenBy(Bytecode code) {
   const int a = code.a();
   switch (vm::infoOf(code.opcode()).writes) {
     case vm::Writes::None: return {0, 0};
@@ -30,6 +23,8 @@ Range writtenBy(Bytecode code) {
   }
   return {0, 0};
 }
+
+namespace {
 
 // One past the highest register read. An open list counts up to the instruction before, which made it.
 int readTop(Bytecode code, Bytecode previous) {
@@ -147,7 +142,7 @@ void Flow::describeLoops() {
   for (Loop& loop : loops_) {
     for (int pc = loop.header; pc <= loop.end; ++pc) {
       loop.has_inner_loop |= pc != loop.header && facts_[pc].loop >= 0;
-      const Range written = writtenBy(at(pc));
+      const RegisterRange written = writtenBy(at(pc));
       const int end = std::min<int>(written.end, prototype_->frame_size);
       for (int index = written.first; index < end; ++index) loop.assigned.set(index);
     }
@@ -237,7 +232,7 @@ void Flow::findLiveness() {
       const Successors successors = successorsOf(pc);
       int top = 0;
       for (int index = 0; index < successors.count; ++index) top = std::max(top, liveTop(successors.targets[index]));
-      const Range written = writtenBy(code);
+      const RegisterRange written = writtenBy(code);
       const bool always_writes = code.opcode() != Opcode::TestSet && code.opcode() != Opcode::TForLoop;
       if (always_writes && top <= written.end) top = std::min(top, written.first);
       top = std::max(top, readTop(code, at(std::max(pc - 1, 0))));

@@ -11,6 +11,13 @@ namespace limb::jit {
 
 using RegisterSet = std::bitset<256>;
 
+struct RegisterRange {
+  int first;
+  int end;
+};
+
+RegisterRange writtenBy(vm::Bytecode code);
+
 // The registers that may have these roles when an instruction is reached.
 struct Captures {
   RegisterSet captured;  // an open upvalue points to it

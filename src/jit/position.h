@@ -9,6 +9,7 @@
 
 #include "vm/runtime/frame.h"
 #include "vm/runtime/function.h"
+#include "vm/runtime/userdata.h"
 
 namespace limb::jit {
 
@@ -40,6 +41,7 @@ struct Position {
   std::vector<InlineFrame> frames;
   int pc = 0;  // in the last frame
   Phase phase = Phase::Running;
+  int returned_slot = 0;  // the called slot of the frame that has returned
 
   bool operator==(const Position&) const = default;
 };
@@ -48,8 +50,10 @@ struct Position {
 enum class ExitKind : uint8_t {
   Branch,
   Type,
+  Loaded,  // the type of a value just loaded, which nothing may need
   Shape,
   Identity,
+  Callee,
   Count,
   Bounds,
   Range,
@@ -58,10 +62,20 @@ enum class ExitKind : uint8_t {
   Interrupt,
   Cut,
 };
-constexpr int kExitKindCount = 11;
-constexpr const char* kExitKindNames[kExitKindCount] = {"branch", "type",      "shape",       "identity",
-                                                        "count",  "bounds",    "range",       "slow path",
-                                                        "stack",  "interrupt", "end of trace"};
+
+struct ExitKindInfo {
+  const char* name;
+  int patience;  // how many side traces in a row try another special case before one takes the general way
+};
+
+constexpr ExitKindInfo kExitKinds[] = {
+    {"branch", 0},           {"type", 4},          {"type of a loaded value", 1},
+    {"table shape", 4},      {"another value", 1}, {"another function", 4},
+    {"number of values", 2}, {"array bounds", 3},  {"number range", 1},
+    {"slow path", 1},        {"stack size", 0},    {"interrupt", 0},
+    {"end of trace", 0},
+};
+constexpr const ExitKindInfo& infoOf(ExitKind kind) { return kExitKinds[static_cast<int>(kind)]; }
 
 // One slot of a snapshot. The number of values that it takes from the snapshot is in brackets.
 struct SlotRecord {
@@ -81,7 +95,21 @@ struct SlotRecord {
   uint16_t slot;
   Kind kind;
   vm::Tag tag;
-  uint32_t type_code;
+  uint32_t type_code;  // of a box; for the kinds from Bare to Boolean, 1 if the stack has the tag already
+
+  int valueCount() const {
+    if (kind == Kind::Stored || kind == Kind::Bare || kind == Kind::Shadowed) return 0;
+    return kind == Kind::Dynamic ? 2 : 1;
+  }
+};
+
+// What a trace that starts from a snapshot does first.
+enum class Sequel : uint8_t {
+  Retry,     // the instruction whose guard failed
+  Advance,   // anything; the exit itself was progress
+  Link,      // choose another entry to link to
+  NewFrame,  // decide whether the last frame stays inlined
+  Prologue,  // set up the last frame, which is in Phase::Called
 };
 
 // The first value of every snapshot is a pointer to `anchor`; the records take the rest in order.
@@ -93,18 +121,28 @@ struct SnapshotLayout {
   uint16_t anchor;
   uint16_t checked_top;  // slots below it are known to exist
   uint8_t frame_count;
-  bool is_called;      // the last frame is as Phase::Called has it
+  Sequel sequel;
   bool is_first_step;  // nothing of the trace has run yet
+  bool has_allocated;
 };
+
+// Whether it can pay to know which value of this type a slot holds.
+constexpr bool hasIdentity(vm::Tag tag) {
+  return tag == vm::Tag::Builtin || (tag >= vm::Tag::Table && tag <= vm::Tag::Userdata);
+}
 
 // What is known of a slot when a trace is entered.
 struct Fact {
   uint16_t slot;
   vm::Tag tag;
   bool has_payload = false;
+  uint32_t type_code = 0;  // of a box, or 0
   uint64_t payload = 0;
 
-  bool holdsFor(const vm::Value& value) const { return value.tag == tag && (!has_payload || value.bits == payload); }
+  bool holdsFor(const vm::Value& value) const {
+    if (value.tag != tag || (has_payload && value.bits != payload)) return false;
+    return type_code == 0 || value.box->type_code == type_code;
+  }
 };
 
 // A wide integer or vector that passes from one trace to the next unboxed, beside the stack.

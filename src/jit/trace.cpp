@@ -10,11 +10,24 @@ Profile::Instruction& Profile::at(int pc) {
   return instructions_[indices_[pc] - 1];
 }
 
-Site& Profile::siteAt(const Position& position) {
-  auto& sites = at(position.pc).sites;
-  for (const auto& site : sites) {
-    if (site->position == position) return *site;
+Site* Profile::findSite(const Position& position) const {
+  const Instruction* instruction = find(position.pc);
+  if (instruction == nullptr) return nullptr;
+  for (const auto& site : instruction->sites) {
+    if (site->position == position) return site.get();
   }
+  return nullptr;
+}
+
+Site& Profile::plainSiteAt(int pc) {
+  Instruction& instruction = at(pc);
+  if (instruction.plain_site == nullptr) instruction.plain_site = &siteAt({{{.prototype = prototype}}, pc});
+  return *instruction.plain_site;
+}
+
+Site& Profile::siteAt(const Position& position) {
+  if (Site* site = findSite(position)) return *site;
+  auto& sites = at(position.pc).sites;
   sites.push_back(std::make_unique<Site>());
   sites.back()->position = position;
   return *sites.back();

@@ -26,7 +26,8 @@ struct Entry {
   Trace* trace = nullptr;
   int32_t heat = 0;
   uint8_t attempts = 0;
-  bool is_public = false;  // `slot` is a field of the VM's, and whoever comes through it knows nothing
+  bool is_unlinked = false;  // only the interpreter has come here, so its facts may still be replaced
+  bool is_public = false;    // `slot` is a field of the VM's, and whoever comes through it knows nothing
 };
 
 struct Site {
@@ -39,6 +40,7 @@ struct Site {
 struct Profile {
   struct Instruction {
     std::vector<std::unique_ptr<Site>> sites;
+    Site* plain_site = nullptr;
     uint16_t widened = 0;  // a bit for each ExitKind whose guards here have failed too often
     uint8_t refusals = 0;  // recordings that were dropped here
   };
@@ -47,6 +49,8 @@ struct Profile {
 
   const Instruction* find(int pc) const { return indices_[pc] == 0 ? nullptr : &instructions_[indices_[pc] - 1]; }
   Instruction& at(int pc);
+  Site* findSite(const Position& position) const;
+  Site& plainSiteAt(int pc);  // running, with no inlined frames
   Site& siteAt(const Position& position);
 
   vm::Prototype* prototype;
@@ -76,6 +80,7 @@ struct Trace {
   Entry* entry = nullptr;  // or else it is a side trace of:
   Trace* parent = nullptr;
   uint32_t parent_exit = 0;
+  std::vector<Trace*> children;
   uint8_t chain = 0;  // how many of its ancestors in a row failed at the instruction that it starts with
 
   isel::Code code;
@@ -96,8 +101,9 @@ struct Trace {
 struct Exit {
   Trace* trace;
   uint32_t taken = 0;  // times that it went to the interpreter
-  uint16_t heat = 0;
+  int32_t heat = 0;
   uint8_t attempts = 0;
+  bool has_side_trace = false;
 
   uint32_t indexIn(uint32_t number) const { return number - trace->first_exit; }
 };

@@ -40,6 +40,7 @@ struct NamedRule {
   BuiltinRule rule;
 };
 
+BuiltinRule findRule(const vm::Builtin* builtin);  // or null
 std::span<const NamedRule> baseRules();
 std::span<const NamedRule> mathRules();
 std::span<const NamedRule> stringRules();

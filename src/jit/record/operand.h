@@ -51,9 +51,10 @@ constexpr dag::Access kThread{10, dag::kField};
 constexpr dag::Access kBytes{11};                  // the elements of a limb.array
 constexpr dag::Access kUserdata{12, dag::kField};  // the rest of a userdata
 constexpr dag::Access kLibrary{13};                // what only library functions change
-constexpr dag::AliasClass kFirstElementClass = 14;
-constexpr dag::AliasClass kFirstFieldClass = 18;
-constexpr int kFieldClassCount = 13;
+constexpr dag::Access kCounter{14};                // and words that are polled
+constexpr dag::AliasClass kFirstElementClass = 15;
+constexpr dag::AliasClass kFirstFieldClass = 19;
+constexpr int kFieldClassCount = 12;
 
 constexpr dag::Access elements(int array_kind) {
   return {static_cast<dag::AliasClass>(kFirstElementClass + array_kind)};

@@ -13,6 +13,7 @@
 #include "dag/builder.h"
 #include "jit/record/operand.h"
 #include "jit/trace.h"
+#include "vm/runtime/instruction.h"
 #include "vm/runtime/state.h"
 
 namespace limb::jit {
@@ -44,12 +45,13 @@ class Recorder {
   explicit Recorder(Engine& owner);
 
   // Starting and stepping (recorder.cpp). The thread is at the position to start from.
-  void startAtEntry(lua_State* thread, Entry& start);
+  void startAtEntry(lua_State* thread, Entry& start);  // for Phase::Returned, just past it
   void startAtExit(lua_State* thread, Trace& parent, uint32_t exit_index);
   enum class Status : uint8_t { Idle, Recording, Complete, Dropped };
   Status step(lua_State* thread);
   void cut();  // ends the trace where it is, without looking at the thread
   void drop(const char* reason);
+  const Entry* recordedEntry() const { return status == Status::Idle ? nullptr : trace->entry; }
 
   // Slots (slots.cpp).
   InlineFrame& frame() { return frames.back(); }
@@ -58,8 +60,12 @@ class Recorder {
   Operand read(int slot);  // with no guard, so perhaps of unknown type
   Operand readTyped(int slot);
   void write(int slot, const Operand& value);
-  void forgetFrom(int slot);  // these slots are dead, or hold what a helper put in the stack
+  void assign(int slot, const Operand& value);  // to a slot that no upvalue points to
+  void forgetFrom(int slot);                    // these slots are dead
+  void forgetStack(int slot);                   // something else has written the stack from here up
   bool isShared(int slot);
+  Slot& touch(int slot);
+  void forgetRegisters();  // after a call that may have run anything
   int64_t offsetOf(int slot) const { return (slot - anchor_slot) * int64_t{sizeof(vm::Value)}; }
   Ref addressOf(int slot) { return add(anchor, offsetOf(slot)); }
   void flushSlot(int slot);
@@ -73,12 +79,12 @@ class Recorder {
   bool follow(Ref condition, bool holds, ExitKind kind);  // guards that the condition is as seen, and gives `holds`
   Ref snapshot();
   void forgetSnapshot() { snapshot_ = kNoRef; }
-  Operand typed(const Operand& value);     // guards that it has the type seen
-  Operand identify(const Operand& value);  // guards that it is the very value seen, and gives that constant
-  Operand settle(const Operand& loaded);   // types a value from memory, unless that has proved unstable here
+  Operand typed(const Operand& value);  // guards that it has the type seen
+  // Guards that it is the very value seen, and gives that constant.
+  Operand identify(const Operand& value, ExitKind kind = ExitKind::Identity);
+  Operand settle(const Operand& loaded);  // types a value from memory, unless that has proved unstable here
   // Whether guards of this kind have failed here so often that the general way is better.
   bool isWidened(ExitKind kind) const;
-  int misses(ExitKind kind) const;  // how many traces before this one failed at this instruction for this reason
 
   // Values (values.cpp).
   Operand constant(const vm::Value& value);
@@ -151,10 +157,14 @@ class Recorder {
   OpenList open;
   Profile* profile = nullptr;  // of the last frame
   int pc = 0;
-  int next_pc = 0;        // where the interpreter will call in next; an instruction that does not fall through sets it
-  int skipped_from = -1;  // instructions from here to `next_pc` were recorded ahead, and the interpreter passes them
-  bool is_called = false;
-  bool has_new_frame = false;  // the last instruction pushed or replaced a frame, which may not stay inlined
+  int next_pc = 0;  // where the interpreter will call in next; an instruction that does not fall through sets it
+  // Instructions that were recorded ahead, and that the interpreter may pass on its way to `next_pc`.
+  int skipped_from = 0;
+  int skipped_end = 0;
+  Sequel sequel = Sequel::Retry;  // of the snapshots made from here on
+  bool is_at_join = false;        // an inlined function with several paths has returned
+  bool has_full_call = false;
+  uint32_t disturbances = 0;
   int checked_top = 0;
   ptrdiff_t origin = 0;  // the place of slot 0 in the thread's stack
   Ref anchor = kNoRef;
@@ -163,30 +173,38 @@ class Recorder {
   struct CarriedSlot {
     int slot;
     Slot at_header;
+    bool is_copy;  // the visible variable of a numeric loop, which equals its index
   };
   std::vector<CarriedSlot> carried;
   std::vector<Fact> provided;  // may move to `required` in place of a guard
   int steps = 0;
   int unrolled = 0;
   bool has_allocated = false;
-  ExitKind chain_kind = ExitKind::Branch;
+  bool may_require = false;
 
  private:
   void reset(lua_State* thread);
-  void restoreRecord(const SlotRecord& record, const Ref*& values);
+  void restoreRecord(const SlotRecord& record, const Ref* values);
   bool isWhereExpected(const lua_State* thread);
-  Slot& touch(int slot);
   Operand loadFromStack(int slot);
-  Ref makeSnapshot(int at_pc, int live_top);
+  Ref makeSnapshot(int at_pc, int live_top, Sequel first_task);
   void describeSlot(int slot);
-  bool require(int slot, const vm::Value& value, bool with_payload);
+  enum class Detail : uint8_t { Tag, TypeCode, Payload };
+  bool require(int slot, Detail detail);
+  void enterWithFacts(const Entry& start);
   void refine(const Operand& before, const Operand& after);
   Ref box(const Operand& value);
+  Ref loadBoxed(Ref box, dag::Type type);
   Ref shadowAddress(int slot, dag::Type type);
 
   Ref snapshot_ = kNoRef;
   std::vector<Ref> snapshot_values_;
-  std::vector<std::pair<Ref, Ref>> boxes_;  // an unboxed value and its box
+  struct Boxed {
+    Ref unboxed;
+    uint32_t type_code;
+    Ref box;
+  };
+  std::vector<Boxed> boxes_;
 };
 
 }  // namespace limb::jit

@@ -117,6 +117,9 @@ void* lua_upvalueid(lua_State* L, int function, int number) {
 void lua_upvaluejoin(lua_State* L, int function, int number, int source_function, int source_number) {
   LuaClosure* closure = slotAt(L, function)->closure;
   Upvalue* shared = slotAt(L, source_function)->closure->upvalues()[source_number - 1];
+  const Prototype* source = slotAt(L, source_function)->closure->prototype;
+  L->global->has_joined_upvalues |=
+      source->upvalues[source_number - 1].is_mutable != closure->prototype->upvalues[number - 1].is_mutable;
   makeMutable(L->global, shared);
   if (L->global->compiler != nullptr) L->global->compiler->flush();
   closure->upvalues()[number - 1] = shared;

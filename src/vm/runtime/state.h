@@ -90,6 +90,7 @@ struct Global {
   // What the counters of loops and of functions start from. The compiler sets them when it is created.
   int32_t loop_threshold;
   int32_t call_threshold;
+  bool has_joined_upvalues;  // so the bytecode no longer tells which variables are assigned
   FieldCacheEntry* field_cache;
   uint32_t field_cache_mask;
   uint32_t field_cache_conflicts;

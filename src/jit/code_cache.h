@@ -1,0 +1,49 @@
+// The memory that compiled code lives in: one private mapping, with writable data below code that is never writable
+// and executable at once. Being private, it is safe across fork.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace limb::jit {
+
+class CodeCache {
+ public:
+  CodeCache() = default;
+  CodeCache(const CodeCache&) = delete;
+  CodeCache& operator=(const CodeCache&) = delete;
+  ~CodeCache();
+
+  // False where the system grants no executable memory.
+  bool open(size_t data_size, size_t code_size);
+
+  void* data() const { return mapping_; }  // zeroed
+  uint8_t* next() const { return next_; }  // where `append` will put code
+  size_t used() const { return next_ - code_; }
+  size_t room() const { return end_ - next_; }
+
+  void append(std::span<const uint8_t> bytes);
+  void truncate(size_t size);  // gives back all the code after this much
+
+  // Makes code writable for as long as it lives.
+  class Window {
+   public:
+    Window(uint8_t* start, size_t size);
+    Window(const Window&) = delete;
+    Window& operator=(const Window&) = delete;
+    ~Window();
+
+   private:
+    uint8_t* first_page_;
+    size_t size_;
+  };
+
+ private:
+  uint8_t* mapping_ = nullptr;
+  uint8_t* code_ = nullptr;
+  uint8_t* next_ = nullptr;
+  uint8_t* end_ = nullptr;
+};
+
+}  // namespace limb::jit

@@ -1,0 +1,327 @@
+// Decides when to record, and runs compiled code until the interpreter is needed.
+#include "jit/engine.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include "jit/dump.h"
+#include "jit/pipeline.h"
+#include "jit/record/recorder.h"
+#include "vm/runtime/call.h"
+
+namespace limb::jit {
+
+using vm::Transfer;
+using Status = Recorder::Status;
+
+namespace {
+
+// Compiling a trace costs about as much as interpreting it a few hundred times, or as taking an exit fifty times.
+constexpr int32_t kLoopThreshold = 60;
+constexpr int32_t kCallThreshold = 150;
+constexpr int32_t kExitThreshold = 24;
+constexpr int32_t kLandingThreshold = 12;
+constexpr int32_t kDormant = 1 << 16;  // the counter of a spot that cannot be compiled for now
+constexpr int kMostBackoff = 10;
+constexpr size_t kMostVersions = 6;
+constexpr size_t kSpareEntries = 1024;
+constexpr size_t kLeastGarbage = size_t{1} << 20;
+
+// Each native call takes 16 bytes of C stack, and at least as much Lua stack. So limiting the second bounds the first.
+constexpr ptrdiff_t kStackWindow = 16384;
+constexpr ptrdiff_t kNestedStackWindow = 2048;
+constexpr ptrdiff_t kGrowth = 320;  // covers any one check
+
+// A spot whose recordings keep being dropped waits twice as long each time.
+template <typename Spot>
+bool heatUp(Spot& spot, int32_t threshold, bool is_eager) {
+  const int32_t needed = (is_eager ? 1 : threshold) << std::clamp(spot.attempts - 3, 0, kMostBackoff);
+  if (++spot.heat < needed) return false;
+  spot.heat = needed - 1;
+  return true;
+}
+
+void applyEnvironment(Engine& engine) {
+  const char* text = std::getenv("LIMB_OPTIONS");
+  for (std::string_view rest = text == nullptr ? "" : text; !rest.empty();) {
+    const std::string_view option = rest.substr(0, rest.find_first_of(" \t\n"));
+    rest.remove_prefix(std::min(option.size() + 1, rest.size()));
+    const char* problem = option.empty() ? nullptr : engine.setOption(option);
+    if (problem != nullptr)
+      std::fprintf(stderr, "limb: ignoring '%.*s' in LIMB_OPTIONS: %s\n", static_cast<int>(option.size()),
+                   option.data(), problem);
+  }
+}
+
+}  // namespace
+
+Engine::Engine(vm::Global* global) : global_(global) {
+  applyMode();
+  applyEnvironment(*this);
+}
+
+Engine::~Engine() = default;
+
+void Engine::destroy() {
+  report();
+  delete this;
+}
+
+void Engine::applyMode() {
+  global_->loop_threshold = isEager() ? 1 : kLoopThreshold;
+  global_->call_threshold = isEager() ? 1 : kCallThreshold;
+}
+
+const char* Engine::setOption(std::string_view option) {
+  const Options before = options_;
+  if (const char* problem = applyOption(options_, option)) return problem;
+  applyMode();
+  if (options_.mode == Mode::Off && before.mode != Mode::Off) dropAllCode();
+  if (pipeline_ != nullptr && options_.cpu != before.cpu) {
+    // The shared stubs suit one level. A trace that is waiting for this call still leaves through the old ones.
+    dropAllCode();
+    pipeline_ = makePipeline();
+    emitSharedCode();
+  }
+  return nullptr;
+}
+
+const Statistics& Engine::statistics() {
+  Statistics& all = statistics_;
+  all.compile_ns = all.record_ns + all.optimize_ns + all.legalize_ns + all.backend_ns + all.install_ns;
+  return all;
+}
+
+void Engine::report() {
+  if (options_.report == Report::None || std::exchange(is_reported_, true)) return;
+  printStatistics(statistics(), exits_, options_.report == Report::Json);
+}
+
+Profile& Engine::profileOf(vm::Prototype* prototype) {
+  if (prototype->compiler_data == nullptr) {
+    profiles_.push_back(std::make_unique<Profile>(prototype));
+    profiles_.back()->index = profiles_.size() - 1;
+    prototype->compiler_data = profiles_.back().get();
+  }
+  return *static_cast<Profile*>(prototype->compiler_data);
+}
+
+Entry& Engine::newEntry(Site& site) {
+  const auto index = static_cast<uint32_t>(landings_.size());
+  Entry& entry = *site.entries.emplace_back(std::make_unique<Entry>());
+  landings_.push_back(&entry);
+  entry.site = &site;
+  entry.slot = reinterpret_cast<const void**>(&data() + 1) + index;
+  *entry.slot = entry.landing = landingFor(index);
+  return entry;
+}
+
+Entry& Engine::generalEntry(Site& site) {
+  for (const auto& entry : site.entries) {
+    if (entry->is_public || !entry->facts.empty() || !entry->shadows.empty()) continue;
+    if (entry.get() != recorder_->recordedEntry() || recorder_->required.empty()) return *entry;
+  }
+  return newEntry(site);
+}
+
+Entry& Engine::publicEntry(const Position& position, const void** slot) {
+  Site& site = profileOf(position.frames[0].prototype).siteAt(position);
+  for (const auto& entry : site.entries) {
+    if (entry->is_public) return *entry;
+  }
+  return *site.entries.emplace_back(std::make_unique<Entry>(Entry{.site = &site, .slot = slot, .is_public = true}));
+}
+
+void Engine::limitStack(const lua_State* state) {
+  const ptrdiff_t window = state->c_calls < 8 ? kStackWindow : kNestedStackWindow;
+  global_->compiled_stack_limit = state->base + std::min(state->stack_limit - state->base, window);
+}
+
+void Engine::abandon(Transfer transfer) {
+  last_exit_ = kNoExit;
+  stubs_.abandon(global_, static_cast<uint64_t>(transfer));
+  __builtin_unreachable();
+}
+
+// Makes way for a new recording. Sites, entries and exits that were found before it are stale if it gives false.
+bool Engine::mayRecord() {
+  const uint64_t flushes = statistics_.flushes;
+  stopRecording();
+  const bool is_full = cache_->used() > options_.code_limit || landings_.size() + kSpareEntries > kMostEntries;
+  if (is_full || (dead_bytes_ > kLeastGarbage && dead_bytes_ > cache_->used() / 2)) dropAllCode();
+  recording_since_ = nanoseconds();
+  return statistics_.flushes == flushes && statistics_.traces < options_.trace_limit;
+}
+
+void Engine::stopRecording() {
+  if (recorder_->status == Status::Idle) return;
+  recording_since_ = nanoseconds();
+  recorder_->cut();
+  conclude();
+}
+
+void Engine::conclude() {
+  statistics_.record_ns += nanoseconds() - recording_since_;
+  const Status status = std::exchange(recorder_->status, Status::Idle);
+  if (status == Status::Complete && compile()) return;
+  ++statistics_.aborts;
+  if (status == Status::Complete) return dropAllCode();
+  if (options_.dumps(Stage::Trace)) std::fprintf(stderr, "---- recording dropped: %s\n", recorder_->drop_reason);
+}
+
+Transfer Engine::record(lua_State* state) {
+  if (recorder_->status == Status::Idle) return Transfer::Resume;
+  // A C function may run for any length of time between two steps.
+  if (recorder_->has_full_call) recording_since_ = nanoseconds();
+  if (recorder_->step(state) != Status::Recording) {
+    conclude();
+    return Transfer::Resume;
+  }
+  if (recorder_->has_full_call) statistics_.record_ns += nanoseconds() - recording_since_;
+  return Transfer::Record;
+}
+
+Entry* Engine::findEntry(lua_State* state, const Site& site) const {
+  const auto holds = [state](const Fact& fact) { return fact.holdsFor(state->base[fact.slot - 1]); };
+  for (const auto& entry : site.entries) {
+    if (entry->trace != nullptr && entry->shadows.empty() && std::ranges::all_of(entry->facts, holds))
+      return entry.get();
+  }
+  return nullptr;
+}
+
+// The interpreter checks an entry's facts each time it enters, so it can offer everything that it sees.
+Transfer Engine::recordFromInterpreter(lua_State* state, Site& site) {
+  const auto is_spare = [](const auto& entry) { return entry->trace == nullptr && entry->is_unlinked; };
+  const auto spare = std::ranges::find_if(site.entries, is_spare);
+  const bool is_general = spare == site.entries.end() && site.entries.size() >= kMostVersions;
+  Entry& entry = is_general ? generalEntry(site) : spare != site.entries.end() ? **spare : newEntry(site);
+  if (!is_general) {
+    const Flow& flow = profileOf(site.position.frames[0].prototype).flow;
+    entry.is_unlinked = true;
+    entry.facts.clear();
+    for (int index = -1; index < flow.liveTop(site.position.pc); ++index) {
+      if (index >= 0 && flow.capturesAt(site.position.pc).shared[index]) continue;
+      const vm::Value& value = state->base[index];
+      entry.facts.push_back({static_cast<uint16_t>(index + 1), value.tag, hasIdentity(value.tag),
+                             value.isBox() ? value.box->type_code : 0, value.bits});
+    }
+  }
+  if (entry.attempts > 3 && !heatUp(entry, kLoopThreshold, false)) return Transfer::Resume;
+  entry.attempts += entry.attempts < UINT8_MAX;
+  recorder_->startAtEntry(state, entry);
+  return Transfer::Record;
+}
+
+Transfer Engine::enter(lua_State* state, int32_t* counter) {
+  *counter = kDormant;
+  if (options_.mode == Mode::Off || !start()) return Transfer::Resume;
+  *counter = 0;
+  stopRecording();
+  vm::Prototype* prototype = state->base[-1].closure->prototype;
+  Site& site = profileOf(prototype).plainSiteAt(vm::indexOf(prototype, state->pc));
+  if (const Entry* entry = findEntry(state, site)) {
+    uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base)};
+    return run(entry->trace->address, params);
+  }
+  return mayRecord() ? recordFromInterpreter(state, site) : Transfer::Resume;
+}
+
+Transfer Engine::run(const void* code, uint64_t params[4]) {
+  Transfer transfer = Transfer::Resume;
+  do {
+    limitStack(global_->running);
+    transfer = static_cast<Transfer>(stubs_.enter(global_, code, params));
+    const uint32_t number = last_exit_;
+    if (number != kNoExit && (number & kLandingFlag) == 0) {
+      return afterExit(global_->running, number, transfer);
+    }
+    if (Entry* entry = number == kNoExit ? nullptr : landings_[number & ~kLandingFlag]) {
+      return afterLanding(global_->running, *entry, transfer);
+    }
+    code = findCode(transfer, params);
+  } while (code != nullptr);
+  return transfer;
+}
+
+Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer) {
+  Exit& exit = exits_[number];
+  Trace& trace = *exit.trace;
+  const uint32_t index = exit.indexIn(number);
+  const auto kind = static_cast<ExitKind>(trace.code.exits[index].client_number);
+  ++exit.taken;
+  ++statistics_.exits;
+  if (options_.dumps(Stage::Exits))
+    std::fprintf(stderr, "---- exit %u of trace %u at %s\n", index, trace.number, describeExit(trace, index).c_str());
+  if (kind == ExitKind::Stack) {
+    // `top` may end an open list, or mean nothing.
+    if (state->top < state->base || state->top > state->stack_limit) state->top = state->base;
+    const ptrdiff_t wanted = std::max<ptrdiff_t>(state->stack_limit - state->top + 1, 0);
+    if (state->stack_limit - std::max(state->base, state->top) < kGrowth) vm::tryGrowStack(state, wanted);
+    return transfer;
+  }
+  if (kind == ExitKind::Interrupt) {
+    if (transfer == Transfer::Resume) vm::handleInterrupts(state);
+    return transfer;
+  }
+  if (!heatUp(exit, kExitThreshold, isEager()) || !mayRecord()) return transfer;
+  if (exits_[number].has_side_trace) return transfer;
+  exits_[number].attempts += exits_[number].attempts < UINT8_MAX;
+  if (transfer == Transfer::Call && state->base + state->base[-1].closure->prototype->frame_size > state->stack_limit)
+    return transfer;
+  recorder_->startAtExit(state, trace, index);
+  if (transfer == Transfer::Call) vm::prepareFrame(state);
+  return Transfer::Record;
+}
+
+Transfer Engine::afterLanding(lua_State* state, Entry& entry, Transfer transfer) {
+  ++statistics_.exits;
+  if (!heatUp(entry, kLandingThreshold, isEager()) || !mayRecord() || entry.trace != nullptr) return transfer;
+  entry.attempts += entry.attempts < UINT8_MAX;
+  if (transfer == Transfer::Return) vm::finishReturn(state);
+  recorder_->startAtEntry(state, entry);
+  if (transfer == Transfer::Call) vm::prepareFrame(state);
+  return Transfer::Record;
+}
+
+// Carries out a call or a return as far as the next compiled code. Null when it is the interpreter's turn.
+const void* Engine::findCode(Transfer& transfer, uint64_t params[4]) {
+  for (;;) {
+    lua_State* state = global_->running;
+    if (transfer == Transfer::Resume || transfer == Transfer::Record || state->hook_mask != 0 ||
+        options_.mode == Mode::Off)
+      return nullptr;
+    const bool is_call = transfer == Transfer::Call;
+    const vm::Link link = vm::Link::of(state->base - 1);
+    if (!is_call && link.kind() != vm::LinkKind::Lua) {
+      if (vm::endsActivation(state)) return nullptr;
+      transfer = vm::finishReturn(state);
+      continue;
+    }
+    const vm::Value* function = state->base - 1 - (is_call ? 0 : link.instruction()->a / sizeof(vm::Value) + 1);
+    vm::Prototype* prototype = function->closure->prototype;
+    const void** slot = is_call ? &prototype->entry_code : &link.instruction()->return_code;
+    if (*slot != nullptr && global_->interrupts.load(std::memory_order_relaxed) == 0) {
+      params[0] = reinterpret_cast<uint64_t>(state->base);
+      params[1] = state->top - state->base;
+      if (!is_call) takeResults(state, params);
+      return *slot;
+    }
+    if (*slot != nullptr || prototype->instructions == nullptr ||
+        (is_call && prototype->compiler_data == nullptr && !isEager()))
+      return nullptr;
+    if (is_call && state->base + prototype->frame_size > state->stack_limit) return nullptr;
+    position_.frames.assign(1, {.prototype = prototype});
+    position_.pc = is_call ? 0 : vm::indexOf(prototype, link.instruction());
+    position_.phase = is_call ? Phase::Called : Phase::Returned;
+    position_.returned_slot = is_call ? 0 : static_cast<int>(state->base - 1 - function);
+    transfer = afterLanding(state, publicEntry(position_, slot), transfer);
+    return nullptr;
+  }
+}
+
+}  // namespace limb::jit
+
+limb::vm::Compiler* limb::vm::createCompiler(Global* global) { return new (std::nothrow) jit::Engine(global); }

@@ -1,0 +1,134 @@
+// The JIT compiler of one Lua state. Its parts are in four files:
+//
+//   engine.cpp      when to record, and running compiled code until the interpreter is needed
+//   exits.cpp       rebuilding the thread at an exit or a landing
+//   pipeline.cpp    from a recorded graph to installed code
+//   lifetime.cpp    dropping traces whose assumptions or objects are gone
+//
+// Nothing but the options exists until some code gets hot.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "jit/code_cache.h"
+#include "jit/options.h"
+#include "jit/statistics.h"
+#include "jit/trace.h"
+#include "jit/trace_data.h"
+#include "vm/runtime/compiler.h"
+#include "vm/runtime/state.h"
+
+namespace limb::jit {
+
+class Recorder;
+struct Pipeline;
+
+// Turns a Transfer::Return into the Params of a compiled Return.
+void takeResults(lua_State* state, uint64_t params[4]);
+
+class Engine final : public vm::Compiler {
+ public:
+  explicit Engine(vm::Global* global);
+  ~Engine();
+  static Engine& of(vm::Global* global) { return *static_cast<Engine*>(global->compiler); }
+
+  vm::Transfer enter(lua_State* state, int32_t* counter) override;
+  vm::Transfer record(lua_State* state) override;
+  void invalidate(vm::Object* object, vm::String* key) override;
+  void finishMarking(bool is_young_collection) override;
+  void forget(vm::Prototype* prototype) override;
+  void flush() override { dropAllCode(); }
+  void destroy() override;
+
+  const char* setOption(std::string_view option);  // as applyOption
+  const Options& options() const { return options_; }
+  const Statistics& statistics();
+  void report();  // prints the statistics, once, if they were asked for
+  void dropAllCode();
+
+  // For the recorder and the helpers.
+  vm::Global* global() const { return global_; }
+  TraceData& data() const { return *static_cast<TraceData*>(cache_->data()); }
+  const isel::Stubs& stubs() const { return stubs_; }
+  Profile& profileOf(vm::Prototype* prototype);
+  Entry& newEntry(Site& site);
+  Entry& generalEntry(Site& site);
+  // Whether the debug library may have bound a variable to a function that was compiled as if it could not see it.
+  bool distrustsBindings() const { return global_->has_joined_upvalues; }
+  void limitStack(const lua_State* state);
+  [[noreturn]] void abandon(vm::Transfer transfer);
+
+ private:
+  static constexpr uint32_t kMostEntries = 1 << 18;
+  static constexpr uint32_t kLandingFlag = 1U << 30;  // in an exit number; the rest is an index of `landings_`
+  static constexpr uint32_t kColdReturn = 0;
+  static constexpr uint32_t kColdCall = 1;
+  static constexpr uint32_t kNoExit = UINT32_MAX;
+
+  // engine.cpp
+  void applyMode();
+  bool isEager() const { return options_.mode == Mode::Eager; }
+  bool mayRecord();
+  void stopRecording();
+  void conclude();
+  Entry* findEntry(lua_State* state, const Site& site) const;
+  vm::Transfer recordFromInterpreter(lua_State* state, Site& site);
+  vm::Transfer run(const void* code, uint64_t params[4]);
+  vm::Transfer afterExit(lua_State* state, uint32_t number, vm::Transfer transfer);
+  vm::Transfer afterLanding(lua_State* state, Entry& entry, vm::Transfer transfer);
+  const void* findCode(vm::Transfer& transfer, uint64_t params[4]);
+  Entry& publicEntry(const Position& position, const void** slot);
+
+  // exits.cpp
+  static uint64_t leaveTrace(void* context, uint32_t number, const isel::MachineState* machine);
+  vm::Transfer restore(uint32_t number, const isel::MachineState& machine);
+  vm::Transfer land(uint32_t index, const isel::MachineState& machine);
+
+  // pipeline.cpp
+  bool start();
+  std::unique_ptr<Pipeline> makePipeline() const;
+  void emitSharedCode();
+  const void* emitRoutine(void (*build)(dag::Builder& builder, TraceData& data));
+  const void* landingFor(uint32_t index);
+  bool compile();
+  void install(std::unique_ptr<Trace> trace);
+
+  // lifetime.cpp
+  void kill(Trace& trace);
+  void bury(Trace& trace);
+  bool survives(const Trace& trace) const;
+  void discardProfile(Profile& profile);
+
+  vm::Global* global_;
+  Options options_;
+  Statistics statistics_;
+  bool is_unavailable_ = false;
+  bool is_reported_ = false;
+
+  std::unique_ptr<CodeCache> cache_;
+  std::unique_ptr<Pipeline> pipeline_;
+  std::unique_ptr<Recorder> recorder_;
+  isel::Stubs stubs_{};
+  size_t shared_code_size_ = 0;
+  uint64_t recording_since_ = 0;
+
+  std::vector<std::unique_ptr<Profile>> profiles_;
+  std::vector<std::unique_ptr<Trace>> traces_;
+  size_t first_young_trace_ = 0;  // those from here on have not seen a collection
+  size_t dead_bytes_ = 0;
+  std::vector<Exit> exits_;
+  std::vector<Entry*> landings_;
+  std::vector<uint8_t*> landing_pages_;
+  struct Dependent {
+    vm::String* key;
+    Trace* trace;
+  };
+  std::unordered_map<vm::Object*, std::vector<Dependent>> dependents_;
+
+  uint32_t last_exit_ = kNoExit;
+  std::vector<uint64_t> exit_words_;
+  Position position_;  // reused, to look sites up without allocating
+};
+
+}  // namespace limb::jit

@@ -1,0 +1,123 @@
+// Ends traces whose constants have changed or died, and reclaims the code cache.
+//
+// A trace can only be running, when any of this happens, inside one of the helpers that check Global::disturbances
+// before they return to it. So code and its records can be freed at once.
+#include <algorithm>
+
+#include "jit/engine.h"
+#include "jit/record/recorder.h"
+#include "vm/runtime/shape.h"
+
+namespace limb::jit {
+
+namespace {
+
+// What has no identity, or only the compiler sees, lives for as long as a trace needs it.
+bool isKept(const vm::Object* object) {
+  const Tag kind = object->kind;
+  return kind == Tag::Shape || kind == Tag::ShortString || kind == Tag::LongString || kind == Tag::WideInteger ||
+         kind == Tag::Vector;
+}
+
+}  // namespace
+
+void Engine::bury(Trace& trace) {
+  if (trace.is_dead) return;
+  std::vector<Trace*> waiting{&trace};
+  while (!waiting.empty()) {
+    Trace& dead = *waiting.back();
+    waiting.pop_back();
+    if (dead.is_dead) continue;
+    waiting.insert(waiting.end(), dead.children.begin(), dead.children.end());
+    if (recorder_->status != Recorder::Status::Idle && recorder_->trace->parent == &dead)
+      recorder_->drop("its parent is gone");
+    dead_bytes_ += dead.size;
+    dead = {.first_exit = dead.first_exit, .is_dead = true};
+  }
+}
+
+void Engine::kill(Trace& trace) {
+  if (trace.is_dead) return;
+  if (Entry* entry = trace.entry) {
+    *entry->slot = entry->is_public ? nullptr : entry->landing;
+    entry->trace = nullptr;
+    entry->heat = entry->attempts = 0;
+  } else {
+    Trace& parent = *trace.parent;
+    const CodeCache::Window window(parent.address, parent.size);
+    isel::patchExit(parent.code, trace.parent_exit, parent.address, nullptr);
+    exits_[parent.first_exit + trace.parent_exit] = {&parent};
+  }
+  bury(trace);
+  ++statistics_.invalidations;
+  ++global_->disturbances;
+}
+
+void Engine::invalidate(vm::Object* object, vm::String* key) {
+  const auto is_hit = [key](const vm::String* watched) { return key == nullptr || watched == key; };
+  if (recorder_ != nullptr && recorder_->status != Recorder::Status::Idle) {
+    for (const Dependency& dependency : recorder_->dependencies) {
+      if (dependency.object == object && is_hit(dependency.key)) recorder_->drop("a constant changed");
+    }
+  }
+  const auto found = dependents_.find(object);
+  if (found == dependents_.end()) return;
+  std::erase_if(found->second, [&](const Dependent& dependent) {
+    if (is_hit(dependent.key)) kill(*dependent.trace);
+    return dependent.trace->is_dead;
+  });
+  if (found->second.empty()) dependents_.erase(found);
+}
+
+bool Engine::survives(const Trace& trace) const {
+  const auto is_alive = [this](const vm::Object* object) {
+    if (object->kind == Tag::Shape) object = static_cast<const vm::Shape*>(object)->metatable;
+    return object == nullptr || isKept(object) || vm::isAlive(global_, object);
+  };
+  if (!std::ranges::all_of(trace.references, is_alive)) return false;
+  for (vm::Object* object : trace.references) {
+    if (isKept(object)) vm::keepAlive(global_, object);
+  }
+  return true;
+}
+
+void Engine::finishMarking(bool is_young_collection) {
+  if (recorder_ == nullptr) return;
+  for (size_t index = is_young_collection ? first_young_trace_ : 0; index < traces_.size(); ++index) {
+    if (!survives(*traces_[index])) kill(*traces_[index]);
+  }
+  first_young_trace_ = traces_.size();
+  if (recorder_->status == Recorder::Status::Recording && !survives(*recorder_->trace))
+    recorder_->drop("a constant was collected");
+}
+
+void Engine::discardProfile(Profile& profile) {
+  profile.prototype->compiler_data = nullptr;
+  const size_t index = profile.index;
+  profiles_.back()->index = index;
+  std::swap(profiles_[index], profiles_.back());
+  profiles_.pop_back();
+}
+
+void Engine::forget(vm::Prototype* prototype) { discardProfile(*static_cast<Profile*>(prototype->compiler_data)); }
+
+void Engine::dropAllCode() {
+  if (pipeline_ == nullptr) return;
+  if (recorder_->status != Recorder::Status::Idle) ++statistics_.aborts;
+  recorder_->status = Recorder::Status::Idle;
+  for (const auto& trace : traces_) {
+    if (trace->entry != nullptr) *trace->entry->slot = nullptr;
+  }
+  while (!profiles_.empty()) discardProfile(*profiles_.back());
+  traces_.clear();
+  exits_.clear();
+  dependents_.clear();
+  landings_.resize(2);
+  landing_pages_.resize(1);
+  first_young_trace_ = dead_bytes_ = 0;
+  cache_->truncate(shared_code_size_);
+  ++statistics_.flushes;
+  ++global_->disturbances;
+}
+
+}  // namespace limb::jit

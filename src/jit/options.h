@@ -1,0 +1,35 @@
+// The compiler's settings, and their text form.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "isel/cpu_level.h"
+
+namespace limb::jit {
+
+enum class Mode : uint8_t { On, Off, Eager };
+enum class Report : uint8_t { None, Text, Json };
+enum class Stage : uint8_t { Trace, Dag, Legal, Asm, Exits };
+
+struct Options {
+  Mode mode = Mode::On;
+  isel::CpuLevel cpu = isel::CpuLevel::V4;  // the host's level caps it
+  Report report = Report::None;
+  uint8_t dumped_stages = 0;
+  bool writes_perf_map = false;
+  size_t code_limit = size_t{64} << 20;
+
+  // For testing the compiler.
+  uint32_t trace_limit = UINT32_MAX;  // no trace is compiled after this many
+  bool has_few_registers = false;
+  bool verifies = false;
+
+  bool dumps(Stage stage) const { return (dumped_stages >> static_cast<int>(stage) & 1) != 0; }
+};
+
+// Applies one option such as "--jit=off". Gives null, or what is wrong and what would be right.
+const char* applyOption(Options& options, std::string_view option);
+
+}  // namespace limb::jit

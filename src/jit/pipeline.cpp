@@ -1,0 +1,199 @@
+// From a recorded graph to installed code, and the few routines that all traces share.
+#include "jit/pipeline.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "dag/text.h"
+#include "dag/verify.h"
+#include "jit/dump.h"
+#include "jit/engine.h"
+#include "jit/record/recorder.h"
+
+namespace limb::jit {
+
+using dag::Condition;
+using dag::kI64;
+using dag::Op;
+
+namespace {
+
+constexpr uint32_t kLandingsPerPage = 256;
+constexpr size_t kLandingPageSize = kLandingsPerPage * isel::kLandingSize;
+constexpr size_t kReserve = size_t{4} << 20;  // beyond the limit, so that the trace that reaches it still fits
+constexpr int64_t kSlotSize = sizeof(vm::Value);
+constexpr int64_t kTagOffset = offsetof(vm::Value, tag);
+
+Ref param(dag::Builder& builder, int index) { return builder.emit(Op::Param, kI64, kNoRef, kNoRef, kNoRef, index); }
+
+// Goes to the code for the caller that the returning frame's link names.
+void buildReturnDispatch(dag::Builder& builder, TraceData& data) {
+  const auto equals = [&builder](Ref value, uint64_t constant) {
+    return builder.compare(Condition::Equal, value, builder.i64(static_cast<int64_t>(constant)));
+  };
+  const Ref params[] = {param(builder, 0), param(builder, 1), param(builder, 2), param(builder, 3)};
+  const Ref link = builder.load(kI64, params[0], kTagOffset - kSlotSize, memory::kStack);
+  const Ref payload = builder.binary(Op::Shr, link, builder.i64(vm::Link::kPayloadShift));
+  const Ref is_lua = equals(builder.binary(Op::And, link, builder.i64(7 << vm::Link::kKindShift)), 0);
+  const Ref without_flags = builder.binary(Op::And, link, builder.i64(~int64_t{0xf8ff}));
+  const Ref is_pcall = equals(without_flags, vm::Link::make(Tag::Nil, vm::LinkKind::Protected, 1).word);
+  const Ref other =
+      builder.select(is_pcall, builder.address(&data.protected_return), builder.address(&data.cold_return));
+  const Ref slot = builder.select(
+      is_lua, builder.binary(Op::Add, payload, builder.i64(offsetof(vm::Instruction, return_code))), other);
+  const Ref code = builder.load(kI64, slot, 0, memory::kThread);
+  const Ref jump[] = {builder.select(equals(code, 0), builder.address(data.cold_return), code), params[0], params[1],
+                      params[2], params[3]};
+  builder.emitList(Op::Jump, dag::kVoid, jump);
+}
+
+// pcall's slot is just below its function's, so all results but the first are in place already.
+void buildProtectedReturn(dag::Builder& builder, TraceData&) {
+  const Ref params[] = {param(builder, 0), param(builder, 1), param(builder, 2), param(builder, 3)};
+  builder.store(params[0], -kSlotSize, params[1], memory::kStack);
+  builder.store(params[0], kTagOffset - kSlotSize, builder.convert(Op::Truncate, dag::kI8, params[2]), memory::kStack);
+  const Ref thread =
+      builder.load(kI64, builder.emit(Op::Context, kI64), offsetof(vm::Global, running), memory::kConstant);
+  const Ref depth = builder.load(dag::kI32, thread, offsetof(lua_State, c_calls), memory::kThread);
+  builder.store(thread, offsetof(lua_State, c_calls), builder.binary(Op::Sub, depth, builder.constant(dag::kI32, 1)),
+                memory::kThread);
+  const Ref results[] = {builder.binary(Op::Add, params[0], builder.i64(-kSlotSize)), params[1],
+                         builder.i64(static_cast<int>(Tag::True)), builder.binary(Op::Add, params[3], builder.i64(1))};
+  builder.emitList(Op::Return, dag::kVoid, results);
+}
+
+void* refill(void* context, void* list) {
+  return vm::refillCells(static_cast<vm::Global*>(context), static_cast<vm::FreeCell**>(list));
+}
+
+void verifyOrAbort(const Trace& trace, const char* stage, const dag::Graph& graph) {
+  const std::string fault = dag::verify(graph);
+  if (fault.empty()) return;
+  printStage(trace, stage, dag::toText(graph) + fault + "\n");
+  std::abort();
+}
+
+// Adds the time since the last lap to a statistic.
+void lap(uint64_t& since, uint64_t& total) {
+  const uint64_t now = nanoseconds();
+  total += now - since;
+  since = now;
+}
+
+}  // namespace
+
+bool Engine::start() {
+  if (pipeline_ != nullptr || is_unavailable_) return !is_unavailable_;
+  cache_ = std::make_unique<CodeCache>();
+  is_unavailable_ = !cache_->open(sizeof(TraceData) + kMostEntries * sizeof(void*), options_.code_limit + kReserve);
+  if (is_unavailable_) return false;
+  pipeline_ = makePipeline();
+  recorder_ = std::make_unique<Recorder>(*this);
+  emitSharedCode();
+  return true;
+}
+
+std::unique_ptr<Pipeline> Engine::makePipeline() const {
+  const isel::Runtime runtime{
+      .refill = refill, .exit = leaveTrace, .stack_pointer_offset = offsetof(vm::Global, compiled_stack_pointer)};
+  return std::make_unique<Pipeline>(std::min(options_.cpu, isel::hostCpuLevel()), runtime);
+}
+
+void Engine::emitSharedCode() {
+  cache_->append(pipeline_->backend.emitStubs(cache_->next(), &data().dispatch_return, stubs_));
+  landing_pages_.clear();
+  landings_.assign(2, nullptr);
+  data().cold_return = landingFor(kColdReturn);
+  data().cold_call = landingFor(kColdCall);
+  data().dispatch_return = emitRoutine(buildReturnDispatch);
+  data().protected_return = emitRoutine(buildProtectedReturn);
+  shared_code_size_ = cache_->used();
+}
+
+const void* Engine::emitRoutine(void (*build)(dag::Builder&, TraceData&)) {
+  recorder_->builder.reset();
+  build(recorder_->builder, data());
+  pipeline_->legalizer.run(recorder_->graph);
+  isel::Code code;
+  uint8_t* address = cache_->next();
+  cache_->append(pipeline_->backend.compile(recorder_->graph, {.address = address}, code));
+  return address;
+}
+
+// Landings are written a page at a time, so that a new entry costs no system call.
+const void* Engine::landingFor(uint32_t index) {
+  if (index / kLandingsPerPage == landing_pages_.size()) {
+    uint8_t bytes[kLandingPageSize];
+    for (uint32_t each = 0; each < kLandingsPerPage; ++each) {
+      const size_t offset = each * isel::kLandingSize;
+      isel::writeLanding(bytes + offset, cache_->next() + offset, kLandingFlag | (index + each), stubs_);
+    }
+    landing_pages_.push_back(cache_->next());
+    cache_->append(bytes);
+  }
+  return landing_pages_[index / kLandingsPerPage] + index % kLandingsPerPage * isel::kLandingSize;
+}
+
+bool Engine::compile() {
+  Trace& trace = *recorder_->trace;
+  dag::Graph& graph = recorder_->graph;
+  uint64_t since = nanoseconds();
+  const auto show = [&](Stage stage, const char* name) {
+    if (options_.verifies) verifyOrAbort(trace, name, graph);
+    if (options_.dumps(stage)) printStage(trace, name, dag::toText(graph));
+  };
+  trace.number = static_cast<uint32_t>(statistics_.traces + 1);
+  statistics_.nodes += graph.size();
+  if (options_.dumps(Stage::Trace)) printStage(trace, "bytecode", recorder_->listing);
+  if (options_.verifies) verifyOrAbort(trace, "as recorded", graph);
+
+  pipeline_->optimizer.run(graph);
+  lap(since, statistics_.optimize_ns);
+  show(Stage::Dag, "dag");
+  pipeline_->legalizer.run(graph);
+  lap(since, statistics_.legalize_ns);
+  show(Stage::Legal, "legal");
+
+  std::string listing;
+  trace.address = cache_->next();
+  trace.first_exit = static_cast<uint32_t>(exits_.size());
+  const isel::Request request{trace.address,
+                              trace.first_exit,
+                              trace.parent != nullptr ? &recorder_->inheritance : nullptr,
+                              options_.dumps(Stage::Asm) ? &listing : nullptr,
+                              {.few_registers = options_.has_few_registers}};
+  const std::span<const uint8_t> bytes = pipeline_->backend.compile(graph, request, trace.code);
+  lap(since, statistics_.backend_ns);
+  if (options_.dumps(Stage::Asm)) printStage(trace, "asm", listing);
+  if (bytes.size() + kLandingPageSize > cache_->room()) return false;
+
+  trace.size = static_cast<uint32_t>(bytes.size());
+  cache_->append(bytes);
+  install(std::move(recorder_->trace));
+  lap(since, statistics_.install_ns);
+  return true;
+}
+
+void Engine::install(std::unique_ptr<Trace> trace) {
+  exits_.resize(exits_.size() + trace->code.exits.size(), Exit{trace.get()});
+  for (const Dependency& dependency : recorder_->dependencies)
+    dependents_[dependency.object].push_back({dependency.key, trace.get()});
+  if (Entry* entry = trace->entry) {
+    entry->facts = recorder_->required;
+    entry->trace = trace.get();
+    *entry->slot = trace->address;
+  } else {
+    Trace& parent = *trace->parent;
+    const CodeCache::Window window(parent.address, parent.size);
+    isel::patchExit(parent.code, trace->parent_exit, parent.address, trace->address);
+    exits_[parent.first_exit + trace->parent_exit].has_side_trace = true;
+    parent.children.push_back(trace.get());
+    ++statistics_.side_traces;
+  }
+  ++statistics_.traces;
+  statistics_.code_bytes += trace->size;
+  if (options_.writes_perf_map) addToPerfMap(*trace);
+  traces_.push_back(std::move(trace));
+}
+
+}  // namespace limb::jit

@@ -1,0 +1,131 @@
+// Rules for the base library.
+#include "jit/helpers.h"
+#include "jit/record/instructions.h"
+#include "vm/runtime/metamethod.h"
+
+namespace limb::jit {
+
+using dag::Condition;
+
+namespace {
+
+// The first result of the function's fast form on its first argument, for a function where that follows from guards.
+bool giveFirstResultSeen(BuiltinCall& call) {
+  const vm::Value values[] = {call.callee.seen, call.seen(0)};
+  vm::Value results[vm::kMaxFastResults];
+  if (call.count() == 0 || call.builtin->fast(call.recorder.state, values + 1, 1, results) < 1) return false;
+  return call.give(call.recorder.constant(results[0]));
+}
+
+bool lacksField(Recorder& recorder, vm::Table* metatable, std::string_view name) {
+  if (metatable == nullptr) return true;
+  vm::String* key = vm::tryNewString(recorder.global, name.data(), name.size());
+  return key != nullptr && constantField(recorder, metatable, key).is(Tag::Nil);
+}
+
+bool type(Recorder&, BuiltinCall& call) {
+  call.typed(0);
+  return giveFirstResultSeen(call);
+}
+
+bool assertTrue(Recorder& recorder, BuiltinCall& call) {
+  if (call.seen(0).isFalsy()) return false;
+  recorder.guard(recorder.truthOf(call.loose(0)), ExitKind::Declined);
+  call.results = call.arguments;
+  return true;
+}
+
+bool select(Recorder& recorder, BuiltinCall& call) {
+  const vm::Value selector = call.seen(0);
+  const bool counts = selector.tag == Tag::ShortString && selector.string->view() == "#";
+  if (!counts && (!selector.isInteger() || selector.integer < 1)) return false;
+  if (!recorder.isConstant(call.typed(0)) && recorder.isWidened(ExitKind::Identity)) return false;
+  recorder.identify(call.typed(0));
+  if (counts) return call.give(Operand::integer(recorder.i64(call.count() - 1)));
+  for (int64_t index = selector.integer; index < call.count(); ++index) call.give(call.arguments[index]);
+  return true;
+}
+
+bool ipairs(Recorder& recorder, BuiltinCall& call) {
+  return giveFirstResultSeen(call) && call.give(call.loose(0)) && call.give(Operand::integer(recorder.i64(0)));
+}
+
+bool nextIndex(Recorder& recorder, BuiltinCall& call) {
+  if (!call.seen(0).isTable() || !call.seen(1).isInteger()) return false;
+  const Operand table = call.typed(0);
+  const Operand previous = call.typed(1);
+  Operand key = Operand::integer(recorder.add(previous.payload, 1));
+  key.seen = vm::Value::ofInteger(static_cast<int64_t>(previous.seen.bits + 1));
+  const Operand value = rawRead(recorder, table, key);
+  if (!recorder.follow(recorder.hasTag(value, Tag::Nil), value.seen.isNil(), ExitKind::Branch)) {
+    return call.give(key) && call.give(value);
+  }
+  return hasNoMetamethod(recorder, table, vm::Metamethod::Index) && call.give(Operand::nil());
+}
+
+bool pairs(Recorder& recorder, BuiltinCall& call) {
+  if (!call.seen(0).isTable() || recorder.isWidened(ExitKind::Shape)) return false;
+  const Operand table = call.typed(0);
+  return lacksField(recorder, pinMetatable(recorder, table), "__pairs") && giveFirstResultSeen(call) &&
+         call.give(table) && call.give(Operand::nil());
+}
+
+bool rawGet(Recorder& recorder, BuiltinCall& call) {
+  if (!call.seen(0).isTable() || call.count() < 2) return false;
+  const Operand table = call.typed(0);
+  return call.give(rawRead(recorder, table, call.typed(1)));
+}
+
+bool rawEqual(Recorder& recorder, BuiltinCall& call) {
+  if (call.count() < 2) return false;
+  const Operand left = call.typed(0);
+  return call.give(Operand::boolean(rawEquality(recorder, left, call.typed(1))));
+}
+
+bool rawLength(Recorder& recorder, BuiltinCall& call) {
+  return call.seen(0).isTable() && call.give(Operand::integer(lengthOf(recorder, call.typed(0).payload)));
+}
+
+bool getMetatable(Recorder& recorder, BuiltinCall& call) {
+  if (call.count() == 0 || recorder.isWidened(ExitKind::Shape)) return false;
+  vm::Table* metatable = pinMetatable(recorder, call.typed(0));
+  if (metatable == nullptr) return call.give(Operand::nil());
+  return lacksField(recorder, metatable, "__metatable") && call.give(recorder.constant(metatable));
+}
+
+bool setMetatable(Recorder& recorder, BuiltinCall& call) {
+  if (!call.seen(0).isTable() || !call.seen(1).isTable() || recorder.isWidened(ExitKind::Shape)) return false;
+  const Operand table = call.typed(0);
+  vm::Shape* shape = table.seen.table->shape;
+  vm::Table* metatable = call.seen(1).table;
+  if (shape->shape_kind != vm::ShapeKind::Shared || shape->metatable != nullptr || table.seen.table == metatable)
+    return false;
+  // A metatable made for this one object is not worth a trace of its own.
+  const bool is_known = recorder.isConstant(call.typed(1));
+  if (!is_known && (metatable->shape->shape_kind != vm::ShapeKind::Owned || recorder.isWidened(ExitKind::Identity)))
+    return false;
+  recorder.identify(call.typed(1));
+  if (!metamethodIn(recorder, metatable, vm::Metamethod::Gc).is(Tag::Nil)) return false;
+  if (!metamethodIn(recorder, metatable, vm::Metamethod::Mode).is(Tag::Nil)) return false;
+  vm::Shape* next = vm::tryShapeWithMetatable(recorder.global, shape, metatable);
+  if (next == nullptr) return false;
+  guardShape(recorder, table);
+  storeShape(recorder, table.payload, next);
+  return call.give(table);
+}
+
+bool toNumber(Recorder&, BuiltinCall& call) {
+  return call.count() == 1 && call.seen(0).isNumber() && call.give(call.typed(0));
+}
+
+constexpr NamedRule kRules[] = {
+    {"assert", assertTrue}, {"getmetatable", getMetatable}, {"ipairs", ipairs},     {"ipairs.iterator", nextIndex},
+    {"pairs", pairs},       {"rawequal", rawEqual},         {"rawget", rawGet},     {"rawlen", rawLength},
+    {"select", select},     {"setmetatable", setMetatable}, {"tonumber", toNumber}, {"type", type},
+};
+
+}  // namespace
+
+std::span<const NamedRule> baseRules() { return kRules; }
+
+}  // namespace limb::jit

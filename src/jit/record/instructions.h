@@ -1,0 +1,129 @@
+// The recording of each instruction, by topic. Each function emits the instruction at Recorder::pc.
+#pragma once
+
+#include <optional>
+
+#include "jit/record/builtins.h"
+#include "vm/runtime/number.h"
+#include "vm/runtime/shape.h"
+
+namespace limb::jit {
+
+using vm::Bytecode;
+using vm::Opcode;
+
+// An open list is held in registers up to this length.
+constexpr int kMostOpenValues = 40;
+
+// instructions.cpp
+void recordInstruction(Recorder& recorder);
+// Leaves the instruction to the runtime, with everything in the stack.
+void recordSlowly(Recorder& recorder);
+// Writes the frames out and tells the thread where it is, before a call that can run Lua, collect or raise.
+void publishState(Recorder& recorder);
+Operand constantOperand(Recorder& recorder, int index);
+Operand registerOrConstant(Recorder& recorder, Bytecode code);  // RK[C]
+
+// arithmetic.cpp
+void recordArithmetic(Recorder& recorder, Bytecode code);
+void recordUnary(Recorder& recorder, Bytecode code);
+void recordLength(Recorder& recorder, Bytecode code);
+void recordConcatenation(Recorder& recorder, Bytecode code);
+// Nothing when an operand is not a number, or the operation would raise.
+std::optional<Operand> numberArithmetic(Recorder& recorder, vm::Arithmetic operation, const Operand& left,
+                                        const Operand& right);
+Ref exactInteger(Recorder& recorder, const Operand& number);  // kNoRef unless the typed operand has such a value
+
+// branches.cpp
+void recordComparison(Recorder& recorder, Bytecode code);
+void recordTest(Recorder& recorder, Bytecode code);
+void recordTestSet(Recorder& recorder, Bytecode code);
+void branchOn(Recorder& recorder, Ref condition, bool holds);  // ends the test at `pc`
+Ref numberLess(Recorder& recorder, const Operand& left, const Operand& right, bool or_equal);
+Ref rawEquality(Recorder& recorder, const Operand& left, const Operand& right);
+
+// loops.cpp
+void recordForPrep(Recorder& recorder, Bytecode code);
+void recordForLoop(Recorder& recorder, Bytecode code);
+void recordIteratorPrep(Recorder& recorder, Bytecode code);
+void recordIteratorCall(Recorder& recorder, Bytecode code);
+void recordIteratorLoop(Recorder& recorder, Bytecode code);
+
+// table_reads.cpp
+void recordIndex(Recorder& recorder, Bytecode code);
+vm::Shape* guardShape(Recorder& recorder, const Operand& table);
+// Guards which metatable a typed value has, and gives it.
+vm::Table* pinMetatable(Recorder& recorder, const Operand& value);
+bool hasNoMetamethod(Recorder& recorder, const Operand& object, vm::Metamethod event);  // guards it, when true
+Ref loadMetatable(Recorder& recorder, const Operand& object);                           // of a table or a userdata
+void guardNoDictionary(Recorder& recorder, const Operand& table);
+bool isIndexKey(Recorder& recorder, const Operand& key, int64_t& seen_key);
+Operand constantField(Recorder& recorder, vm::Table* table, vm::String* name);         // raw, and typed
+Operand metamethodIn(Recorder& recorder, vm::Table* metatable, vm::Metamethod event);  // typed; nil for no metatable
+Operand metamethodOf(Recorder& recorder, const Operand& value, vm::Metamethod event);
+Operand rawRead(Recorder& recorder, const Operand& table, const Operand& key);  // perhaps of unknown type
+Operand loadElement(Recorder& recorder, const Operand& table, Ref index, const vm::Value& seen);
+Ref lengthOf(Recorder& recorder, Ref table);
+Ref elementAddress(Recorder& recorder, const Operand& table, Ref index);  // guards on the kind seen
+
+// table_writes.cpp
+void recordNewIndex(Recorder& recorder, Bytecode code);
+void recordNewTable(Recorder& recorder, Bytecode code);
+void recordSetList(Recorder& recorder, Bytecode code);
+// These emit no effect when they give false.
+bool tryAppend(Recorder& recorder, const Operand& table, const Operand& value);
+bool tryRemoveLast(Recorder& recorder, const Operand& table);
+void storeShape(Recorder& recorder, Ref table, vm::Shape* shape);
+
+// upvalues.cpp
+Operand readUpvalue(Recorder& recorder, int index);
+void recordSetUpvalue(Recorder& recorder, Bytecode code);
+void recordClosure(Recorder& recorder, Bytecode code);
+void recordClose(Recorder& recorder, Bytecode code);
+bool hasNothingToClose(Recorder& recorder, int first_register);  // guards that no __close is due
+void closeUpvalues(Recorder& recorder, int first_register);
+
+// calls.cpp
+void recordCall(Recorder& recorder, Bytecode code);
+void recordCallAt(Recorder& recorder, int function_slot, int argument_count, int wanted);  // or kUnknownCount
+// Calls a handler for the instruction at `pc`, and finishes the instruction with its result.
+void callMetamethod(Recorder& recorder, const Operand& handler, std::initializer_list<Operand> arguments);
+void recordPrologue(Recorder& recorder);  // of a frame in Phase::Called
+void checkStack(Recorder& recorder, int top);
+void countCCalls(Recorder& recorder, int change);
+// Makes the count of the open list a constant, unless it varies too much here.
+bool pinOpenCount(Recorder& recorder);
+void recordTransfer(Recorder& recorder);  // leaves a call or return to the runtime, and ends the trace
+
+// builtins.cpp. Both give false when the function has to be called in full.
+bool recordByRule(BuiltinCall& call);
+bool recordFastCall(BuiltinCall& call, int result_slot);  // places the results too
+bool callByRule(Recorder& recorder, const Operand& handler, std::initializer_list<Operand> arguments, Operand& result);
+const vm::Builtin* pinBuiltin(Recorder& recorder, Operand& callee);  // null for any other C function
+
+// string_rules.cpp
+Ref stringLength(Recorder& recorder, const Operand& text);
+Operand stringOperand(Recorder& recorder, Ref text);  // short or long
+
+// returns.cpp
+Operand nilUnless(Recorder& recorder, Ref exists, const Operand& value);
+void recordReturn(Recorder& recorder, Bytecode code);
+void placeResults(Recorder& recorder, int slot, std::span<const Operand> results, int wanted);
+void finishMetamethod(Recorder& recorder, const Operand& result);
+void receiveResults(Recorder& recorder, int slot);  // starts a trace in Phase::Returned
+int wantedResults(Bytecode call);
+
+// varargs.cpp
+void recordVarargPrep(Recorder& recorder, Bytecode code);
+void recordVararg(Recorder& recorder, Bytecode code);
+Ref calledBase(Recorder& recorder);  // the base that the last frame had before VARARGPREP
+
+// links.cpp
+void openLoop(Recorder& recorder);  // at the start of an entry's trace
+void poll(Recorder& recorder);
+bool endsHere(Recorder& recorder);  // links to another trace, if this is the place for it
+// Ends the trace by calling `target` for the last frame, which is in Phase::Called.
+void callThroughEntry(Recorder& recorder, Ref target, Ref argument_count);
+void endWithJump(Recorder& recorder, Ref target, std::initializer_list<Ref> arguments);
+
+}  // namespace limb::jit

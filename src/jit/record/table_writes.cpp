@@ -1,0 +1,291 @@
+// Making tables and storing in them, and following __newindex.
+#include "jit/helpers.h"
+#include "jit/record/instructions.h"
+#include "vm/runtime/metamethod.h"
+
+namespace limb::jit {
+
+using dag::Condition;
+using dag::Op;
+using vm::ArrayKind;
+using vm::Metamethod;
+using vm::ShapeKind;
+
+namespace {
+
+// A field that is watched can be invalidated this often before it stays variable.
+constexpr int kMostRefusals = 3;
+
+bool suits(ArrayKind kind, const vm::Value& value) {
+  if (kind == ArrayKind::Any) return !value.isNil();
+  if (kind == ArrayKind::Boolean) return value.tag == Tag::False || value.tag == Tag::True;
+  return value.tag == (kind == ArrayKind::Integer ? Tag::Integer : Tag::Float);
+}
+
+Operand guardSuits(Recorder& recorder, ArrayKind kind, const Operand& value) {
+  if (value.tag == kNoRef) return value;
+  if (kind == ArrayKind::Any) {
+    recorder.guard(recorder.builder.invert(recorder.hasTag(value, Tag::Nil)), ExitKind::Type);
+  } else if (kind == ArrayKind::Boolean) {
+    const Ref above_nil = recorder.builder.binary(Op::Sub, value.tag, recorder.builder.constant(dag::kI8, 1));
+    recorder.guard(recorder.compare(Condition::LessU, above_nil, 2), ExitKind::Type);
+  } else {
+    return recorder.typed(value);
+  }
+  return value;
+}
+
+void storeElement(Recorder& recorder, const Operand& table, Ref address, const Operand& value) {
+  const ArrayKind kind = table.seen.table->array_kind;
+  const dag::Access access = memory::elements(static_cast<int>(kind));
+  recorder.forgetSnapshot();
+  if (kind != ArrayKind::Any) {
+    return recorder.builder.store(address, 0, kind == ArrayKind::Boolean ? recorder.tagOf(value) : value.payload,
+                                  access);
+  }
+  recorder.storeValue(address, 0, value, access);
+  recorder.barrier(table.payload, address, value);
+}
+
+void storeLength(Recorder& recorder, Ref table, Ref length) {
+  recorder.forgetSnapshot();
+  recorder.builder.store(table, offsetof(vm::Table, length), recorder.builder.convert(Op::Truncate, dag::kI32, length),
+                         memory::kLength);
+}
+
+Ref capacityOf(Recorder& recorder, Ref table) {
+  return recorder.loadUnsigned(dag::kI32, table, offsetof(vm::Table, capacity), memory::kArray);
+}
+
+bool canAppend(Recorder& recorder, const vm::Table* table, const vm::Value& value) {
+  return table->length < table->capacity && suits(table->array_kind, value) && !recorder.isWidened(ExitKind::Shape);
+}
+
+void guardNotNil(Recorder& recorder, Ref address) {
+  const Ref tag = recorder.builder.load(dag::kI8, address, offsetof(vm::Value, tag), memory::elements(0));
+  recorder.guard(recorder.compare(Condition::NotEqual, tag, static_cast<int>(Tag::Nil)), ExitKind::Bounds);
+}
+
+bool replaceElement(Recorder& recorder, const Operand& table, Ref index, uint64_t seen_index, const Operand& value) {
+  const vm::Table* real = table.seen.table;
+  const bool is_hole = vm::elementAt(real, seen_index).isNil();
+  const bool makes_hole = value.is(Tag::Nil) && real->array_kind == ArrayKind::Any;
+  if (!makes_hole && !suits(real->array_kind, value.seen)) return false;
+  if (is_hole && !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
+  const Ref length = lengthOf(recorder, table.payload);
+  recorder.guard(recorder.builder.compare(Condition::LessU, index, length), ExitKind::Bounds);
+  if (makes_hole)
+    recorder.guard(recorder.builder.compare(Condition::NotEqual, recorder.add(index, 1), length), ExitKind::Bounds);
+  const Ref address = elementAddress(recorder, table, index);
+  if (real->array_kind == ArrayKind::Any && !is_hole) guardNotNil(recorder, address);
+  storeElement(recorder, table, address, makes_hole ? value : guardSuits(recorder, real->array_kind, value));
+  return true;
+}
+
+bool storeInArray(Recorder& recorder, const Operand& table, Ref key, int64_t seen_key, const Operand& value) {
+  if (recorder.isWidened(ExitKind::Bounds) || recorder.isWidened(ExitKind::Shape)) return false;
+  const vm::Table* real = table.seen.table;
+  const uint64_t seen_index = static_cast<uint64_t>(seen_key) - 1;
+  const Ref index = recorder.add(key, -1);
+  const Ref length = lengthOf(recorder, table.payload);
+  if (seen_index + 1 == real->length && real->length != 0 && value.seen.isNil()) {
+    recorder.typed(value);
+    recorder.guard(recorder.builder.compare(Condition::Equal, key, length), ExitKind::Bounds);
+    return tryRemoveLast(recorder, table);
+  }
+  if (seen_index < real->length) return replaceElement(recorder, table, index, seen_index, value);
+  if (seen_index != real->length || !canAppend(recorder, real, value.seen)) return false;
+  if (!hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
+  recorder.guard(recorder.builder.compare(Condition::Equal, index, length), ExitKind::Bounds);
+  return tryAppend(recorder, table, value);
+}
+
+void storeSlot(Recorder& recorder, Ref table, int slot, const Operand& value) {
+  const Ref slots = recorder.builder.load(dag::kI64, table, offsetof(vm::Table, slots), memory::kShape);
+  const int64_t offset = slot * int64_t{sizeof(vm::Value)};
+  recorder.storeValue(slots, offset, value, memory::field(slot));
+  recorder.barrier(table, recorder.add(slots, offset), value);
+}
+
+bool replaceField(Recorder& recorder, const Operand& table, int slot, const Operand& value) {
+  vm::Table* real = table.seen.table;
+  if (!vm::allowDirectStore(real, slot)) {
+    // This very store ends the watch, so a later recording can store directly.
+    if (recorder.profile->at(recorder.pc).refusals++ >= kMostRefusals) return false;
+    recorder.drop("a constant field is assigned");
+    return true;
+  }
+  guardShape(recorder, table);
+  if (!hasNoMetamethod(recorder, table, Metamethod::NewIndex)) {
+    if (real->slots[slot].isNil()) return false;
+    const Ref slots = recorder.builder.load(dag::kI64, table.payload, offsetof(vm::Table, slots), memory::kShape);
+    const Operand old =
+        recorder.loadValue(slots, slot * int64_t{sizeof(vm::Value)}, memory::field(slot), real->slots[slot]);
+    recorder.follow(recorder.hasTag(old, Tag::Nil), false, ExitKind::Loaded);
+  }
+  storeSlot(recorder, table.payload, slot, value);
+  return true;
+}
+
+// The interpreter adds no key for a nil, and a trace must not either: the order of keys shows.
+bool addField(Recorder& recorder, const Operand& table, vm::String* name, const Operand& value) {
+  const vm::Table* real = table.seen.table;
+  const int slot = static_cast<int>(real->shape->key_count);
+  if (real->shape->shape_kind != ShapeKind::Shared || (slot >= real->slot_capacity && !value.seen.isNil()))
+    return false;
+  vm::Shape* shape = guardShape(recorder, table);
+  if (!hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
+  if (recorder.follow(recorder.hasTag(value, Tag::Nil), value.seen.isNil(), ExitKind::Type)) return true;
+  vm::Shape* next = vm::tryShapeWithKey(recorder.global, shape, name);
+  if (next == nullptr) return false;
+  const Ref capacity =
+      recorder.builder.load(dag::kI8, table.payload, offsetof(vm::Table, slot_capacity), memory::kShape);
+  recorder.guard(recorder.compare(Condition::GreaterU, capacity, slot), ExitKind::Bounds);
+  const Ref slots = recorder.builder.load(dag::kI64, table.payload, offsetof(vm::Table, slots), memory::kShape);
+  recorder.storeValue(slots, slot * int64_t{sizeof(vm::Value)}, value, memory::field(slot));
+  storeShape(recorder, table.payload, next);
+  return true;
+}
+
+bool storeField(Recorder& recorder, const Operand& table, vm::String* name, const Operand& value) {
+  const vm::Shape* shape = table.seen.table->shape;
+  if (shape->shape_kind == ShapeKind::Dictionary || recorder.isWidened(ExitKind::Shape)) return false;
+  const int slot = shape->find(name);
+  if (slot >= 0) return replaceField(recorder, table, slot, value);
+  return !recorder.isWidened(ExitKind::Bounds) && addField(recorder, table, name, value);
+}
+
+void storeByHelper(Recorder& recorder, const Operand& table, const Operand& key, const Operand& value, bool is_field) {
+  if (recorder.isWidened(ExitKind::Declined)) return recordSlowly(recorder);
+  const Ref stored_value = recorder.toScratch(0, value);
+  Ref stored = kNoRef;
+  if (is_field) {
+    stored = recorder.call(dag::kI8, &tryStoreField, {recorder.context(), table.payload, key.payload, stored_value},
+                           kChangesTables);
+  } else {
+    stored =
+        recorder.call(dag::kI8, &tryStore,
+                      {recorder.context(), table.payload, recorder.toScratch(1, key), stored_value}, kChangesTables);
+  }
+  recorder.guard(recorder.compare(Condition::NotEqual, stored, 0), ExitKind::Declined);
+}
+
+void storeByMetamethod(Recorder& recorder, const Operand& object, const Operand& key, const Operand& value) {
+  if (recorder.isWidened(ExitKind::Shape)) return recordSlowly(recorder);
+  if (object.is(Tag::Table))
+    recorder.follow(recorder.hasTag(rawRead(recorder, object, key), Tag::Nil), true, ExitKind::Loaded);
+  const Operand handler = metamethodOf(recorder, object, Metamethod::NewIndex);
+  callMetamethod(recorder, handler, {object, key, value});
+}
+
+Operand keyOf(Recorder& recorder, Bytecode code) {
+  if (code.opcode() == Opcode::SetI) return recorder.constant(vm::Value::ofInteger(code.b()));
+  if (code.opcode() != Opcode::SetTable) return constantOperand(recorder, code.b());
+  const int slot = recorder.slotOf(code.b());
+  return recorder.isWidened(ExitKind::Type) ? recorder.read(slot) : recorder.readTyped(slot);
+}
+
+}  // namespace
+
+void storeShape(Recorder& recorder, Ref table, vm::Shape* shape) {
+  dag::Builder& builder = recorder.builder;
+  recorder.forgetSnapshot();
+  builder.store(table, offsetof(vm::Table, shape_id), builder.constant(dag::kI32, shape->id), memory::kShape);
+  builder.store(table, offsetof(vm::Table, shape), recorder.reference(shape), memory::kShape);
+  recorder.barrier(table, table, Operand::of(Tag::Shape, kNoRef));
+}
+
+bool tryAppend(Recorder& recorder, const Operand& table, const Operand& value) {
+  if (!canAppend(recorder, table.seen.table, value.seen)) return false;
+  const Ref length = lengthOf(recorder, table.payload);
+  recorder.guard(recorder.builder.compare(Condition::LessU, length, capacityOf(recorder, table.payload)),
+                 ExitKind::Bounds);
+  const Ref address = elementAddress(recorder, table, length);
+  const Operand element = guardSuits(recorder, table.seen.table->array_kind, value);
+  storeLength(recorder, table.payload, recorder.add(length, 1));
+  storeElement(recorder, table, address, element);
+  return true;
+}
+
+bool tryRemoveLast(Recorder& recorder, const Operand& table) {
+  const vm::Table* real = table.seen.table;
+  if (real->length == 0 || (real->length > 1 && vm::elementAt(real, real->length - 2).isNil())) return false;
+  dag::Builder& builder = recorder.builder;
+  const Ref length = lengthOf(recorder, table.payload);
+  recorder.guard(recorder.compare(Condition::NotEqual, length, 0), ExitKind::Bounds);
+  const Ref shorter = recorder.add(length, -1);
+  // The new last element must not be a hole. With one element, this looks at that one, which is none.
+  const Ref before = builder.binary(Op::MaxS, recorder.add(shorter, -1), recorder.i64(0));
+  const Ref address = elementAddress(recorder, table, before);
+  if (real->array_kind == ArrayKind::Any) guardNotNil(recorder, address);
+  storeLength(recorder, table.payload, shorter);
+  return true;
+}
+
+void recordNewIndex(Recorder& recorder, Bytecode code) {
+  const Operand object = code.opcode() == Opcode::SetTabUp ? recorder.typed(readUpvalue(recorder, code.a()))
+                                                           : recorder.readTyped(recorder.slotOf(code.a()));
+  const Operand key = keyOf(recorder, code);
+  const Operand value = registerOrConstant(recorder, code);
+  const bool has_handler = !vm::findMetamethod(recorder.global, object.seen, Metamethod::NewIndex)->isNil();
+  if (!object.is(Tag::Table) || (has_handler && vm::rawGet(object.seen.table, key.seen).isNil())) {
+    return storeByMetamethod(recorder, object, key, value);
+  }
+  const bool is_field = code.opcode() == Opcode::SetField || code.opcode() == Opcode::SetTabUp;
+  int64_t seen_key = 0;
+  if (key.is(Tag::ShortString) && recorder.isConstant(key)) {
+    const bool may_add = is_field || object.seen.table->shape->find(key.seen.string) >= 0;
+    if (may_add && storeField(recorder, object, key.seen.string, value)) return;
+  } else if (isIndexKey(recorder, key, seen_key)) {
+    if (storeInArray(recorder, object, exactInteger(recorder, key), seen_key, value)) return;
+  }
+  storeByHelper(recorder, object, key, value, is_field);
+}
+
+void recordNewTable(Recorder& recorder, Bytecode code) {
+  vm::learnTableSites(recorder.global);
+  const vm::TableSite site = recorder.instruction()->site;
+  if (code.k() || code.c() > site.element_count) return recordSlowly(recorder);
+  dag::Builder& builder = recorder.builder;
+  vm::Shape* shape = vm::emptyShape(recorder.global);
+  const Ref table = recorder.allocate(site.cellSize());
+  const uint64_t header = static_cast<uint64_t>(Tag::Table) | static_cast<uint64_t>(site.array_kind) << 16 |
+                          uint64_t{site.slot_count} << 24 | uint64_t{shape->id} << 32;
+  builder.store(table, 0, recorder.i64(static_cast<int64_t>(header)), memory::kShape);
+  builder.store(table, offsetof(vm::Table, shape), recorder.reference(shape), memory::kShape);
+  builder.store(table, offsetof(vm::Table, slots), recorder.add(table, sizeof(vm::Table)), memory::kShape);
+  const Ref array = recorder.add(table, static_cast<int64_t>(sizeof(vm::Table) + site.slot_count * sizeof(vm::Value)));
+  builder.store(table, offsetof(vm::Table, array), array, memory::kArray);
+  builder.store(table, offsetof(vm::Table, length), builder.constant(dag::kI32, 0), memory::kLength);
+  builder.store(table, offsetof(vm::Table, capacity), builder.constant(dag::kI32, site.element_count), memory::kArray);
+  recorder.has_allocated = true;
+  recorder.write(recorder.slotOf(code.a()), Operand::of(Tag::Table, table));
+}
+
+void recordSetList(Recorder& recorder, Bytecode code) {
+  const int slot = recorder.slotOf(code.a());
+  if (code.k() || (code.b() == 0 && !pinOpenCount(recorder))) return recordSlowly(recorder);
+  const int count = code.b() != 0
+                        ? code.b()
+                        : recorder.open.first + static_cast<int>(recorder.constantOf(recorder.open.count)) - slot - 1;
+  const Operand table = recorder.readTyped(slot);
+  const vm::Table* real = table.seen.table;
+  bool fits = code.c() == 0 && real->length == 0 && static_cast<uint32_t>(count) <= real->capacity;
+  for (int index = 1; index <= count; ++index) fits = fits && suits(real->array_kind, recorder.observed(slot + index));
+  if (!fits || recorder.isWidened(ExitKind::Type) || recorder.isWidened(ExitKind::Shape)) return recordSlowly(recorder);
+
+  recorder.guard(recorder.compare(Condition::Equal, lengthOf(recorder, table.payload), 0), ExitKind::Shape);
+  recorder.guard(recorder.compare(Condition::GreaterEqualU, capacityOf(recorder, table.payload), count),
+                 ExitKind::Shape);
+  const Ref array = elementAddress(recorder, table, recorder.i64(0));
+  Operand values[vm::Bytecode::kMaxOperand + kMostOpenValues];
+  for (int index = 0; index < count; ++index)
+    values[index] = guardSuits(recorder, real->array_kind, recorder.read(slot + 1 + index));
+  storeLength(recorder, table.payload, recorder.i64(count));
+  const auto size = static_cast<int64_t>(vm::elementSize(real->array_kind));
+  for (int index = 0; index < count; ++index)
+    storeElement(recorder, table, recorder.add(array, index * size), values[index]);
+  recorder.open = {};
+}
+
+}  // namespace limb::jit

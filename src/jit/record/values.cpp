@@ -1,0 +1,160 @@
+// Operands to and from memory: constants, tags, boxes, stores and their barriers.
+#include <algorithm>
+
+#include "jit/engine.h"
+#include "jit/record/builtins.h"
+#include "vm/runtime/string.h"
+
+namespace limb::jit {
+
+using dag::Condition;
+using dag::Op;
+
+namespace {
+
+constexpr int64_t kTagOffset = offsetof(vm::Value, tag);
+
+}  // namespace
+
+Ref Recorder::reference(const vm::Object* object) {
+  auto& references = trace->references;
+  if (std::ranges::find(references, object) == references.end()) references.push_back(const_cast<vm::Object*>(object));
+  return builder.address(object);
+}
+
+void Recorder::depend(vm::Object* object, vm::String* key) {
+  reference(object);
+  if (key != nullptr) reference(key);
+  const Dependency dependency{object, key};
+  if (std::ranges::find(dependencies, dependency) == dependencies.end()) dependencies.push_back(dependency);
+}
+
+Operand Recorder::constant(const vm::Value& value) {
+  Operand result = Operand::of(value.tag, kNoRef);
+  result.seen = value;
+  if (value.isBox()) {
+    // A box has no identity, so the trace need not keep this one. It does, to store it without allocating.
+    result.type_code = value.box->type_code;
+    result.unboxed = builder.constantWords(typeOfBox(result.type_code), {value.box->words(), value.box->word_count});
+  }
+  if (value.isCollectable()) {
+    result.payload = reference(value.object);
+  } else if (value.isFloat()) {
+    result.payload = builder.floatConstant(dag::kF64, value.number);
+  } else if (value.tag > Tag::True) {
+    result.payload = i64(value.integer);
+  }
+  return result;
+}
+
+bool Recorder::isConstant(const Operand& value) const {
+  if (!value.isTyped()) return false;
+  if (value.payload != kNoRef) return isConstant(value.payload);
+  return value.unboxed == kNoRef || isConstant(value.unboxed);
+}
+
+Ref Recorder::tagOf(const Operand& value) {
+  if (value.tag != kNoRef) return value.tag;
+  const auto of = [this](Tag tag) { return builder.constant(dag::kI8, static_cast<int>(tag)); };
+  if (value.condition != kNoRef) return builder.select(value.condition, of(Tag::True), of(Tag::False));
+  return of(value.type);
+}
+
+Ref Recorder::hasTag(const Operand& value, Tag tag) {
+  if (value.tag != kNoRef) return compare(Condition::Equal, value.tag, static_cast<int>(tag));
+  if (value.isTyped() || (tag != Tag::True && tag != Tag::False)) return builder.constant(dag::kBool, value.is(tag));
+  return tag == Tag::True ? value.condition : builder.invert(value.condition);
+}
+
+Ref Recorder::truthOf(const Operand& value) {
+  if (value.condition != kNoRef) return value.condition;
+  if (value.isTyped()) return builder.constant(dag::kBool, value.type > Tag::False);
+  return compare(Condition::GreaterU, value.tag, static_cast<int>(Tag::False));
+}
+
+Ref Recorder::bitsOf(const Operand& value) {
+  if (value.payload == kNoRef) return value.unboxed == kNoRef ? kNoRef : box(value);
+  return value.is(Tag::Float) ? builder.convert(Op::Bitcast, dag::kI64, value.payload) : value.payload;
+}
+
+Ref Recorder::toFloat(const Operand& number) {
+  return number.is(Tag::Float) ? number.payload : builder.convert(Op::SignedToFloat, dag::kF64, number.payload);
+}
+
+Ref Recorder::allocate(size_t size) {
+  const size_t list = offsetof(vm::Global, heap.free_cells) + vm::sizeClassOf(size) * sizeof(void*);
+  return builder.emit(Op::Allocate, dag::kI64, kNoRef, kNoRef, kNoRef, static_cast<int64_t>(list));
+}
+
+// Masks and integers of odd widths are kept as whole words, whose unused bits are zero.
+Ref Recorder::box(const Operand& value) {
+  for (const auto& [unboxed, type_code, existing] : boxes_) {
+    if (unboxed == value.unboxed && type_code == value.type_code) return existing;
+  }
+  Ref contents = value.unboxed;
+  const dag::Type type = graph.typeOf(contents);
+  const int words = type.wordCount();
+  const Ref cell = allocate(sizeof(vm::Box) + words * 8);
+  const uint64_t header = static_cast<uint64_t>(value.type) | words << 16 | uint64_t{value.type_code} << 32;
+  builder.store(cell, 0, i64(static_cast<int64_t>(header)), memory::kMark);
+  if (type.isMask()) contents = builder.convert(Op::Bitcast, dag::Type::integer(type.lanes), contents);
+  if (!graph.typeOf(contents).isVector()) {
+    contents = builder.convert(Op::ZeroExtend, dag::Type::integer(words * 64), contents);
+  } else if (type.totalBits() % 64 != 0) {
+    builder.store(cell, words * 8, i64(0), memory::kConstant);
+  }
+  builder.store(cell, sizeof(vm::Box), contents, memory::kConstant);
+  boxes_.push_back({value.unboxed, value.type_code, cell});
+  return cell;
+}
+
+Ref Recorder::loadBoxed(Ref cell, dag::Type type) {
+  if (type.isVector() && !type.isMask()) return builder.load(type, cell, sizeof(vm::Box), memory::kConstant);
+  const Ref words = builder.load(dag::Type::integer(type.wordCount() * 64), cell, sizeof(vm::Box), memory::kConstant);
+  return builder.convert(Op::Bitcast, type, builder.convert(Op::Truncate, dag::Type::integer(type.totalBits()), words));
+}
+
+Operand Recorder::loadValue(Ref base, int64_t offset, dag::Access access, const vm::Value& seen) {
+  const Ref tag = builder.load(dag::kI8, base, offset + kTagOffset, access);
+  Operand value = Operand::dynamic(tag, builder.load(dag::kI64, base, offset, access));
+  value.seen = seen;
+  return value;
+}
+
+Operand Recorder::loadSettled(Ref base, int64_t offset, dag::Access access, const vm::Value& seen) {
+  if (!seen.isFloat() || isWidened(ExitKind::Loaded)) return settle(loadValue(base, offset, access, seen));
+  const Ref tag = builder.load(dag::kI8, base, offset + kTagOffset, access);
+  guard(compare(Condition::Equal, tag, static_cast<int>(Tag::Float)), ExitKind::Loaded);
+  Operand value = Operand::number(builder.load(dag::kF64, base, offset, access));
+  value.seen = seen;
+  return value;
+}
+
+void Recorder::storeValue(Ref base, int64_t offset, const Operand& value, dag::Access access) {
+  forgetSnapshot();
+  const Ref payload = value.is(Tag::Float) ? value.payload : bitsOf(value);
+  if (payload != kNoRef) builder.store(base, offset, payload, access);
+  builder.store(base, offset + kTagOffset, tagOf(value), access);
+}
+
+void Recorder::barrier(Ref owner, Ref address, const Operand& value) {
+  if (value.condition != kNoRef || (value.isTyped() && !vm::isCollectable(value.type))) return;
+  const Ref mark = builder.load(dag::kI8, owner, offsetof(vm::Object, mark), memory::kMark);
+  const Ref bit = builder.binary(Op::And, mark, builder.constant(dag::kI8, vm::kMarkNeedsBarrier));
+  const Ref needed = compare(Condition::NotEqual, bit, 0);
+  if (isConstant(needed) && constantOf(needed) == 0) return;
+  const Ref operands[] = {needed, i64(reinterpret_cast<int64_t>(&vm::rememberStore)), context(), owner, address};
+  const dag::CallEffects effects{memory::setOf(memory::kMark), memory::setOf(memory::kMark)};
+  builder.emitList(Op::CallIf, dag::kVoid, operands, __builtin_bit_cast(int64_t, effects));
+}
+
+Ref Recorder::scratch(int index) { return builder.address(&engine.data().scratch[index]); }
+
+Ref Recorder::toScratch(int index, const Operand& value) {
+  const Ref kept = snapshot_;  // nothing that an exit rebuilds is in the scratch values
+  storeValue(scratch(index), 0, value, memory::kPrivate);
+  snapshot_ = kept;
+  return scratch(index);
+}
+
+}  // namespace limb::jit

@@ -1,0 +1,51 @@
+// What the compiler has done, for --stats.
+#pragma once
+
+#include <cstdint>
+
+namespace limb::jit {
+
+struct Statistics {
+  uint64_t traces = 0;
+  uint64_t side_traces = 0;
+  uint64_t aborts = 0;         // recordings that were dropped
+  uint64_t exits = 0;          // to the interpreter
+  uint64_t invalidations = 0;  // traces whose constants changed or died
+  uint64_t flushes = 0;
+  uint64_t code_bytes = 0;
+  uint64_t nodes = 0;  // as recorded
+  uint64_t compile_ns = 0;
+  // The parts of compile_ns.
+  uint64_t record_ns = 0;
+  uint64_t optimize_ns = 0;
+  uint64_t legalize_ns = 0;
+  uint64_t backend_ns = 0;
+  uint64_t install_ns = 0;
+};
+
+struct StatisticName {
+  const char* name;
+  uint64_t Statistics::*field;
+  uint64_t unit;
+};
+
+constexpr StatisticName kStatisticNames[] = {
+    {"traces", &Statistics::traces, 1},
+    {"side_traces", &Statistics::side_traces, 1},
+    {"aborts", &Statistics::aborts, 1},
+    {"exits", &Statistics::exits, 1},
+    {"invalidations", &Statistics::invalidations, 1},
+    {"flushes", &Statistics::flushes, 1},
+    {"code_bytes", &Statistics::code_bytes, 1},
+    {"nodes", &Statistics::nodes, 1},
+    {"compile_us", &Statistics::compile_ns, 1000},
+    {"record_us", &Statistics::record_ns, 1000},
+    {"optimize_us", &Statistics::optimize_ns, 1000},
+    {"legalize_us", &Statistics::legalize_ns, 1000},
+    {"backend_us", &Statistics::backend_ns, 1000},
+    {"install_us", &Statistics::install_ns, 1000},
+};
+
+uint64_t nanoseconds();  // of a steady clock
+
+}  // namespace limb::jit

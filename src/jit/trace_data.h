@@ -1,0 +1,32 @@
+// Writable memory beside the code, which traces address directly.
+#pragma once
+
+#include "jit/position.h"
+
+namespace limb::jit {
+
+constexpr int kScratchCount = 272;
+constexpr int kSmallShadow = 64;
+constexpr int kLargeShadow = 512;
+
+struct TraceData {
+  // Link slots of the shared traces.
+  const void* dispatch_return;   // finds the code for any Return that no trace was waiting for
+  const void* protected_return;  // finishes pcall
+  const void* cold_return;
+  const void* cold_call;
+
+  int64_t unpaid_allocations;  // loop passes left until the collector is charged for objects that were never made
+  uint64_t transfer[4];        // Params that a helper hands back
+  vm::Value scratch[kScratchCount];
+
+  // No value rests in a shadow across a call that can run Lua, so all threads and activations share these.
+  alignas(64) uint8_t small_shadows[kMaxSlots][kSmallShadow];
+  uint8_t large_shadows[kMaxSlots][kLargeShadow];
+
+  uint8_t* shadow(int slot, int byte_count) {
+    return byte_count <= kSmallShadow ? small_shadows[slot] : large_shadows[slot];
+  }
+};
+
+}  // namespace limb::jit
