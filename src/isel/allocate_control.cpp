@@ -34,7 +34,7 @@ void Allocator::allocateEntry(std::span<const Operand> operands) {
 
 void Allocator::allocateExit(const Instruction& instruction) {
   const ExitUse& use = program_->exits[program_->operandsOf(instruction)[0].number];
-  const std::span<const Value> leaves(program_->leaves.data() + use.first_leaf, use.leaf_count);
+  const std::span<const Value> leaves(program_->leaves.begin() + use.first_leaf, use.leaf_count);
   std::vector<ExitSite>& exits = code_->exits;
   auto locations = static_cast<uint32_t>(code_->locations.size());
   if (!has_moved_ && !exits.empty() && exits.back().recipe == use.recipe) {
@@ -47,7 +47,7 @@ void Allocator::allocateExit(const Instruction& instruction) {
   }
   has_moved_ = false;
   exits.push_back({use.snapshot_number, use.client_number, use.recipe, locations, 0});
-  out_.instructions.push_back({instruction.inst, 0, instruction.flag});
+  out_.instructions.push({instruction.inst, 0, instruction.flag});
   if (!use.is_last) return;
   for (const Value leaf : leaves) {
     if (diesHere(leaf)) release(leaf);
@@ -68,7 +68,8 @@ void Allocator::preserveAcrossCall(Value value) {
 
 void Allocator::allocateCall(std::span<const Operand> operands) {
   const std::span<const Operand> arguments = operands.subspan(2);
-  for (const Operand& argument : arguments) {
+  for (size_t index = arguments.size(); index-- > 0;) {
+    const Operand& argument = arguments[index];
     if (!argument.isRegister()) continue;
     ValueState& value = state(argument.value);
     value.next_use = std::min<Position>(argument.number, value.next_pass_use);
@@ -129,19 +130,19 @@ void Allocator::allocateCallIf(const Instruction& instruction) {
       const ValueInfo& kind = info(operand.value);
       if (kind.bank != bank) continue;
       while (bank == Bank::Vector && out_.operands.size() - first <= std::size(kArgumentRegisters))
-        out_.operands.push_back(immediate(0));
+        out_.operands.push(immediate(0));
       const Location from = locate(operand.value);
       const int64_t number = (*graph_)[kind.constant].immediate;
-      out_.operands.push_back(from >= kFirstSlot    ? placeOf(Operand::Kind::Slot, from - kFirstSlot)
-                              : from != kNoRegister ? physical(from)
-                              : isInt32(number)     ? immediate(number)
-                                                    : program_->pooled(&number, sizeof number));
+      out_.operands.push(from >= kFirstSlot    ? placeOf(Operand::Kind::Slot, from - kFirstSlot)
+                         : from != kNoRegister ? physical(from)
+                         : isInt32(number)     ? immediate(number)
+                                               : program_->pooled(&number, sizeof number));
     }
   }
   releaseDead(operands);
-  out_.operands.push_back(savedState());
-  out_.instructions.push_back(
-      {Inst::CallIf, 0, instruction.flag, first, static_cast<uint32_t>(out_.operands.size() - first)});
+  out_.operands.push(savedState());
+  out_.instructions.push({Inst::CallIf, 0, instruction.flag, Allocation::kAdded + first,
+                          static_cast<uint32_t>(out_.operands.size() - first)});
 }
 
 void Allocator::allocateLeave(const Instruction& instruction) {

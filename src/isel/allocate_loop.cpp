@@ -23,8 +23,8 @@ void Allocator::allocateLoop() {
     planFromEnd(carried, next);
     machine_ = machine_before_loop_;
     lifetimes_.values.swap(values_before_loop_);
-    out_.instructions.resize(sizes[0]);
-    out_.operands.resize(sizes[1]);
+    out_.instructions.setSize(sizes[0]);
+    out_.operands.setSize(sizes[1]);
     code_->exits.resize(sizes[2]);
     code_->locations.resize(sizes[3]);
     position_ = head;

@@ -12,17 +12,6 @@ void prefer(RegisterSet& choices, RegisterSet better) {
 
 }  // namespace
 
-void Allocator::bind(Value value, Register reg) {
-  machine_.held[reg] = value;
-  machine_.occupied |= only(reg);
-  state(value).reg = reg;
-}
-
-void Allocator::unbind(Value value) {
-  machine_.occupied &= ~only(state(value).reg);
-  state(value).reg = kNoRegister;
-}
-
 // A slot that the next pass of the loop expects, or that two Params may share, is not used again.
 void Allocator::release(Value value) {
   unbind(value);
@@ -123,11 +112,6 @@ Location Allocator::newSlot(int size) {
   machine_.slot_words += size / 8;
   if (size > 8) machine_.slot_words |= 1;
   return kFirstSlot + machine_.slot_words;
-}
-
-Location Allocator::locate(Value value) {
-  const ValueState& place = state(value);
-  return place.reg != kNoRegister || place.slot == 0 ? place.reg : place.slot;
 }
 
 }  // namespace limb::isel

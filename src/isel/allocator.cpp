@@ -11,9 +11,6 @@ constexpr RegisterSet kLowVectors = RegisterSet{0xffff} << kXmm0;
 constexpr RegisterSet kHighVectors = kLowVectors << 16;
 constexpr RegisterSet kMasks = RegisterSet{0xfe} << kK0;  // k0 cannot be a write mask
 constexpr RegisterSet kFewRegisters = 0xef | RegisterSet{0x1f} << kXmm0 | RegisterSet{0x0e} << kK0;
-constexpr size_t kMaxOperands = 10;
-
-bool isUse(const Operand& operand) { return operand.isRegister() && !operand.isDefined(); }
 
 }  // namespace
 
@@ -29,13 +26,13 @@ const Allocation& Allocator::run(const dag::Graph& graph, CpuLevel level, const 
   allocatable_[static_cast<int>(Bank::Vector)] =
       (kLowVectors | (program.wide && level == CpuLevel::V4 ? kHighVectors : 0)) & limit;
   allocatable_[static_cast<int>(Bank::Mask)] = kMasks & limit;
-  lifetimes_.find(program, level);
+  lifetimes_.find(program);
   machine_.occupied = homes_ = 0;
   machine_.slot_words = inherited_words_ = 0;
   machine_.next_call = lifetimes_.calls.size() - 1;
   for (std::vector<Location>& slots : machine_.free_slots) slots.clear();
-  out_.instructions.clear();
-  out_.operands.clear();
+  out_.instructions.setSize(0);
+  out_.operands.setSize(0);
   out_.outgoing_size = 0;
   out_.has_calls = lifetimes_.calls.size() > 1;
   is_trial_ = false;
@@ -52,7 +49,7 @@ const Allocation& Allocator::run(const dag::Graph& graph, CpuLevel level, const 
 
 void Allocator::allocateUpTo(Position end) {
   for (; position_ < end; ++position_) {
-    const Instruction& instruction = program_->instructions[position_];
+    Instruction& instruction = program_->instructions[position_];
     flags_live_ = (instruction.options & Instruction::kFlagsLive) != 0;
     switch (instruction.inst) {
       case Inst::Entry: allocateEntry(program_->operandsOf(instruction)); break;
@@ -68,44 +65,48 @@ void Allocator::allocateUpTo(Position end) {
   flags_live_ = false;
 }
 
-// It works on a copy of the operands, because a loop may be allocated twice.
-void Allocator::allocateInstruction(Instruction instruction) {
-  const std::span<const Operand> original = program_->operandsOf(instruction);
-  alignas(Operand) char storage[kMaxOperands * sizeof(Operand)];
-  const std::span<Operand> operands(reinterpret_cast<Operand*>(storage), original.size());
-  bool has_fixed = false;
-  for (size_t index = 0; index < original.size(); ++index) {
-    operands[index] = original[index];
-    has_fixed |= original[index].fixed != kNoRegister;
-  }
-  const RegisterSet allowed = (instruction.options & Instruction::kVexOnly) != 0 ? ~kHighVectors : ~RegisterSet{0};
+// A loop may be allocated twice, so all that this changes in the Program can be done again.
+inline void Allocator::allocateInstruction(Instruction& instruction) {
+  const std::span<Operand> operands = program_->operandsOf(instruction);
+  const uint8_t options = instruction.options;
+  const RegisterSet allowed = (options & Instruction::kVexOnly) != 0 ? ~kHighVectors : ~RegisterSet{0};
   RegisterSet written = 0;
-  const RegisterSet reserved = has_fixed ? placeFixed(operands, written) : 0;
-  bool tied = isTied(instruction, level_);
-  if ((instruction.options & Instruction::kCommutes) != 0) commute(instruction, operands, tied);
+  const RegisterSet reserved = (options & Instruction::kHasFixed) != 0 ? placeFixed(operands, written) : 0;
+  bool tied = (options & Instruction::kTied) != 0;
+  if ((options & Instruction::kCommutes) != 0) commute(instruction, operands.data(), tied);
   const RegisterSet read = placeUses(operands, tied, allowed & ~reserved);
-  if (instruction.inst == Inst::Sum) tied = operands[1].reg == kNoRegister || operands[2].isMemory();
-  const Location tied_from = tied ? locate(operands[1].value) : 0;
-  noteUses(original);
-
-  for (Operand& operand : operands) {
-    if (!operand.isDefined()) continue;
-    const RegisterSet usable =
-        allowed & ~written & ((operand.role & Operand::kEarly) != 0 && !tied ? ~read : ~RegisterSet{0});
-    if (operand.fixed != kNoRegister) {
-      operand.reg = operand.fixed;
-    } else if (tied && &operand == operands.data()) {
-      placeTied(operands, tied_from, usable);
-    } else {
-      const Register source = operands.size() > 1 && isUse(operands[1]) ? operands[1].reg : Register{kNoRegister};
-      operand.reg = choose(operand.value, tied ? usable & ~read : usable, source);
-    }
-    written |= only(operand.reg);
-    bind(operand.value, operand.reg);
-    state(operand.value).next_use = operand.number;
+  if (instruction.inst == Inst::Sum) {
+    tied = operands[1].reg == kNoRegister ||
+           (operands[2].kind != Operand::Kind::Immediate && operands[2].reg == kNoRegister);
   }
-  output(instruction, operands, tied);
-  releaseDead(original);
+  const Location tied_from = tied ? locate(operands[1].value) : 0;
+  bool needs_release = noteUses(operands);
+
+  // Results come first.
+  for (Operand* result = operands.data(); result != operands.data() + operands.size() && result->isDefined();
+       ++result) {
+    const RegisterSet usable = allowed & ~written;
+    if (result->fixed != kNoRegister) {
+      result->reg = result->fixed;
+    } else if (tied) {
+      result->reg = placeTied(operands, tied_from, usable);
+    } else {
+      const Register source = operands.size() > 1 && operands[1].isRead() ? operands[1].reg : Register{kNoRegister};
+      result->reg = choose(result->value, (result->role & Operand::kEarly) != 0 ? usable & ~read : usable, source);
+    }
+    written |= only(result->reg);
+    bind(result->value, result->reg);
+    state(result->value).next_use = result->number;
+    needs_release |= diesHere(result->value);
+  }
+  if (tied) operands[1].reg = operands[0].reg;
+  if (instruction.inst == Inst::Allocate) operands.back() = savedState();
+  if (instruction.inst == Inst::Clear) {
+    materializeZero(operands[0].reg);
+  } else if (instruction.inst != Inst::Copy) {
+    out_.instructions.push(instruction);
+  }
+  if (needs_release) releaseDead(operands);
 }
 
 // Clears the registers that the instruction insists on and fills those that it reads. Gives them all.
@@ -146,34 +147,36 @@ RegisterSet Allocator::placeFixed(std::span<Operand> operands, RegisterSet& clob
 }
 
 // Puts first the source that may be overwritten, and second the one that may be read from memory.
-void Allocator::commute(Instruction& instruction, std::span<Operand> operands, bool tied) {
+inline void Allocator::commute(Instruction& instruction, Operand* operands, bool tied) {
   Operand& first = operands[1];
   Operand& second = operands[2];
-  if (!second.isRegister() || !first.isRegister() || state(second.value).reg == kNoRegister) return;
+  if (!second.isRegister() || state(second.value).reg == kNoRegister || first.value == second.value) return;
   const bool first_is_held = state(first.value).reg != kNoRegister;
   if (tied ? !diesHere(second.value) : first_is_held) return;
   if (tied && first_is_held && diesHere(first.value) && state(second.value).reg != preferred(operands[0].value)) return;
   std::swap(first.value, second.value);
+  std::swap(first.number, second.number);
   if (instruction.inst == Inst::Cmov) instruction.flag = opposite(instruction.flag);
 }
 
-// Gives the registers that are read. A tied source that is not in a register is left to be loaded into the result's.
-RegisterSet Allocator::placeUses(std::span<Operand> operands, bool tied, RegisterSet allowed) {
+// Gives the registers that are read.
+inline RegisterSet Allocator::placeUses(std::span<Operand> operands, bool tied, RegisterSet allowed) {
   RegisterSet read = 0;
-  bool is_complete = true;
   for (Operand& operand : operands) {
-    if (!isUse(operand)) continue;
+    if (!operand.isRead()) continue;
     if (operand.fixed == kNoRegister) operand.reg = state(operand.value).reg;
-    if (operand.reg == kNoRegister || (only(operand.reg) & kHighVectors & ~allowed) != 0) {
-      operand.reg = kNoRegister;
-      is_complete = false;
-    } else {
-      read |= only(operand.reg);
-    }
+    read |= only(operand.reg);
   }
-  for (size_t index = operands.size(); !is_complete && index-- > 0;) {
+  const RegisterSet unusable = only(kNoRegister) | (kHighVectors & ~allowed);
+  return (read & unusable) == 0 ? read : loadUses(operands, tied, allowed, read & ~unusable);
+}
+
+// A tied source that is not in a register is left to be loaded into the result's.
+RegisterSet Allocator::loadUses(std::span<Operand> operands, bool tied, RegisterSet allowed, RegisterSet read) {
+  for (size_t index = operands.size(); index-- > 0;) {
     Operand& operand = operands[index];
-    if (!isUse(operand) || operand.reg != kNoRegister) continue;
+    if (!operand.isRead() || (only(operand.reg) & read) != 0) continue;
+    operand.reg = kNoRegister;
     const Value value = operand.value;
     const Register now = state(value).reg;
     if (now == kNoRegister || (only(now) & allowed) == 0) {
@@ -201,40 +204,41 @@ bool Allocator::foldIntoMemory(Operand& operand, RegisterSet allowed) {
   if (value.slot != 0) {
     // SSE wants 16-byte alignment, which the odd slots have.
     if (operand.size >= 16 && value.slot % 2 == 0) return false;
-    operand = placeOf(Operand::Kind::Slot, value.slot - kFirstSlot, operand.size);
+    operand.index = value.slot - kFirstSlot;
     return true;
   }
   // Outside a loop, an immediate saves a cache line of pool.
   if (!graph_->isConstant(kind.constant) || (kind.bank == Bank::General && has_room && !isInLoop())) return false;
-  operand = program_->pooled(*graph_, kind.constant).sized(operand.size);
+  operand.index = Operand::kInPool + program_->pooled(*graph_, kind.constant).number;
   return true;
 }
 
-void Allocator::placeTied(std::span<Operand> operands, Location from, RegisterSet allowed) {
-  Operand& result = operands[0];
-  RegisterSet others = 0;
+inline Register Allocator::placeTied(std::span<const Operand> operands, Location from, RegisterSet allowed) {
+  const bool is_free = from < kNoRegister && (only(from) & allowed & ~machine_.occupied) != 0;
+  if (is_free && (operands[0].role & Operand::kEarly) == 0) return from;
   for (const Operand& operand : operands.subspan(2)) {
-    if (isUse(operand)) others |= only(operand.reg);
+    if (operand.isRead()) allowed &= ~only(operand.reg);
   }
-  const RegisterSet reusable =
-      allowed & ~machine_.occupied & ((result.role & Operand::kEarly) != 0 ? ~others : ~RegisterSet{0});
-  if (from < kNoRegister && (only(from) & reusable) != 0) {
-    result.reg = from;
-    return;
-  }
-  result.reg = choose(result.value, allowed & ~others);
+  if (is_free && (only(from) & allowed) != 0) return from;
+  const Register reg = choose(operands[0].value, allowed);
   const Value source = operands[1].value;
-  if (result.reg != from) transfer(physical(result.reg), source, from, info(source).size);
+  if (reg != from) transfer(physical(reg), source, from, info(source).size);
+  return reg;
 }
 
-// The sources have been read: those that die give up their registers.
-void Allocator::noteUses(std::span<const Operand> operands) {
-  for (const Operand& operand : operands) {
-    if (!isUse(operand)) continue;
+// The sources have been read: those that die give up their registers. Gives whether any of those has a slot.
+inline bool Allocator::noteUses(std::span<const Operand> operands) {
+  Location slots = 0;
+  for (size_t index = operands.size(); index-- > 0;) {
+    const Operand& operand = operands[index];
+    if (!operand.isRead()) continue;
     ValueState& value = state(operand.value);
     value.next_use = std::min<Position>(operand.number, value.next_pass_use);
-    if (value.last_needed <= position_) unbind(operand.value);
+    if (value.last_needed > position_) continue;
+    unbind(operand.value);
+    slots |= value.slot;
   }
+  return slots != 0;
 }
 
 // Their slots go only now, since making room for a result may have stored something.
@@ -244,27 +248,10 @@ void Allocator::releaseDead(std::span<const Operand> operands) {
   }
 }
 
-void Allocator::output(Instruction instruction, std::span<const Operand> operands, bool tied) {
-  if (instruction.inst == Inst::Copy) return;
-  if (instruction.inst == Inst::Clear) return materializeZero(operands[0].reg);
-  instruction.first = out_.operands.size();
-  for (size_t index = 0; index < operands.size(); ++index) {
-    const Operand& operand = operands[index];
-    if ((tied && index == 1) || (operand.role & (Operand::kHidden | Operand::kWriteMask)) == Operand::kHidden) continue;
-    out_.operands.push_back(operand);
-    if (operand.kind != Operand::Kind::Memory) continue;
-    if (operand.value != kNoValue) out_.operands.back().reg = operands[++index].reg;
-    if (operand.index != kNoValue) out_.operands.back().index_reg = operands[++index].reg;
-  }
-  if (instruction.inst == Inst::Allocate) out_.operands.push_back(savedState());
-  instruction.count = out_.operands.size() - instruction.first;
-  out_.instructions.push_back(instruction);
-}
-
 void Allocator::output(Inst inst, std::initializer_list<Operand> operands) {
-  out_.instructions.push_back(
-      {inst, 0, Flag::Always, static_cast<uint32_t>(out_.operands.size()), static_cast<uint32_t>(operands.size())});
-  for (const Operand& operand : operands) out_.operands.push_back(operand);
+  out_.instructions.push(
+      {inst, 0, Flag::Always, Allocation::kAdded + out_.operands.size(), static_cast<uint32_t>(operands.size())});
+  for (const Operand& operand : operands) out_.operands.push(operand);
 }
 
 }  // namespace limb::isel

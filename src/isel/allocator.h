@@ -12,12 +12,14 @@
 
 namespace limb::isel {
 
-// Instructions with registers, and with only the operands that are encoded. Guard and Exit have none, and are numbered
-// in order. A CallIf has its function, its arguments as they lie on the stack of its stub, and a SavedState; an
-// Allocate has a SavedState as well.
+// The Program's instructions, whose operands now have registers, with the allocator's own among them. Guard and Exit
+// have no operands, and are numbered in order. A CallIf has its function, its arguments as they lie on the stack of its
+// stub, and a SavedState.
 struct Allocation {
-  std::vector<Instruction> instructions;
-  std::vector<Operand> operands;
+  static constexpr uint32_t kAdded = 1U << 31;  // in Instruction::first: its operands are here, not in the Program
+
+  FlatList<Instruction> instructions;
+  FlatList<Operand> operands;
   uint32_t slot_words = 0;
   uint32_t outgoing_size = 0;  // of the arguments that calls take on the stack
   bool has_calls = false;
@@ -63,20 +65,27 @@ class Allocator {
 
   // allocator.cpp: the walk, and ordinary instructions
   void allocateUpTo(Position end);
-  void allocateInstruction(Instruction instruction);
+  void allocateInstruction(Instruction& instruction);
   RegisterSet placeFixed(std::span<Operand> operands, RegisterSet& clobbered);
-  void commute(Instruction& instruction, std::span<Operand> operands, bool tied);
+  void commute(Instruction& instruction, Operand* operands, bool tied);
   RegisterSet placeUses(std::span<Operand> operands, bool tied, RegisterSet allowed);
+  RegisterSet loadUses(std::span<Operand> operands, bool tied, RegisterSet allowed, RegisterSet read);
   bool foldIntoMemory(Operand& operand, RegisterSet allowed);
-  void placeTied(std::span<Operand> operands, Location from, RegisterSet allowed);
-  void noteUses(std::span<const Operand> operands);
+  Register placeTied(std::span<const Operand> operands, Location from, RegisterSet allowed);
+  bool noteUses(std::span<const Operand> operands);
   void releaseDead(std::span<const Operand> operands);
-  void output(Instruction instruction, std::span<const Operand> operands, bool tied);
   void output(Inst inst, std::initializer_list<Operand> operands);
 
   // allocate_registers.cpp: who holds what
-  void bind(Value value, Register reg);
-  void unbind(Value value);
+  void bind(Value value, Register reg) {
+    machine_.held[reg] = value;
+    machine_.occupied |= only(reg);
+    state(value).reg = reg;
+  }
+  void unbind(Value value) {
+    machine_.occupied &= ~only(state(value).reg);
+    state(value).reg = kNoRegister;
+  }
   void release(Value value);
   Register preferred(Value value);
   Register choose(Value value, RegisterSet allowed, Register fallback = kNoRegister);
@@ -86,7 +95,10 @@ class Allocator {
   void relocate(Value value, Register reg);
   void vacate(Register reg, RegisterSet reserved);
   Location newSlot(int size);
-  Location locate(Value value);
+  Location locate(Value value) {
+    const ValueState& place = state(value);
+    return place.reg != kNoRegister || place.slot == 0 ? place.reg : place.slot;
+  }
 
   // allocate_moves.cpp
   void transfer(const Operand& to, Value value, Location from, int size);

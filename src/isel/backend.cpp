@@ -36,17 +36,18 @@ std::span<const uint8_t> Backend::compile(const dag::Graph& legal, const Request
   const Probe& probe = request.probe;
   state.code.exits.clear();
   state.code.links.clear();
-  state.code.recipes.clear();
+
   state.code.locations.clear();
   state.code.branches.clear();
 
-  state.selector.run(legal, state.level, request, state.program, state.code);
+  state.selector.run(legal, state.level, request, state.program);
   if (probe.stage_done != nullptr) probe.stage_done(probe.data);
   const Allocation& allocation = state.allocator.run(legal, state.level, request, state.program, state.code);
   if (probe.stage_done != nullptr) probe.stage_done(probe.data);
   const std::span<const uint8_t> bytes =
       state.emitter.run(allocation, state.shared, request, state.program, state.code);
   code = state.code;
+  code.recipes.assign(state.program.recipes.begin(), state.program.recipes.end());
   return bytes;
 }
 

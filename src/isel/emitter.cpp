@@ -27,7 +27,7 @@ std::span<const uint8_t> Emitter::run(const Allocation& allocation, const Shared
   code.wide = program.wide;
   emit_.start(request.address, request.listing, request.probe.validate);
   layOutFrame(request);
-  const Instruction* first = allocation.instructions.data();
+  const Instruction* first = allocation.instructions.begin();
   const Instruction* end = first + allocation.instructions.size();
   if (end[-1].inst == Inst::Repeat) {
     const Instruction* head = std::find_if(first, end, [](const Instruction& at) { return at.inst == Inst::LoopHead; });
@@ -48,6 +48,7 @@ void Emitter::layOutFrame(const Request& request) {
   const uint32_t inherited = request.inheritance != nullptr ? request.inheritance->frame_size : 0;
   code_->frame_size = std::max(inherited, size == 0 && !allocation_->has_calls ? 0 : roundUp16(size + 8) - 8);
   adjustStack(int64_t{inherited} - code_->frame_size);
+  emit_.setFrame(code_->frame_size, scratch_offset_);
 }
 
 void Emitter::adjustStack(int64_t bytes) {
@@ -55,15 +56,6 @@ void Emitter::adjustStack(int64_t bytes) {
     emit_(Inst::Push, {physical(kRax)});
   } else if (bytes != 0) {
     emit_(bytes < 0 ? Inst::Sub : Inst::Add, {physical(kRsp), immediate(std::abs(bytes))});
-  }
-}
-
-Operand Emitter::inFrame(const Operand& operand, int pushed) const {
-  switch (operand.kind) {
-    case Operand::Kind::Slot: return memoryAt(kRsp, pushed + code_->frame_size - 8 * operand.number, operand.size);
-    case Operand::Kind::Scratch: return memoryAt(kRsp, scratch_offset_ + operand.number, operand.size);
-    case Operand::Kind::Stack: return memoryAt(kRsp, operand.number, operand.size);
-    default: return operand;
   }
 }
 
@@ -75,11 +67,6 @@ void Emitter::emitRange(const Instruction* first, const Instruction* end) {
       case Inst::Exit: emitExit(instruction->flag); break;
       case Inst::Sum: emitSum(operands); break;
       case Inst::Divide: emitDivide(operands); break;
-      case Inst::Xadd: {
-        const Operand reversed[] = {inFrame(operands[1]), operands[0]};
-        emit_.encode(Inst::Xadd, reversed, instruction->options);
-        break;
-      }
       case Inst::Allocate: emitAllocate(*instruction); break;
       case Inst::CallIf: {
         const Offset branch = emit_.branch(instruction->flag, "rare", static_cast<int>(rare_paths_.size()));
@@ -119,27 +106,18 @@ void Emitter::emitLoop(const Instruction* head, const Instruction* repeat) {
   emitExit(Flag::Always);
 }
 
-void Emitter::emitInstruction(const Instruction& instruction) {
-  std::span<const Operand> operands = operandsOf(instruction);
-  alignas(Operand) char storage[6 * sizeof(Operand)];
-  if (std::any_of(operands.begin(), operands.end(),
-                  [](const Operand& operand) { return operand.kind >= Operand::Kind::Scratch; })) {
-    auto* placed = reinterpret_cast<Operand*>(storage);
-    for (size_t index = 0; index < operands.size(); ++index) placed[index] = inFrame(operands[index]);
-    operands = {placed, operands.size()};
-  }
+inline void Emitter::emitInstruction(const Instruction& instruction) {
   const bool is_predicated =
       instruction.flag != Flag::Always && instruction.inst != Inst::Set && instruction.inst != Inst::Cmov;
   const Offset skip = is_predicated ? emit_.shortBranch(opposite(instruction.flag)) : 0;
-  emit_.encode(instruction.inst, operands, instruction.options, instruction.flag);
+  emit_.encode(instruction.inst, operandsOf(instruction), instruction.options, instruction.flag);
   if (is_predicated) emit_.landShort(skip);
 }
 
 void Emitter::emitSum(std::span<const Operand> operands) {
   const Operand& result = operands[0];
-  if (operands.size() == 2) return emit_(Inst::Add, {result, inFrame(operands[1])});
-  if (operands[1].reg == result.reg) return emit_(Inst::Add, {result, operands[2]});
-  if (operands[2].reg == result.reg) return emit_(Inst::Add, {result, operands[1]});
+  if (operands[1].reg == result.reg) return emit_.encode(Inst::Add, operands);
+  if (operands[2].reg == result.reg) return emit_(Inst::Add, {result, physical(operands[1].reg, result.size)});
   Operand address = memoryAt(operands[1].reg, operands[2].isRegister() ? 0 : operands[2].number, 0);
   address.index_reg = operands[2].reg;
   emit_(Inst::Lea, {result, address});
@@ -248,7 +226,8 @@ void Emitter::emitRarePath(const RarePath& path) {
     for (size_t index = operands.size() - 1; index-- > 0; pushed += 8) {
       const Operand& operand = operands[index];
       const bool is_float = operand.isRegister() && bankOf(operand.reg) == Bank::Vector;
-      emit_(Inst::Push, {is_float ? physical(kRax) : inFrame(operand, pushed)});
+      emit_.setFrame(code_->frame_size + pushed, scratch_offset_);
+      emit_(Inst::Push, {is_float ? physical(kRax) : operand});
       if (is_float) emit_(Inst::Movsd, {memoryAt(kRsp, 0), operand});
     }
     emit_.transfer(stub, true);

@@ -22,9 +22,10 @@ class Emitter {
   };
 
   std::span<const Operand> operandsOf(const Instruction& instruction) const {
-    return {allocation_->operands.data() + instruction.first, instruction.count};
+    if (instruction.first < Allocation::kAdded) return program_->operandsOf(instruction);
+    return {&allocation_->operands[instruction.first - Allocation::kAdded], instruction.count};
   }
-  Operand inFrame(const Operand& operand, int pushed = 0) const;
+
   void layOutFrame(const Request& request);
   void adjustStack(int64_t bytes);
   void emitRange(const Instruction* first, const Instruction* end);

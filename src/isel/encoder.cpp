@@ -4,6 +4,7 @@
 #include <asmjit/x86.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -45,25 +46,29 @@ constexpr const char* kJumpNames[] = {"jo", "jno", "jb", "jae", "je",  "jne", "j
 constexpr int32_t kPlaceholder = 0x7a5b3c1d;
 constexpr size_t kMaxInstructionSize = 16;
 
-x86::Reg registerOf(Register reg, int size) {
-  if (reg < kXmm0) {
-    if (size >= 8) return x86::gpq(reg);
-    if (size == 4) return x86::gpd(reg);
-    return size == 2 ? x86::Reg(x86::gpw(reg)) : x86::Reg(x86::gpb(reg));
-  }
-  if (reg >= kK0) return x86::k(reg - kK0);
-  if (size <= 16) return x86::xmm(reg - kXmm0);
-  return size == 32 ? x86::Reg(x86::ymm(reg - kXmm0)) : x86::Reg(x86::zmm(reg - kXmm0));
+// By Bank, and by the logarithm of the size.
+template <class... Kinds>
+constexpr std::array<uint32_t, sizeof...(Kinds)> kSignaturesOf = {Kinds::kSignature...};
+constexpr std::array<uint32_t, 7> kSignatures[] = {
+    kSignaturesOf<x86::GpbLo, x86::Gpw, x86::Gpd, x86::Gpq, x86::Gpq, x86::Gpq, x86::Gpq>,
+    kSignaturesOf<x86::Xmm, x86::Xmm, x86::Xmm, x86::Xmm, x86::Xmm, x86::Ymm, x86::Zmm>,
+    kSignaturesOf<x86::KReg, x86::KReg, x86::KReg, x86::KReg, x86::KReg, x86::KReg, x86::KReg>,
+};
+
+inline x86::Reg registerOf(Register reg, int size) {
+  constexpr Register kFirst[] = {kRax, kXmm0, kK0};
+  const int bank = static_cast<int>(bankOf(reg));
+  return {asmjit::OperandSignature{kSignatures[bank][__builtin_ctz(size)]}, static_cast<uint32_t>(reg - kFirst[bank])};
 }
 
-asmjit::Operand convert(const Operand& operand, int32_t displacement) {
-  if (operand.isRegister()) return registerOf(operand.reg, operand.size);
-  if (operand.kind == Operand::Kind::Immediate) return asmjit::Imm(operand.number);
-  if (operand.kind != Operand::Kind::Memory) return x86::Mem(x86::rip, displacement, operand.size);
-  const auto offset = static_cast<int32_t>(operand.number);
-  if (operand.index_reg == kNoRegister) return x86::Mem(x86::gpq(operand.reg), offset, operand.size);
-  const x86::Reg index = registerOf(operand.index_reg, operand.index_reg < kXmm0 ? 8 : operand.index_size);
-  return x86::Mem(x86::gpq(operand.reg), index, operand.shift, offset, operand.size);
+// Its registers are its own, or those of the hidden operands after it.
+inline x86::Mem memoryOf(const Operand* operand) {
+  const bool has_own = operand->value == kNoValue;
+  const x86::Gpq base = x86::gpq(has_own ? operand->reg : operand[1].reg);
+  const auto offset = static_cast<int32_t>(operand->number);
+  const Register index = operand->index != kNoValue ? operand[2].reg : operand->index_reg;
+  if (index == kNoRegister) return {base, offset, operand->size};
+  return {base, registerOf(index, index < kXmm0 ? 8 : operand->index_size), operand->shift, offset, operand->size};
 }
 
 // The instruction as text, with what a displacement from rip stands for in its place.
@@ -114,9 +119,9 @@ void Encoder::note(const char* format, ...) {
   listing_->append(line).push_back('\n');
 }
 
-uint8_t* Encoder::room(size_t size) {
-  if (size_ + size > bytes_.size()) bytes_.resize(2 * (size_ + size));
-  return bytes_.data() + size_;
+void Encoder::grow(size_t size) {
+  capacity_ = 2 * (size_ + size);
+  bytes_.resize(capacity_);
 }
 
 void Encoder::encode(Inst inst, std::span<const Operand> operands, uint8_t options, Flag flag) {
@@ -129,15 +134,35 @@ void Encoder::encode(Inst inst, std::span<const Operand> operands, uint8_t optio
   if ((options & Instruction::kZeroing) != 0) prefixes.addOptions(asmjit::InstOptions::kX86_ZMask);
   asmjit::Operand converted[asmjit::Globals::kMaxOpCount];
   size_t count = 0;
+  Operand folded = placeOf(Operand::Kind::Slot, 0);
   const Operand* relative = nullptr;
-  for (const Operand& operand : operands) {
-    if ((operand.role & Operand::kWriteMask) != 0) {
-      prefixes.setExtraReg(x86::k(operand.reg - kK0));
+  for (const Operand& given : operands) {
+    if ((given.role & Operand::kHidden) != 0) {
+      if ((given.role & Operand::kWriteMask) != 0) prefixes.setExtraReg(x86::k(given.reg - kK0));
       continue;
     }
-    if (operand.kind > Operand::Kind::Memory) relative = &operand;
-    converted[count++] = convert(operand, kPlaceholder);
+    asmjit::Operand& out = converted[count++];
+    const Operand* operand = &given;
+    if (given.isRegister()) {
+      if (given.reg != kNoRegister) {
+        out = registerOf(given.reg, given.size);
+        continue;
+      }
+      folded = placeOf(given.index >= Operand::kInPool ? Operand::Kind::Pool : Operand::Kind::Slot,
+                       given.index % Operand::kInPool, given.size);
+      operand = &folded;
+    }
+    const auto number = static_cast<int32_t>(operand->number);
+    switch (operand->kind) {
+      case Operand::Kind::Immediate: out = asmjit::Imm(operand->number); break;
+      case Operand::Kind::Memory: out = memoryOf(operand); break;
+      case Operand::Kind::Slot: out = x86::Mem(x86::rsp, frame_top_ - 8 * number, operand->size); break;
+      case Operand::Kind::Scratch: out = x86::Mem(x86::rsp, scratch_ + number, operand->size); break;
+      case Operand::Kind::Stack: out = x86::Mem(x86::rsp, number, operand->size); break;
+      default: out = x86::Mem(x86::rip, kPlaceholder, operand->size); relative = operand;
+    }
   }
+  if (inst == Inst::Xadd) std::swap(converted[0], converted[1]);
   assembler.setInstOptions(prefixes.options());
   assembler.setExtraReg(prefixes.extraReg());
   if (assembler._emit(id, converted[0], converted[1], converted[2], converted + 3) != asmjit::kErrorOk) {
@@ -209,12 +234,6 @@ void Encoder::transfer(const Operand& target, bool is_call) {
   note("  %s 0x%lx", is_call ? "call" : "jmp", target.number);
   raw({static_cast<uint8_t>(is_call ? 0xe8 : 0xe9), 0, 0, 0, 0});
   pointAt(size_, reinterpret_cast<const void*>(target.number));
-}
-
-void Encoder::raw(std::initializer_list<uint8_t> bytes) {
-  uint8_t* to = room(bytes.size());
-  for (const uint8_t byte : bytes) *to++ = byte;
-  size_ += bytes.size();
 }
 
 void Encoder::raw32(uint32_t word) {

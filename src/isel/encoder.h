@@ -25,7 +25,13 @@ class Encoder {
   bool isListing() const { return listing_ != nullptr; }
   void note(const char* format, ...) __attribute__((format(printf, 2, 3)));  // a line of the listing, if there is one
 
-  // Operands are registers, immediates, and Memory, Absolute or Pool operands. `flag` is that of a Set or a Cmov.
+  // Where Slot and Scratch operands are counted from, above the stack pointer.
+  void setFrame(uint32_t top, uint32_t scratch) {
+    frame_top_ = top;
+    scratch_ = scratch;
+  }
+
+  // Hidden operands are left out. `flag` is that of a Set or a Cmov.
   void encode(Inst inst, std::span<const Operand> operands, uint8_t options = 0, Flag flag = Flag::Always);
   void operator()(Inst inst, std::initializer_list<Operand> operands = {}) { encode(inst, operands); }
 
@@ -40,7 +46,10 @@ class Encoder {
   // A jump or a call to an immediate address, through a register, or through memory.
   void transfer(const Operand& target, bool is_call);
 
-  void raw(std::initializer_list<uint8_t> bytes);
+  void raw(std::initializer_list<uint8_t> bytes) {
+    __builtin_memcpy(room(bytes.size()), bytes.begin(), bytes.size());
+    size_ += bytes.size();
+  }
   void raw32(uint32_t word);
   void align(uint32_t alignment);  // with instructions that do nothing
   // Appends the pool, and gives all the bytes.
@@ -53,7 +62,11 @@ class Encoder {
     int32_t addend;
   };
 
-  uint8_t* room(size_t size);
+  uint8_t* room(size_t size) {
+    if (size_ + size > capacity_) grow(size);
+    return bytes_.data() + size_;
+  }
+  void grow(size_t size);
   void resolveDisplacement(const Operand& operand, Offset start);
 
   Assembler* assembler_;
@@ -63,6 +76,9 @@ class Encoder {
   std::string* listing_ = nullptr;
   std::vector<uint8_t> bytes_;
   Offset size_ = 0;
+  Offset capacity_ = 0;
+  uint32_t frame_top_ = 0;
+  uint32_t scratch_ = 0;
   std::vector<PoolUse> pool_uses_;
 };
 

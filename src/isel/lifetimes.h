@@ -13,7 +13,7 @@ using Position = uint32_t;
 constexpr Position kNever = 1U << 30;
 
 // The allocator's record of a value. The walk fills in the first part.
-struct ValueState {
+struct alignas(8) ValueState {
   Position next_use = kNever;
   Position last_needed = 0;  // kNever if it comes from before the loop and is needed in it
   Value follows = kNoValue;  // the Carried value that it, or what is made from it in place, will become
@@ -32,8 +32,9 @@ struct Lifetimes {
     Position first_use;  // in the loop
   };
 
-  // Also puts each register operand's next use in Operand::number.
-  void find(Program& program, CpuLevel level);
+  // Also resolves the names of values, and puts each register operand's next use in Operand::number. Of two operands
+  // with one value, the first has the right one.
+  void find(Program& program);
 
   std::vector<ValueState> values;
   std::vector<Invariant> invariants;
@@ -42,12 +43,13 @@ struct Lifetimes {
   RegisterSet contested = 0;  // some ordinary instruction insists on these
 
  private:
-  void noteOperands(std::span<Operand> operands, Position position, bool is_pseudo);
+  void noteOperands(const Program& program, std::span<Operand> operands, Position position);
+  void noteFixed(std::span<const Operand> operands, bool is_ordinary);
+  void noteExit(Program& program, ExitUse& exit, Position position);
+  void noteRepeat(Program& program);
   void noteLoop(Program& program, Position head);
+  uint32_t last_recipe_ = 0;
   void passHint(Value result, const Operand& source, Position position);
 };
-
-// Whether operand 0 must be in the register of operand 1.
-bool isTied(const Instruction& instruction, CpuLevel level);
 
 }  // namespace limb::isel

@@ -28,11 +28,12 @@ Operand Program::pooled(const dag::Graph& graph, dag::Ref constant) {
 }
 
 void Program::clear() {
-  instructions.clear();
-  operands.clear();
-  values.clear();
-  exits.clear();
-  leaves.clear();
+  instructions.setSize(0);
+  operands.setSize(0);
+  values.setSize(0);
+  exits.setSize(0);
+  leaves.setSize(0);
+  recipes.setSize(0);
   pool.clear();
   pool_alignment = 8;
   scratch_size = 0;

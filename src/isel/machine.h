@@ -10,6 +10,7 @@
 
 #include "dag/graph.h"
 #include "isel/cpu_level.h"
+#include "isel/flat_list.h"
 
 namespace limb::isel {
 
@@ -79,12 +80,15 @@ struct Operand {
   };
   enum Role : uint8_t {
     kDefined = 1,      // it is written, after all the operands are read
-    kEarly = 2,        // it is written, and shares a register with no other operand but one that it is tied to
+    kEarly = 2,        // with kDefined: it shares a register with no other operand but one that it is tied to
     kMayBeMemory = 4,  // if it is not in a register, it is read from its spill slot or the pool
     kAnywhere = 8,     // a pseudo-instruction takes it from wherever it is
     kHidden = 16,      // the encoding implies it
     kWriteMask = 32,   // it is the {k} of the instruction
+    kRead = 64,
   };
+
+  static constexpr Value kInPool = 1U << 31;
 
   Kind kind = Kind::None;
   uint8_t role = 0;
@@ -95,12 +99,13 @@ struct Operand {
   Register index_reg = kNoRegister;
   uint8_t index_size = 0;  // of a vector index
   Value value = kNoValue;
-  Value index = kNoValue;
-  int64_t number = 0;  // of a register, the allocator keeps the position of the value's next use here
+  Value index = kNoValue;  // of a register operand that was given none: its slot, or kInPool plus its offset
+  int64_t number = 0;      // of a register, the allocator keeps the position of the value's next use here
 
   bool isRegister() const { return kind == Kind::Register; }
   bool isMemory() const { return kind >= Kind::Memory; }
-  bool isDefined() const { return (role & (kDefined | kEarly)) != 0; }
+  bool isDefined() const { return (role & kDefined) != 0; }
+  bool isRead() const { return (role & kRead) != 0; }
   constexpr Operand with(uint8_t more_roles) const {
     Operand copy = *this;
     copy.role |= more_roles;
@@ -138,24 +143,25 @@ inline bool isInReach(const uint8_t* code, int64_t address) {
   return static_cast<uint64_t>(address) - reinterpret_cast<uint64_t>(code) + kReach < 2 * kReach;
 }
 
-// Until it is allocated, a Memory operand is followed by its base and its index, those that it has, as hidden
+// A Memory operand that names values is followed by its base and its index, if it has one, as hidden
 // registers. The pseudo-instructions take these operands:
 //
 //   Copy a, b      Clear a      Set a (a = flag)      Cmov a, b, c (a = flag ? c : b)      Sum a, b, c (add or lea)
 //   Entry (Param, its number)...      LoopHead (Carried, its first value)...      Repeat next values...
 //   Guard and Exit: the index of an ExitUse. A Guard leaves when its flag holds.
 //   Call result or 0, upper result or 0, function, arguments...      CallIf function, arguments...
-//   Allocate cell, temporary, list offset          Divide quotient, remainder, a, b, whether it is signed
+//   Allocate cell, temporary, list offset, SavedState          Divide quotient, remainder, a, b, whether it is signed
 //   PushReturn slot      Jump target, arguments...      Return arguments...
 struct Instruction {
   enum Option : uint8_t {
     kCommutes = 1,  // operands 1 and 2 may change places
-    kTied = 2,      // as TIED, whatever the table says: for merging under a write mask
-    kUntied = 4,    // as PLAIN, whatever the table says: for a destination in memory
-    kZeroing = 8,   // {z}
+    kTied = 2,    // as TIED, whatever the table says: for merging under a write mask. The selector adds it to the rest.
+    kUntied = 4,  // as PLAIN, whatever the table says: for a destination in memory
+    kZeroing = 8,  // {z}
     kLocked = 16,
     kVexOnly = 32,    // it has no EVEX form here, so its vector registers are among the first 16
     kFlagsLive = 64,  // what is put before it must leave the flags alone; the allocator works this out
+    kHasFixed = 128,  // some operand must be in a certain register; the selector works this out
   };
 
   Inst inst;
@@ -184,11 +190,12 @@ struct ExitUse {
 };
 
 struct Program {
-  std::vector<Instruction> instructions;
-  std::vector<Operand> operands;
-  std::vector<ValueInfo> values;
-  std::vector<ExitUse> exits;
-  std::vector<Value> leaves;
+  FlatList<Instruction> instructions;
+  FlatList<Operand> operands;
+  FlatList<ValueInfo> values;
+  FlatList<ExitUse> exits;
+  FlatList<Value> leaves;
+  FlatList<uint32_t> recipes;
   std::vector<uint8_t> pool;
   std::vector<uint32_t> pool_index;  // by a hash of its bytes, the offset of the last such constant
   uint32_t pool_alignment = 8;
@@ -196,7 +203,11 @@ struct Program {
   bool wide = false;  // it may use more than the low 128 bits of the first 16 vector registers
 
   std::span<Operand> operandsOf(const Instruction& instruction) {
-    return {operands.data() + instruction.first, instruction.count};
+    return {operands.begin() + instruction.first, instruction.count};
+  }
+  Value resolve(Value value) const {
+    while (values[value].same_as != kNoValue) value = values[value].same_as;
+    return value;
   }
   // The bytes in the pool, aligned to their size, which is a power of two.
   Operand pooled(const void* bytes, int size);

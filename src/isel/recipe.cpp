@@ -133,13 +133,13 @@ void RecipeWriter::start(const dag::Graph& graph) {
   recipe_ = 0;
 }
 
-void RecipeWriter::write(Ref snapshot, std::vector<uint32_t>& recipes, std::vector<Ref>& leaves) {
+void RecipeWriter::write(Ref snapshot, FlatList<uint32_t>& recipes, FlatList<Ref>& leaves) {
   out_ = &recipes;
   leaves_ = &leaves;
   ++recipe_;
   step_count_ = word_count_ = 0;
   const size_t header = recipes.size();
-  for (int word = 0; word < kHeaderWords; ++word) recipes.push_back(0);
+  for (int word = 0; word < kHeaderWords; ++word) recipes.push(0);
   for (const Ref ref : graph_->operandsOf(snapshot)) writeStep(ref, (*graph_)[ref].op != Op::SunkField);
   recipes[header] = step_count_;
   recipes[header + 1] = word_count_;
@@ -151,7 +151,7 @@ void RecipeWriter::writeStep(Ref ref, bool is_result) {
   const uint32_t result_bit = is_result ? kResult : 0;
   if (mark.recipe == recipe_) {
     if (!is_result) return;
-    out_->push_back(static_cast<uint32_t>(Op::Nop) | kResult | mark.step << kTypeShift);
+    out_->push(static_cast<uint32_t>(Op::Nop) | kResult | mark.step << kTypeShift);
     ++step_count_;
     return;
   }
@@ -161,8 +161,8 @@ void RecipeWriter::writeStep(Ref ref, bool is_result) {
   } else if (mark.deferred) {
     writeNode(ref, head | static_cast<uint32_t>(node.op));
   } else {
-    out_->push_back(head | static_cast<uint32_t>(Op::Param));
-    leaves_->push_back(ref);
+    out_->push(head | static_cast<uint32_t>(Op::Param));
+    leaves_->push(ref);
   }
   mark.recipe = recipe_;
   mark.step = step_count_++;
@@ -173,11 +173,11 @@ void RecipeWriter::writeConstant(Ref ref, uint32_t head) {
   const dag::Node& node = (*graph_)[ref];
   const int count = node.type.wordCount();
   const bool is_short = count == 1 && isInt32(node.immediate);
-  out_->push_back(is_short ? head | kShort : head);
+  out_->push(is_short ? head | kShort : head);
   for (int index = 0; index < count; ++index) {
     const uint64_t word = node.op == Op::Const ? graph_->wordsOf(ref)[index] : 0;
-    out_->push_back(word);
-    if (!is_short) out_->push_back(word >> 32);
+    out_->push(word);
+    if (!is_short) out_->push(word >> 32);
   }
 }
 
@@ -185,11 +185,11 @@ void RecipeWriter::writeNode(Ref ref, uint32_t head) {
   const dag::Node& node = (*graph_)[ref];
   const std::span<const Ref> operands = graph_->operandsOf(ref);
   for (const Ref operand : operands) writeStep(operand, false);
-  out_->push_back(head);
-  out_->push_back(node.flags | node.alias << 8 | operands.size() << 16);
-  out_->push_back(node.immediate);
-  out_->push_back(node.immediate >> 32);
-  for (const Ref operand : operands) out_->push_back(marks_[operand].step);
+  out_->push(head);
+  out_->push(node.flags | node.alias << 8 | operands.size() << 16);
+  out_->push(node.immediate);
+  out_->push(node.immediate >> 32);
+  for (const Ref operand : operands) out_->push(marks_[operand].step);
 }
 
 // Its working memory is on the stack, because `allocate` may leave by longjmp.

@@ -4,9 +4,8 @@
 // ones take one 32-bit word or two. Guards that share a snapshot share its recipe.
 #pragma once
 
-#include <vector>
-
 #include "dag/graph.h"
+#include "isel/flat_list.h"
 
 namespace limb::isel {
 
@@ -17,7 +16,7 @@ class RecipeWriter {
   void defer(dag::Ref ref) { marks_[ref].deferred = true; }
 
   // Appends the recipe, and its leaves in the order that it reads them.
-  void write(dag::Ref snapshot, std::vector<uint32_t>& recipes, std::vector<dag::Ref>& leaves);
+  void write(dag::Ref snapshot, FlatList<uint32_t>& recipes, FlatList<dag::Ref>& leaves);
 
  private:
   struct Mark {
@@ -31,9 +30,9 @@ class RecipeWriter {
   void writeNode(dag::Ref ref, uint32_t head);
 
   const dag::Graph* graph_ = nullptr;
-  std::vector<uint32_t>* out_ = nullptr;
-  std::vector<dag::Ref>* leaves_ = nullptr;
-  std::vector<Mark> marks_;
+  FlatList<uint32_t>* out_ = nullptr;
+  FlatList<dag::Ref>* leaves_ = nullptr;
+  FlatList<Mark> marks_;
   uint32_t recipe_ = 0;
   uint32_t step_count_ = 0;
   uint32_t word_count_ = 0;

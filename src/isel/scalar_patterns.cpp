@@ -343,7 +343,9 @@ Value compareExchange(Site& m) {
 Value bare(Site& m) { return m.s.emit(m.inst, {}); }
 Value prefetch(Site& m) { return m.s.emit(m.inst, {m.memory(0)}); }
 Value scratchAddress(Site& m) { return m.s.emit(Inst::Lea, {m.result(), m.s.scratch(m.root.immediate)}); }
-Value allocate(Site& m) { return m.s.emit(Inst::Allocate, {m.result(), m.result(), immediate(m.root.immediate)}); }
+Value allocate(Site& m) {
+  return m.s.emit(Inst::Allocate, {m.result(), m.result(), immediate(m.root.immediate), immediate(0)});
+}
 
 constexpr CpuLevel kV3 = CpuLevel::V3;
 constexpr int kExchange = static_cast<int>(dag::AtomicOperation::Exchange);

@@ -9,7 +9,7 @@ using dag::Node;
 using dag::Op;
 using dag::Ref;
 
-bool Selector::selectControl(Ref ref) {
+void Selector::selectControl(Ref ref) {
   const Node& node = (*this)[ref];
   switch (node.op) {
     case Op::Const:
@@ -41,9 +41,8 @@ bool Selector::selectControl(Ref ref) {
     case Op::PushReturn: emit(Inst::PushReturn, {immediate(node.immediate)}); break;
     case Op::Jump:
     case Op::Return: selectLeave(node); break;
-    default: return false;
+    default: break;
   }
-  return true;
 }
 
 // Each Param is followed by its Location.
@@ -71,15 +70,15 @@ void Selector::selectEntry() {
 Operand Selector::exitThrough(Ref snapshot) {
   Program& program = *program_;
   if (snapshot == last_snapshot_) {
-    program.exits.push_back(program.exits.back());
+    program.exits.push(ExitUse(program.exits.back()));
   } else {
     last_snapshot_ = snapshot;
     const auto first_leaf = static_cast<uint32_t>(program.leaves.size());
-    const auto recipe = static_cast<uint32_t>(code_->recipes.size());
-    recipes_.write(snapshot, code_->recipes, program.leaves);
+    const auto recipe = static_cast<uint32_t>(program.recipes.size());
+    recipes_.write(snapshot, program.recipes, program.leaves);
     const auto leaf_count = static_cast<uint32_t>(program.leaves.size() - first_leaf);
     for (uint32_t index = 0; index < leaf_count; ++index) facts_[program.leaves[first_leaf + index]].needed = true;
-    program.exits.push_back({first_leaf, leaf_count, recipe, static_cast<uint32_t>((*this)[snapshot].immediate)});
+    program.exits.push({first_leaf, leaf_count, recipe, static_cast<uint32_t>((*this)[snapshot].immediate)});
   }
   program.exits.back().client_number = (*this)[at_].immediate;
   return immediate(static_cast<int64_t>(program.exits.size()) - 1);

@@ -2,6 +2,7 @@
 #include "isel/selector.h"
 
 #include <algorithm>
+#include <array>
 
 #include "isel/backend.h"
 #include "isel/scalar_patterns.h"
@@ -19,25 +20,51 @@ constexpr int kMaxDeferredDepth = 6;
 // How far a load is moved past writes to other kinds of memory.
 constexpr Ref kMaxLoadDistance = 24;
 
-bool isCheapAtExit(const dag::Graph& graph, const Node& node) {
-  if (node.type.isVector() || graph.typeOf(node.operands[0]).isVector()) return false;
-  switch (node.op) {
-    case Op::Bitcast:
-    case Op::Truncate:
-    case Op::ZeroExtend:
-    case Op::SignExtend:
-    case Op::SignedToFloat: return true;
-    case Op::Add:
-    case Op::Xor:
-    case Op::Compare: return graph.isConstant(node.operands[1]);
-    default: return false;
-  }
-}
+enum Trait : uint8_t {
+  kEffect = 1,
+  kBarrier = 2,     // a load does not move past it: it writes, or it may call
+  kStructural = 4,  // an exit always works it out for itself
+  kCheap = 8,       // an exit does so when nothing else needs it, and it has at most one operand that is not a constant
+  kSteers = 16,     // it belongs to selectControl
+};
 
-// A load does not move past these: they write, or they may call.
-bool isBarrier(const Node& node) {
-  if (node.op == Op::Call || node.op == Op::Allocate) return true;
-  return dag::infoOf(node.op).effects == dag::Effects::Writes && node.op != Op::Guard && node.op != Op::PushReturn;
+constexpr std::array<uint8_t, dag::kOpCount> kTraits = [] {
+  std::array<uint8_t, dag::kOpCount> traits = {};
+  const auto set = [&traits](uint8_t bits, std::initializer_list<Op> ops) {
+    for (const Op op : ops) traits[static_cast<int>(op)] |= bits;
+  };
+  for (int number = 0; number < dag::kOpCount; ++number) {
+    const auto op = static_cast<Op>(number);
+    const bool writes = dag::infoOf(op).effects == dag::Effects::Writes;
+    if (writes) set(op == Op::Guard || op == Op::PushReturn ? kEffect : kEffect | kBarrier, {op});
+    if (dag::endsTrace(op)) set(kEffect | kSteers, {op});
+    if (dag::isDeferred(op)) set(kStructural, {op});
+  }
+  set(kEffect, {Op::Carried});
+  set(kBarrier, {Op::Allocate});
+  set(kStructural, {Op::Context});
+  set(kCheap,
+      {Op::Bitcast, Op::Truncate, Op::ZeroExtend, Op::SignExtend, Op::SignedToFloat, Op::Add, Op::Xor, Op::Compare});
+  set(kSteers, {Op::Const, Op::Undefined, Op::Context, Op::Param, Op::Carried, Op::AssertRange, Op::Guard, Op::LoopHead,
+                Op::Call, Op::UpperResult, Op::CallIf, Op::PushReturn});
+  return traits;
+}();
+
+// The highest level at which each instruction is tied.
+constexpr uint8_t kTiedUpTo[] = {
+#define PLAIN(name) 0,
+#define TIED(name) 4,
+#define SSE(name, vex) 2,
+#define SSE_PLAIN(name, vex) 0,
+#define PSEUDO(name) Inst::name == Inst::Copy || Inst::name == Inst::Cmov || Inst::name == Inst::Sum ? 4 : 0,
+#include "isel/instructions.def"
+};
+
+bool is(Trait trait, const Node& node) { return (kTraits[static_cast<int>(node.op)] & trait) != 0; }
+
+bool involvesVectors(const dag::Graph& graph, const Node& node) {
+  if (node.type.isVector() || dag::isList(node.op)) return true;
+  return graph.typeOf(node.operands[0]).isVector() || graph.typeOf(node.operands[1]).isVector();
 }
 
 bool isApart(const dag::Graph& graph, const Node& load, const Node& write) {
@@ -49,7 +76,8 @@ bool isApart(const dag::Graph& graph, const Node& load, const Node& write) {
          write.offset() + graph.typeOf(write.operands[1]).byteCount() <= load.offset();
 }
 
-bool areTwins(const Node& first, const Node& second) {
+inline bool areTwins(const Node& first, const Node& second) {
+  if (first.operands[0] != second.operands[0]) return false;
   const Op op = second.op;
   const Op wanted = op == Op::CarryOut                         ? Op::AddCarry
                     : op == Op::BorrowOut                      ? Op::SubBorrow
@@ -61,119 +89,91 @@ bool areTwins(const Node& first, const Node& second) {
          std::equal(first.operands, first.operands + 3, second.operands);
 }
 
-ValueInfo infoFor(Bank bank, int size) {
-  const int kept = bank == Bank::Vector && size > 8 ? size : 8;
-  return {.bank = bank, .operand_size = static_cast<uint8_t>(size), .size = static_cast<uint8_t>(kept)};
-}
-
 }  // namespace
 
-void Selector::run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program, Code& code) {
+void Selector::run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program) {
   graph_ = &graph;
   level_ = level;
   request_ = &request;
   program_ = &program;
-  code_ = &code;
+
   last_snapshot_ = carry_in_flags_ = factor_ = upper_result_ = dag::kNoRef;
   program.clear();
-  program.values.resize(graph.size());
+  program.values.assign(graph.size(), {});
   program.wide = request.inheritance != nullptr && request.inheritance->wide;
   recipes_.start(graph);
   countUses();
   // Each node's instructions are reversed as they are made, and so come out right when the whole list is.
-  std::vector<Instruction>& instructions = program.instructions;
-  for (at_ = graph.size(); --at_ > 0;) {
-    if (!facts_[at_].needed && at_ != carry_in_flags_) continue;
-    const size_t first = instructions.size();
-    visit(at_);
+  FlatList<Instruction>& instructions = program.instructions;
+  for (Ref ref = graph.size(); --ref > 0;) {
+    if (!facts_[ref].needed && ref != carry_in_flags_) continue;
+    const uint32_t first = instructions.size();
+    visit(ref);
     std::reverse(instructions.begin() + first, instructions.end());
   }
   selectEntry();
   std::reverse(instructions.begin(), instructions.end());
-  finish();
 }
 
 void Selector::countUses() {
-  facts_.assign(graph_->size(), {});
+  const dag::Graph& graph = *graph_;
+  facts_.assign(graph.size(), {});
   params_.clear();
   carried_.clear();
-  loop_head_ = graph_->size();
+  loop_head_ = graph.size();
+  Facts* const all = facts_.begin();
   uint32_t writes = 0;
-  for (Ref ref = graph_->size(); --ref > 0;) {
-    const Node& node = (*graph_)[ref];
-    Facts& facts = facts_[ref];
+  for (Ref ref = graph.size(); --ref > 0;) {
+    const Node& node = graph[ref];
+    Facts& facts = all[ref];
     if (node.op == Op::Const) continue;
-    if (node.op == Op::LoopHead) loop_head_ = ref;
-    if (node.op == Op::Carried) carried_.push_back(ref);
-    facts.needed = dag::hasEffect(node) || node.op == Op::Carried;
-    if (facts.needed || facts.uses != 0 || facts.in_snapshot) {
-      writes += isBarrier(node);
-      countUsesBy(ref);
+    if (is(kEffect, node)) {
+      if (node.op == Op::LoopHead) loop_head_ = ref;
+      if (node.op == Op::Carried) carried_.push_back(ref);
+      facts.needed = node.op != Op::Call || dag::hasEffect(node);
     }
-    facts.writes = writes;
+    if (!facts.needed && facts.uses == 0 && !facts.in_snapshot) continue;
+    facts.writes = writes += is(kBarrier, node);
+    if ((is(kStructural, node) || (facts.in_snapshot && is(kCheap, node))) && deferToExits(ref)) continue;
+    if (dag::isList(node.op)) {
+      for (const Ref operand : graph.operandsOf(node)) ++all[operand].uses;
+      continue;
+    }
+    // Twins are one instruction, and so one use of their operands.
+    if (!facts.needed && areTwins(node, graph[ref + 1]) && (all[ref + 1].uses != 0 || all[ref + 1].in_snapshot))
+      continue;
+    for (const Ref operand : node.operands) ++all[operand].uses;
   }
 }
 
-void Selector::countUsesBy(Ref ref) {
+// Gives whether the trace is then left with no need of the node.
+bool Selector::deferToExits(Ref ref) {
   const Node& node = (*graph_)[ref];
   Facts& facts = facts_[ref];
-  const bool structural = dag::isDeferred(node.op) || node.op == Op::Context;
-  const bool deferred =
-      structural || (facts.in_snapshot && (facts.uses == 0 || node.op == Op::Bitcast) &&
-                     facts.depth < kMaxDeferredDepth && !dag::isList(node.op) && isCheapAtExit(*graph_, node));
-  if (deferred) {
-    recipes_.defer(ref);
-    facts.in_snapshot = false;
-    for (const Ref operand : graph_->operandsOf(node)) {
-      facts_[operand].in_snapshot = true;
-      if (!structural) facts_[operand].depth = std::max<uint8_t>(facts_[operand].depth, facts.depth + 1);
+  const bool structural = is(kStructural, node);
+  if (!structural) {
+    // A Bitcast is always left to the exit, as its other users may well look through it.
+    if ((facts.uses != 0 && node.op != Op::Bitcast) || facts.depth >= kMaxDeferredDepth ||
+        involvesVectors(*graph_, node) || (node.operands[1] != dag::kNoRef && !graph_->isConstant(node.operands[1]))) {
+      return false;
     }
-    if (structural || facts.uses == 0) return;
+    uint8_t& depth = facts_[node.operands[0]].depth;
+    depth = std::max<uint8_t>(depth, facts.depth + 1);
   }
-  // Twins are one instruction, and so one use of their operands.
-  if (ref + 1 < graph_->size() && areTwins(node, (*graph_)[ref + 1]) &&
-      (facts_[ref + 1].uses != 0 || facts_[ref + 1].in_snapshot))
-    return;
-  for (const Ref operand : graph_->operandsOf(node)) facts_[operand].uses += facts_[operand].uses < 2;
-}
-
-bool Selector::involvesVectors(const Node& node) const {
-  if (node.type.isVector()) return true;
-  for (const Ref operand : graph_->operandsOf(node)) {
-    if (typeOf(operand).isVector()) return true;
-  }
-  return false;
+  recipes_.defer(ref);
+  facts.in_snapshot = false;
+  for (const Ref operand : graph_->operandsOf(node)) facts_[operand].in_snapshot = true;
+  return structural || facts.uses == 0;
 }
 
 void Selector::visit(Ref ref) {
-  if (selectControl(ref)) return;
+  at_ = ref;
   const Node& node = (*graph_)[ref];
-  Value value = kNoValue;
-  if (node.op == Op::Load || node.op == Op::Store || !involvesVectors(node)) {
-    value = selectScalar(*this, ref, request_->probe.pattern_counts);
-
-  } else {
-    value = selectVector(*this, ref);
-  }
+  if (is(kSteers, node)) return selectControl(ref);
+  const bool is_scalar = node.op == Op::Load || node.op == Op::Store || !involvesVectors(*graph_, node);
+  const Value value = is_scalar ? selectScalar(*this, ref, request_->probe.pattern_counts) : selectVector(*this, ref);
   program_->values[ref].same_as = value;
   if (carry_in_flags_ == ref) carry_in_flags_ = dag::kNoRef;
-}
-
-// An operand comes before its user, so one forward walk takes every name to the value that it stands for.
-void Selector::finish() {
-  std::vector<ValueInfo>& values = program_->values;
-  for (Value value = 0; value < values.size(); ++value) {
-    Value& root = values[value].same_as;
-    if (root == kNoValue) {
-      root = value;
-    } else if (root < value) {
-      root = values[root].same_as;
-    }
-  }
-  for (Operand& operand : program_->operands) {
-    if (operand.isRegister()) operand.value = values[operand.value].same_as;
-  }
-  for (Value& leaf : program_->leaves) leaf = values[leaf].same_as;
 }
 
 bool Selector::isUnwrittenSince(Ref load) const {
@@ -181,19 +181,12 @@ bool Selector::isUnwrittenSince(Ref load) const {
   if (at_ - load > kMaxLoadDistance) return false;
   for (Ref ref = load + 1; ref < at_; ++ref) {
     const Node& node = (*graph_)[ref];
-    if (isBarrier(node) && !isApart(*graph_, (*graph_)[load], node)) return false;
+    if (is(kBarrier, node) && !isApart(*graph_, (*graph_)[load], node)) return false;
   }
   return true;
 }
 
 bool Selector::isInReach(int64_t address) const { return isel::isInReach(request_->address, address); }
-
-Operand Selector::use(Value value) {
-  Operand operand{.kind = Operand::Kind::Register, .value = value};
-  if (value >= facts_.size()) return operand.sized(program_->values[value].operand_size);
-  facts_[value].needed = true;
-  return operand.sized(typeOf(value).byteCount());
-}
 
 Operand Selector::useOrMemory(Value value) {
   if (value < facts_.size() && canFold(value)) {
@@ -211,19 +204,11 @@ Operand Selector::useAny(Ref ref) {
   return useOrMemory(ref);
 }
 
-Operand Selector::fresh(Bank bank, int size) {
-  program_->wide |= size > 16 || bank == Bank::Mask || (size == 16 && has(CpuLevel::V4));
-  program_->values.push_back(infoFor(bank, size));
-  const auto value = static_cast<Value>(program_->values.size() - 1);
-  return {
-      .kind = Operand::Kind::Register, .role = Operand::kDefined, .size = static_cast<uint8_t>(size), .value = value};
-}
-
 Operand Selector::defineInPlace(Ref ref) {
-  const dag::Type type = typeOf(ref);
-  program_->wide |= type.byteCount() > 16 || (type.isVector() && has(CpuLevel::V4));
-  program_->values[ref] = infoFor(bankOf(type), type.byteCount());
-  return use(ref).with(Operand::kDefined);
+  program_->values[ref] = infoFor(bankOf(typeOf(ref)), typeOf(ref).byteCount());
+  Operand operand = use(ref);
+  operand.role = Operand::kDefined;
+  return operand;
 }
 
 Operand Selector::scratch(int64_t size) {
@@ -232,26 +217,28 @@ Operand Selector::scratch(int64_t size) {
 }
 
 void Selector::begin(Inst inst, uint8_t options, Flag flag) {
-  program_->instructions.push_back({inst, options, flag, static_cast<uint32_t>(program_->operands.size()), 0});
-}
-
-void Selector::add(const Operand& operand) {
-  std::vector<Operand>& operands = program_->operands;
-  operands.push_back(operand);
-  if (operand.kind == Operand::Kind::Memory) {
-    if (operand.value != kNoValue) operands.push_back(use(operand.value).with(Operand::kHidden));
-    if (operand.index != kNoValue) operands.push_back(use(operand.index).with(Operand::kHidden));
-  }
-  Instruction& instruction = program_->instructions.back();
-  instruction.count = operands.size() - instruction.first;
+  program_->instructions.push({inst, options, flag, program_->operands.size(), 0});
 }
 
 Value Selector::emit(Inst inst, std::initializer_list<Operand> operands, uint8_t options, Flag flag) {
-  begin(inst, options, flag);
+  FlatList<Operand>& list = program_->operands;
+  Operand* const first = list.reserve(operands.size() + 2);
+  Operand* next = first;
   for (const Operand& operand : operands) {
-    if (operand.kind != Operand::Kind::None) add(operand);
+    if (operand.kind == Operand::Kind::None) continue;
+    *next++ = operand;
+    if (operand.fixed != kNoRegister) options |= Instruction::kHasFixed;
+    if (operand.kind != Operand::Kind::Memory) continue;
+    *next++ = use(operand.value).with(Operand::kHidden);
+    if (operand.index != kNoValue) *next++ = use(operand.index).with(Operand::kHidden);
   }
-  return operands.size() != 0 && operands.begin()->isDefined() ? operands.begin()->value : kNoValue;
+  if (static_cast<int>(level_) <= kTiedUpTo[static_cast<int>(inst)] && (options & Instruction::kUntied) == 0)
+    options |= Instruction::kTied;
+  if ((options & Instruction::kTied) != 0) first[1].role |= Operand::kHidden;
+  const auto count = static_cast<uint32_t>(next - first);
+  program_->instructions.push({inst, options, flag, list.size(), count});
+  list.setSize(list.size() + count);
+  return count != 0 && operands.begin()->isDefined() ? operands.begin()->value : kNoValue;
 }
 
 Value Selector::copy(Value value) {

@@ -12,7 +12,6 @@
 
 namespace limb::isel {
 
-struct Code;
 struct Request;
 
 class Selector {
@@ -29,7 +28,12 @@ class Selector {
   bool canFold(dag::Ref ref) const { return canCover(ref, dag::Op::Load) && isUnwrittenSince(ref); }
 
   // Operands have the size of the value's type; Operand::sized names a part of the register, or more of it.
-  Operand use(Value value);  // in a register
+  Operand use(Value value) {  // in a register
+    const bool is_node = value < facts_.size();
+    if (is_node) facts_[value].needed = true;
+    const uint8_t size = is_node ? typeOf(value).byteCount() : program_->values[value].operand_size;
+    return {.kind = Operand::Kind::Register, .role = Operand::kRead, .size = size, .value = value};
+  }
   // As `use`, or in memory: a folded Load, a pool constant or a spill slot, of the value's full size. For operands that
   // the instruction accepts in memory, at most one of them. It minds the alignment that SSE demands.
   Operand useOrMemory(Value value);
@@ -37,7 +41,12 @@ class Selector {
   Operand indexedByVector(dag::Ref base, int64_t offset, Operand indices, int shift, int size);
   Operand pooled(const void* bytes, int size) { return program_->pooled(bytes, size); }
   Operand fresh(dag::Type type) { return fresh(bankOf(type), type.byteCount()); }  // defines a new value
-  Operand fresh(Bank bank, int size);
+  Operand fresh(Bank bank, int size) {
+    const Value value = program_->values.size();
+    program_->values.push(infoFor(bank, size));
+    return {
+        .kind = Operand::Kind::Register, .role = Operand::kDefined, .size = static_cast<uint8_t>(size), .value = value};
+  }
 
   // Gives the value of operand 0. Operands of kind None are left out.
   Value emit(Inst inst, std::initializer_list<Operand> operands, uint8_t options = 0, Flag flag = Flag::Always);
@@ -49,8 +58,8 @@ class Selector {
   // As `condition`, but never one of the tests that take two branches.
   Flag simpleCondition(dag::Ref ref);
 
-  // The whole pass. It adds the recipes of the exits to `code`.
-  void run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program, Code& code);
+  // The whole pass.
+  void run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program);
 
   // For the scalar patterns and the nodes that steer a trace.
   dag::Ref at() const { return at_; }
@@ -72,21 +81,28 @@ class Selector {
  private:
   struct Facts {
     uint32_t writes = 0;  // how many nodes that may write memory come at or after it
-    uint8_t uses = 0;     // by live nodes, apart from snapshots; it stops counting at 2
+    uint32_t uses = 0;    // by live nodes, apart from snapshots
     uint8_t depth = 0;    // how many operations an exit does on it
     bool in_snapshot = false;
     bool needed = false;
   };
 
+  ValueInfo infoFor(Bank bank, int size) {
+    if (size >= 16 || bank == Bank::Mask) program_->wide |= size > 16 || has(CpuLevel::V4);
+    return {
+        .bank = bank, .operand_size = static_cast<uint8_t>(size), .size = static_cast<uint8_t>(size > 8 ? size : 8)};
+  }
   void countUses();
-  void countUsesBy(dag::Ref ref);
+  bool deferToExits(dag::Ref ref);
   void visit(dag::Ref ref);
-  bool involvesVectors(const dag::Node& node) const;
+
   bool isUnwrittenSince(dag::Ref load) const;
   void begin(Inst inst, uint8_t options = 0, Flag flag = Flag::Always);
-  void add(const Operand& operand);
+  void add(const Operand& operand) {
+    program_->operands.push(operand);
+    ++program_->instructions.back().count;
+  }
   Operand defineInPlace(dag::Ref ref);
-  void finish();
 
   // select_address.cpp
   bool canLookInto(dag::Ref ref, dag::Op op) const;
@@ -100,7 +116,7 @@ class Selector {
   Flag testOverflow(const dag::Node& node);
 
   // select_control.cpp
-  bool selectControl(dag::Ref ref);
+  void selectControl(dag::Ref ref);
   void selectEntry();
   void selectGuard(dag::Ref condition_ref, bool stays_when);
   void selectLoopHead();
@@ -111,7 +127,7 @@ class Selector {
   Operand exitThrough(dag::Ref snapshot);
 
   const Request* request_ = nullptr;
-  Code* code_ = nullptr;
+
   RecipeWriter recipes_;
   std::vector<dag::Ref> params_;
   std::vector<dag::Ref> carried_;  // from the last to the first
@@ -124,7 +140,7 @@ class Selector {
   CpuLevel level_ = CpuLevel::V1;
   dag::Ref at_ = 0;  // the node being visited
   dag::Ref loop_head_ = 0;
-  std::vector<Facts> facts_;
+  FlatList<Facts> facts_;
 };
 
 // The patterns for nodes whose result or an operand is a vector or a mask, other than Const, Undefined, Param, Carried,
