@@ -43,7 +43,7 @@ class Symbols {
 
 // Gives an empty block `count` elements, all zero bytes, which the collector takes for nils and nulls.
 template <typename Element>
-void allocateBlock(lua_State* state, Block<Element>* block, size_t count) {
+void allocateBlock(lua_State* state, Block<Element>* block, uint32_t count) {
   if (count == 0) return;
   void* memory = resizeBlock(state, nullptr, 0, count * sizeof(Element));
   block->data = static_cast<Element*>(std::memset(memory, 0, count * sizeof(Element)));
