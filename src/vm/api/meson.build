@@ -5,4 +5,9 @@ vm_sources += files(
   'api_tables.cpp',
   'api_values.cpp',
   'api_variables.cpp',
+  'auxiliary_arguments.cpp',
+  'auxiliary_buffer.cpp',
+  'auxiliary_errors.cpp',
+  'auxiliary_state.cpp',
+  'auxiliary_values.cpp',
 )

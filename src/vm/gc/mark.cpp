@@ -297,6 +297,7 @@ void markRoots(lua_State* state) {
   while (!collector->remembered_spans.isEmpty()) collector->gray_spans.push(collector->remembered_spans.pop());
   for (lua_State* thread : {state, global->running, global->main_thread}) markObject(collector, thread);
   markValue(collector, global->registry);
+  if (Userdata* cache = global->library.pattern_cache) markValue(collector, Value::ofObject(cache));
   for (Table* metatable : global->type_metatables) markObject(collector, metatable);
   markObject(collector, global->box_metatables);
   markObject(collector, global->heap.empty_shape);

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "vm/gc/heap.h"
+#include "vm/runtime/library_state.h"
 #include "vm/runtime/value.h"
 
 struct lua_Debug;
@@ -105,6 +106,8 @@ struct Global {
   void* warn_data;
   // Called at safepoints while kInterruptHost is set; it clears the bit, or raises.
   void (*on_interrupt)(lua_State* state);
+
+  LibraryState library;
 };
 
 }  // namespace limb::vm

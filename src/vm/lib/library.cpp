@@ -1,0 +1,97 @@
+// Opens the standard libraries, and holds the helpers that they share.
+#include "vm/lib/library.h"
+
+#include "lualib.h"
+#include "vm/gc/collector.h"
+#include "vm/lib/native/native.h"
+#include "vm/runtime/metamethod.h"
+
+namespace limb::vm {
+namespace {
+
+constexpr luaL_Reg kLibraries[] = {
+    {LUA_GNAME, luaopen_base},       {LUA_LOADLIBNAME, luaopen_package}, {LUA_COLIBNAME, luaopen_coroutine},
+    {LUA_TABLIBNAME, luaopen_table}, {LUA_IOLIBNAME, luaopen_io},        {LUA_OSLIBNAME, luaopen_os},
+    {LUA_STRLIBNAME, luaopen_string}, {LUA_MATHLIBNAME, luaopen_math},   {LUA_UTF8LIBNAME, luaopen_utf8},
+    {LUA_DBLIBNAME, luaopen_debug},
+};
+
+constexpr luaL_Reg kPreloadedModules[] = {
+    {"limb.int", openIntModule},
+    {"limb.simd", openSimdModule},
+    {"limb.array", openArrayModule},
+    {nullptr, nullptr},
+};
+
+// In the order of LibraryName, after the types.
+constexpr const char* kNames[] = {"true", "false", "__metatable", "__pairs", "__tostring", "n", "integer", "float"};
+
+void makeNames(lua_State* state) {
+  String** names = state->global->library.names;
+  for (int index = 0; index < static_cast<int>(LibraryName::End); ++index) {
+    if (names[index] != nullptr) continue;
+    names[index] = pinString(newString(state, index < LUA_NUMTYPES ? typeName(index) : kNames[index - LUA_NUMTYPES]));
+  }
+}
+
+}  // namespace
+
+void addBuiltin(lua_State* state, const Builtin& builtin) {
+  const std::string_view name = builtin.name;
+  pushBuiltin(state, &builtin);
+  lua_setfield(state, -2, builtin.name + (name.rfind('.') + 1));
+}
+
+void addBuiltins(lua_State* state, std::span<const Builtin> builtins) {
+  makeNames(state);
+  for (const Builtin& builtin : builtins) addBuiltin(state, builtin);
+}
+
+void pushLibrary(lua_State* state, std::span<const Builtin> builtins) {
+  lua_createtable(state, 0, static_cast<int>(builtins.size()));
+  addBuiltins(state, builtins);
+}
+
+String* checkString(lua_State* state, int argument) {
+  if (!slotAt(state, argument)->isString()) luaL_checkstring(state, argument);
+  return state->base[argument - 1].string;
+}
+
+void convertArguments(lua_State* state, const char* signature) {
+  for (int argument = 1; *signature != '\0'; ++argument, ++signature) {
+    if (*signature < 'a' && slotAt(state, argument)->isNil()) continue;
+    switch (*signature | 0x20) {
+      case 'a': luaL_checkany(state, argument); break;
+      case 't': luaL_checktype(state, argument, LUA_TTABLE); break;
+      case 's': checkString(state, argument); break;
+      case 'i': state->base[argument - 1] = Value::ofInteger(luaL_checkinteger(state, argument)); break;
+      default:
+        if (!slotAt(state, argument)->isNumber()) {
+          state->base[argument - 1] = Value::ofFloat(luaL_checknumber(state, argument));
+        }
+    }
+  }
+}
+
+int runFast(lua_State* state, FastFunction fast) {
+  int count = 0;
+  allocateOrRaise(state, [&] {
+    count = fast(state, state->base, static_cast<int>(state->top - state->base), state->top);
+    return count != kDeclined;
+  });
+  state->top += count;
+  safepoint(state);
+  return count;
+}
+
+}  // namespace limb::vm
+
+void luaL_openlibs(lua_State* state) {
+  for (const luaL_Reg& library : limb::vm::kLibraries) {
+    luaL_requiref(state, library.name, library.func, 1);
+    lua_pop(state, 1);
+  }
+  luaL_getsubtable(state, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  luaL_setfuncs(state, limb::vm::kPreloadedModules, 0);
+  lua_pop(state, 1);
+}

@@ -1,0 +1,37 @@
+// Each state's recently used patterns, by the address of their source. The cache is a userdata whose user values are
+// pairs of a source and its program, in sets of two pairs with the newer first.
+#pragma once
+
+#include "vm/lib/pattern.h"
+#include "vm/runtime/userdata.h"
+
+namespace limb::vm {
+
+constexpr int kPatternSetBits = 7;
+constexpr int kValuesPerPatternSet = 4;
+
+inline Value* patternSetOf(Userdata* cache, const String* source) {
+  const uint64_t hash = reinterpret_cast<uint64_t>(source) * 0x9e3779b97f4a7c15 >> (64 - kPatternSetBits);
+  return cache->userValues() + hash * kValuesPerPatternSet;
+}
+
+String* tryAddProgram(Global* global, String* source);
+
+// The string that holds the compiled Pattern. Null when memory is short, or there is no cache yet.
+inline String* tryProgramOf(Global* global, String* source) {
+  Userdata* cache = global->library.pattern_cache;
+  if (cache == nullptr) [[unlikely]]
+    return nullptr;
+  const Value* set = patternSetOf(cache, source);
+  if (set[0].string == source) [[likely]]
+    return set[1].string;
+  return set[2].string == source ? set[3].string : tryAddProgram(global, source);
+}
+
+// Also pushes the program, which other patterns may drive from the cache.
+const Pattern* pushProgram(lua_State* state, String* source);
+
+// For a new locale, whose classes of bytes may differ.
+inline void forgetPatterns(Global* global) { global->library.pattern_cache = nullptr; }
+
+}  // namespace limb::vm

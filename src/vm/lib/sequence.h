@@ -1,0 +1,33 @@
+// How the table library reads and writes its first argument: straight in the array part where no metamethod can
+// matter, and otherwise as Lua code would.
+#pragma once
+
+#include "vm/lib/library.h"
+
+namespace limb::vm {
+
+enum SequenceUse : uint8_t { kReads = 1, kWrites = 2, kMeasures = 4 };
+
+// Accepts a table, or any value with a metamethod for each use.
+void checkSequence(lua_State* state, int argument, int uses);
+int64_t checkedLength(lua_State* state, int uses);
+
+// The value as a table that has no __index, __newindex or __len, or else null.
+inline Table* asPlainTable(const Value& value) {
+  if (!value.isTable()) return nullptr;
+  const Table* metatable = metatableOf(value.table);
+  const bool is_plain =
+      metatable == nullptr || !(mayHaveMetamethod(metatable, Metamethod::Index) ||
+                                mayHaveMetamethod(metatable, Metamethod::NewIndex) ||
+                                mayHaveMetamethod(metatable, Metamethod::Len));
+  return is_plain ? value.table : nullptr;
+}
+
+inline Value rawElement(const Table* table, int64_t key) {
+  const uint64_t index = static_cast<uint64_t>(key) - 1;
+  return index < table->length ? elementAt(table, index) : getInteger(table, key);
+}
+
+int sortSequence(lua_State* state);
+
+}  // namespace limb::vm
