@@ -1,5 +1,6 @@
 // The auxiliary library's default state, and its loading of files and buffers.
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -30,7 +31,8 @@ void warn(void* data, const char* message, int is_continued) {
     if (std::strcmp(message, "@on") == 0) lua_setwarnf(state, warn<Warnings::On>, state);
     if (std::strcmp(message, "@off") == 0) lua_setwarnf(state, warn<Warnings::Off>, state);
   } else if (kMode != Warnings::Off) {
-    std::fprintf(stderr, "%s%s%s", kMode == Warnings::On ? "Lua warning: " : "", message, is_continued != 0 ? "" : "\n");
+    std::fprintf(stderr, "%s%s%s", kMode == Warnings::On ? "Lua warning: " : "", message,
+                 is_continued != 0 ? "" : "\n");
     std::fflush(stderr);
     lua_setwarnf(state, is_continued != 0 ? warn<Warnings::Continuing> : warn<Warnings::On>, state);
   }

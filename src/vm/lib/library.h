@@ -4,6 +4,7 @@
 // then runs the fast one.
 #pragma once
 
+#include <cstdio>
 #include <span>
 
 #include "lauxlib.h"

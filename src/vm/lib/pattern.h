@@ -4,6 +4,8 @@
 // fails with Lua's message, so that it is reported only if a match gets that far, as in Lua.
 #pragma once
 
+#include <cstring>
+
 #include "vm/lib/library.h"
 
 namespace limb::vm {
@@ -73,9 +75,9 @@ struct Pattern {
   uint32_t unfinished_captures;
   uint8_t capture_count;
   bool is_anchored;
-  bool is_plain;         // string.find looks for the text as it is
-  bool is_one_set;       // a single Byte, Single or Run and nothing else, which needs no matcher
-  uint32_t leader;       // the step that a match's first byte must suit, plus one; or 0
+  bool is_plain;    // string.find looks for the text as it is
+  bool is_one_set;  // a single Byte, Single or Run and nothing else, which needs no matcher
+  uint32_t leader;  // the step that a match's first byte must suit, plus one; or 0
 
   static const Pattern* in(const String* program) { return reinterpret_cast<const Pattern*>(program->data()); }
   const Step* steps() const { return reinterpret_cast<const Step*>(this + 1); }
