@@ -77,6 +77,8 @@ class Builder {
   const Known& known(Ref ref) const { return known_[ref]; }
   // For peeling: a Carried node of which all is known that is known of `value` now.
   Ref carried(Ref value);
+  // Adds a node that has been through a builder already, as it is. Later nodes are not merged with it.
+  Ref keep(const Node& node) { return append(node, inferKnown(graph_, node, known_.data())); }
 
  private:
   friend class Facts;

@@ -14,6 +14,8 @@ struct Legalizer::State {
   dag::Rewriter rewriter{dag::Folding::Basic};
   dag::Sweeper sweeper;
   std::vector<Ref> operands;
+  std::vector<uint8_t> rewritten;  // by source node: whether it has become something else
+  Ref first_illegal = kNoRef;
 
   void rewrite(Lowering& lowering);
   Ref lower(Lowering& lowering, Ref ref);
@@ -39,9 +41,20 @@ Ref Legalizer::State::lower(Lowering& lowering, Ref ref) {
   if (operation.op == Op::Const) return rewriter.copy(ref);
   if (operation.op == Op::Undefined) return lowering.join(operation.type, lowering.parts(rewriter.copy(ref)));
   if (!dag::isList(operation.op)) {
-    for (Ref& operand : operation.operands) operand = rewriter[operand];
-    return lowering.emit(operation);
+    bool is_untouched = true;
+    for (Ref& operand : operation.operands) {
+      is_untouched = is_untouched && rewritten[operand] == 0;
+      operand = rewriter[operand];
+    }
+    // Most of a trace is legal and far from anything that is not, and folding it again would find nothing.
+    if (is_untouched && (ref < first_illegal || target.find(lowering.graph(), operation) == nullptr)) {
+      return lowering.builder().keep(operation);
+    }
+    Ref result = lowering.emit(operation);
+    rewritten[ref] = result + 1 != lowering.graph().size() || lowering[result].op != operation.op;
+    return result;
   }
+  rewritten[ref] = !dag::isDeferred(operation.op);
   operands.clear();
   for (Ref operand : source.operandsOf(ref)) {
     if (operation.op == Op::Repeat) {
@@ -87,7 +100,9 @@ Legalizer::Legalizer(const Target& target, Observer observer) : state_(new State
 Legalizer::~Legalizer() { delete state_; }
 
 void Legalizer::run(dag::Graph& graph) {
-  if (findIllegal(state_->target, graph) == kNoRef) return;
+  state_->first_illegal = findIllegal(state_->target, graph);
+  if (state_->first_illegal == kNoRef) return;
+  state_->rewritten.assign(graph.size(), 0);
   state_->rewriter.begin(graph);
   Lowering lowering(state_->target, state_->rewriter.builder(), state_->observer);
   state_->rewrite(lowering);

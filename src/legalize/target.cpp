@@ -42,15 +42,6 @@ TypeSet typesOf(const dag::Graph& graph, const Operation& operation) {
 
 }  // namespace
 
-TypeSet classOf(dag::Type type) {
-  if (type.isVector()) return kVectors;
-  if (!type.isInteger()) return type.isFloat() ? kFloats : 0;
-  if (type.bits >= 64) return type.bits == 64 ? kInt64 : kWide;
-  if (type.bits == 32) return kInt32;
-  if (type.bits == 8 || type.bits == 16) return kNarrow;
-  return type.bits == 1 ? kBools : kOdd;
-}
-
 Target::Target(int level, bool flagless_multiply, std::span<const Row> scalar_rows, const VectorRules& vectors)
     : level_(level), flagless_multiply_(flagless_multiply), vectors_(vectors) {
   auto for_each_entry = [&](auto visit) {
@@ -77,9 +68,8 @@ Layout Target::layoutOf(dag::Type type) const {
   return {type, 1};
 }
 
-const Row* Target::find(const dag::Graph& graph, const Operation& operation) const {
+const Row* Target::search(const dag::Graph& graph, const Operation& operation) const {
   int opcode = static_cast<int>(operation.op);
-  if (types_with_rows_[opcode] == 0) return nullptr;
   TypeSet types = typesOf(graph, operation);
   if ((types & types_with_rows_[opcode]) == 0) return nullptr;
   for (int index = first_row_[opcode]; index < first_row_[opcode + 1]; index++) {

@@ -63,7 +63,15 @@ constexpr TypeSet kSmall = kBools | kNarrow | kOdd;
 constexpr TypeSet kInParts = kOdd | kWide;
 constexpr TypeSet kIntegers = kSmall | kNative | kWide;
 
-TypeSet classOf(dag::Type type);
+constexpr TypeSet classOf(dag::Type type) {
+  if (type == dag::kI64) return kInt64;
+  if (type.isVector()) return kVectors;
+  if (!type.isInteger()) return type.isFloat() ? kFloats : 0;
+  if (type.bits == 1) return kBools;
+  if (type.bits == 8 || type.bits == 16) return kNarrow;
+  if (type.bits == 32) return kInt32;
+  return type.bits > 64 ? kWide : kOdd;
+}
 
 struct OpSet {
   uint64_t words[4] = {};
@@ -115,9 +123,14 @@ class Target {
 
   Layout layoutOf(dag::Type type) const;
   bool isLegal(dag::Type type) const { return layoutOf(type).part == type && layoutOf(type).count == 1; }
-  const Row* find(const dag::Graph& graph, const Operation& operation) const;  // null when it is legal
+  // Null when it is legal.
+  const Row* find(const dag::Graph& graph, const Operation& operation) const {
+    return types_with_rows_[static_cast<int>(operation.op)] == 0 ? nullptr : search(graph, operation);
+  }
 
  private:
+  const Row* search(const dag::Graph& graph, const Operation& operation) const;
+
   int level_;
   bool flagless_multiply_;
   VectorRules vectors_;
