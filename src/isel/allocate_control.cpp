@@ -126,7 +126,8 @@ void Allocator::allocateCallIf(const Instruction& instruction) {
   const std::span<const Operand> operands = program_->operandsOf(instruction);
   const auto first = static_cast<uint32_t>(out_.operands.size());
   for (const Bank bank : {Bank::General, Bank::Vector}) {
-    for (const Operand& operand : operands) {
+    for (size_t index = 0; index < operands.size(); index += 2) {
+      const Operand& operand = operands[index];
       const ValueInfo& kind = info(operand.value);
       if (kind.bank != bank) continue;
       while (bank == Bank::Vector && out_.operands.size() - first <= std::size(kArgumentRegisters))
@@ -137,6 +138,7 @@ void Allocator::allocateCallIf(const Instruction& instruction) {
                          : from != kNoRegister ? physical(from)
                          : isInt32(number)     ? immediate(number)
                                                : program_->pooled(&number, sizeof number));
+      out_.operands.back().index = operands[index + 1].number;
     }
   }
   releaseDead(operands);

@@ -14,7 +14,7 @@ namespace limb::isel {
 
 // The Program's instructions, whose operands now have registers, with the allocator's own among them. Guard and Exit
 // have no operands, and are numbered in order. A CallIf has its function, its arguments as they lie on the stack of its
-// stub, and a SavedState.
+// stub, each with a constant to add in Operand::index, and a SavedState.
 struct Allocation {
   static constexpr uint32_t kAdded = 1U << 31;  // in Instruction::first: its operands are here, not in the Program
 

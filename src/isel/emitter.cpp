@@ -229,6 +229,7 @@ void Emitter::emitRarePath(const RarePath& path) {
       emit_.setFrame(code_->frame_size + pushed, scratch_offset_);
       emit_(Inst::Push, {is_float ? physical(kRax) : operand});
       if (is_float) emit_(Inst::Movsd, {memoryAt(kRsp, 0), operand});
+      if (operand.index != 0) emit_(Inst::Add, {memoryAt(kRsp, 0), immediate(static_cast<int32_t>(operand.index))});
     }
     emit_.transfer(stub, true);
   }

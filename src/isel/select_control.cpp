@@ -138,10 +138,16 @@ Value Selector::selectCall(const Node& node) {
   return result.value;
 }
 
+// Each argument is followed by a constant that the rare path adds to it.
 void Selector::selectCallIf(const Node& node) {
   const std::span<const Ref> operands = graph_->operandsOf(node);
   begin(Inst::CallIf, 0, simpleCondition(operands[0]));
-  for (const Ref argument : operands.subspan(1)) add(use(argument).with(Operand::kAnywhere));
+  for (Ref argument : operands.subspan(1)) {
+    int64_t addend = 0;
+    if (typeOf(argument) == dag::kI64) argument = peelOffset(argument, 0, addend);
+    add(use(argument).with(Operand::kAnywhere));
+    add(immediate(addend));
+  }
 }
 
 void Selector::selectLeave(const Node& node) {

@@ -15,7 +15,7 @@ struct Memory {
   uint8_t bytes[512];
   uint64_t call_log;  // a hash of the arguments of each call
   uint64_t cells[4096][2];
-  uint32_t cells_used;
+  uint64_t cells_used;
 };
 extern Memory memory;
 
