@@ -68,7 +68,7 @@ class Compiler {
     watch.start();
     build(loop, nodes);
     watch.lap();
-    optimizer_.run(graph_);
+    optimizer_.run(builder_);
     watch.lap();
     legalizer_.run(graph_);
     watch.lap();

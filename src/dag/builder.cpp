@@ -15,6 +15,8 @@ struct Builder::State {
   NodeTable table;
   Facts facts;
   Memory memory;
+  // A cache in front of the table. It is never cleared: an entry counts only if the graph bears it out.
+  Ref recent_constants[256] = {};
 };
 
 namespace {
@@ -54,36 +56,59 @@ Builder::~Builder() { delete state_; }
 
 void Builder::reset(Ref expected_size) {
   graph_.clear();
-  known_.assign(1, {});
-  resolved_.assign(1, kNoRef);
+  if (resolved_.empty()) grow();
   state_->table.reset(folding_ == Folding::None ? expected_size / 4 : expected_size);
   state_->facts.reset();
   state_->memory.reset();
 }
 
+void Builder::grow() {
+  known_.resize(2 * known_.size() + 256);
+  resolved_.resize(known_.size());
+}
+
+void Builder::reopen() { graph_.nodes.pop_back(); }
+
 Ref Builder::append(const Node& node, const Known& known) {
-  const Ref ref = static_cast<Ref>(resolved_.size());
+  const Ref ref = graph_.size();
+  known_[ref] = known;
+  resolved_[ref] = ref;
   graph_.nodes.push_back(node);
-  known_.push_back(known);
-  resolved_.push_back(ref);
+  if (ref + 1 == resolved_.size()) grow();
   return ref;
 }
 
 Ref Builder::append(const Node& node) { return append(node, nothingKnown(node.type)); }
 
 Ref Builder::emit(Op op, Type type, Ref a, Ref b, Ref c, int64_t immediate) {
-  return emit(Node{.op = op, .type = type, .operands = {a, b, c}, .immediate = immediate});
+  Node node{.op = op, .type = type, .operands = {a, b, c}, .immediate = immediate};
+  return dispatch(node);
 }
 
-Ref Builder::emit(Node node) {
-  if (node.op == Op::Const) {
-    const uint32_t hash = state_->table.hashOf(node);
-    NodeTable::Slot& slot = state_->table.find(node, hash);
-    if (slot.ref != kNoRef) return slot.ref;
-    const Ref ref = append(node, inferKnown(graph_, node, known_.data()));
-    state_->table.fill(slot, hash, ref);
-    return ref;
+Ref Builder::emit(Node node) { return dispatch(node); }
+
+Ref Builder::emitConstant(const Node& node) {
+  const uint32_t hash = state_->table.hashOf(node);
+  NodeTable::Slot& slot = state_->table.find(node, hash);
+  if (slot.ref != kNoRef) return slot.ref;
+  const Ref ref = append(node, inferKnown(graph_, node, known_.data()));
+  state_->table.fill(slot, hash, ref);
+  return ref;
+}
+
+Ref Builder::smallConstant(Type type, uint64_t bits) {
+  Ref& recent =
+      state_->recent_constants[(bits + type.bits * 5 + (bits >> 8) * 3) % std::size(state_->recent_constants)];
+  const auto immediate = static_cast<int64_t>(bits);
+  if (recent < graph_.size()) {
+    const Node& node = graph_[recent];
+    if (node.immediate == immediate && node.type == type && node.op == Op::Const) return recent;
   }
+  return recent = emitConstant({.op = Op::Const, .type = type, .immediate = immediate});
+}
+
+Ref Builder::dispatch(Node& node) {
+  if (node.op == Op::Const) return emitConstant(node);
   if (folding_ == Folding::None) return append(node);
   const OpInfo& info = infoOf(node.op);
   const bool is_full = folding_ == Folding::Full;
@@ -98,7 +123,7 @@ Ref Builder::emit(Node node) {
   if (is_full) dropFullMask(graph_, node);
   Memory& memory = state_->memory;
   if (info.traits == Traits::Offset && !isList(node.op) && !isDeferred(node.op)) memory.foldAddress(node);
-  if (!is_full || node.op == Op::Snapshot) return append(node);
+  if (!is_full || node.op == Op::Snapshot || info.effects == Effects::Ends) return append(node);
   switch (node.op) {
     case Op::Load: return memory.load(node);
     case Op::Store: return memory.store(node);
@@ -116,18 +141,20 @@ Ref Builder::emitList(Node node, std::span<const Ref> operands) {
   const size_t count = operands.size();
   if (!isList(node.op)) {
     for (size_t index = 0; index < 3; ++index) node.operands[index] = index < count ? operands[index] : kNoRef;
-    return emit(node);
+    return dispatch(node);
   }
   node.operands[0] = static_cast<Ref>(graph_.lists.size());
   node.operands[1] = static_cast<Ref>(count);
   node.operands[2] = kNoRef;
   for (const Ref operand : operands) graph_.lists.push_back(resolved_[operand]);
-  return emit(node);
+  return dispatch(node);
 }
 
 Ref Builder::emitPure(Node& node) {
   if (isConversion(node.op) && typeOf(node.operands[0]) == node.type) return node.operands[0];
-  if (const Ref folded = foldConstants(node)) return folded;
+  if (isList(node.op) || graph_.isConstant(node.operands[0])) {
+    if (const Ref folded = foldConstants(node)) return folded;
+  }
   orderOperands(graph_, node);
   if (node.op == Op::Compare) {
     const Ref a = node.operands[0];
@@ -146,9 +173,9 @@ Ref Builder::emitPure(Node& node) {
   if (slot->ref != kNoRef) return resolved_[slot->ref];
   const Known known = inferKnown(graph_, node, known_.data());
   if (known.isConstant() && allows("known-value")) return constant(node.type, known.low);
-  const size_t size = resolved_.size();
+  const Ref size = graph_.size();
   if (const Ref rewritten = applyRules(node)) return resolved_[rewritten];
-  if (resolved_.size() != size) slot = &table.find(node, hash);
+  if (graph_.size() != size) slot = &table.find(node, hash);
   const Ref ref = append(node, known);
   table.fill(*slot, hash, ref);
   state_->memory.noteUses(ref);
@@ -186,9 +213,7 @@ Ref Builder::emitGuard(const Node& node) {
 }
 
 Ref Builder::constant(Type type, int64_t value) {
-  if (!type.isVector() && type.bits <= 64) {
-    return emit(Node{.op = Op::Const, .type = type, .immediate = static_cast<int64_t>(value & lowMask(type.bits))});
-  }
+  if (!type.isVector() && type.bits <= 64) return smallConstant(type, value & lowMask(type.bits));
   uint64_t words[kMaxWords];
   const size_t count = type.wordCount();
   for (size_t index = 0; index < count; ++index) words[index] = index == 0 ? value : value >> 63;
@@ -203,11 +228,11 @@ Ref Builder::floatConstant(Type type, double value) {
 
 Ref Builder::constantWords(Type type, std::span<const uint64_t> words) {
   const size_t count = type.wordCount();
+  if (count == 1) return smallConstant(type, words.empty() ? 0 : words[0] & lowMask(type.totalBits()));
   uint64_t exact[kMaxWords];  // `words` may be in the pool, which is about to move
   for (size_t index = 0; index < count; ++index) {
     exact[index] = index < words.size() ? words[index] & lowMask(type.totalBits() - 64 * index) : 0;
   }
-  if (count == 1) return emit(Node{.op = Op::Const, .type = type, .immediate = static_cast<int64_t>(exact[0])});
   const size_t start = graph_.pool.size();
   graph_.pool.insert(graph_.pool.end(), exact, exact + count);
   const Ref ref = emit(Node{.op = Op::Const, .type = type, .immediate = static_cast<int64_t>(start)});
@@ -220,7 +245,8 @@ Ref Builder::compare(Condition condition, Ref a, Ref b) {
 }
 
 Ref Builder::load(Type type, Ref base, int64_t offset, Access access) {
-  return emit(Node{Op::Load, access.flags, access.alias, type, {base}, offset});
+  Node node{Op::Load, access.flags, access.alias, type, {base}, offset};
+  return dispatch(node);
 }
 
 void Builder::store(Ref base, int64_t offset, Ref value, Access access) {

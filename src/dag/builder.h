@@ -43,6 +43,7 @@ class Builder {
   void watch(RewriteWatch* watch) { watch_ = watch; }
   bool allows(const char* rewrite) { return watch_ == nullptr || watch_->allows(rewrite); }
   Graph& graph() { return graph_; }
+  const Graph& graph() const { return graph_; }
   const Node& operator[](Ref ref) const { return graph_[ref]; }
   Type typeOf(Ref ref) const { return graph_.typeOf(ref); }
 
@@ -79,6 +80,8 @@ class Builder {
   Ref carried(Ref value);
   // Adds a node that has been through a builder already, as it is. Later nodes are not merged with it.
   Ref keep(const Node& node) { return append(node, inferKnown(graph_, node, known_.data())); }
+  // Takes back the node that ended the trace, so that more can follow.
+  void reopen();
 
  private:
   friend class Facts;
@@ -86,6 +89,10 @@ class Builder {
   struct State;
 
   Ref append(const Node& node, const Known& known);
+  void grow();
+  Ref dispatch(Node& node);
+  Ref emitConstant(const Node& node);
+  Ref smallConstant(Type type, uint64_t bits);
   Ref append(const Node& node);
   Ref emitPure(Node& node);
   Ref emitGuard(const Node& node);
@@ -95,6 +102,7 @@ class Builder {
   Graph& graph_;
   Folding folding_;
   RewriteWatch* watch_ = nullptr;
+  // By reference. These only grow, and hold leftovers past the end of the graph.
   std::vector<Known> known_;
   std::vector<Ref> resolved_;
   State* state_;

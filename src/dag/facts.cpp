@@ -52,7 +52,8 @@ void Facts::assumeOrders(Ref a, Ref b, Orders orders, int depth) {
   const bool is_integer = builder_.typeOf(a).isInteger();
   if (is_integer && orders == kSame && builder_[b].op == Op::Const) {
     builder_.resolved_[a] = b;
-    return learn(a, Known(builder_.known(b)), depth);
+    builder_.known_[a] = builder_.known(b);
+    return spread(a, depth);
   }
   relate(a, b, orders);
   if (builder_[b].op != Op::Const) relate(b, a, mirrored(orders));
@@ -89,16 +90,24 @@ void Facts::bound(Ref ref, Orders orders, Known other, int depth) {
   learn(ref, more, depth);
 }
 
-// What is learned of a result often says something of its operand.
 void Facts::learn(Ref ref, const Known& more, int depth) {
-  const Node node = builder_[ref];
-  if (node.op == Op::Const || depth > kMaxDepth) return;
-  combine(builder_.known_[ref], more, node.type.bits);
-  const Known known = builder_.known(ref);
+  const Type type = builder_.typeOf(ref);
+  const Known& known = builder_.known(ref);
+  const bool is_new = (more.zeros & ~known.zeros) != 0 || (more.ones & ~known.ones) != 0 || more.low > known.low ||
+                      more.high < known.high || more.unsigned_bits < known.unsigned_bits;
+  if (!is_new || builder_[ref].op == Op::Const || depth > kMaxDepth) return;
+  combine(builder_.known_[ref], more, type.bits);
   if (known.isConstant() && builder_.resolve(ref) == ref) {
-    const Ref constant = builder_.constant(node.type, known.low);
+    const Ref constant = builder_.constant(type, known.low);
     builder_.resolved_[ref] = constant;
   }
+  spread(ref, depth);
+}
+
+// What is learned of a result often says something of its operand.
+void Facts::spread(Ref ref, int depth) {
+  const Node node = builder_[ref];
+  const Known known = builder_.known(ref);
   // Comparisons see through extensions, so the one that follows a narrow load would otherwise learn nothing.
   if (ref + 1 < builder_.graph().size() && depth == 0) {
     const Node& next = builder_[ref + 1];

@@ -28,6 +28,7 @@ class Facts {
   void relate(Ref a, Ref b, Orders orders);
   void bound(Ref ref, Orders orders, Known other, int depth);
   void learn(Ref ref, const Known& more, int depth);
+  void spread(Ref ref, int depth);
   Orders relatedOrders(Ref a, Ref b) const;
   Orders ordersByNeighbour(Ref a, Ref neighbour, Orders orders) const;
 

@@ -10,6 +10,14 @@ using pattern::Token;
 constexpr const RuleSet* kRuleSets[] = {&kIdentityRules, &kIntegerRules, &kConditionRules,
                                         &kFloatRules,    &kLoadRules,    &kVectorRules};
 
+int shapeOf(const Builder& builder, Ref ref) {
+  const Op op = builder[ref].op;
+  if (op != Op::Const) return static_cast<int>(op);
+  int64_t value = 0;
+  if (!builder.graph().isSmallConstant(ref, value) || value < -1 || value > 1) return static_cast<int>(op);
+  return value == 0 ? kZeroShape : value == 1 ? kOneShape : kMinusOneShape;
+}
+
 class Instance {
  public:
   Instance(const FoldMatch& match, const Token* tokens) : match_(match), builder_(match.builder), next_(tokens) {}
@@ -92,15 +100,22 @@ int FoldMatch::exponentOf(pattern::Variable constant) const {
 std::span<const RuleSet* const> allRuleSets() { return kRuleSets; }
 
 Ref Builder::applyRules(const Node& node) {
-  FoldMatch match(*this, node);
   const int op = static_cast<int>(node.op);
+  const int left = isList(node.op) ? 0 : shapeOf(*this, node.operands[0]);
+  const int right = isList(node.op) ? 0 : shapeOf(*this, node.operands[1]);
+  const uint64_t either_order = commutes(node.op) ? ~uint64_t{0} : 0;
+  FoldMatch match(*this, node);
   for (const RuleSet* set : allRuleSets().first(folding_ == Folding::Full ? std::size(kRuleSets) : 1)) {
-    if (set->starts[op] == set->starts[op + 1]) continue;
-    for (const FoldRule* rule = set->find(match, nullptr); rule != nullptr; rule = set->find(match, rule)) {
-      if (!allows(rule->name)) return kNoRef;
-      const Replacement& result = rule->result;
-      if (result.function == nullptr) return Instance(match, result.tree.tokens).emitRoot();
-      if (const Ref ref = result.function(match)) return ref;
+    uint64_t candidates = set->by_root[op];
+    if (candidates == 0) continue;
+    const auto& [first, second] = set->by_operand;
+    candidates &= (first[left] & second[right]) | (first[right] & second[left] & either_order);
+    for (; candidates != 0; candidates &= candidates - 1) {
+      const FoldRule& rule = set->rules[__builtin_ctzll(candidates)];
+      if (!pattern::matches(rule.match, rule.condition, match)) continue;
+      if (!allows(rule.name)) return kNoRef;
+      if (rule.result.function == nullptr) return Instance(match, rule.result.tree.tokens).emitRoot();
+      if (const Ref ref = rule.result.function(match)) return ref;
     }
   }
   return kNoRef;

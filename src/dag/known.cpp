@@ -198,16 +198,12 @@ struct Inference {
 
 }  // namespace
 
-Known nothingKnown(Type type) {
-  const int64_t most = INT64_MAX >> (type.bits < 64 && type.bits > 0 ? 64 - type.bits : 0);
-  return {0, 0, ~most, most, type.bits, type.bits};
-}
-
 void sharpen(Known& known, int bits) {
   if (known.unsigned_bits < bits) limitSigned(known, known.unsigned_bits + 1);
   const uint64_t mask = lowMask(bits);
   known.zeros |= mask & ~lowMask(known.unsigned_bits);
-  if (known.signed_bits > 64) return;
+  const bool is_blank = known.low == INT64_MIN && known.high == INT64_MAX && (known.zeros | known.ones) == 0;
+  if (known.signed_bits > 64 || (known.signed_bits == 64 && is_blank)) return;
   // From here the value is an int64_t, whatever its width.
   const int width = lesser(bits, 64);
   const uint64_t sign = uint64_t{1} << (width - 1);
@@ -232,7 +228,7 @@ void combine(Known& known, const Known& more, int bits) {
 }
 
 Known inferKnown(const Graph& graph, const Node& node, const Known* known) {
-  if (!node.type.isInteger() || isList(node.op)) return nothingKnown(node.type);
+  if (!node.type.isInteger() || isList(node.op) || node.op == Op::Compare) return nothingKnown(node.type);
   if (node.op == Op::Const) return knownOfConstant(graph, node);
   const int bits = node.type.bits;
   Inference inference{node, known[node.operands[0]], known[node.operands[1]], bits, nothingKnown(node.type)};

@@ -23,7 +23,10 @@ struct Known {
   int trailingZeros() const { return ~zeros == 0 ? 64 : __builtin_ctzll(~zeros); }
 };
 
-Known nothingKnown(Type type);
+inline Known nothingKnown(Type type) {
+  const int64_t most = INT64_MAX >> (type.bits < 64 && type.bits > 0 ? 64 - type.bits : 0);
+  return {0, 0, ~most, most, type.bits, type.bits};
+}
 
 // Makes each part of `known` as sharp as the others allow.
 void sharpen(Known& known, int bits);

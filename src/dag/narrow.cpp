@@ -43,6 +43,7 @@ void Narrower::demand(const Graph& graph, Ref ref, uint64_t low, int width) {
   low &= lowMask(width);
   if (width <= 64) width = std::bit_width(low);
   Demand& total = demands_[ref];
+  total.is_used = true;
   total.low |= low;
   if (width > total.width) total.width = width;
 }
@@ -130,6 +131,8 @@ bool Narrower::run(Graph& graph, Rewriter& rewriter) {
   bool has_work = false;
   for (Ref ref = graph.size(); --ref > 0;) {
     Demand& own = demands_[ref];
+    own.is_used = own.is_used || hasEffect(graph[ref]) || graph[ref].op == Op::Carried;
+    if (!own.is_used) continue;
     if (own.width != 0) own.plan = planFor(graph, graph[ref], own);
     if (own.plan != Plan::Copy && !rewriter.builder().allows("narrow")) own.plan = Plan::Copy;
     has_work = has_work || own.plan != Plan::Copy;
@@ -138,6 +141,7 @@ bool Narrower::run(Graph& graph, Rewriter& rewriter) {
   if (!has_work) return false;
   rewriter.begin(graph);
   for (Ref ref = 1; ref < graph.size(); ++ref) {
+    if (!demands_[ref].is_used && !graph.isConstant(ref)) continue;
     rewriter.set(ref, demands_[ref].plan == Plan::Copy ? rewriter.copy(ref) : emit(rewriter, ref, demands_[ref]));
   }
   rewriter.finish(graph);

@@ -20,6 +20,7 @@ class Narrower {
     uint64_t low = 0;    // which of the low 64 bits
     uint16_t width = 0;  // no bit from here up
     Plan plan = Plan::Copy;
+    bool is_used = false;
   };
 
   void demand(const Graph& graph, Ref ref, uint64_t low, int width);

@@ -28,12 +28,7 @@ class NodeTable {
   }
 
   // The operands of a List node and the words of a pooled constant are in the graph already.
-  uint32_t hashOf(const Node& node) const {
-    const Key key = keyOf(node);
-    const uint64_t hash = XXH3_64bits(&key, sizeof key);
-    const std::span<const std::byte> rest = restOf(node);
-    return rest.empty() ? hash : hash + XXH64(rest.data(), rest.size(), 0);
-  }
+  uint32_t hashOf(const Node& node) const { return hasRest(node) ? hashWithRest(node) : hashOfFields(node); }
 
   // The slot of an equal node, or the empty one where this node belongs.
   Slot& find(const Node& node, uint32_t hash) {
@@ -52,32 +47,41 @@ class NodeTable {
   }
 
  private:
-  static constexpr Ref kLeastSlots = 128;
+  static constexpr Ref kLeastSlots = 256;
 
-  struct Key {
-    uint64_t words[4];
-    bool operator==(const Key&) const = default;
-  };
+  static bool hasRest(const Node& node) {
+    return isList(node.op) || (node.op == Op::Const && node.type.totalBits() > 64);
+  }
 
-  static bool isPooled(const Node& node) { return node.op == Op::Const && node.type.totalBits() > 64; }
+  [[gnu::always_inline]] static uint32_t hashOfFields(const Node& node) {
+    const uint64_t key[] = {(node.operands[0] | uint64_t{node.operands[1]} << 32) + (uint64_t{node.operands[2]} << 16),
+                            node.immediate + (static_cast<uint64_t>(node.op) << 52) + (uint64_t{node.type.bits} << 40)};
+    return XXH3_64bits(key, sizeof key);
+  }
 
-  static Key keyOf(const Node& node) {
-    return {{static_cast<uint64_t>(node.op) | node.flags << 8 | node.alias << 16 |
-                 uint64_t{std::bit_cast<uint32_t>(node.type)} << 32,
-             (isList(node.op) ? 0 : node.operands[0]) | uint64_t{node.operands[1]} << 32, node.operands[2],
-             isPooled(node) ? 0 : static_cast<uint64_t>(node.immediate)}};
+  static bool haveSameHead(const Node& a, const Node& b) {
+    return a.op == b.op && a.flags == b.flags && a.alias == b.alias && a.type == b.type;
   }
 
   std::span<const std::byte> restOf(const Node& node) const {
     if (isList(node.op)) return std::as_bytes(graph_.operandsOf(node));
-    if (isPooled(node)) return std::as_bytes(std::span(graph_.pool).subspan(node.immediate, node.type.wordCount()));
-    return {};
+    return std::as_bytes(std::span(graph_.pool).subspan(node.immediate, node.type.wordCount()));
+  }
+
+  [[gnu::noinline]] uint32_t hashWithRest(const Node& node) const {
+    return XXH64(restOf(node).data(), restOf(node).size(), static_cast<uint64_t>(node.op));
+  }
+
+  [[gnu::noinline]] bool haveSameRest(const Node& a, const Node& b) const {
+    const std::span<const std::byte> rest = restOf(a);
+    return (!isList(a.op) || a.immediate == b.immediate) && rest.size() == restOf(b).size() &&
+           (rest.empty() || std::memcmp(rest.data(), restOf(b).data(), rest.size()) == 0);
   }
 
   bool areEqual(const Node& a, const Node& b) const {
-    if (keyOf(a) != keyOf(b)) return false;
-    const std::span<const std::byte> rest = restOf(a);
-    return rest.empty() || std::memcmp(rest.data(), restOf(b).data(), rest.size()) == 0;
+    if (!haveSameHead(a, b)) return false;
+    if (hasRest(a)) return haveSameRest(a, b);
+    return a.immediate == b.immediate && std::memcmp(a.operands, b.operands, sizeof a.operands) == 0;
   }
 
   [[gnu::noinline]] void grow() {

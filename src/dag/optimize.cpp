@@ -15,6 +15,7 @@ struct Survey {
   bool allocates = false;
   bool drops_bits = false;
   bool has_hoistable = false;
+  bool starts_from_constant = false;
 };
 
 Survey survey(const Graph& graph) {
@@ -22,6 +23,7 @@ Survey survey(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     found.allocates |= node.op == Op::Allocate;
     found.has_hoistable |= node.op == Op::Guard && (node.flags & kHoistable) != 0;
+    found.starts_from_constant |= node.op == Op::Carried && graph.isConstant(node.operands[0]);
     // A mask on a load, such as the test of a flag, has nothing to shrink.
     if (node.op == Op::And || node.op == Op::Truncate) found.drops_bits |= isPure(graph[node.operands[0]].op);
   }
@@ -38,6 +40,42 @@ struct Optimizer::State {
   Peeler peeler;
   Sinker sinker;
   RewriteWatch* watch = nullptr;
+
+  void clean(Graph& graph) {
+    removeDeadStores(graph, watch);
+    sweeper.run(graph);
+  }
+
+  // `builder` is null, or still knows the graph.
+  void peel(Graph& graph, Builder* builder, const Survey& found) {
+    if (builder != nullptr) {
+      peeler.run(*builder);
+    } else {
+      folding.copyAll(graph);
+      peeler.run(folding.builder());
+      folding.finish(graph);
+    }
+    clean(graph);
+    if (found.has_hoistable && hoistBoundsChecks(graph, folding)) sweeper.run(graph);
+  }
+
+  void run(Graph& graph, Builder* builder) {
+    const Survey found = survey(graph);
+    const bool loops = graph.nodes.back().op == Op::Repeat;
+    if (found.drops_bits && narrower.run(graph, folding)) builder = nullptr;
+    if (builder == nullptr || !loops) clean(graph);
+    if (loops) peel(graph, builder, found);
+    // Until now, Carried nodes have hidden their first values.
+    if (found.starts_from_constant) {
+      folding.copyAll(graph);
+      folding.finish(graph);
+      sweeper.run(graph);
+    }
+    if (found.allocates) {
+      sinker.run(graph, verbatim);
+      sweeper.run(graph);
+    }
+  }
 };
 
 Optimizer::Optimizer() : state_(new State) {}
@@ -49,24 +87,7 @@ void Optimizer::watch(RewriteWatch* watch) {
   state_->verbatim.builder().watch(watch);
 }
 
-void Optimizer::run(Graph& graph) {
-  State& state = *state_;
-  const auto clean = [&] {
-    removeDeadStores(graph, state.watch);
-    state.sweeper.run(graph);
-  };
-  clean();
-  const Survey found = survey(graph);
-  if (found.drops_bits && state.narrower.run(graph, state.folding)) state.sweeper.run(graph);
-  if (graph.nodes.back().op == Op::Repeat) {
-    state.peeler.run(graph, state.folding);
-    clean();
-    if (found.has_hoistable && hoistBoundsChecks(graph, state.folding)) state.sweeper.run(graph);
-  }
-  if (found.allocates) {
-    state.sinker.run(graph, state.verbatim);
-    state.sweeper.run(graph);
-  }
-}
+void Optimizer::run(Graph& graph) { state_->run(graph, nullptr); }
+void Optimizer::run(Builder& builder) { state_->run(builder.graph(), &builder); }
 
 }  // namespace limb::dag

@@ -5,6 +5,7 @@
 
 namespace limb::dag {
 
+class Builder;
 struct RewriteWatch;
 
 // Keeps its working memory from one trace to the next.
@@ -18,6 +19,10 @@ class Optimizer {
   // snapshots; dead stores and nodes go; and operations shrink to the bits that are used.
   // In a graph that does not end in Repeat, each Carried node is its operand.
   void run(Graph& graph);
+
+  // The same for the graph that this builder, which folds fully, has just finished. It is quicker, since peeling goes
+  // on from what the builder knows. The builder needs a reset afterwards.
+  void run(Builder& builder);
 
   void watch(RewriteWatch* watch);
 

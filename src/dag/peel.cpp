@@ -1,6 +1,8 @@
 // See peel.h.
 #include "dag/peel.h"
 
+#include <utility>
+
 namespace limb::dag {
 namespace {
 
@@ -18,17 +20,16 @@ Ref appendRenamed(Graph& graph, const Graph& source, Ref ref, const std::vector<
 
 }  // namespace
 
-void Peeler::run(Graph& graph, Rewriter& rewriter) {
-  Builder& builder = rewriter.builder();
-  const Ref repeat = graph.size() - 1;
-  rewriter.begin(graph);
-  for (Ref ref = 1; ref < repeat; ++ref) rewriter.copy(ref);
-  next_.clear();
-  for (const Ref operand : graph.operandsOf(repeat)) next_.push_back(builder.resolve(rewriter[operand]));
-  head_ = builder.graph().size();
+void Peeler::run(Builder& builder) {
+  Graph& graph = builder.graph();
+  head_ = graph.size() - 1;
+  const std::span<const Ref> next = graph.operandsOf(head_);
+  next_.assign(next.begin(), next.end());
+  builder.reopen();
   emitSecondCopy(builder);
-  findCarried(builder.graph());
-  assemble(builder.graph(), graph);
+  findCarried(graph);
+  assemble(graph, result_);
+  std::swap(graph, result_);
 }
 
 // Folding across passes would make (i + 1) + 1 into i + 2, and the loop would have to carry both. So integer
@@ -44,6 +45,10 @@ Ref Peeler::hide(Builder& builder, Ref value) {
 }
 
 Ref Peeler::emitOnSecondOperands(Builder& builder, Ref ref) {
+  if (Node node = builder[ref]; !isList(node.op)) {
+    for (Ref& operand : node.operands) operand = second_[operand];
+    return builder.emit(node);
+  }
   operands_.clear();
   for (const Ref operand : builder.graph().operandsOf(ref)) operands_.push_back(second_[operand]);
   return builder.emitList(builder[ref], operands_);

@@ -9,14 +9,15 @@
 // holds after the first pass holds after every pass. So its Carried nodes stay opaque until the end.
 #pragma once
 
-#include "dag/rewriter.h"
+#include "dag/builder.h"
 
 namespace limb::dag {
 
 class Peeler {
  public:
-  // The graph ends in Repeat and has no LoopHead. `rewriter` folds fully. The result needs sweeping.
-  void run(Graph& graph, Rewriter& rewriter);
+  // `builder` folds fully, and has just made a graph that ends in Repeat and has no LoopHead. The result takes that
+  // graph's place, and needs sweeping; the builder needs a reset.
+  void run(Builder& builder);
 
  private:
   void emitSecondCopy(Builder& builder);
@@ -34,6 +35,7 @@ class Peeler {
   std::vector<Ref> carried_;  // those that need a Carried node
   std::vector<Ref> renamed_;
   std::vector<Ref> operands_;
+  Graph result_;
 };
 
 }  // namespace limb::dag

@@ -13,6 +13,11 @@ void Rewriter::begin(const Graph& source) {
 
 void Rewriter::finish(Graph& graph) { std::swap(graph, target_); }
 
+void Rewriter::copyAll(const Graph& source) {
+  begin(source);
+  for (Ref ref = 1; ref < source.size(); ++ref) copy(ref);
+}
+
 Ref Rewriter::copy(Ref old) {
   Node node = (*source_)[old];
   if (node.op == Op::Const) return set(old, builder_.constantWords(node.type, source_->wordsOf(old)));

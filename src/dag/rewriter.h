@@ -27,6 +27,8 @@ class Rewriter {
 
   // Emits the node again, on what its operands have become, and records the result.
   Ref copy(Ref old);
+  // Begins, and copies every node.
+  void copyAll(const Graph& source);
 
  private:
   const Graph* source_ = nullptr;

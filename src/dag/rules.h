@@ -67,17 +67,45 @@ struct FoldRule {
   }
 };
 
-// One file's table: `constinit const RuleSet kName = ruleSet<kTable>();`, and a line in fold.cpp.
+// What an operand looks like from outside: its opcode, or one of these for the commonest constants.
+enum Shape : int { kZeroShape = kOpCount, kOneShape, kMinusOneShape, kShapeCount };
+
+// One file's table: `constinit const RuleSet kName = ruleSet<kTable>();`, and a line in fold.cpp. Each mask has a bit
+// for each rule that such a node might match, so most nodes are turned away by three loads.
 struct RuleSet {
-  const FoldRule* (*find)(pattern::Match& match, const FoldRule* after);
   std::span<const FoldRule> rules;
-  const uint16_t* starts;
+  uint64_t by_root[kOpCount] = {};
+  uint64_t by_operand[2][kShapeCount] = {};
 };
+
+constexpr bool mayMatch(pattern::Token token, int shape) {
+  if (token.kind == pattern::Token::Operation) return shape == token.code;
+  if (token.kind != pattern::Token::Literal)
+    return token.value == 0 || shape == static_cast<int>(Op::Const) || shape >= kOpCount;
+  if (token.value == 0) return shape == kZeroShape;
+  if (token.value == 1) return shape == kOneShape || shape == kMinusOneShape;  // as an i1, 1 is -1
+  return shape == (token.value == -1 ? kMinusOneShape : static_cast<int>(Op::Const));
+}
 
 template <const auto& kTable>
 consteval RuleSet ruleSet() {
-  return {[](pattern::Match& match, const FoldRule* after) { return kTable.find(match, after); }, kTable.rules,
-          kTable.starts};
+  RuleSet set{kTable.rules};
+  if (set.rules.size() > 64) pattern::invalidPattern("a table has up to 64 rules");
+  for (size_t index = 0; index < set.rules.size(); ++index) {
+    const pattern::Pattern& match = set.rules[index].match;
+    int position = pattern::skipPrefixes(match, 0);
+    const pattern::Token root = match.tokens[position++];
+    set.by_root[root.code] |= uint64_t{1} << index;
+    for (int operand = 0; operand < 2; ++operand) {
+      const bool is_free = operand >= root.value || isList(static_cast<Op>(root.code));
+      for (int shape = 0; shape < kShapeCount; ++shape) {
+        const bool admits = is_free || mayMatch(match.tokens[pattern::skipPrefixes(match, position)], shape);
+        set.by_operand[operand][shape] |= uint64_t{admits} << index;
+      }
+      if (!is_free) position = pattern::skipTree(match, position);
+    }
+  }
+  return set;
 }
 
 extern const RuleSet kIdentityRules;  // those that Folding::Basic allows

@@ -147,7 +147,7 @@ bool Engine::compile() {
   if (options_.dumps(Stage::Trace)) printStage(trace, "bytecode", recorder_->listing);
   if (options_.verifies) verifyOrAbort(trace, "as recorded", graph);
 
-  pipeline_->optimizer.run(graph);
+  pipeline_->optimizer.run(recorder_->builder);
   lap(since, statistics_.optimize_ns);
   show(Stage::Dag, "dag");
   pipeline_->legalizer.run(graph);

@@ -26,10 +26,15 @@ struct Pipeline {
   Rewriter basic{Folding::Basic};
   Optimizer optimizer;
 
-  static void refold(Rewriter& rewriter, Graph& graph, RewriteWatch& watch) {
+  bool continues = false;  // whether the optimizer goes on from the builder
+
+  void runStage(int stage, Graph& graph, RewriteWatch& watch) {
+    optimizer.watch(&watch);
+    if (stage == 1 && !continues) return optimizer.run(graph);
+    Rewriter& rewriter = stage == 2 ? basic : full;
     rewriter.builder().watch(&watch);
-    rewriter.begin(graph);
-    for (Ref ref = 1; ref < graph.size(); ++ref) rewriter.copy(ref);
+    rewriter.copyAll(graph);
+    if (stage == 1) optimizer.run(rewriter.builder());
     rewriter.finish(graph);
   }
 
@@ -37,8 +42,7 @@ struct Pipeline {
   std::string run(Graph& graph, World& world, const Observation& expected, RewriteWatch& watch) {
     constexpr const char* kStages[] = {"folding", "optimizing", "basic folding"};
     for (int stage = 0; stage < 3; ++stage) {
-      optimizer.watch(&watch);
-      stage == 1 ? optimizer.run(graph) : refold(stage == 0 ? full : basic, graph, watch);
+      runStage(stage, graph, watch);
       std::string fault = verify(graph);
       if (fault.empty() && world.evaluate(graph) != expected) fault = "the result differs";
       if (!fault.empty()) return fault + " after " + kStages[stage];
@@ -83,6 +87,7 @@ bool check(Pipeline& pipeline, uint64_t seed) {
   }
   World world(seed);
   const Observation expected = world.evaluate(original);
+  pipeline.continues = seed % 2 == 0;
   Graph graph = original;
   RewriteWatch watch;
   if (!pipeline.run(graph, world, expected, watch).empty()) {

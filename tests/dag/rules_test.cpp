@@ -212,8 +212,7 @@ bool checkRule(const FoldRule& rule, Random& random) {
     instance.build(rule.match);
     if (needsCare(before) || !verify(before).empty()) continue;
     Graph after;
-    rewriter.begin(before);
-    for (Ref ref = 1; ref < before.size(); ++ref) rewriter.copy(ref);
+    rewriter.copyAll(before);
     rewriter.finish(after);
     if (verify(after).empty() && agreeOnRandomInputs(before, after, instance.params, random)) continue;
     std::printf("%s%san instance of %s is folded wrongly\n", toText(before).c_str(), toText(after).c_str(), rule.name);

@@ -33,8 +33,7 @@ template <Folding kFolding>
 void refold(Graph& graph, std::string& output) {
   Rewriter rewriter(kFolding);
   rewriter.builder().watch(rewriteWatch());
-  rewriter.begin(graph);
-  for (Ref ref = 1; ref < graph.size(); ++ref) rewriter.copy(ref);
+  rewriter.copyAll(graph);
   rewriter.finish(graph);
   sweep(graph, output);
 }
@@ -125,7 +124,8 @@ class Checker {
       at = end + 2;
       const size_t colon = inside.find(':');
       if (is_named && colon == std::string::npos) {
-        expression += escaped(variables_.at(inside)) + "\\b";
+        if (!variables_.contains(inside)) return false;
+        expression += escaped(variables_[inside]) + "\\b";
         continue;
       }
       if (is_named) captures.emplace_back(inside.substr(0, colon), groups + 1);
