@@ -109,7 +109,8 @@ int fastIpairsStep(lua_State* state, const Value* arguments, int count, Value* r
   if (count < 2 || !arguments[0].isTable() || !arguments[1].isInteger()) return kDeclined;
   const Table* table = arguments[0].table;
   const uint64_t index = arguments[1].bits;
-  const Value value = index < table->length ? elementAt(table, index) : getInteger(table, static_cast<int64_t>(index + 1));
+  const Value value =
+      index < table->length ? elementAt(table, index) : getInteger(table, static_cast<int64_t>(index + 1));
   if (value.isNil()) {
     const bool is_raw = findMetamethod(state->global, metatableOf(table), Metamethod::Index)->isNil();
     return is_raw ? give(results, value) : kDeclined;
@@ -141,7 +142,8 @@ int fastRawGet(lua_State*, const Value* arguments, int count, Value* results) {
 
 int fastRawSet(lua_State* state, const Value* arguments, int count, Value* results) {
   if (count < 3 || !arguments[0].isTable()) return kDeclined;
-  return trySet(state->global, arguments[0].table, arguments[1], arguments[2]) ? give(results, arguments[0]) : kDeclined;
+  return trySet(state->global, arguments[0].table, arguments[1], arguments[2]) ? give(results, arguments[0])
+                                                                               : kDeclined;
 }
 
 int rawSetFull(lua_State* state) {
@@ -222,7 +224,8 @@ Value parseInBase(std::string_view text, int base) {
   if (is_negative || text[offset] == '+') ++offset;
   const size_t first_digit = offset;
   uint64_t value = 0;
-  for (; offset < text.size() && digitValue(text[offset]) < base; ++offset) value = value * base + digitValue(text[offset]);
+  for (; offset < text.size() && digitValue(text[offset]) < base; ++offset)
+    value = value * base + digitValue(text[offset]);
   if (offset == first_digit || text.find_first_not_of(kSpaces, offset) != std::string_view::npos) return Value::nil();
   return {Tag::Integer, is_negative ? 0 - value : value};
 }
@@ -340,6 +343,8 @@ String* tryPlainToString(Global* global, const Value& value) {
 
 int luaopen_base(lua_State* state) {
   using namespace limb::vm;
+  state->global->next_iterator = &kNext;
+  state->global->ipairs_iterator = &kIpairsIterator;
   lua_pushglobaltable(state);
   addBuiltins(state, kFunctions);
   addBuiltins(state, kLoadingFunctions);
