@@ -48,8 +48,8 @@ enum Flags : uint8_t {
   kVolatile = 2,  // on a load: never merged, forwarded or hoisted
   // On a call: it does nothing but give a result, so it may be dropped, or merged while what it reads is unchanged.
   kRemovable = 1,
-  // On a guard `i + c <u n` in a loop: it is expected to hold until the loop's own test ends the loop. It may then give
-  // way to a guard before the loop, which takes the snapshot of the last guard of the peeled pass.
+  // On a guard `index <u length` in a loop: it is expected to hold until the loop's own test ends the loop. It may then
+  // fail early, in the first pass, for the sake of a later one.
   kHoistable = 1,
 };
 

@@ -1,7 +1,6 @@
 // The order of the passes. Each is skipped when the graph has nothing for it.
 #include "dag/optimize.h"
 
-#include "dag/bounds.h"
 #include "dag/dead_stores.h"
 #include "dag/liveness.h"
 #include "dag/narrow.h"
@@ -14,7 +13,6 @@ namespace {
 struct Survey {
   bool allocates = false;
   bool drops_bits = false;
-  bool has_hoistable = false;
   bool starts_from_constant = false;
 };
 
@@ -22,7 +20,6 @@ Survey survey(const Graph& graph) {
   Survey found;
   for (const Node& node : graph.nodes) {
     found.allocates |= node.op == Op::Allocate;
-    found.has_hoistable |= node.op == Op::Guard && (node.flags & kHoistable) != 0;
     found.starts_from_constant |= node.op == Op::Carried && graph.isConstant(node.operands[0]);
     // A mask on a load, such as the test of a flag, has nothing to shrink.
     if (node.op == Op::And || node.op == Op::Truncate) found.drops_bits |= isPure(graph[node.operands[0]].op);
@@ -47,7 +44,7 @@ struct Optimizer::State {
   }
 
   // `builder` is null, or still knows the graph.
-  void peel(Graph& graph, Builder* builder, const Survey& found) {
+  void peel(Graph& graph, Builder* builder) {
     if (builder != nullptr) {
       peeler.run(*builder);
     } else {
@@ -56,7 +53,6 @@ struct Optimizer::State {
       folding.finish(graph);
     }
     clean(graph);
-    if (found.has_hoistable && hoistBoundsChecks(graph, folding)) sweeper.run(graph);
   }
 
   void run(Graph& graph, Builder* builder) {
@@ -64,7 +60,7 @@ struct Optimizer::State {
     const bool loops = graph.nodes.back().op == Op::Repeat;
     if (found.drops_bits && narrower.run(graph, folding)) builder = nullptr;
     if (builder == nullptr || !loops) clean(graph);
-    if (loops) peel(graph, builder, found);
+    if (loops) peel(graph, builder);
     // Until now, Carried nodes have hidden their first values.
     if (found.starts_from_constant) {
       folding.copyAll(graph);

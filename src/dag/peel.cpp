@@ -27,6 +27,7 @@ void Peeler::run(Builder& builder) {
   next_.assign(next.begin(), next.end());
   builder.reopen();
   emitSecondCopy(builder);
+  for (const Ref guard : bounds_.plan({graph, second_}, builder)) graph.nodes[guard] = {};
   findCarried(graph);
   assemble(graph, result_);
   std::swap(graph, result_);
@@ -104,7 +105,10 @@ void Peeler::assemble(const Graph& copies, Graph& graph) {
     const Node& node = copies[ref];
     renamed_[ref] = node.op == Op::Carried ? renamed_[node.operands[0]] : appendRenamed(graph, copies, ref, renamed_);
   };
-  for (Ref ref = 1; ref < head_; ++ref) append(ref);
+  for (Ref ref = 1; ref < head_; ++ref) {
+    append(ref);
+    bounds_.emitAfter(ref, graph, renamed_.data());
+  }
   graph.nodes.push_back({.op = Op::LoopHead});
   for (const Ref value : carried_) {
     graph.nodes.push_back({.op = Op::Carried, .type = copies.typeOf(value), .operands = {renamed_[value]}});

@@ -9,7 +9,7 @@
 // holds after the first pass holds after every pass. So its Carried nodes stay opaque until the end.
 #pragma once
 
-#include "dag/builder.h"
+#include "dag/bounds.h"
 
 namespace limb::dag {
 
@@ -35,6 +35,7 @@ class Peeler {
   std::vector<Ref> carried_;  // those that need a Carried node
   std::vector<Ref> renamed_;
   std::vector<Ref> operands_;
+  BoundsHoister bounds_;
   Graph result_;
 };
 

@@ -27,6 +27,7 @@ void buildLoop(Builder& out, Random& random) {
   Ref params[4];
   for (int index = 0; index < 4; ++index) params[index] = out.emit(Op::Param, kI64, kNoRef, kNoRef, kNoRef, index);
   const Ref counter = out.unary(Op::Carried, params[0]);
+  const Ref other = out.unary(Op::Carried, params[3]);
   const auto plus = [&](Ref value, int spread) {
     return out.binary(Op::Add, value, out.i64(random.below(2 * spread + 1) - spread));
   };
@@ -39,15 +40,15 @@ void buildLoop(Builder& out, Random& random) {
   };
   const bool tests_first = random.oneIn(2);
   if (tests_first) test(params[1]);
-  const Ref index = plus(random.oneIn(2) ? out.binary(Op::Add, counter, params[3]) : counter, 2);
+  const Ref moving = random.oneIn(2) ? counter : out.binary(Op::Mul, other, out.i64(random.below(7) - 3));
+  const Ref index =
+      plus(random.oneIn(2) ? out.binary(random.oneIn(2) ? Op::Add : Op::Sub, params[3], moving) : moving, 2);
   guard(out.compare(Condition::LessU, index, params[2]), kHoistable);
   const Ref arguments[] = {out.emit(Op::Context, kI64), index, params[2]};
   out.call(kVoid, out.address(reinterpret_cast<const void*>(access)), arguments, {});
   if (!tests_first) test(params[1]);
-  // A last guard gives the hoisted ones their snapshot.
-  if (tests_first) guard(out.compare(Condition::NotEqual, params[3], out.i64(99)), 0);
-  const Ref next = plus(counter, 3);
-  out.emitList(Op::Repeat, kVoid, {&next, 1});
+  const Ref next[] = {plus(counter, random.oneIn(4) ? 3 : 1), plus(random.oneIn(4) ? counter : other, 2)};
+  out.emitList(Op::Repeat, kVoid, next);
 }
 
 Accesses run(const Graph& graph, Environment environment) {
@@ -61,7 +62,10 @@ Environment randomInputs(Random& random) {
   const auto near = [&](uint64_t center) { return center + random.below(24) - 4; };
   const uint64_t far = random.oneIn(2) ? 0 : random.oneIn(2) ? uint64_t{1} << 63 : random.edgy();
   const uint64_t length = random.oneIn(8) ? random.edgy() : random.below(24);
-  return {.params = {{near(far - 8)}, {near(random.oneIn(8) ? random.edgy() : far - 8)}, {length}, {near(8 - far)}},
+  return {.params = {{near(far - 8)},
+                     {near(random.oneIn(8) ? random.edgy() : far - 8)},
+                     {length},
+                     {near(random.oneIn(2) ? 0 : 8 - far)}},
           .max_passes = 64};
 }
 
