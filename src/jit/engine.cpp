@@ -94,6 +94,13 @@ const Statistics& Engine::statistics() {
   return all;
 }
 
+const char* Engine::statistic(int index, uint64_t* value) {
+  if (index < 0 || index >= static_cast<int>(std::size(kStatisticNames))) return nullptr;
+  const StatisticName& wanted = kStatisticNames[index];
+  *value = statistics().*wanted.field / wanted.unit;
+  return wanted.name;
+}
+
 void Engine::report() {
   if (options_.report == Report::None || std::exchange(is_reported_, true)) return;
   printStatistics(statistics(), exits_, options_.report == Report::Json);

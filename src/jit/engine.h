@@ -39,9 +39,10 @@ class Engine final : public vm::Compiler {
   void finishMarking(bool is_young_collection) override;
   void forget(vm::Prototype* prototype) override;
   void flush() override { dropAllCode(); }
+  const char* setOption(std::string_view option) override;
+  const char* statistic(int index, uint64_t* value) override;
   void destroy() override;
 
-  const char* setOption(std::string_view option);  // as applyOption
   const Options& options() const { return options_; }
   const Statistics& statistics();
   void report();  // prints the statistics, once, if they were asked for

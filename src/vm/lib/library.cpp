@@ -3,6 +3,7 @@
 
 #include "lualib.h"
 #include "vm/gc/collector.h"
+#include "vm/lib/jit_module.h"
 #include "vm/lib/native/native.h"
 #include "vm/runtime/metamethod.h"
 
@@ -10,9 +11,9 @@ namespace limb::vm {
 namespace {
 
 constexpr luaL_Reg kLibraries[] = {
-    {LUA_GNAME, luaopen_base},       {LUA_LOADLIBNAME, luaopen_package}, {LUA_COLIBNAME, luaopen_coroutine},
-    {LUA_TABLIBNAME, luaopen_table}, {LUA_IOLIBNAME, luaopen_io},        {LUA_OSLIBNAME, luaopen_os},
-    {LUA_STRLIBNAME, luaopen_string}, {LUA_MATHLIBNAME, luaopen_math},   {LUA_UTF8LIBNAME, luaopen_utf8},
+    {LUA_GNAME, luaopen_base},        {LUA_LOADLIBNAME, luaopen_package}, {LUA_COLIBNAME, luaopen_coroutine},
+    {LUA_TABLIBNAME, luaopen_table},  {LUA_IOLIBNAME, luaopen_io},        {LUA_OSLIBNAME, luaopen_os},
+    {LUA_STRLIBNAME, luaopen_string}, {LUA_MATHLIBNAME, luaopen_math},    {LUA_UTF8LIBNAME, luaopen_utf8},
     {LUA_DBLIBNAME, luaopen_debug},
 };
 
@@ -20,6 +21,7 @@ constexpr luaL_Reg kPreloadedModules[] = {
     {"limb.int", openIntModule},
     {"limb.simd", openSimdModule},
     {"limb.array", openArrayModule},
+    {"limb.jit", openJitModule},
     {nullptr, nullptr},
 };
 

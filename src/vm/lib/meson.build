@@ -6,6 +6,7 @@ vm_sources += files(
   'debug_library.cpp',
   'io.cpp',
   'io_transfer.cpp',
+  'jit_module.cpp',
   'library.cpp',
   'matcher.cpp',
   'math.cpp',

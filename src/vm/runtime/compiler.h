@@ -1,6 +1,8 @@
 // All that the VM knows of a JIT compiler. With Global::compiler null, everything is interpreted.
 #pragma once
 
+#include <string_view>
+
 #include "vm/runtime/frame.h"
 
 namespace limb::vm {
@@ -29,6 +31,12 @@ class Compiler {
 
   // Drops all compiled code.
   virtual void flush() = 0;
+
+  // Applies an option such as "--jit=off". Gives null, or what is wrong with it.
+  virtual const char* setOption(std::string_view option) = 0;
+
+  // Gives the name of a statistic and sets its value, or gives null past the last one.
+  virtual const char* statistic(int index, uint64_t* value) = 0;
 
   // Frees the compiler, after every object is gone.
   virtual void destroy() = 0;
