@@ -32,6 +32,7 @@ endforeach
 
 subdir('support')
 subdir('legalize')
+subdir('api')
 subdir('native')
 subdir('vector')
 subdir('command')

@@ -31,12 +31,15 @@ int fastAssert(lua_State*, const Value* arguments, int count, Value* results) {
   return count == 0 || arguments[0].isFalsy() ? kDeclined : giveAll(results, arguments, count);
 }
 
+int error(lua_State* state);
+
 int assertTrue(lua_State* state) {
   luaL_checkany(state, 1);
   if (lua_toboolean(state, 1) != 0) return lua_gettop(state);
   if (lua_isnone(state, 2)) return luaL_error(state, "assertion failed!");
   lua_settop(state, 2);
-  return lua_error(state);
+  lua_remove(state, 1);
+  return error(state);
 }
 
 int error(lua_State* state) {
