@@ -212,6 +212,7 @@ class VectorSelector {
   }
 
   // These clear their mask as they go, so they get a copy. A gather leaves lanes that are off as they were.
+  // A gather keeps to the first 16 registers, since emulators take its index for its result when they are 16 apart.
   Value indexed(Inst inst, dag::Type data) {
     const std::span<const Ref> operands = s_.graph().operandsOf(ref_);
     const int shift = std::countr_zero(data.bits) - 3;
@@ -223,7 +224,7 @@ class VectorSelector {
       return kNoValue;
     }
     const Operand zeros = s_.use(s_.clear(data));
-    return s_.emit(inst, {result().with(Operand::kEarly), zeros, memory, mask});
+    return s_.emit(inst, {result().with(Operand::kEarly), zeros, memory, mask}, Instruction::kVexOnly);
   }
 
   Value fromTable() {

@@ -334,8 +334,12 @@ Graph CaseMaker::make(Op op, Type type, int depth, uint64_t seed) {
   random_.seed(seed);
   depth_ = depth;
   builder_.reset();
+  // Values that stay live throughout push the rest into spill slots, or into the registers that only AVX-512 has.
+  std::vector<Ref> results(below(3) == 0 ? 16 : 0);
+  for (Ref& bystander : results) bystander = input(Type::vector(kI32, 4));
   if (const Ref result = operation(op, type)) {
-    const Ref results[] = {settled(result)};
+    for (Ref& bystander : results) bystander = builder_.invert(bystander);
+    results.push_back(settled(result));
     builder_.emit(Op::Exit, kVoid, builder_.emitList(Op::Snapshot, kVoid, results));
   }
   return graph_;
