@@ -30,6 +30,7 @@ foreach suite : script_suites
   endforeach
 endforeach
 
+subdir('heap')
 subdir('support')
 subdir('legalize')
 subdir('api')

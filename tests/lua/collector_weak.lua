@@ -38,6 +38,15 @@ for _, mode in ipairs {"generational", "incremental"} do
     for i, object in pairs(held) do assert(values[i] == object and keys[object][1] == object) end
   end
 
+  do -- a string key goes in the same collection as its weak value
+    local t, held = setmetatable({}, {__mode = "kv"}), {}
+    collectgarbage()
+    local before = collectgarbage("count")
+    call(function() t[("gone"):rep(100000)], t[("kept"):rep(20)] = {}, held end)
+    collectgarbage()
+    assert(collectgarbage("count") < before + 100 and count(t) == 1 and t[("kept"):rep(20)] == held)
+  end
+
   for _, step in ipairs {1, -1, 7} do -- an ephemeron chain, whichever way its links were added
     local links, root, length = setmetatable({}, {__mode = "k"}), {}, 1000
     call(function()

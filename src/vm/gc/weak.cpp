@@ -45,6 +45,9 @@ bool scanEntries(Collector* collector, const Span& span) {
     Entry* entry = dictionary->entries() + index;
     if (entry->value_tag == Tag::Nil && !keepsClearedKey(dictionary, entry)) {
       if (hasObjectKey(entry) && isDead(collector, entry->key())) entry->key_tag = kDeadKey;
+    } else if (span.weakness == (kWeakKeys | kWeakValues) && entry->key().isString() &&
+               isInDoubt(collector, *entry->value())) {
+      has_doubt = true;  // the string stays only if the value does
     } else if (scanReference(collector, entry->key(), (span.weakness & kWeakKeys) != 0)) {
       has_doubt = true;
       is_waiting |= isDead(collector, *entry->value());
@@ -72,16 +75,17 @@ bool followEphemerons(Global* global, const Span& span, bool is_backward) {
   return has_marked;
 }
 
-void clearEntries(const Collector* collector, const Span& span, uint8_t weakness) {
+void clearEntries(Collector* collector, const Span& span, uint8_t weakness) {
   for (uint32_t index = span.begin, end = endOf(span); index < end; index++) {
     Entry* entry = span.table->dictionary->entries() + index;
-    if ((weakness & kWeakKeys) != 0 && hasObjectKey(entry) && isDead(collector, entry->key())) {
-      entry->key_tag = kDeadKey;
-      entry->value_tag = Tag::Nil;
-    }
     // A string or box waits for its key like any value, and goes only with it.
     const Value& value = *entry->value();
     if ((weakness & kWeakValues) != 0 && isDead(collector, value) && !value.isString() && !value.isBox()) {
+      entry->value_tag = Tag::Nil;
+    }
+    if ((weakness & kWeakKeys) == 0 || !hasObjectKey(entry)) continue;
+    if (value.isNil() ? isDead(collector, entry->key()) : isInDoubt(collector, entry->key())) {
+      entry->key_tag = kDeadKey;
       entry->value_tag = Tag::Nil;
     }
   }

@@ -22,9 +22,8 @@ uint32_t bucketCountFor(uint32_t capacity) { return capacity <= kSparseBucketLim
 size_t entriesEnd(size_t count) { return sizeof(Dictionary) + count * sizeof(Entry); }
 size_t sizeFor(uint32_t capacity) { return entriesEnd(capacity) + bucketCountFor(capacity) * sizeof(uint32_t); }
 
-bool isHashedByContents(const Value& key) { return key.tag == Tag::LongString || key.isBox(); }
 
-[[gnu::noinline]] uint64_t hashContents(const Value& key, uint64_t seed) {
+[[gnu::noinline]] uint64_t hashContents(const Value key, uint64_t seed) {
   if (key.isBox()) return hashBytes(key.box->words(), key.box->word_count * sizeof(uint64_t), seed);
   String* string = key.string;
   if (!string->is_hashed) {
@@ -44,12 +43,12 @@ bool hasSameContents(const Value& left, const Value& right) {
   return left.string->hash == right.string->hash && equalStrings(left.string, right.string);
 }
 
-inline void putEntry(Dictionary* dictionary, const Value key, const Value value) {
+[[gnu::always_inline]] inline void putEntry(Dictionary* dictionary, const Value& key, const Value& value) {
   Entry* entry = dictionary->entries() + dictionary->count;
   uint32_t& chain = chainOf(dictionary, key);
   *entry = {value.bits, value.tag, key.tag, chain, key.bits};
   chain = ++dictionary->count;
-  if (!hasIndexKey(entry)) return;
+  if (!key.isInteger() || !isIndex(key.integer)) return;
   dictionary->index_count++;
   dictionary->lowest_index = std::min(dictionary->lowest_index, static_cast<uint32_t>(key.bits));
 }
@@ -74,6 +73,13 @@ uint32_t countPresent(Dictionary* dictionary) {
                        [](const Entry& entry) { return entry.value_tag != Tag::Nil; });
 }
 
+void findLowestIndex(Dictionary* dictionary) {
+  dictionary->lowest_index = UINT32_MAX;
+  for (const Entry* entry = dictionary->entries(); entry != dictionary->entries() + dictionary->count; entry++) {
+    if (hasIndexKey(entry)) dictionary->lowest_index = std::min<uint32_t>(dictionary->lowest_index, entry->key_bits);
+  }
+}
+
 // Drops the cleared entries, and leaves room for `extra` more.
 bool tryRebuild(Global* global, Table* table, uint32_t extra) {
   Dictionary* old = table->dictionary;
@@ -94,7 +100,7 @@ bool tryRebuild(Global* global, Table* table, uint32_t extra) {
   auto* dictionary = table->dictionary = static_cast<Dictionary*>(storage);
   format(dictionary, capacity, global->heap.seed);
   for (Entry* entry = old->entries(); entry != old->entries() + old_count; entry++) {
-    if (entry->value_tag != Tag::Nil) putEntry(dictionary, entry->key(), *entry->value());
+    if (entry->value_tag != Tag::Nil) putEntry(dictionary, entry->key(), copyOf(*entry->value()));
   }
   if (old != dictionary) dropStorage(global, old);
   if (present != old_count) spanBarrier(global, table, false, 0, dictionary->count);
@@ -126,8 +132,7 @@ bool tryBecomeDictionary(Write write, Table* table, uint32_t extra) {
 
 }  // namespace
 
-Entry* findEntry(Dictionary* dictionary, const Value& key) {
-  if (!isHashedByContents(key)) return dictionary->find(key.tag, key.bits);
+Entry* findByContents(Dictionary* dictionary, Value key) {
   for (uint32_t number = chainOf(dictionary, key); number != 0;) {
     Entry* entry = dictionary->entries() + number - 1;
     if (hasSameContents(entry->key(), key)) return entry;
@@ -152,10 +157,15 @@ bool tryReserveEntries(Write write, Table* table, uint32_t count) {
   return count <= table->dictionary->capacity - table->dictionary->count || tryRebuild(write.global, table, count);
 }
 
-void appendEntry(Global* global, Table* table, const Value& key, const Value& value) {
+bool addEntry(Write write, Table* table, const Value& key, const Value& value) {
+  const Value new_key = copyOf(key);  // either may be in storage that is about to move
+  const Value new_value = copyOf(value);
+  const bool has_room = isDictionary(table) && table->dictionary->count < table->dictionary->capacity;
+  if (!has_room && !tryReserveEntries(write, table, 1)) return false;
   const uint32_t index = table->dictionary->count;
-  putEntry(table->dictionary, key, value);
-  if (key.isCollectable() || value.isCollectable()) spanBarrier(global, table, false, index, index + 1);
+  putEntry(table->dictionary, new_key, new_value);
+  if (new_key.isCollectable() || new_value.isCollectable()) spanBarrier(write.global, table, false, index, index + 1);
+  return true;
 }
 
 void removeEntry(Dictionary* dictionary, Entry* entry) {
@@ -165,6 +175,7 @@ void removeEntry(Dictionary* dictionary, Entry* entry) {
 
 void tidyDictionary(Global* global, Table* table, uint32_t removed_count) {
   Dictionary* dictionary = table->dictionary;
+  if (dictionary->count <= kChurnCapacity) findLowestIndex(dictionary);
   if (removed_count < dictionary->count / 4) return;
   const bool needs_dictionary =
       countPresent(dictionary) != 0 || metafield(global, metatableOf(table), Metamethod::Mode) != nullptr;

@@ -21,9 +21,9 @@ constexpr uint32_t kFirstOuterSlots = 4;
 constexpr uint32_t kMaxComputedOwnedKeys = 1024;
 
 // The form that a dictionary keeps a key in.
-Value normalized(const Value& key) {
+[[gnu::always_inline]] inline Value normalized(const Value& key) {
   if (int64_t integer = 0; key.isFloat() && floatToInteger(key.number, &integer)) return Value::ofInteger(integer);
-  return key.tag <= Tag::True ? Value(key.tag, uint64_t{0}) : key;
+  return {key.tag, key.tag <= Tag::True ? 0 : key.bits};
 }
 
 bool isValidKey(const Value& key) { return !key.isNil() && !(key.isFloat() && key.number != key.number); }
@@ -37,7 +37,7 @@ bool mayGainOwnedKey(const Table* table, bool is_named) {
          count / 2;
 }
 
-[[gnu::noinline]] bool addField(Write write, Table* table, String* key, const Value value) {
+[[gnu::noinline]] bool addField(Write write, Table* table, String* key, const Value& value) {
   Global* global = write.global;
   if (table->shape->shape_kind == ShapeKind::Shared) {
     const uint32_t slot = table->shape->key_count;
@@ -69,7 +69,7 @@ inline bool storeField(Write write, Table* table, String* key, const Value& valu
     return storeInEntry(write, table, table->dictionary->find(Tag::ShortString, boxed.bits), boxed, value);
   }
   const int slot = shape->find(key);
-  if (slot < 0) return value.isNil() || addField(write, table, key, value);
+  if (slot < 0) return value.isNil() || addField(write, table, key, copyOf(value));
   if (shape->shape_kind == ShapeKind::Owned) return storeOwnedSlot(write, table, slot, value);
   table->slots[slot] = value;
   writeBarrier(write.global, table, table->slots + slot);
@@ -159,13 +159,6 @@ bool tryReserveSlots(Global* global, Table* table, uint32_t count) {
   return true;
 }
 
-bool addEntry(Write write, Table* table, const Value& key, const Value& value) {
-  const Value pair[] = {key, value};  // either may be in storage that is about to move
-  if (!tryReserveEntries(write, table, 1)) return false;
-  appendEntry(write.global, table, pair[0], pair[1]);
-  return true;
-}
-
 Table* newTable(lua_State* state, uint32_t array_size, uint32_t field_count) {
   return allocateOrRaise(state, [=] { return tryNewTable(state->global, array_size, field_count); });
 }
@@ -173,7 +166,7 @@ Table* newTable(lua_State* state, uint32_t array_size, uint32_t field_count) {
 Value getInteger(const Table* table, int64_t key) {
   if (static_cast<uint64_t>(key) - 1 < table->length) return elementAt(table, key - 1);
   Entry* entry = isDictionary(table) ? table->dictionary->find(Tag::Integer, key) : nullptr;
-  return entry != nullptr ? *entry->value() : Value::nil();
+  return copyOf(entry != nullptr ? *entry->value() : kAbsent);
 }
 
 const Value* findShortString(const Table* table, const String* key) {
@@ -186,11 +179,11 @@ const Value* findShortString(const Table* table, const String* key) {
 }
 
 Value rawGet(const Table* table, const Value& key) {
-  if (key.tag == Tag::ShortString) return *findShortString(table, key.string);
+  if (key.tag == Tag::ShortString) return copyOf(*findShortString(table, key.string));
   const Value kept = normalized(key);
   if (kept.isInteger()) return getInteger(table, kept.integer);
   Entry* entry = isDictionary(table) && !kept.isNil() ? findEntry(table->dictionary, kept) : nullptr;
-  return entry != nullptr ? *entry->value() : Value::nil();
+  return copyOf(entry != nullptr ? *entry->value() : kAbsent);
 }
 
 bool trySet(Global* global, Table* table, const Value& key, const Value& value) {

@@ -74,7 +74,10 @@ Value rawGet(const Table* table, const Value& key);
 // The element at a zero-based index below `length`.
 inline Value elementAt(const Table* table, size_t index) {
   const ArrayKind kind = table->array_kind;
-  if (kind == ArrayKind::Any) return static_cast<const Value*>(table->array)[index];
+  if (kind == ArrayKind::Any) {
+    const Value& element = static_cast<const Value*>(table->array)[index];
+    return {element.tag, element.bits};
+  }
   if (kind == ArrayKind::Boolean) return {static_cast<const Tag*>(table->array)[index], uint64_t{0}};
   return {kind == ArrayKind::Integer ? Tag::Integer : Tag::Float, static_cast<const uint64_t*>(table->array)[index]};
 }

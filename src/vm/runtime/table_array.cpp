@@ -157,7 +157,7 @@ bool tryEvictElements(Write write, Table* table) {
   const Value* values = valuesOf(table);
   table->length = std::find_if(values, values + length, [](const Value& value) { return value.isNil(); }) - values;
   for (uint32_t index = table->length; index < length; index++) {
-    if (!values[index].isNil()) appendEntry(write.global, table, Value::ofInteger(index + 1), values[index]);
+    if (!values[index].isNil()) addEntry(write, table, Value::ofInteger(index + 1), values[index]);
   }
   tryMoveElements(write.global, table, ArrayKind::Any, std::bit_ceil(table->length));
   updateCapacity(table);
@@ -237,7 +237,26 @@ bool addIndex(Write write, Table* table, uint32_t key, const Value& value) {
   return true;
 }
 
-// The usual constructor: the list ends in a value, and no key is in its way.
+// The usual constructor: a young table whose site has the right kind and room.
+inline bool tryFillInPlace(Table* table, const Value* values, uint32_t count) {
+  const ArrayKind kind = table->array_kind;
+  if (count > table->capacity || table->length != 0 || (table->mark & kMarkNeedsBarrier) != 0) return false;
+  if (kind == ArrayKind::Any) {
+    if (values[count - 1].isNil()) return false;
+    for (uint32_t index = 0; index < count; index++) valuesOf(table)[index] = values[index];
+  } else {
+    if (kind == ArrayKind::Boolean) return false;
+    const Tag tag = kind == ArrayKind::Integer ? Tag::Integer : Tag::Float;
+    for (uint32_t index = 0; index < count; index++) {
+      if (values[index].tag != tag) return false;
+      static_cast<uint64_t*>(table->array)[index] = values[index].bits;
+    }
+  }
+  table->length = count;
+  return true;
+}
+
+// The list ends in a value, and no key is in its way.
 bool tryAppendList(Global* global, Table* table, const Value* values, uint32_t count) {
   const uint32_t first = table->length;
   ArrayKind kind = commonKind(values, count);
@@ -250,6 +269,19 @@ bool tryAppendList(Global* global, Table* table, const Value* values, uint32_t c
   updateCapacity(table);
   if (kind == ArrayKind::Any) spanBarrier(global, table, true, first, first + count);
   return true;
+}
+
+[[gnu::noinline]] void setAnyList(lua_State* state, Table* table, uint32_t first, const Value* values, uint32_t count) {
+  Global* global = state->global;
+  if (first == table->length && !values[count - 1].isNil() && !hasIndexKeys(table)) {
+    allocateOrRaise(state, [=] { return tryAppendList(global, table, values, count); });
+    return;
+  }
+  const uint32_t border = searchBorder(count, [values](uint32_t key) { return !values[key - 1].isNil(); });
+  if (const uint32_t end = first + border; border != 0 && end > table->length) {
+    allocateOrRaise(state, [=] { return tryExtend(global, table, end, values[border - 1], end); });
+  }
+  for (uint32_t index = 0; index < count; index++) setInteger(state, table, int64_t{first} + index + 1, values[index]);
 }
 
 }  // namespace
@@ -278,29 +310,20 @@ void reserveElements(lua_State* state, Table* table, uint32_t count) {
 bool storeInteger(Write write, Table* table, int64_t key, const Value& value) {
   const uint64_t index = static_cast<uint64_t>(key) - 1;
   if (tryStoreElement(write.global, table, index, value)) return true;
-  if (index < table->length) return storeWithinArray(write.global, table, index, Value(value));
+  if (index < table->length) return storeWithinArray(write.global, table, index, copyOf(value));
   if (Entry* entry = isDictionary(table) ? table->dictionary->find(Tag::Integer, key) : nullptr) {
     *entry->value() = value;
     writeBarrier(write.global, table, entry->value());
     return true;
   }
   if (value.isNil()) return true;
-  return isIndex(key) ? addIndex(write, table, key, Value(value))
+  return isIndex(key) ? addIndex(write, table, key, copyOf(value))
                       : addEntry(write, table, Value::ofInteger(key), value);
 }
 
 void setList(lua_State* state, Table* table, uint32_t first, const Value* values, uint32_t count) {
-  Global* global = state->global;
-  if (count == 0) return;
-  if (first == table->length && !values[count - 1].isNil() && !hasIndexKeys(table)) {
-    allocateOrRaise(state, [=] { return tryAppendList(global, table, values, count); });
-    return;
-  }
-  const uint32_t border = searchBorder(count, [values](uint32_t key) { return !values[key - 1].isNil(); });
-  if (const uint32_t end = first + border; border != 0 && end > table->length) {
-    allocateOrRaise(state, [=] { return tryExtend(global, table, end, values[border - 1], end); });
-  }
-  for (uint32_t index = 0; index < count; index++) setInteger(state, table, int64_t{first} + index + 1, values[index]);
+  if (count == 0 || (first == 0 && tryFillInPlace(table, values, count))) return;
+  setAnyList(state, table, first, values, count);
 }
 
 }  // namespace limb::vm

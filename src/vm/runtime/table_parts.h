@@ -24,6 +24,9 @@ struct Write {
   bool is_named = false;  // the key is spelled out in the program
 };
 
+// The copy constructor loads all sixteen bytes, which stalls when the value was just stored in two parts.
+inline Value copyOf(const Value& value) { return {value.tag, value.bits}; }
+
 inline bool isDictionary(const Table* table) { return table->shape->shape_kind == ShapeKind::Dictionary; }
 inline uint32_t fieldCount(const Table* table) {
   return isDictionary(table) ? table->dictionary->count : table->shape->key_count;
@@ -66,13 +69,18 @@ inline bool keepsClearedKey(const Dictionary* dictionary, const Entry* entry) {
   return entry->key().isBox() || (entry->key_tag == Tag::ShortString && dictionary->count <= kMaxSharedKeys);
 }
 
+inline bool isHashedByContents(const Value& key) { return key.tag == Tag::LongString || key.isBox(); }
+
 // The key is normalized. findVisitedEntry also finds a key that the collector has let go.
-Entry* findEntry(Dictionary* dictionary, const Value& key);
+Entry* findByContents(Dictionary* dictionary, Value key);
+inline Entry* findEntry(Dictionary* dictionary, const Value& key) {
+  return isHashedByContents(key) ? findByContents(dictionary, key) : dictionary->find(key.tag, key.bits);
+}
 Entry* findVisitedEntry(Dictionary* dictionary, const Value& key);
 // Makes the table a dictionary with room for `count` more entries. Entries move only if there was none.
 bool tryReserveEntries(Write write, Table* table, uint32_t count);
-// The key is absent and there is room.
-void appendEntry(Global* global, Table* table, const Value& key, const Value& value);
+// Adds a key that is absent and does not belong in the array part.
+bool addEntry(Write write, Table* table, const Value& key, const Value& value);
 // For an integer key that the array part takes over.
 void removeEntry(Dictionary* dictionary, Entry* entry);
 // After removals: gives back what the dictionary no longer needs.
@@ -117,7 +125,5 @@ void changeOwnedMetatable(Global* global, Table* table, Table* metatable);
 // ---- table.cpp
 
 bool tryReserveSlots(Global* global, Table* table, uint32_t count);
-// Adds a key that is absent and does not belong in the array part.
-bool addEntry(Write write, Table* table, const Value& key, const Value& value);
 
 }  // namespace limb::vm

@@ -1,0 +1,2 @@
+test('heap', executable('heap_test', 'heap_test.cpp', include_directories: includes, dependencies: [limb_dep, catch2],
+  override_options: test_options), workdir: meson.current_source_dir(), suite: 'heap', timeout: 240)
