@@ -40,15 +40,31 @@ inline Table* newTableAt(Global* global, TableSite* site) {
   return table;
 }
 
-// The fast path of adding a key that the table's shape lacks. False when trySetField is needed.
-inline bool tryAddField(Global* global, Table* table, const String* key, const Value& value) {
-  const uint32_t slot = table->shape->key_count;
+// Where the last transition made at `site`, the address of a 16-byte instruction, is remembered.
+inline Shape*& transitionHint(Global* global, const void* site) {
+  return global->heap.transition_hints[reinterpret_cast<uintptr_t>(site) / 16 % kTransitionHintCount];
+}
+
+inline bool tryAddSlot(Global* global, Table* table, Shape* next, const Value& value) {
+  const uint32_t slot = next->key_count - 1;
   if (slot >= table->slot_capacity || value.isNil()) return false;
-  Shape* next = findTransition(global->heap, table->shape, key);
-  if (next == nullptr) return false;
   table->slots[slot] = value;
   changeShape(global, table, next);
   return true;
+}
+
+// The fast path of adding a key that the table's shape lacks. False when trySetField is needed.
+inline bool tryAddField(Global* global, Table* table, const String* key, const Value& value, const void* site = nullptr) {
+  Shape* next = findTransition(global->heap, table->shape, key);
+  if (next == nullptr) return false;
+  transitionHint(global, site) = next;
+  return tryAddSlot(global, table, next, value);
+}
+
+// The same where `site` repeats its last transition. No load waits for the shape that the store before it set.
+inline bool tryAddFieldByHint(Global* global, Table* table, const String* key, const Value& value, const void* site) {
+  Shape* next = transitionHint(global, site);
+  return next->parent == table->shape && next->edge == key && tryAddSlot(global, table, next, value);
 }
 
 }  // namespace limb::vm

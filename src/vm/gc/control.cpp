@@ -81,6 +81,7 @@ bool tryOpenHeap(Global* global, Allocator allocate, void* allocator_data, uint6
       !tryResizeWeakSet(global, &heap.shapes, kFirstShapeCapacity) || !tryMakeRootShapes(global)) {
     return false;
   }
+  std::fill_n(heap.transition_hints, kTransitionHintCount, heap.empty_shape);
   global->empty_string = tryNewString(global, "", 0);
   return global->empty_string != nullptr;
 }

@@ -62,6 +62,9 @@ void finishMarking(Global* global, bool is_young) {
   clearWeakSpans(collector, kWeakKeys | kWeakValues);
   collector->weak_spans.count = collector->ephemerons.count = 0;
   closeUpvaluesOfDeadThreads(collector);
+  for (Shape*& hint : global->heap.transition_hints) {
+    if (!collector->isLive(hint)) hint = global->heap.empty_shape;
+  }
   collector->young_bytes = 0;
 }
 

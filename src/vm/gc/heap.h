@@ -15,6 +15,7 @@ struct Shape;
 
 constexpr size_t kMaxCellSize = 1024;
 constexpr int kSizeClassCount = 32;
+constexpr size_t kTransitionHintCount = 256;
 
 // Cells go up by 8 bytes to 128, and then by wider steps.
 constexpr int sizeClassOf(size_t size) {
@@ -71,6 +72,7 @@ struct Heap {
   Allocator allocate;
   void* allocator_data;
   Collector* collector;
+  Shape* transition_hints[kTransitionHintCount];  // see tryAddFieldByHint; never null, and weak
 };
 
 // Refills an empty list of Heap::free_cells and pops a cell. It cannot fail: when the state's allocator refuses, it
