@@ -15,6 +15,7 @@ void Allocator::allocateLoop() {
 
   is_trial_ = true;
   trial_failed_ = false;
+  scarce_ = 0;
   planFromEntry(carried);
   enterLoop(carried);
   allocateUpTo(end);
@@ -61,7 +62,8 @@ void Allocator::planFromEnd(std::span<const Operand> carried, std::span<const Op
   Home* home = plan_.data();
   for (const auto& [value, first_use] : lifetimes_.invariants) {
     const Register reg = state(value).reg;
-    home->reg = has_call && (only(reg) & kCalleeSaved) == 0 ? Register{kNoRegister} : reg;
+    const RegisterSet unfit = (has_call ? ~kCalleeSaved : 0) | (first_use == kNever ? scarce_ : 0);
+    home->reg = (only(reg) & unfit) != 0 ? Register{kNoRegister} : reg;
     home->is_stored = state(value).slot != 0 || (home->reg == kNoRegister && info(value).constant == dag::kNoRef);
     taken |= only(home++->reg);
   }

@@ -68,6 +68,7 @@ void Allocator::evict(Register reg) {
   if (info(value).constant == dag::kNoRef) store(value);
   unbind(value);
   has_moved_ = trial_failed_ = true;
+  scarce_ |= registersFor(value);
 }
 
 void Allocator::store(Value value) {

@@ -194,7 +194,8 @@ RegisterSet Allocator::loadUses(std::span<Operand> operands, bool tied, Register
 bool Allocator::foldIntoMemory(Operand& operand, RegisterSet allowed) {
   const ValueInfo& kind = info(operand.value);
   const ValueState& value = state(operand.value);
-  if (operand.size > kind.size || value.home < kNoRegister) return false;
+  // What the next pass expects in a register must be loaded anyway.
+  if (operand.size > kind.size || (value.home < kNoRegister && value.last_needed == kNever)) return false;
   const RegisterSet candidates = allowed & registersFor(operand.value);
   const bool has_room = (candidates & ~machine_.occupied) != 0;
   if (is_trial_ && value.last_needed == kNever && !crossesCall(operand.value) &&

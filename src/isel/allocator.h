@@ -142,7 +142,8 @@ class Allocator {
 
   std::vector<Home> plan_;
   RegisterSet homes_ = 0;
-  bool is_trial_ = false;  // this is the first attempt at the loop
+  RegisterSet scarce_ = 0;  // the banks that ran out in the trial
+  bool is_trial_ = false;   // this is the first attempt at the loop
   bool trial_failed_ = false;
   Machine machine_before_loop_;
   std::vector<ValueState> values_before_loop_;

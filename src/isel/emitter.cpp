@@ -8,7 +8,8 @@
 namespace limb::isel {
 namespace {
 
-constexpr uint32_t kLoopAlignment = 32;
+// A short loop is fetched a cache line at a time, so it should span no more of them than it must.
+constexpr int kShortLoop = 32;
 
 constexpr uint32_t roundUp16(uint32_t size) { return (size + 15) / 16 * 16; }
 
@@ -91,12 +92,14 @@ void Emitter::emitLoop(const Instruction* head, const Instruction* repeat) {
   while (guard != head && guard->inst != Inst::Guard) --guard;
   if (guard == head || guard->flag >= Flag::EqualOrdered) guard = repeat;
   const bool has_tail = guard + 1 < repeat;
-  const Offset entry = has_tail ? emit_.branch(Flag::Always, "head") : 0;
-  emit_.align(kLoopAlignment);
+  const uint32_t alignment = repeat - head <= kShortLoop ? 64 : 16;
+  const bool jumps_in = has_tail || emit_.paddingTo(alignment) > 24;
+  const Offset entry = jumps_in ? emit_.branch(Flag::Always, "head") : 0;
+  emit_.align(alignment);
   const Offset start = emit_.offset();
   emit_.note("loop:");
-  if (has_tail) {
-    emitRange(guard + 1, repeat);
+  if (has_tail) emitRange(guard + 1, repeat);
+  if (jumps_in) {
     emit_.point(entry, emit_.offset());
     emit_.note("head:");
   }

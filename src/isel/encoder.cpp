@@ -250,7 +250,7 @@ void Encoder::align(uint32_t alignment) {
                                           {0x66, 0x0f, 0x1f, 0x44},
                                           {0x0f, 0x1f, 0x80},
                                           {0x0f, 0x1f, 0x84}};
-  for (size_t gap = -reinterpret_cast<uintptr_t>(address_ + size_) % alignment; gap > 0;) {
+  for (size_t gap = paddingTo(alignment); gap > 0;) {
     const size_t size = std::min(gap, std::size(kNops));
     std::memcpy(room(sizeof kNops[0]), kNops[size - 1], sizeof kNops[0]);
     size_ += size;

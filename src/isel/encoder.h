@@ -51,6 +51,7 @@ class Encoder {
     size_ += bytes.size();
   }
   void raw32(uint32_t word);
+  uint32_t paddingTo(uint32_t alignment) const { return -reinterpret_cast<uintptr_t>(address_ + size_) % alignment; }
   void align(uint32_t alignment);  // with instructions that do nothing
   // Appends the pool, and gives all the bytes.
   std::span<const uint8_t> finish(std::span<const uint8_t> pool, uint32_t pool_alignment);

@@ -1,6 +1,6 @@
 // Writes recipes, and follows them: to give the values at an exit, or the nodes that a side trace starts with.
 //
-// A recipe is its number of steps, the number of words in their values, and the steps. Each starts with a head:
+// A recipe is a Header and its steps. Each starts with a head:
 //
 //   Param   a leaf                       Const   then its words, or with kShort one 32-bit integer
 //   Nop     an earlier step again, whose number is in place of the type
@@ -26,9 +26,8 @@ using dag::Type;
 constexpr uint32_t kResult = 1 << 8;  // it is the snapshot's next value
 constexpr uint32_t kShort = 1 << 9;
 constexpr int kTypeShift = 10;
-constexpr int kHeaderWords = 2;
 
-uint32_t packed(Type type) {
+constexpr uint32_t packed(Type type) {
   return (type.bits << 10 | type.lanes << 2 | static_cast<uint32_t>(type.kind)) << kTypeShift;
 }
 
@@ -37,9 +36,23 @@ Type typeIn(uint32_t head) {
   return {static_cast<uint16_t>(head >> 10), static_cast<dag::Kind>(head & 3), static_cast<uint8_t>(head >> 2)};
 }
 
-void cutToType(uint64_t* words, Type type) {
-  const int bits = type.totalBits();
-  if (bits % 64 != 0) words[bits / 64] &= (uint64_t{1} << bits % 64) - 1;
+constexpr uint32_t kPlainResult = packed(dag::kI64) | kResult | static_cast<uint32_t>(Op::Param);  // the commonest
+
+struct Header {
+  uint32_t steps;
+  uint32_t words;  // in the values of all the steps
+  uint32_t result_words;
+};
+constexpr int kHeaderWords = sizeof(Header) / sizeof(uint32_t);
+
+Header readHeader(const uint32_t*& next) {
+  const Header header{next[0], next[1], next[2]};
+  next += kHeaderWords;
+  return header;
+}
+
+void readLeaf(const uint64_t* leaf, Type type, uint64_t* words) {
+  for (int bits = type.totalBits(); bits > 0; bits -= 64) *words++ = *leaf++ & dag::lowMask(bits < 64 ? bits : 64);
 }
 
 struct Step {
@@ -57,7 +70,7 @@ struct Step {
   }
 };
 
-Step readStep(const uint32_t*& next) {
+inline Step readStep(const uint32_t*& next) {
   const uint32_t head = *next++;
   Step step{{.op = static_cast<Op>(head & 0xff), .type = typeIn(head)}, (head & kResult) != 0, {}, nullptr};
   if (step.node.op == Op::Param) return step;
@@ -78,9 +91,9 @@ Step readStep(const uint32_t*& next) {
   return step;
 }
 
-const void* find(Location location, const MachineState& state, uint32_t frame_size) {
+const uint64_t* find(Location location, const MachineState& state, uint32_t frame_size) {
   if (location < kXmm0) return &state.general[location];
-  if (location < kK0) return state.vectors[location - kXmm0];
+  if (location < kK0) return reinterpret_cast<const uint64_t*>(state.vectors[location - kXmm0]);
   if (location < kFirstSlot) return &state.masks[location - kK0];
   return reinterpret_cast<const uint64_t*>(state.general[kRsp] + frame_size) - (location - kFirstSlot);
 }
@@ -93,6 +106,7 @@ void computeStep(const Step& step, const dag::Operand* values, uint64_t* result,
   switch (step.node.op) {
     case Op::Context: *result = reinterpret_cast<uint64_t>(context); break;
     case Op::Sunk: *result = reinterpret_cast<uint64_t>(allocate(context, static_cast<char*>(context) + offset)); break;
+    case Op::Bitcast: *result = operands[0].words[0]; break;
     case Op::SunkAddress: *result = operands[0].words[0] + offset; break;
     case Op::SunkField:
       std::memcpy(reinterpret_cast<void*>(operands[0].words[0] + offset), operands[1].words,
@@ -140,9 +154,14 @@ void RecipeWriter::write(Ref snapshot, FlatList<uint32_t>& recipes, FlatList<Ref
   step_count_ = word_count_ = 0;
   const size_t header = recipes.size();
   for (int word = 0; word < kHeaderWords; ++word) recipes.push(0);
-  for (const Ref ref : graph_->operandsOf(snapshot)) writeStep(ref, (*graph_)[ref].op != Op::SunkField);
+  uint32_t result_words = 0;
+  for (const Ref ref : graph_->operandsOf(snapshot)) {
+    writeStep(ref, (*graph_)[ref].op != Op::SunkField);
+    result_words += graph_->typeOf(ref).wordCount();
+  }
   recipes[header] = step_count_;
   recipes[header + 1] = word_count_;
+  recipes[header + 2] = result_words;
 }
 
 void RecipeWriter::writeStep(Ref ref, bool is_result) {
@@ -198,22 +217,26 @@ void readExit(const Code& code, uint32_t exit, const MachineState& state, void* 
   const ExitSite& site = code.exits[exit];
   const uint32_t* next = &code.recipes[site.recipe];
   const Location* location = code.locations.data() + site.locations;
-  const uint32_t step_count = next[0];
-  auto* values = static_cast<dag::Operand*>(alloca(sizeof(dag::Operand) * step_count + sizeof(uint64_t) * next[1] + 1));
-  auto* storage = reinterpret_cast<uint64_t*>(values + step_count);
-  next += kHeaderWords;
-  words.clear();
-  for (dag::Operand* value = values; value != values + step_count; ++value) {
+  const Header header = readHeader(next);
+  auto* values =
+      static_cast<dag::Operand*>(alloca(sizeof(dag::Operand) * header.steps + sizeof(uint64_t) * header.words + 1));
+  auto* storage = reinterpret_cast<uint64_t*>(values + header.steps);
+  words.resize(header.result_words);
+  uint64_t* result = words.data();
+  for (dag::Operand* value = values; value != values + header.steps; ++value) {
+    if (*next == kPlainResult) {
+      ++next;
+      *result = *find(*location++, state, code.frame_size);
+      *value = {dag::kI64, result++};
+      continue;
+    }
     const Step step = readStep(next);
     const Type type = step.node.type;
     if (step.node.op == Op::Nop) {
       *value = values[step.node.immediate];
     } else {
       if (step.node.op == Op::Param) {
-        const auto* leaf = static_cast<const uint64_t*>(find(*location++, state, code.frame_size));
-        storage[0] = leaf[0];
-        for (int index = 1; index < type.wordCount(); ++index) storage[index] = leaf[index];
-        cutToType(storage, type);
+        readLeaf(find(*location++, state, code.frame_size), type, storage);
       } else if (step.node.op == Op::Const) {
         step.copyConstant(storage);
       } else {
@@ -222,8 +245,7 @@ void readExit(const Code& code, uint32_t exit, const MachineState& state, void* 
       *value = {type, storage};
       storage += type.wordCount();
     }
-    if (!step.is_result) continue;
-    for (int index = 0; index < value->type.wordCount(); ++index) words.push_back(value->words[index]);
+    for (int index = 0; step.is_result && index < value->type.wordCount(); ++index) *result++ = value->words[index];
   }
 }
 
@@ -232,8 +254,7 @@ void inheritExit(const Code& code, uint32_t exit, dag::Builder& builder, std::ve
   const ExitSite& site = code.exits[exit];
   const uint32_t* next = &code.recipes[site.recipe];
   const Location* location = code.locations.data() + site.locations;
-  const uint32_t step_count = next[0];
-  next += kHeaderWords;
+  const uint32_t step_count = readHeader(next).steps;
   values.clear();
   inheritance.params.clear();
   inheritance.frame_size = code.frame_size;
