@@ -7,6 +7,7 @@
 #include "jit/record/builtins.h"
 #include "jit/record/native/steps.h"
 #include "vm/lib/native/call.h"
+#include "vm/runtime/call.h"
 
 namespace limb::jit {
 namespace {
@@ -22,7 +23,9 @@ class OperationTracer final : public vm::native::Tracer {
     std::vector<vm::Value> seen{call_.callee.seen};
     for (const Operand& argument : call_.arguments) seen.push_back(argument.seen);
     vm::native::Call call(recorder_.state, operation, seen.data() + 1, call_.count(), this);
-    if (runRecipe(call)) return true;
+    // An open list of results must fit in the stack's spare slots. Only `unpack` gives more, and it has no effects.
+    if (runRecipe(call) && (call_.wanted != vm::kAllResults || call_.results.size() <= vm::kMaxFastResults))
+      return true;
     call_.results.clear();
     return false;
   }
