@@ -108,7 +108,7 @@ local EXPRESSIONS = {
 local STATEMENTS = {
   "mix(<number>)", "mix(<number>)", "mix(<any>)", "mix(<string>)", "mix(<test>)", "mix_all(<list>)",
   "<number=> = <number>", "<number=> = <number>", "<number=> = <number=> + 1", "<string=> = <string>", "<any=> = <any>",
-  "<array=> = <array>", "<record=> = <record>", "<callable=> = <callable>", "n1, n2 = n2, n1",
+  "<array=> = <array>", "<record=> = <record>", "f1 = math.abs", "n1, n2 = n2, n1",
   "local <new number> = <number>", "local <new number> = <number>", "local <new any> = <any>", "local <new record> = <record>",
   "local <new array> = <array>", "local <new any>, <new any> = <list>", "local <new string> = <string>",
   "do local t = <array> if #t > 0 then t[i % #t + 1] = <number> end end", "do local t = <array> if #t < 9 then t[#t + 1] = <number> end end",
@@ -171,10 +171,10 @@ Builder.__index = Builder
 
 function Builder:pick(list) return list[self.random(#list)] end
 
-function Builder:variable(kind, is_assigned)
+function Builder:variable(kind)
   local names = {}
   for _, each in ipairs(self.scope) do
-    if each.kind == kind and not (is_assigned and each.is_fixed) then names[#names + 1] = each.name end
+    if each.kind == kind then names[#names + 1] = each.name end
   end
   -- Recent variables are the likeliest to be in registers.
   return names[math.max(self.random(#names), self.random(#names))]
@@ -193,8 +193,7 @@ end
 
 function Builder:declare(kind, list)
   self.count = self.count + 1
-  -- A function that could be replaced by a later one might call itself for ever.
-  list[#list + 1] = { kind = kind, name = kind:sub(1, 1) .. "_" .. self.count, is_fixed = kind == "callable" }
+  list[#list + 1] = { kind = kind, name = kind:sub(1, 1) .. "_" .. self.count }
   return list[#list].name
 end
 
@@ -214,7 +213,7 @@ function Builder:expand(template, depth)
     elseif hole:find("^inner ") then
       part = self:declare(hole:sub(7), inner)
     elseif hole:find("=$") then
-      part = self:variable(hole:sub(1, -2), true)
+      part = self:variable(hole:sub(1, -2))
     else
       part = self:expression(hole, self.random(3))
     end
