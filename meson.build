@@ -36,5 +36,6 @@ limb = executable('limb', cli_sources, include_directories: includes, cpp_args: 
 subdir('packaging')
 if not meson.is_subproject()
   subdir('tests')
+  subdir('examples/hosts')
 endif
 subdir('bench')

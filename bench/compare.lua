@@ -23,7 +23,7 @@ local STARTS = 500
 ---@field commands table<string, string[]> by engine; the best of an engine's commands counts
 ---@field expected? string its output; without one, all runs must agree
 ---@field status? integer its exit code, if not 0
----@field prepare? string the command that builds the C twin
+---@field prepare? string the command that builds what it runs
 
 ---@param message string
 local function fail(message)
@@ -81,6 +81,19 @@ local function all_programs()
       prepare = ("clang-19 -O2 -march=native -ffp-contract=off %s -o %s -lm -lgmp"):format(quote(stem .. ".c"), twin),
     }
   end
+  local compile = "cc -O2 bench/embedding/host.c -Lbuild -lblend -Wl,-rpath,build"
+  local build_hosts = "cc -O2 -shared -fPIC bench/embedding/blend.c -o build/libblend.so && "
+    .. compile .. " -DWITH_LIMB -Iinclude -llimb -o build/host_on_limb && "
+    .. compile .. " $(pkg-config --cflags --libs lua5.4) -o build/host_on_lua"
+  for _, name in ipairs { "c_function", "pcall", "new_state", "typed_call" } do
+    local commands = { limb = { "build/host_on_limb " .. name } }
+    if name == "typed_call" then
+      commands.luajit = { quote(LUAJIT) .. " bench/embedding/typed_call.luajit.lua build/libblend.so" }
+    else
+      commands["lua5.4"] = { "build/host_on_lua " .. name }
+    end
+    programs[#programs + 1] = { name = "embedding/" .. name, commands = commands, prepare = build_hosts }
+  end
   -- Debian installs luacheck for Lua 5.1 only, and it exits with 1 because Penlight draws warnings.
   local environment = "env LUA_PATH='/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua' "
     .. "LUA_CPATH='/usr/lib/x86_64-linux-gnu/lua/5.1/?.so' LUA_CPATH_5_4=';;' "
@@ -113,11 +126,9 @@ end
 ---@return Row
 local function measure(program, engines, runs)
   local best = {}
-  for pass = 1, runs do
+  if program.prepare and not os.execute(program.prepare) then fail("cannot build " .. program.name) end
+  for _ = 1, runs do
     for _, engine in ipairs(engines) do
-      if engine == "c" and pass == 1 and program.prepare and not os.execute(program.prepare) then
-        fail("cannot build the C twin of " .. program.name)
-      end
       for _, command in ipairs(program.commands[engine] or {}) do
         local result = run(program, command)
         if not best[engine] or result.seconds < best[engine].seconds then best[engine] = result end

@@ -9,3 +9,6 @@ foreach workload : [['amm_ledger', '20'], ['byte_scan', '100'], ['chacha20', '10
     args: [limb, meson.project_source_root() / 'bench/native' / workload[0] + '.lua', workload[1]], suite: 'command',
     timeout: 120)
 endforeach
+
+test('process', executable('process_test', 'process_test.cpp', include_directories: public_includes,
+  link_with: limb_shared, dependencies: [catch2, dependency('threads')], override_options: test_options), suite: 'command')

@@ -86,7 +86,21 @@ Ref Recorder::allocate(size_t size) {
   return builder.emit(Op::Allocate, dag::kI64, kNoRef, kNoRef, kNoRef, static_cast<int64_t>(list));
 }
 
-// Masks and integers of odd widths are kept as whole words, whose unused bits are zero.
+// The first lanes of a vector, or all of them followed by zeros.
+static Ref withLanes(dag::Builder& builder, Ref vector, int lanes) {
+  const dag::Type type = builder.typeOf(vector);
+  if (lanes == type.lanes) return vector;
+  uint64_t sources[8] = {};
+  for (int lane = 0; lane < lanes; ++lane)
+    sources[lane / 8] |= uint64_t(std::min<int>(lane, type.lanes)) << lane % 8 * 8;
+  const dag::Type indices = dag::Type::vector(dag::kI8, lanes);
+  const Ref choice = builder.constantWords(indices, {sources, static_cast<size_t>(indices.wordCount())});
+  const Ref zeros =
+      builder.convert(Op::Bitcast, type, builder.constant(type.withLane(dag::Type::integer(type.bits)), 0));
+  return builder.emit(Op::Shuffle, dag::Type::vector(type, lanes), vector, zeros, choice);
+}
+
+// Values of odd sizes are kept as whole words, whose unused bits are zero.
 Ref Recorder::box(const Operand& value) {
   for (const auto& [unboxed, type_code, existing] : boxes_) {
     if (unboxed == value.unboxed && type_code == value.type_code) return existing;
@@ -101,7 +115,7 @@ Ref Recorder::box(const Operand& value) {
   if (!graph.typeOf(contents).isVector()) {
     contents = builder.convert(Op::ZeroExtend, dag::Type::integer(words * 64), contents);
   } else if (type.totalBits() % 64 != 0) {
-    builder.store(cell, words * 8, i64(0), memory::kConstant);
+    contents = withLanes(builder, contents, words * 64 / type.bits);
   }
   builder.store(cell, sizeof(vm::Box), contents, memory::kConstant);
   boxes_.push_back({value.unboxed, value.type_code, cell});
@@ -109,7 +123,10 @@ Ref Recorder::box(const Operand& value) {
 }
 
 Ref Recorder::loadBoxed(Ref cell, dag::Type type) {
-  if (type.isVector() && !type.isMask()) return builder.load(type, cell, sizeof(vm::Box), memory::kConstant);
+  if (type.isVector() && !type.isMask()) {
+    const dag::Type whole = dag::Type::vector(type, type.wordCount() * 64 / type.bits);
+    return withLanes(builder, builder.load(whole, cell, sizeof(vm::Box), memory::kConstant), type.lanes);
+  }
   const Ref words = builder.load(dag::Type::integer(type.wordCount() * 64), cell, sizeof(vm::Box), memory::kConstant);
   return builder.convert(Op::Bitcast, type, builder.convert(Op::Truncate, dag::Type::integer(type.totalBits()), words));
 }

@@ -77,7 +77,11 @@ Term Machine::apply(const Step& step) {
   } else if (step.format != kNothing && step.primitive != Primitive::CallHost) {
     evaluate({Primitive::Load, step.format, step.operands, 0}, words);  // an atomic step gives the old value
   }
-  return {this, words, step.format, tracer_ != nullptr ? tracer_->emit(step) : 0};
+  if (tracer_ == nullptr) return {this, words, step.format, 0};
+  const bool is_immutable =
+      step.primitive == Primitive::Load && static_cast<Region>(step.immediate) == Region::Immutable;
+  if (is_immutable && isConstant(step.operands[0])) return finishConstant(step.format, words);
+  return {this, words, step.format, tracer_->emit(step)};
 }
 
 bool Machine::branch(const Term& condition) {

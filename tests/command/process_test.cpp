@@ -1,0 +1,123 @@
+// Limb in a host's process: after fork, on several threads, and where executable memory is denied.
+#include <limb.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+#include <cstring>
+#include <lua.hpp>
+#include <thread>
+
+namespace {
+
+lua_State* openState() {
+  lua_State* state = luaL_newstate();
+  luaL_openlibs(state);
+  limb_setoption(state, "--jit=on");
+  return state;
+}
+
+lua_Unsigned traceCount(lua_State* state) {
+  lua_Unsigned value = 0;
+  for (int index = 0; const char* name = limb_statistic(state, index, &value); ++index) {
+    if (std::strcmp(name, "traces") == 0) return value;
+  }
+  std::abort();
+}
+
+// Makes the global function `name`, a hot loop that allocates, whose result depends on `factor`.
+void define(lua_State* state, const char* name, int factor) {
+  const char* code = lua_pushfstring(
+      state, "function %s() local t = {0} for i = 1, 10000 do t = {t[1] + i * %d} kept = t end return t[1] end", name,
+      factor);
+  (void)luaL_dostring(state, code);
+  lua_settop(state, 0);
+}
+
+bool computes(lua_State* state, const char* name, int factor) {
+  lua_getglobal(state, name);
+  const bool is_right =
+      lua_pcall(state, 0, 1, 0) == LUA_OK && lua_tointeger(state, -1) == lua_Integer{50005000} * factor;
+  lua_settop(state, 0);
+  return is_right;
+}
+
+bool compilesAnother(lua_State* state, const char* name, int factor) {
+  const lua_Unsigned before = traceCount(state);
+  define(state, name, factor);
+  return computes(state, name, factor) && traceCount(state) > before;
+}
+
+template <typename Check>
+bool holdsInChild(Check check) {
+  const pid_t child = fork();
+  if (child == 0) _exit(check() ? 0 : 1);
+  int status = 1;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
+// From here on, this process's mmap and mprotect fail when they ask for executable memory.
+bool denyExecutableMemory() {
+  sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_mmap, 1, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_mprotect, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
+      BPF_JUMP(BPF_JMP | BPF_JSET, PROT_EXEC, 0, 1),
+      BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EACCES),
+      BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+  };
+  const sock_fprog program{std::size(rules), rules};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+}  // namespace
+
+TEST_CASE("parent and child both go on compiling, and neither changes the other's code") {
+  lua_State* state = openState();
+  REQUIRE(compilesAnother(state, "shared", 2));
+  CHECK(holdsInChild([&] {
+    return computes(state, "shared", 2) && compilesAnother(state, "shared", 3) && compilesAnother(state, "own", 4);
+  }));
+  CHECK(computes(state, "shared", 2));
+  CHECK(compilesAnother(state, "own", 5));
+  lua_close(state);
+}
+
+TEST_CASE("states on different threads compile at the same time") {
+  bool results[2] = {};
+  const auto work = [&results](int index) {
+    lua_State* state = openState();
+    results[index] = true;
+    for (int round = 1; round <= 50; ++round) results[index] &= compilesAnother(state, "f", 2 * round + index);
+    lua_close(state);
+  };
+  std::thread other(work, 1);
+  work(0);
+  other.join();
+  CHECK(results[0]);
+  CHECK(results[1]);
+}
+
+TEST_CASE("scripts run interpreted where executable memory is denied") {
+  CHECK(holdsInChild([] {
+    if (!denyExecutableMemory()) return false;
+    lua_State* state = openState();
+    define(state, "f", 2);
+    return computes(state, "f", 2) && computes(state, "f", 2) && traceCount(state) == 0;
+  }));
+}
+
+TEST_CASE("scripts go on when executable memory is denied after some were compiled") {
+  CHECK(holdsInChild([] {
+    lua_State* state = openState();
+    if (!compilesAnother(state, "early", 2) || !denyExecutableMemory()) return false;
+    define(state, "late", 3);
+    return computes(state, "late", 3) && computes(state, "early", 2) && computes(state, "late", 3);
+  }));
+}
