@@ -12,15 +12,17 @@ enum SequenceUse : uint8_t { kReads = 1, kWrites = 2, kMeasures = 4 };
 void checkSequence(lua_State* state, int argument, int uses);
 int64_t checkedLength(lua_State* state, int uses);
 
-// The value as a table that has no __index, __newindex or __len, or else null.
-inline Table* asPlainTable(const Value& value) {
+// The value as a table that has no metamethod for these uses, or else null.
+inline Table* asPlainTable(const Value& value, int uses) {
   if (!value.isTable()) return nullptr;
   const Table* metatable = metatableOf(value.table);
-  const bool is_plain =
-      metatable == nullptr || !(mayHaveMetamethod(metatable, Metamethod::Index) ||
-                                mayHaveMetamethod(metatable, Metamethod::NewIndex) ||
-                                mayHaveMetamethod(metatable, Metamethod::Len));
-  return is_plain ? value.table : nullptr;
+  if (metatable == nullptr) return value.table;
+  const auto has = [&](SequenceUse use, Metamethod event) {
+    return (uses & use) != 0 && mayHaveMetamethod(metatable, event);
+  };
+  const bool is_special =
+      has(kReads, Metamethod::Index) || has(kWrites, Metamethod::NewIndex) || has(kMeasures, Metamethod::Len);
+  return is_special ? nullptr : value.table;
 }
 
 inline Value rawElement(const Table* table, int64_t key) {

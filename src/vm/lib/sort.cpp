@@ -44,7 +44,8 @@ struct GeneralStore {
   // The table, if it holds the key in its array part, so that no metamethod applies.
   Table* holderOf(uint32_t key) const {
     const Value& sequence = state->base[0];
-    const bool holds = sequence.isTable() && key <= sequence.table->length && !elementAt(sequence.table, key - 1).isNil();
+    const bool holds =
+        sequence.isTable() && key <= sequence.table->length && !elementAt(sequence.table, key - 1).isNil();
     return holds ? sequence.table : nullptr;
   }
 
@@ -179,7 +180,7 @@ int sortSequence(lua_State* state) {
   const int64_t length = checkedLength(state, kReads | kWrites);
   if (length <= 1) return 0;
   luaL_argcheck(state, length < INT32_MAX, 1, "array too big");
-  Table* plain = asPlainTable(state->base[0]);
+  Table* plain = asPlainTable(state->base[0], kMeasures);  // only an array with no holes is sorted raw
   if (!lua_isnoneornil(state, 2)) {
     luaL_checktype(state, 2, LUA_TFUNCTION);
   } else if (plain != nullptr && trySortRaw(state, plain)) {

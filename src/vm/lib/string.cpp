@@ -18,7 +18,8 @@ std::string_view slice(const String* string, int64_t first, int64_t last) {
 }
 
 int fastLength(lua_State*, const Value* arguments, int count, Value* results) {
-  return hasString(arguments, count) ? giveInteger(results, static_cast<int64_t>(arguments[0].string->length)) : kDeclined;
+  return hasString(arguments, count) ? giveInteger(results, static_cast<int64_t>(arguments[0].string->length))
+                                     : kDeclined;
 }
 
 int fastSub(lua_State* state, const Value* arguments, int count, Value* results) {
@@ -62,7 +63,8 @@ int fastCharacters(lua_State* state, const Value* arguments, int count, Value* r
     if (!arguments[index].isInteger() || arguments[index].bits > UINT8_MAX) return kDeclined;
   }
   return giveObject(results, tryFillString(state->global, count, [&](char* bytes) {
-                      for (int index = 0; index < count; ++index) bytes[index] = static_cast<char>(arguments[index].bits);
+                      for (int index = 0; index < count; ++index)
+                        bytes[index] = static_cast<char>(arguments[index].bits);
                     }));
 }
 
@@ -86,7 +88,8 @@ int fastChangeCase(lua_State* state, const Value* arguments, int count, Value* r
   while (unchanged < length && mapping[source[unchanged]] == source[unchanged]) ++unchanged;
   if (unchanged == length) return give(results, arguments[0]);
   return giveObject(results, tryFillString(state->global, length, [=](char* bytes) {
-                      for (size_t index = 0; index < length; ++index) bytes[index] = static_cast<char>(mapping[source[index]]);
+                      for (size_t index = 0; index < length; ++index)
+                        bytes[index] = static_cast<char>(mapping[source[index]]);
                     }));
 }
 
@@ -108,8 +111,9 @@ struct Repetition {
         separator(count > 2 && arguments[2].isString() ? arguments[2].string->view() : ""),
         times(arguments[1].integer) {}
 
+  // Lua 5.4's limit for this function alone is 2^31 - 1 bytes.
   bool isTooLarge() const {
-    int64_t total = 0;
+    int32_t total = 0;
     return times > 0 && __builtin_mul_overflow(text.size() + separator.size(), times, &total);
   }
   size_t length() const { return times <= 0 ? 0 : (text.size() + separator.size()) * times - separator.size(); }
@@ -134,7 +138,8 @@ int fastRepeat(lua_State* state, const Value* arguments, int count, Value* resul
   }
   const Repetition repetition(arguments, count);
   if (repetition.isTooLarge()) return kDeclined;
-  return giveObject(results, tryFillString(state->global, repetition.length(), [&](char* bytes) { repetition.fill(bytes); }));
+  return giveObject(results,
+                    tryFillString(state->global, repetition.length(), [&](char* bytes) { repetition.fill(bytes); }));
 }
 
 int repeat(lua_State* state) {
@@ -171,7 +176,8 @@ int convertAndCalculate(lua_State* state, int operation) {
   }
   const char* event = metamethodName(static_cast<Metamethod>(static_cast<int>(Metamethod::Add) + operation));
   if (state->base[1].isString() || luaL_getmetafield(state, 2, event) == LUA_TNIL) {
-    return luaL_error(state, "attempt to %s a '%s' with a '%s'", event + 2, luaL_typename(state, 1), luaL_typename(state, 2));
+    return luaL_error(state, "attempt to %s a '%s' with a '%s'", event + 2, luaL_typename(state, 1),
+                      luaL_typename(state, 2));
   }
   lua_insert(state, 1);
   lua_call(state, 2, 1);

@@ -110,7 +110,8 @@ void addFill(Output& output, char byte, int count) {
 // `sign` is zero for none.
 void addPadded(Output& output, const Specification& specification, char sign, std::string_view body) {
   const size_t length = body.size() + (sign != 0 ? 1 : 0);
-  const int padding = length < static_cast<size_t>(specification.width) ? specification.width - static_cast<int>(length) : 0;
+  const int padding =
+      length < static_cast<size_t>(specification.width) ? specification.width - static_cast<int>(length) : 0;
   if (!specification.has(kLeft | kZero)) addFill(output, ' ', padding);
   if (sign != 0) output.add(sign);
   if (specification.has(kZero) && !specification.has(kLeft)) addFill(output, '0', padding);
@@ -189,8 +190,9 @@ void addFloat(Output& output, const Specification& specification, double number)
   std::string_view body = letter == 'f' ? writeFixed(std::fabs(number), precision, text + sizeof text) : "";
   if (body.empty()) {
     using std::chars_format;
-    const chars_format style =
-        letter == 'f' ? chars_format::fixed : letter == 'g' ? chars_format::general : chars_format::scientific;
+    const chars_format style = letter == 'f'   ? chars_format::fixed
+                               : letter == 'g' ? chars_format::general
+                                               : chars_format::scientific;
     body = {text, std::to_chars(text, text + sizeof text, std::fabs(number), style, precision).ptr};
   }
   addPadded(output, specification, signOf(specification, std::signbit(number)), body);
@@ -301,14 +303,18 @@ void addPointer(Output& output, const Specification& specification, const void* 
 
 void addItem(lua_State* state, Output& output, const Specification& specification, int argument) {
   const Value& value = state->base[argument - 1];
-  if (value.tag == Tag::WideInteger && std::string_view("diuoxXs").find(specification.letter) != std::string_view::npos) {
+  if (value.tag == Tag::WideInteger &&
+      std::string_view("diuoxXs").find(specification.letter) != std::string_view::npos) {
     return addFormattedInteger(output.buffer(), value.box, specification.modifiers, specification.letter);
   }
   if (specification.modifiers.size() > kMaxModifiers) luaL_error(state, "invalid format (too long)");
   const auto validated = [&]() -> const Specification& {
-    if (!specification.is_valid) luaL_error(state, "invalid conversion specification: '%s'", specification.text().bytes);
+    if (!specification.is_valid)
+      luaL_error(state, "invalid conversion specification: '%s'", specification.text().bytes);
     return specification;
   };
+  // Lua 5.4 reports a bad argument before bad modifiers, except for these.
+  if (specification.letter == 'c' || (specification.letter | 0x20) == 'a') validated();
   switch (specification.conversion.takes) {
     case Takes::Integer: {
       const lua_Integer integer = luaL_checkinteger(state, argument);

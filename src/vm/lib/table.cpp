@@ -17,7 +17,8 @@ void moveElements(Global* global, Table* to, size_t to_index, const Table* from,
                count * size);
   if (to->array_kind != ArrayKind::Any || (to->mark & kMarkNeedsBarrier) == 0) return;
   if (count > to->length / 8) return objectBarrier(global, to);
-  for (size_t index = 0; index < count; ++index) writeBarrier(global, to, static_cast<Value*>(to->array) + to_index + index);
+  for (size_t index = 0; index < count; ++index)
+    writeBarrier(global, to, static_cast<Value*>(to->array) + to_index + index);
 }
 
 // Copies `count` elements from the sequence at 1 to the one at `target`, in an order that is right if they overlap.
@@ -30,29 +31,22 @@ void copyOneByOne(lua_State* state, int64_t from, int target, int64_t to, int64_
   }
 }
 
-bool suitsArray(const Table* table, const Value& value) {
-  switch (table->array_kind) {
-    case ArrayKind::Integer: return value.isInteger();
-    case ArrayKind::Float: return value.isFloat();
-    case ArrayKind::Boolean: return value.tag == Tag::False || value.tag == Tag::True;
-    default: return !value.isNil();
-  }
-}
-
 int fastInsert(lua_State* state, const Value* arguments, int count, Value*) {
-  Table* table = count == 2 || count == 3 ? asPlainTable(arguments[0]) : nullptr;
+  Table* table = count == 2 || count == 3 ? asPlainTable(arguments[0], kWrites | kMeasures) : nullptr;
   if (table == nullptr) return kDeclined;
   Global* global = state->global;
   const Value& value = arguments[count - 1];
   const uint64_t length = table->length;
   if (count == 3 && !arguments[1].isInteger()) return kDeclined;
   const uint64_t index = count == 2 ? length : arguments[1].bits - 1;
-  const auto append = [&](const Value& last) {
-    return tryStoreElement(global, table, length, last) || trySetInteger(global, table, length + 1, last);
-  };
-  if (index == length) return append(value) ? 0 : kDeclined;
-  if (index > length || !suitsArray(table, value) || !append(elementAt(table, length - 1))) return kDeclined;
-  moveElements(global, table, index + 1, table, index, length - 1 - index);
+  if (index != length && (index > length || value.isNil() || asPlainTable(arguments[0], kReads) == nullptr)) {
+    return kDeclined;
+  }
+  // Appending the value first gives the array a kind that suits it.
+  if (!tryStoreElement(global, table, length, value) && !trySetInteger(global, table, length + 1, value))
+    return kDeclined;
+  if (index == length) return 0;
+  moveElements(global, table, index + 1, table, index, length - index);
   tryPutElement(global, table, index, value);
   return 0;
 }
@@ -71,7 +65,9 @@ int insert(lua_State* state) {
 }
 
 int fastRemove(lua_State* state, const Value* arguments, int count, Value* results) {
-  Table* table = count > 0 ? asPlainTable(arguments[0]) : nullptr;
+  // The last element is never a hole, so taking it involves neither __index nor __newindex.
+  const bool pops = count == 1 && arguments[0].isTable() && arguments[0].table->length != 0;
+  Table* table = count > 0 ? asPlainTable(arguments[0], pops ? kMeasures : kReads | kWrites | kMeasures) : nullptr;
   if (table == nullptr) return kDeclined;
   const uint64_t length = table->length;
   auto position = static_cast<int64_t>(length);
@@ -117,7 +113,8 @@ int64_t moveRaw(lua_State* state, const Table* source, int64_t from, Table* targ
   if (source == target) return 0;
   for (int64_t offset = 0; offset < count; ++offset) {
     const Value element = elementAt(source, from_index + offset);
-    if (!tryStoreElement(state->global, target, to_index + offset, element)) setInteger(state, target, to + offset, element);
+    if (!tryStoreElement(state->global, target, to_index + offset, element))
+      setInteger(state, target, to + offset, element);
   }
   return count;
 }
@@ -133,8 +130,8 @@ int move(lua_State* state) {
     luaL_argcheck(state, static_cast<uint64_t>(last) - first < INT64_MAX, 3, "too many elements to move");
     const int64_t count = last - first + 1;
     luaL_argcheck(state, to <= INT64_MAX - (count - 1), 4, "destination wrap around");
-    const Table* plain_source = asPlainTable(state->base[0]);
-    Table* plain_target = asPlainTable(state->base[target - 1]);
+    const Table* plain_source = asPlainTable(state->base[0], kReads);
+    Table* plain_target = asPlainTable(state->base[target - 1], kWrites);
     if (plain_source == nullptr || plain_target == nullptr ||
         moveRaw(state, plain_source, first, plain_target, to, count) == 0) {
       const bool overlaps = to > first && to <= last && (target == 1 || lua_compare(state, 1, target, LUA_OPEQ) != 0);
@@ -163,13 +160,14 @@ String* tryJoinStrings(Global* global, const Value* first, const Value* end, std
 }
 
 int fastConcat(lua_State* state, const Value* arguments, int count, Value* results) {
-  const Table* table = count > 0 ? asPlainTable(arguments[0]) : nullptr;
+  const Table* table = count > 0 ? asPlainTable(arguments[0], kMeasures) : nullptr;  // it declines at a hole
   const bool has_separator = count > 1 && !arguments[1].isNil();
   if (table == nullptr || (has_separator && !arguments[1].isString())) return kDeclined;
   const std::string_view separator = has_separator ? arguments[1].string->view() : "";
   int64_t first = 1;
   int64_t last = table->length;
-  if (!asOptionalInteger(arguments, count, 2, &first) || !asOptionalInteger(arguments, count, 3, &last)) return kDeclined;
+  if (!asOptionalInteger(arguments, count, 2, &first) || !asOptionalInteger(arguments, count, 3, &last))
+    return kDeclined;
   if (first > last) return giveObject(results, state->global->empty_string);
   if (first < 1 || last > table->length) return kDeclined;
   if (table->array_kind == ArrayKind::Any) {
@@ -218,7 +216,7 @@ int fastPack(lua_State* state, const Value* arguments, int count, Value* results
   String* key = global->library.name(LibraryName::Count);
   const Value size = Value::ofInteger(count);
   return tryAddField(global, table, key, size) || trySetField(global, table, key, size) ? giveObject(results, table)
-                                                                                       : kDeclined;
+                                                                                        : kDeclined;
 }
 
 int pack(lua_State* state) {
@@ -231,11 +229,12 @@ int pack(lua_State* state) {
 }
 
 int fastUnpack(lua_State*, const Value* arguments, int count, Value* results) {
-  const Table* table = count > 0 ? asPlainTable(arguments[0]) : nullptr;
+  const Table* table = count > 0 ? asPlainTable(arguments[0], kReads | kMeasures) : nullptr;
   if (table == nullptr) return kDeclined;
   int64_t first = 1;
   int64_t last = table->length;
-  if (!asOptionalInteger(arguments, count, 1, &first) || !asOptionalInteger(arguments, count, 2, &last)) return kDeclined;
+  if (!asOptionalInteger(arguments, count, 1, &first) || !asOptionalInteger(arguments, count, 2, &last))
+    return kDeclined;
   if (first > last) return 0;
   if (static_cast<uint64_t>(last) - first >= kMaxFastResults) return kDeclined;
   const int total = static_cast<int>(last - first) + 1;
@@ -252,7 +251,7 @@ int unpack(lua_State* state) {
     return luaL_error(state, "too many results to unpack");
   }
   const int total = static_cast<int>(span) + 1;
-  const Table* plain = asPlainTable(*slotAt(state, 1));
+  const Table* plain = asPlainTable(*slotAt(state, 1), kReads);
   for (int offset = 0; offset < total; ++offset) {
     if (plain != nullptr) {
       push(state, rawElement(plain, first + offset));
