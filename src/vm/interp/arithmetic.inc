@@ -30,7 +30,7 @@
       if (LIKELY(right->isFloat())) FLOAT_RESULT(left->number, right->number, on_floats)                  \
       if (right->isInteger()) FLOAT_RESULT(left->number, static_cast<double>(right->integer), on_floats)  \
     }                                                                                                     \
-    goto general;                                                                                         \
+    goto other_operands;                                                                                   \
   }
 #define ON_REGISTERS_AS_FLOATS(name, on_floats)                                                            \
   name : {                                                                                                 \
@@ -38,21 +38,21 @@
     const Value* right = RC;                                                                               \
     if (LIKELY(left->isFloat() && right->isFloat())) FLOAT_RESULT(left->number, right->number, on_floats)  \
     if (left->isNumber() && right->isNumber()) FLOAT_RESULT(floatOf(*left), floatOf(*right), on_floats)    \
-    goto general;                                                                                          \
+    goto other_operands;                                                                                    \
   }
 #define ON_INTEGER(name, on_integers, on_floats)                                                 \
   name : {                                                                                       \
     const Value* left = RB;                                                                      \
     if (LIKELY(left->isInteger())) INTEGER_RESULT(left->bits, pc->integer, on_integers)          \
     if (left->isFloat()) FLOAT_RESULT(left->number, static_cast<double>(pc->integer), on_floats) \
-    goto general;                                                                                \
+    goto other_operands;                                                                          \
   }
 #define ON_FLOAT(name, on_floats)                                                                  \
   name : {                                                                                         \
     const Value* left = RB;                                                                        \
     if (LIKELY(left->isFloat())) FLOAT_RESULT(left->number, pc->number, on_floats)                 \
     if (left->isInteger()) FLOAT_RESULT(static_cast<double>(left->integer), pc->number, on_floats) \
-    goto general;                                                                                  \
+    goto other_operands;                                                                            \
   }
 #define ARITHMETIC(name, allows, on_integers, on_floats) \
   ON_REGISTERS(name, allows, on_integers, on_floats)     \
@@ -63,14 +63,14 @@
   name : {                                                                             \
     const Value* left = RB;                                                            \
     if (LIKELY(left->isInteger())) INTEGER_RESULT(left->bits, pc->integer, expression) \
-    goto general;                                                                      \
+    goto other_operands;                                                                \
   }
 #define BITWISE(name, on_registers, on_integer)                                                                 \
   name : {                                                                                                      \
     const Value* left = RB;                                                                                     \
     const Value* right = RC;                                                                                    \
     if (LIKELY(left->isInteger() && right->isInteger())) INTEGER_RESULT(left->bits, right->bits, on_registers) \
-    goto general;                                                                                               \
+    goto other_operands;                                                                                         \
   }                                                                                                             \
   BITWISE_ON_INTEGER(name##Integer, on_integer)
 
@@ -92,9 +92,21 @@
   BITWISE(Shr, shiftRight(x, y), x >> y)
   BITWISE_ON_INTEGER(IntegerShl, shiftLeft(y, x))
 
+other_operands: {
+  const Instruction* written = pc + 1;
+  const auto event = static_cast<Metamethod>(written->c);
+  if (event == Metamethod::Count) goto general;
+  const Value* left = offsetBy(base, written->a);
+  const Value constant(static_cast<Tag>(written->b & UINT8_MAX), static_cast<uint64_t>(written->integer));
+  const Value* right = (written->b & kConstantOperand) != 0 ? &constant : offsetBy(base, written->b);
+  if (!left->isNumber()) CALL_METAMETHOD(event, *left, *right);
+  if (!tryArithmetic(static_cast<Arithmetic>(written->c - static_cast<int>(Metamethod::Add)), *left, *right, RA)) goto general;
+  NEXT(2);
+}
+
 Negate: {
   const Value* operand = RB;
-  if (!operand->isNumber()) goto general;
+  if (!operand->isNumber()) CALL_METAMETHOD(Metamethod::Unm, *operand, *operand);
   *RA = operand->isFloat() ? Value::ofFloat(-operand->number) : Value(Tag::Integer, 0 - operand->bits);
   NEXT(1);
 }
@@ -114,7 +126,7 @@ Length: {
     *RA = Value::ofInteger(object->table->length);
     NEXT(1);
   }
-  if (!object->isString()) goto general;
+  if (!object->isString()) CALL_METAMETHOD(Metamethod::Len, *object, *object);
   *RA = Value(Tag::Integer, object->string->length);
   NEXT(1);
 }

@@ -19,24 +19,28 @@
       if (LIKELY(hasTag(kEqualByPayload, left->tag))) DECIDE(sense, left->bits == right->bits) \
       if (left->tag <= Tag::True) DECIDE(sense, true)                                        \
       if (left->isFloat()) DECIDE(sense, left->number == right->number)                      \
-      if (left->isTable() && lacksMetamethod(left->table, Metamethod::Eq) &&                 \
-          lacksMetamethod(right->table, Metamethod::Eq)) {                                   \
-        DECIDE(sense, left->table == right->table)                                           \
+      if (left->isTable()) {                                                                 \
+        if (left->table == right->table) DECIDE(sense, true)                                 \
+        if (!lacksMetamethod(left->table, Metamethod::Eq)) CALL_METAMETHOD(Metamethod::Eq, *left, *right); \
+        if (lacksMetamethod(right->table, Metamethod::Eq)) DECIDE(sense, false)              \
       }                                                                                      \
     } else if (!hasTag(kNumeric, left->tag) || !hasTag(kNumeric, right->tag)) {              \
       DECIDE(sense, false)                                                                   \
+    } else if (left->isNumber() && right->isNumber()) {                                      \
+      DECIDE(sense, numbersEqual(*left, *right))                                             \
     }                                                                                        \
     goto general;                                                                            \
   }
 
-#define ORDER(sense, relation, exactly)                                                                  \
+#define ORDER(sense, relation, exactly, event)                                                                  \
   {                                                                                                      \
     const Value* left = RA;                                                                              \
     const Value* right = RB;                                                                             \
     if (LIKELY(left->isInteger() && right->isInteger())) DECIDE(sense, left->integer relation right->integer) \
     if (LIKELY(left->isFloat() && right->isFloat())) DECIDE(sense, left->number relation right->number) \
     if (left->isNumber() && right->isNumber()) DECIDE(sense, exactly(*left, *right))                     \
-    goto general;                                                                                        \
+    if (left->isString() && right->isString()) DECIDE(sense, compareStrings(left->string, right->string) relation 0) \
+    CALL_METAMETHOD(event, *left, *right);                                                                                        \
   }
 
 // `settles` says whether a value that is not a number simply fails the test.
@@ -54,8 +58,8 @@
   TEST(EqualTag, WHETHER, RA->tag == static_cast<Tag>(pc->c))
   TEST(EqualString, WHETHER, RA->string == constantOf(pc)->string && RA->tag == Tag::ShortString)
   TEST(True, WHETHER, !RA->isFalsy())
-  TEST(Less, ORDER, <, numberLess)
-  TEST(LessEqual, ORDER, <=, numberLessEqual)
+  TEST(Less, ORDER, <, numberLess, Metamethod::Lt)
+  TEST(LessEqual, ORDER, <=, numberLessEqual, Metamethod::Le)
   TEST(EqualImmediate, AGAINST_IMMEDIATE, ==, !left->isBox())
   TEST(LessImmediate, AGAINST_IMMEDIATE, <, false)
   TEST(LessEqualImmediate, AGAINST_IMMEDIATE, <=, false)
@@ -88,7 +92,11 @@ JumpBackOfTest:
 
 ForPrep: {
   Value* loop = RA;
-  if (UNLIKELY(!loop[0].isInteger() || !loop[1].isInteger() || !loop[2].isInteger() || loop[2].integer == 0)) goto general;
+  if (UNLIKELY(!loop[0].isInteger() || !loop[1].isInteger() || !loop[2].isInteger() || loop[2].integer == 0)) {
+    SAVE_POSITION();
+    if (startNumericLoop(state, loop)) NEXT(1);
+    JUMP();
+  }
   if (LIKELY(startIntegerLoop(loop, loop[1].integer))) NEXT(1);
   JUMP();
 }

@@ -1,4 +1,22 @@
-// Handlers for calls and returns. None of them runs while there is a hook.
+// Handlers for calls and returns. None of them runs where a hook has to see it.
+
+// The frame at `base` is linked, and has its arguments up to `end`. A function that is not quickened has no heat.
+#define ENTER_FUNCTION()                                                                                      \
+  {                                                                                                           \
+    Prototype* prototype = base[-1].closure->prototype;                                                       \
+    if (UNLIKELY(prototype->heat <= 1 || base + prototype->frame_size > state->stack_limit) || INTERRUPTED()) \
+      goto enter_slowly;                                                                                      \
+    --prototype->heat;                                                                                        \
+    pc = prototype->instructions;                                                                             \
+    for (const Value* last = base + prototype->parameter_count; UNLIKELY(end < last); ++end) end->tag = Tag::Nil; \
+    state->top = end;                                                                                         \
+    DISPATCH();                                                                                               \
+  }
+#define CALL()                                                    \
+  if (UNLIKELY(first->tag != Tag::LuaClosure)) goto call_native;  \
+  Link::make(Tag::LuaClosure, LinkKind::Lua, pc).storeIn(first);  \
+  base = first + 1;                                               \
+  ENTER_FUNCTION()
 
 Iterate: {
   first = RA;
@@ -14,29 +32,16 @@ Iterate: {
 CallOpen:
   first = RA;
   end = state->top;
-  goto call;
+call:
+  CALL()
 
 Call:
   first = RA;
   end = RB;
-call:
-  if (UNLIKELY(first->tag != Tag::LuaClosure)) goto call_native;
-  Link::make(Tag::LuaClosure, LinkKind::Lua, pc).storeIn(first);
-  base = first + 1;
-enter_function: {
-  Prototype* prototype = base[-1].closure->prototype;
-  // A function that is not quickened yet has no heat.
-  if (UNLIKELY(prototype->heat <= 1 || base + prototype->frame_size > state->stack_limit) || INTERRUPTED()) {
-    goto enter_slowly;
-  }
-  --prototype->heat;
-  pc = prototype->instructions;
-  for (const Value* parameters_end = base + prototype->parameter_count; UNLIKELY(end < parameters_end); ++end) {
-    end->tag = Tag::Nil;
-  }
-  state->top = end;
-  DISPATCH();
-}
+  CALL()
+
+enter_function:
+  ENTER_FUNCTION()
 
 TailCall:
   first = RA;
@@ -62,7 +67,9 @@ call_native: {
     builtin = first->c_closure->builtin;
     function = first->c_closure->function;
   } else if (UNLIKELY(first->tag != Tag::LightFunction)) {
-    goto general;
+    if (pc->plain == static_cast<uint8_t>(Handler::TailCall) || !tryInsertCallHandler(global, first, end)) goto general;
+    ++end;
+    goto call;
   }
   if (builtin != nullptr && builtin->fast != nullptr) {
     const int count = builtin->fast(state, first + 1, static_cast<int>(end - first - 1), first);
@@ -137,9 +144,18 @@ return_values: {
     base = offsetBy(base - 1, -pc->a);
     NEXT(1);
   }
-  moveValues(base, first, given);
+  if (link.kind() == LinkKind::Metamethod) goto metamethod_returns;
+  if (link.kind() == LinkKind::Protected && state->to_be_closed.size == 0) {
+    // pcall's own frame returns `true` and these values.
+    (--first)->tag = Tag::True;
+    base -= link.distance();
+    --state->c_calls;
+    goto return_values;
+  }
+}
+return_to_runtime:
+  moveValues(base, first, end - first);
   state->base = base;
-  state->top = base + given;
+  state->top = base + (end - first);
   transfer = Transfer::Return;
   goto act;
-}

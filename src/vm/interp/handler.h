@@ -15,6 +15,9 @@ enum class Handler : uint8_t {
 // In `b` of a call, a return or SETLIST: the list of values ends at `top`.
 constexpr uint16_t kOpenList = UINT16_MAX;
 
+// In `b` of an MMBIN, with a tag: the second operand is `integer`, not a register.
+constexpr uint16_t kConstantOperand = 0x8000;
+
 template <typename Element>
 Element* offsetBy(Element* pointer, ptrdiff_t bytes) {
   return reinterpret_cast<Element*>(reinterpret_cast<uintptr_t>(pointer) + bytes);

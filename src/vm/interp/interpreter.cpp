@@ -43,6 +43,13 @@
 #define SAVE_POSITION() (state->base = base, state->pc = pc)
 #define INTERRUPTED() UNLIKELY(global->interrupts.load(std::memory_order_relaxed) != 0)
 
+// Calls the metamethod if `left` is a table and it is a Lua function, and else leaves the instruction to `general`.
+#define CALL_METAMETHOD(event, left, right)                                \
+  do {                                                                     \
+    first = tryLinkMetamethod(global, base, pc, (event), (left), (right)); \
+    goto metamethod_linked;                                                \
+  } while (false)
+
 // Ends an instruction that has allocated its result, which is the highest live register.
 #define NEXT_AFTER_ALLOCATING(count) \
   do {                               \
@@ -57,7 +64,7 @@
 namespace limb::vm {
 
 // NOLINTNEXTLINE(readability-function-size)
-void interpret(Global* global, Transfer transfer) {
+[[gnu::flatten]] void interpret(Global* global, Transfer transfer) {
   static const void* const kFast[] = {
 #define HANDLER(name) &&name,
 #include "vm/interp/handlers.def"
@@ -74,10 +81,11 @@ void interpret(Global* global, Transfer transfer) {
 #undef HANDLER
   };
 
-  const void* const* handlers = kFast;
+  // The compiler cannot tell which of so many paths are hot, so it is told what to keep in registers across calls.
+  register const void* const* handlers asm("r14") = kFast;
+  register Value* base asm("r12") = nullptr;
+  register Instruction* pc asm("r15") = nullptr;
   lua_State* state = nullptr;
-  Value* base = nullptr;
-  Instruction* pc = nullptr;
   // What the parts of a call or a return pass to each other: the slot called or the first result, and the list's end.
   Value* first = nullptr;
   Value* end = nullptr;
@@ -87,6 +95,7 @@ void interpret(Global* global, Transfer transfer) {
 #include "vm/interp/arithmetic.inc"
 #include "vm/interp/branches.inc"
 #include "vm/interp/calls.inc"
+#include "vm/interp/metamethods.inc"
 #include "vm/interp/tables.inc"
 #include "vm/interp/variables.inc"
 }

@@ -82,6 +82,9 @@ class Quickener {
       case Opcode::SetI: out_.b = word_.b(); return setIndexed(Handler::SetElement);
       case Opcode::NewTable: return newTable();
       case Opcode::SetList: return setList();
+      case Opcode::MmBin: out_.c = word_.c(); return Handler::General;
+      case Opcode::MmBinI: return secondOperand(Value::ofInteger(word_.sb()));
+      case Opcode::MmBinK: return secondOperand(constant(word_.b()));
       case Opcode::Unm: return Handler::Negate;
       case Opcode::BNot: return Handler::BNot;
       case Opcode::Not: return Handler::Not;
@@ -188,6 +191,14 @@ class Quickener {
         if (word_.opcode() >= Opcode::Add) return kArithmeticHandlers[opcode - static_cast<int>(Opcode::Add)].registers;
         return withConstant(static_cast<Arithmetic>(opcode - static_cast<int>(Opcode::AddK)), constant(word_.c()));
     }
+  }
+
+  // An MMBIN never runs, but holds the operands as written. `c` is the Metamethod, or Count if a constant came first.
+  Handler secondOperand(const Value& value) {
+    out_.b = kConstantOperand | static_cast<uint16_t>(value.tag);
+    out_.c = word_.k() ? static_cast<uint16_t>(Metamethod::Count) : word_.c();
+    out_.integer = value.integer;
+    return Handler::General;
   }
 
   Handler withConstant(Arithmetic operation, const Value& operand) {

@@ -12,6 +12,9 @@ namespace {
 // How long a counter runs while a hook keeps the compiler away.
 constexpr int32_t kHookedPeriod = 1000;
 
+// Longer __index chains, and loops, are left to the runtime.
+constexpr int kShortChain = 8;
+
 // In `c` of a store with an empty cache: it has run before.
 constexpr uint16_t kHasRun = 1;
 
@@ -21,43 +24,112 @@ void cacheSlot(Instruction* pc, const Table* table, size_t offset) {
   pc->c = static_cast<uint16_t>(offset);
 }
 
+// Null when the table has no place for the key.
+inline Value* placeOf(const Table* table, const String* key) {
+  if (table->shape->shape_kind == ShapeKind::Dictionary) {
+    Entry* entry = table->dictionary->find(Tag::ShortString, reinterpret_cast<uint64_t>(key));
+    return entry != nullptr ? entry->value() : nullptr;
+  }
+  const int slot = table->shape->find(key);
+  return slot >= 0 ? table->slots + slot : nullptr;
+}
+
+inline const Value* metamethodOf(const Global* global, const Table* table, Metamethod event) {
+  if (lacksMetamethod(table, event)) return nullptr;
+  return placeOf(metatableOf(table), global->metamethod_names[static_cast<int>(event)]);
+}
+
+inline LuaClosure* luaMetamethodOf(const Global* global, const Value& object, Metamethod event) {
+  const Value* handler = object.isTable() ? metamethodOf(global, object.table, event) : nullptr;
+  return handler != nullptr && handler->tag == Tag::LuaClosure ? handler->closure : nullptr;
+}
+
+inline Value rawValue(const Table* table, const Value& key) {
+  if (key.isInteger()) return getInteger(table, key.integer);
+  if (key.tag != Tag::ShortString) return rawGet(table, key);
+  const Value* place = placeOf(table, key.string);
+  return place != nullptr ? Value(place->tag, place->bits) : Value::nil();
+}
+
+bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instruction* pc) {
+  Value* place = placeOf(table, constantOf(pc)->string);
+  if (place == nullptr || (place->isNil() && !lacksMetamethod(table, Metamethod::NewIndex))) return false;
+  const ShapeKind kind = table->shape->shape_kind;
+  if (kind == ShapeKind::Owned) {
+    // A cached store keeps the field from ever being a constant, which a store that runs only once should not.
+    const bool has_run = pc->shape_id != 0 || pc->c == kHasRun;
+    if (!has_run) pc->c = kHasRun;
+    if (!has_run || !allowDirectStore(table, static_cast<int>(place - table->slots))) return false;
+  }
+  if (kind == ShapeKind::Dictionary && (value.isNil() || place->isNil())) return false;
+  if (kind != ShapeKind::Dictionary) cacheSlot(pc, table, (place - table->slots) * sizeof(Value));
+  *place = value;
+  writeBarrier(global, table, place);
+  return true;
+}
+
 }  // namespace
 
 const Value* findFieldSlowly(Global* global, const Value& object, Instruction* pc) {
   String* key = constantOf(pc)->string;
-  if (object.isTable()) {
-    const Table* table = object.table;
-    const Value* cached = probeFieldCache(global, table->shape_id, key);
-    if (cached != nullptr) {
-      cacheSlot(pc, table, cached->bits);
-      const Value* slot = offsetBy(table->slots, static_cast<ptrdiff_t>(cached->bits));
-      if (!slot->isNil() || metatableOf(table) == nullptr) return slot;
+  if (!object.isTable()) return lookUpField(global, object, key);
+  const Table* table = object.table;
+  const Value* place = placeOf(table, key);
+  if (place == nullptr) return lookUpField(global, object, key);
+  if (table->shape->shape_kind != ShapeKind::Dictionary) cacheSlot(pc, table, (place - table->slots) * sizeof(Value));
+  return !place->isNil() || metatableOf(table) == nullptr ? place : lookUpField(global, object, key);
+}
+
+bool tryGet(const Global* global, const Table* table, const Value& key, Value* result) {
+  for (int step = 0; step < kShortChain; ++step) {
+    const Value value = rawValue(table, key);
+    const Value* handler = value.isNil() ? metamethodOf(global, table, Metamethod::Index) : nullptr;
+    if (handler == nullptr) {
+      *result = value;
+      return true;
     }
+    if (!handler->isTable()) return false;
+    table = handler->table;
   }
-  return lookUpField(global, object, key);
+  return false;
 }
 
-bool tryGet(const Table* table, const Value& key, Value* result) {
-  const Value value = key.tag == Tag::ShortString ? *findShortString(table, key.string) : rawGet(table, key);
-  if (value.isNil() && !lacksMetamethod(table, Metamethod::Index)) return false;
-  *result = value;
-  return true;
-}
-
-bool tryStoreField(Global* global, Table* table, const Value& value, Instruction* pc) {
+[[gnu::flatten]] bool tryStoreField(Global* global, Table* table, const Value& value, Instruction* pc) {
   String* key = constantOf(pc)->string;
   const bool is_raw = lacksMetamethod(table, Metamethod::NewIndex);
-  if (is_raw && tryAddField(global, table, key, value)) return true;
-  const Shape* shape = table->shape;
-  const int slot = shape->shape_kind == ShapeKind::Dictionary ? -1 : shape->find(key);
-  if (!is_raw && (slot < 0 || table->slots[slot].isNil())) return false;
-  // A cached store keeps the field from ever being a constant, which a store that runs only once should not.
-  const bool has_run = pc->shape_id != 0 || pc->c == kHasRun;
-  if (!has_run) pc->c = kHasRun;
-  if (slot < 0 || !has_run || !allowDirectStore(table, slot)) return trySetField(global, table, key, value);
-  cacheSlot(pc, table, slot * sizeof(Value));
-  table->slots[slot] = value;
-  writeBarrier(global, table, table->slots + slot);
+  // An instruction that has never found its key in place most likely adds it.
+  const bool adds = pc->shape_id == 0 && table->shape->shape_kind == ShapeKind::Shared;
+  if (is_raw && adds && tryAddField(global, table, key, value)) return true;
+  if (tryStoreInPlace(global, table, value, pc)) return true;
+  return is_raw && ((!adds && tryAddField(global, table, key, value)) || trySetField(global, table, key, value));
+}
+
+Value* tryLinkMetamethod(const Global* global, Value* base, const Instruction* pc, Metamethod event, const Value& left,
+                         const Value& right) {
+  LuaClosure* handler = luaMetamethodOf(global, left, event);
+  if (handler == nullptr) return nullptr;
+  Value* function = frameEnd(base) + 1;
+  function[-1] = Value::ofInteger(function - base);
+  function->closure = handler;
+  Link::make(Tag::LuaClosure, LinkKind::Metamethod, pc).storeIn(function);
+  function[1] = left;
+  function[2] = right;
+  return function;
+}
+
+Value* tryLinkNewIndex(const Global* global, Value* base, const Instruction* pc, const Value& object, const Value& key,
+                       const Value& value) {
+  if (!rawValue(object.table, key).isNil()) return nullptr;
+  Value* function = tryLinkMetamethod(global, base, pc, Metamethod::NewIndex, object, key);
+  if (function != nullptr) function[3] = value;
+  return function;
+}
+
+bool tryInsertCallHandler(const Global* global, Value* first, Value* end) {
+  const LuaClosure* handler = luaMetamethodOf(global, *first, Metamethod::Call);
+  if (handler == nullptr) return false;
+  for (; end > first; --end) *end = end[-1];
+  *first = Value(Tag::LuaClosure, handler);
   return true;
 }
 

@@ -37,14 +37,20 @@ const Value* findFieldSlowly(Global* global, const Value& object, Instruction* p
 inline const Value* findField(Global* global, const Value& object, Instruction* pc) {
   const Value* cached =
       object.isTable() ? probeFieldCache(global, object.table->shape_id, constantOf(pc)->string) : nullptr;
-  if (cached != nullptr && cached->tag != FieldCacheEntry::kOwnSlot) [[likely]]
-    return cached;
-  return findFieldSlowly(global, object, pc);
+  return cached != nullptr ? cached : findFieldSlowly(global, object, pc);
 }
 
 // These two are false, having changed nothing, when the access may need a metamethod, an invalidation or an error.
-bool tryGet(const Table* table, const Value& key, Value* result);
+bool tryGet(const Global* global, const Table* table, const Value& key, Value* result);
 bool tryStoreField(Global* global, Table* table, const Value& value, Instruction* pc);
+
+// These take a table whose metamethod is a Lua function, and else give null or false. The first two lay out its frame
+// above the registers, linked to `pc`, and give its slot. The third puts it before the arguments in first..end.
+Value* tryLinkMetamethod(const Global* global, Value* base, const Instruction* pc, Metamethod event, const Value& left,
+                         const Value& right);
+Value* tryLinkNewIndex(const Global* global, Value* base, const Instruction* pc, const Value& object, const Value& key,
+                       const Value& value);
+bool tryInsertCallHandler(const Global* global, Value* first, Value* end);
 
 // Whether a counter has run out and Compiler::enter is to be called. Otherwise it is positive afterwards.
 bool isDueForCompiler(const lua_State* state, int32_t* counter, bool is_recording);

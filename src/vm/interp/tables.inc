@@ -11,7 +11,7 @@
       }                                                                           \
     }                                                                             \
     const Value* value = findField(global, *object, pc);                          \
-    if (UNLIKELY(value == nullptr)) goto general;                                 \
+    if (UNLIKELY(value == nullptr)) CALL_METAMETHOD(Metamethod::Index, *object, *constantOf(pc));                                 \
     *RA = *value;                                                                 \
     NEXT(1);                                                                      \
   }
@@ -54,7 +54,7 @@ GetTable: {
     const uint64_t index = key->bits - 1;
     GET_ELEMENT(table, index)
   }
-  if (UNLIKELY(!tryGet(table, *key, RA))) goto general;
+  if (UNLIKELY(!tryGet(global, table, *key, RA))) CALL_METAMETHOD(Metamethod::Index, *RB, *key);
   NEXT(1);
 }
 
@@ -63,9 +63,17 @@ GetElement: {
   const Table* table = RB->table;
   const uint64_t index = pc->integer;
   GET_ELEMENT(table, index)
-  if (UNLIKELY(!tryGet(table, Value(Tag::Integer, index + 1), RA))) goto general;
+  const Value key(Tag::Integer, index + 1);
+  if (UNLIKELY(!tryGet(global, table, key, RA))) CALL_METAMETHOD(Metamethod::Index, *RB, key);
   NEXT(1);
 }
+
+#define CALL_NEWINDEX(object, key, value)                       \
+  first = tryLinkNewIndex(global, base, pc, object, key, value); \
+  if (first == nullptr) goto general;                           \
+  end = first + 4;                                              \
+  base = first + 1;                                             \
+  goto enter_function
 
 #define SET_FIELD(target, source)                                                         \
   {                                                                                       \
@@ -80,8 +88,8 @@ GetElement: {
       writeBarrier(global, table, slot);                                                  \
       NEXT(1);                                                                            \
     }                                                                                     \
-    if (UNLIKELY(!tryStoreField(global, table, *value, pc))) goto general;                \
-    NEXT(1);                                                                              \
+    if (LIKELY(tryStoreField(global, table, *value, pc))) NEXT(1);                        \
+    CALL_NEWINDEX(*object, *constantOf(pc), *value);                                                                              \
   }
 #define CONSTANT_BESIDE_KEY offsetBy(constantOf(pc), static_cast<int16_t>(pc->b))
 
@@ -98,8 +106,10 @@ SetFieldConstant:
   {                                                                                                     \
     if (UNLIKELY(!RA->isTable())) goto general;                                                         \
     Table* table = RA->table;                                                                           \
-    if (UNLIKELY(!lacksMetamethod(table, Metamethod::NewIndex))) goto general;                          \
     const Value* value = (source);                                                                      \
+    if (UNLIKELY(!lacksMetamethod(table, Metamethod::NewIndex) && rawGet(table, key).isNil())) {        \
+      CALL_NEWINDEX(*RA, key, *value);                                                                  \
+    }                                                                      \
     if (LIKELY((key).isInteger() && tryStoreElement(global, table, (key).bits - 1, *value))) NEXT(1);   \
     if (UNLIKELY(!trySet(global, table, key, *value))) goto general;                                    \
     NEXT(1);                                                                                            \

@@ -12,7 +12,7 @@ act:
       end = state->top;
       goto return_values;
     }
-    if (link.kind() != LinkKind::Protected && endsActivation(state)) return;
+    if (endsActivation(state)) return;
     transfer = finishReturn(state);
     state = global->running;
   }
@@ -68,7 +68,10 @@ hooked:
     handlers = kFast;
     DISPATCH();
   }
-  if (!isJumpOfTest(pc)) {
+  if (state->hook_shield != 0 || isJumpOfTest(pc)) goto* kFast[pc->plain];
+  if (state->hook_mask == LUA_MASKCOUNT && state->hook_countdown > 1 && !state->yielded_in_hook) {
+    --state->hook_countdown;
+  } else {
     SAVE_POSITION();
     hookInstruction(state);
     base = state->base;

@@ -46,7 +46,7 @@ bool tryFastCall(lua_State* state, const Builtin* builtin) {
   return true;
 }
 
-Transfer runNative(lua_State* state, const Builtin* builtin, CFunction function) {
+[[gnu::noinline]] Transfer runNative(lua_State* state, const Builtin* builtin, CFunction function) {
   if (state->stack_limit - state->top < LUA_MINSTACK) [[unlikely]]
     growForCall(state, LUA_MINSTACK);
   if (state->hook_mask != 0) [[unlikely]] {
@@ -87,7 +87,7 @@ Transfer returnToProtectedCall(lua_State* state, ptrdiff_t distance) {
 
 int returnAfterClosing(lua_State*, int, intptr_t count) { return static_cast<int>(count); }
 
-void closeNativeFrame(lua_State* state, int count) {
+[[gnu::noinline]] void closeNativeFrame(lua_State* state, int count) {
   while (hasPendingClose(state, state->base)) {
     ensureStack(state, kCloseCallSlots);
     Value* function = pushCloseCall(state, Value::nil());

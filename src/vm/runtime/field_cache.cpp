@@ -88,10 +88,7 @@ const Value* lookUpInTable(Global* global, Table* table, String* key) {
     return value->isNil() ? lookUpInherited(global, shape->metatable, key, &is_cached) : value;
   }
   const int slot = shape->find(key);
-  if (slot >= 0) {
-    remember(global, shape->id, key, 0, Value(FieldCacheEntry::kOwnSlot, slot * sizeof(Value)));
-    if (!table->slots[slot].isNil()) return table->slots + slot;
-  }
+  if (slot >= 0 && !table->slots[slot].isNil()) return table->slots + slot;
   const Value* value = lookUpInherited(global, shape->metatable, key, &is_cached);
   if (slot >= 0 || !is_cached || shape->shape_kind != ShapeKind::Shared) return value;
   remember(global, shape->id, key, 0, Value(*value));

@@ -1,4 +1,4 @@
-// The state's cache of what a field name gives on a shape: a slot, an inherited value, or nothing.
+// The state's cache of what a field name gives on a shape that lacks it: an inherited value, or nothing.
 //
 // It is behind the interpreter's inline caches, which know one shape and only its own slots. An entry holds while
 // Heap::lookup_epoch does, since every table on the way to an inherited value is observed. It keeps nothing alive.
@@ -10,8 +10,7 @@
 namespace limb::vm {
 
 struct FieldCacheEntry {
-  // In place of a value: the payload is the byte offset of the table's own slot, or the lookup cannot be cached.
-  static constexpr Tag kOwnSlot = Tag::Shape;
+  // In place of a value, in an entry for a metatable: the lookup cannot be cached.
   static constexpr Tag kUncached = Tag::Prototype;
 
   uint32_t shape_id;

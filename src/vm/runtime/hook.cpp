@@ -50,7 +50,9 @@ bool takesOpenList(Bytecode word) {
 // A line starts in a new function, after a backward jump, and where the line differs from the last instruction's.
 bool startsLine(const Prototype* prototype, const Instruction* previous, const Instruction* pc) {
   if (previous < prototype->instructions || previous >= pc) return true;
-  return lineAt(prototype, indexOf(prototype, previous)) != lineAt(prototype, indexOf(prototype, pc));
+  const int index = indexOf(prototype, pc);
+  if (previous + 1 == pc && prototype->line_deltas.size != 0 && prototype->line_deltas[index] == 0) return false;
+  return lineAt(prototype, indexOf(prototype, previous)) != lineAt(prototype, index);
 }
 
 }  // namespace

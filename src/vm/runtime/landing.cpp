@@ -32,11 +32,14 @@ Transfer startNativeCall(lua_State* state, void* data) {
   state->global->landing->counted_calls = 1;
   Value* function = state->stack + native->function;
   const Link link = Link::make(Tag::Nil, LinkKind::Native, function - (state->base - 1));
-  return startCall(state, function, link.with(native->link_flags));
+  if (function->tag != Tag::LuaClosure) return startCall(state, function, link.with(native->link_flags));
+  link.withTag(Tag::LuaClosure).with(native->link_flags).storeIn(function);
+  state->base = function + 1;
+  return Transfer::Call;
 }
 
 // Back in the calling C frame, puts the results of the frame that returned in place of its function.
-void takeResults(lua_State* state, Value* caller_base, int wanted) {
+inline void takeResults(lua_State* state, Value* caller_base, int wanted) {
   Value* to = state->base - 1;
   const ptrdiff_t given = state->top - state->base;
   const ptrdiff_t count = wanted == kAllResults ? given : wanted;
@@ -45,7 +48,7 @@ void takeResults(lua_State* state, Value* caller_base, int wanted) {
   state->base = caller_base;
 }
 
-int runCall(lua_State* state, Landing* landing, NativeCall native, int wanted) {
+[[gnu::always_inline]] inline int runCall(lua_State* state, Landing* landing, NativeCall native, int wanted) {
   const int status = runLanding(landing, startNativeCall, &native);
   if (status != LUA_OK) [[unlikely]]
     return unwindTo(landing, native.function, status);
@@ -99,7 +102,11 @@ Transfer startBody(lua_State* state, void* data) {
 
 bool endsActivation(const lua_State* state) {
   const Landing* landing = state->global->landing;
-  return landing->thread == state && currentFrame(state).caller().base == state->stack + landing->base;
+  if (landing->thread != state) return false;
+  const Value* function = state->base - 1;
+  const Link link = Link::of(function);
+  if (link.kind() == LinkKind::Native) return function - link.distance() + 1 == state->stack + landing->base;
+  return link.kind() == LinkKind::Metamethod && function - function[-1].integer == state->stack + landing->base;
 }
 
 void call(lua_State* state, Value* function, int wanted) {

@@ -139,8 +139,8 @@ Value callMetamethod(lua_State* state, const Outcome& outcome) {
   push(state, outcome.value);
   for (int index = 0; index < outcome.argument_count; ++index) push(state, outcome.arguments[index]);
   call(state, function, 1);
-  const Value result = *--state->top;
-  return outcome.negates ? Value::ofBoolean(result.isFalsy()) : result;
+  const Value* result = --state->top;
+  return outcome.negates ? Value::ofBoolean(result->isFalsy()) : Value(result->tag, result->bits);
 }
 
 bool rawEqual(const Value& left, const Value& right) {

@@ -17,9 +17,13 @@ struct Outcome {
   bool negates = false;  // the operation's result is the opposite of the metamethod's
   Value arguments[3];
 
-  Outcome(const Value& result) : value(result) {}
-  Outcome(const Value& handler, const Value& first, const Value& second)
-      : value(handler), argument_count(2), arguments{first, second} {}
+  // Assignment reads a value in the two pieces it was written in. Copying all its bytes would wait for both writes.
+  Outcome(const Value& result) { value = result; }
+  Outcome(const Value& handler, const Value& first, const Value& second) : argument_count(2) {
+    value = handler;
+    arguments[0] = first;
+    arguments[1] = second;
+  }
 
   bool needsCall() const { return argument_count != 0; }
 };
@@ -43,7 +47,7 @@ Outcome resolveConcatenation(lua_State* state, Value* first, int* count);
 // From a C frame: the result, calling the metamethod if need be. May move the stack.
 Value callMetamethod(lua_State* state, const Outcome& outcome);
 inline Value complete(lua_State* state, const Outcome& outcome) {
-  return outcome.needsCall() ? callMetamethod(state, outcome) : outcome.value;
+  return outcome.needsCall() ? callMetamethod(state, outcome) : Value(outcome.value.tag, outcome.value.bits);
 }
 
 bool rawEqual(const Value& left, const Value& right);

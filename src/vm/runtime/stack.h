@@ -50,7 +50,9 @@ inline void moveValues(Value* to, const Value* from, ptrdiff_t count) {
 }
 // The same for `given` values where `count` are wanted, dropping the rest or adding nils.
 inline void adjustValues(Value* to, ptrdiff_t count, const Value* from, ptrdiff_t given) {
-  for (ptrdiff_t index = 0; index < count; ++index) to[index] = index < given ? from[index] : Value::nil();
+  ptrdiff_t index = 0;
+  for (; index < count && index < given; ++index) to[index] = from[index];
+  for (; index < count; ++index) to[index].tag = Tag::Nil;
 }
 
 }  // namespace limb::vm

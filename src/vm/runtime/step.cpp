@@ -264,19 +264,20 @@ struct Answer {
 };
 
 // Leaves a metamethod's frame, which is returning, for that of its instruction.
-Answer leaveMetamethod(lua_State* state) {
+inline Answer leaveMetamethod(lua_State* state) {
   Value* function = state->base - 1;
   const Link link = Link::of(function);
-  const Value result = state->top > state->base ? state->base[0] : Value::nil();
+  const Value result(state->top > state->base ? state->base->tag : Tag::Nil, state->base->bits);
   state->base = function - function[kDistanceSlot].integer;
   state->pc = state->traced_pc = link.instruction();
   state->top = state->base;
-  return {link.has(Link::kNegates) ? Value::ofBoolean(result.isFalsy()) : result, function[kProgressSlot].integer};
+  const Tag tag = link.has(Link::kNegates) ? Value::ofBoolean(result.isFalsy()).tag : result.tag;
+  return {Value(tag, result.bits), function[kProgressSlot].integer};
 }
 
 }  // namespace
 
-Transfer startInstruction(lua_State* state) {
+[[gnu::flatten]] Transfer startInstruction(lua_State* state) {
   Step step(state);
   if (step.opcode() == Opcode::Call || step.opcode() == Opcode::TailCall) return step.call();
   if (step.opcode() == Opcode::TForCall) return step.callIterator();
