@@ -56,6 +56,10 @@ bool CodeCache::open(size_t data_size, size_t code_size) {
 
 void CodeCache::append(std::span<const uint8_t> bytes) {
   const Window window(next_, bytes.size());
+  fill(bytes);
+}
+
+void CodeCache::fill(std::span<const uint8_t> bytes) {
   std::memcpy(next_, bytes.data(), bytes.size());
   next_ += roundUp(bytes.size(), kCodeAlignment);
 }

@@ -24,7 +24,8 @@ class CodeCache {
   size_t room() const { return end_ - next_; }
 
   void append(std::span<const uint8_t> bytes);
-  void truncate(size_t size);  // gives back all the code after this much
+  void fill(std::span<const uint8_t> bytes);  // the same, where a Window is open already
+  void truncate(size_t size);                 // gives back all the code after this much
 
   // Makes code writable for as long as it lives.
   class Window {

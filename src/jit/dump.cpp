@@ -7,7 +7,6 @@
 #include <chrono>
 #include <cinttypes>
 #include <cstdio>
-#include <map>
 
 #include "lua.h"
 #include "vm/runtime/debug_info.h"
@@ -32,12 +31,7 @@ std::string operandsOf(vm::Bytecode code) {
   return {};
 }
 
-void printBusiestExits(std::span<const Exit> exits) {
-  std::map<std::string, uint64_t> counts;
-  for (size_t number = 0; number < exits.size(); ++number) {
-    const Exit& exit = exits[number];
-    if (exit.taken != 0 && !exit.trace->is_dead) counts[describeExit(*exit.trace, exit.indexIn(number))] += exit.taken;
-  }
+void printBusiestExits(const ExitCounts& counts) {
   std::vector<std::pair<std::string, uint64_t>> rows(counts.begin(), counts.end());
   std::ranges::stable_sort(rows, std::greater{}, &std::pair<std::string, uint64_t>::second);
   rows.resize(std::min(rows.size(), kListedExits));
@@ -87,7 +81,7 @@ void printStage(const Trace& trace, const char* stage, const std::string& text) 
   std::fprintf(stderr, "---- %s: %s\n%s", describe(trace).c_str(), stage, text.c_str());
 }
 
-void printStatistics(const Statistics& statistics, std::span<const Exit> exits, bool as_json) {
+void printStatistics(const Statistics& statistics, const ExitCounts& exits, bool as_json) {
   const char* separator = "{";
   for (const StatisticName& each : kStatisticNames) {
     const uint64_t value = statistics.*each.field / each.unit;

@@ -1,7 +1,6 @@
 // The text of --dump and --stats.
 #pragma once
 
-#include <span>
 #include <string>
 
 #include "jit/statistics.h"
@@ -14,7 +13,7 @@ std::string describe(const Trace& trace);                     // its number, whe
 std::string describeExit(const Trace& trace, uint32_t exit_index);
 void listInstruction(std::string& listing, const vm::Prototype* prototype, int pc, size_t depth);
 void printStage(const Trace& trace, const char* stage, const std::string& text);
-void printStatistics(const Statistics& statistics, std::span<const Exit> exits, bool as_json);
+void printStatistics(const Statistics& statistics, const ExitCounts& exits, bool as_json);
 void addToPerfMap(const Trace& trace);
 
 }  // namespace limb::jit

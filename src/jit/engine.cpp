@@ -18,30 +18,13 @@ using Status = Recorder::Status;
 
 namespace {
 
-// Compiling a trace costs about as much as interpreting it a few hundred times, or as taking an exit fifty times.
-constexpr int32_t kLoopThreshold = 60;
-constexpr int32_t kCallThreshold = 150;
-constexpr int32_t kExitThreshold = 24;
-constexpr int32_t kLandingThreshold = 12;
 constexpr int32_t kDormant = 1 << 16;  // the counter of a spot that cannot be compiled for now
-constexpr int kMostBackoff = 10;
+
 constexpr size_t kMostVersions = 6;
 constexpr size_t kSpareEntries = 1024;
 constexpr size_t kLeastGarbage = size_t{1} << 20;
 
-// Each native call takes 16 bytes of C stack, and at least as much Lua stack. So limiting the second bounds the first.
-constexpr ptrdiff_t kStackWindow = 16384;
-constexpr ptrdiff_t kNestedStackWindow = 2048;
 constexpr ptrdiff_t kGrowth = 320;  // covers any one check
-
-// A spot whose recordings keep being dropped waits twice as long each time.
-template <typename Spot>
-bool heatUp(Spot& spot, int32_t threshold, bool is_eager) {
-  const int32_t needed = (is_eager ? 1 : threshold) << std::clamp(spot.attempts - 3, 0, kMostBackoff);
-  if (++spot.heat < needed) return false;
-  spot.heat = needed - 1;
-  return true;
-}
 
 void applyEnvironment(Engine& engine) {
   const char* text = std::getenv("LIMB_OPTIONS");
@@ -70,8 +53,9 @@ void Engine::destroy() {
 }
 
 void Engine::applyMode() {
-  global_->loop_threshold = isEager() ? 1 : kLoopThreshold;
-  global_->call_threshold = isEager() ? 1 : kCallThreshold;
+  policy_.is_eager = options_.mode == Mode::Eager;
+  global_->loop_threshold = policy_.firstCheck(Spot::Loop);
+  global_->call_threshold = policy_.firstCheck(Spot::Call);
 }
 
 const char* Engine::setOption(std::string_view option) {
@@ -103,7 +87,7 @@ const char* Engine::statistic(int index, uint64_t* value) {
 
 void Engine::report() {
   if (options_.report == Report::None || std::exchange(is_reported_, true)) return;
-  printStatistics(statistics(), exits_, options_.report == Report::Json);
+  printStatistics(statistics(), exit_counts_, options_.report == Report::Json);
 }
 
 Profile& Engine::profileOf(vm::Prototype* prototype) {
@@ -139,11 +123,6 @@ Entry& Engine::publicEntry(const Position& position, const void** slot) {
     if (entry->is_public) return *entry;
   }
   return *site.entries.emplace_back(std::make_unique<Entry>(Entry{.site = &site, .slot = slot, .is_public = true}));
-}
-
-void Engine::limitStack(const lua_State* state) {
-  const ptrdiff_t window = state->c_calls < 8 ? kStackWindow : kNestedStackWindow;
-  global_->compiled_stack_limit = state->base + std::min(state->stack_limit - state->base, window);
 }
 
 void Engine::abandon(Transfer transfer) {
@@ -216,8 +195,7 @@ Transfer Engine::recordFromInterpreter(lua_State* state, Site& site) {
                              value.isBox() ? value.box->type_code : 0, value.bits});
     }
   }
-  if (entry.attempts > 3 && !heatUp(entry, kLoopThreshold, false)) return Transfer::Resume;
-  entry.attempts += entry.attempts < UINT8_MAX;
+  if (!policy_.mayTry(entry.warmth)) return Transfer::Resume;
   recorder_->startAtEntry(state, entry);
   return Transfer::Record;
 }
@@ -226,14 +204,19 @@ Transfer Engine::enter(lua_State* state, int32_t* counter) {
   *counter = kDormant;
   if (options_.mode == Mode::Off || !start()) return Transfer::Resume;
   *counter = 0;
-  stopRecording();
+  if (recorder_->status != Status::Idle) stopRecording();
   vm::Prototype* prototype = state->base[-1].closure->prototype;
-  Site& site = profileOf(prototype).plainSiteAt(vm::indexOf(prototype, state->pc));
-  if (const Entry* entry = findEntry(state, site)) {
+  const int pc = vm::indexOf(prototype, state->pc);
+  const auto* profile = static_cast<const Profile*>(prototype->compiler_data);
+  const Profile::Instruction* known = profile == nullptr ? nullptr : profile->find(pc);
+  Site* site = known == nullptr ? nullptr : known->plain_site;
+  if (const Entry* entry = site == nullptr ? nullptr : findEntry(state, *site)) {
     uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base)};
     return run(entry->trace->address, params);
   }
-  return mayRecord() ? recordFromInterpreter(state, site) : Transfer::Resume;
+  if (!policy_.isHot(counter, counter == &prototype->heat ? Spot::Call : Spot::Loop) || !mayRecord())
+    return Transfer::Resume;
+  return recordFromInterpreter(state, profileOf(prototype).plainSiteAt(pc));
 }
 
 Transfer Engine::run(const void* code, uint64_t params[4]) {
@@ -258,7 +241,7 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
   Trace& trace = *exit.trace;
   const uint32_t index = exit.indexIn(number);
   const auto kind = static_cast<ExitKind>(trace.code.exits[index].client_number);
-  ++exit.taken;
+  if (options_.report == Report::Text) ++exit_counts_[describeExit(trace, index)];
   ++statistics_.exits;
   if (options_.dumps(Stage::Exits))
     std::fprintf(stderr, "---- exit %u of trace %u at %s\n", index, trace.number, describeExit(trace, index).c_str());
@@ -273,9 +256,9 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
     if (transfer == Transfer::Resume) vm::handleInterrupts(state);
     return transfer;
   }
-  if (!heatUp(exit, kExitThreshold, isEager()) || !mayRecord()) return transfer;
+  if (!policy_.isHot(exit.warmth, Spot::Exit) || !mayRecord()) return transfer;
   if (exits_[number].has_side_trace) return transfer;
-  exits_[number].attempts += exits_[number].attempts < UINT8_MAX;
+
   if (transfer == Transfer::Call && state->base + state->base[-1].closure->prototype->frame_size > state->stack_limit)
     return transfer;
   recorder_->startAtExit(state, trace, index);
@@ -285,8 +268,8 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
 
 Transfer Engine::afterLanding(lua_State* state, Entry& entry, Transfer transfer) {
   ++statistics_.exits;
-  if (!heatUp(entry, kLandingThreshold, isEager()) || !mayRecord() || entry.trace != nullptr) return transfer;
-  entry.attempts += entry.attempts < UINT8_MAX;
+  if (!policy_.isHot(entry.warmth, Spot::Landing) || !mayRecord() || entry.trace != nullptr) return transfer;
+
   if (transfer == Transfer::Return) vm::finishReturn(state);
   recorder_->startAtEntry(state, entry);
   if (transfer == Transfer::Call) vm::prepareFrame(state);
@@ -317,7 +300,7 @@ const void* Engine::findCode(Transfer& transfer, uint64_t params[4]) {
       return *slot;
     }
     if (*slot != nullptr || prototype->instructions == nullptr ||
-        (is_call && prototype->compiler_data == nullptr && !isEager()))
+        (is_call && prototype->compiler_data == nullptr && !policy_.is_eager))
       return nullptr;
     if (is_call && state->base + prototype->frame_size > state->stack_limit) return nullptr;
     position_.frames.assign(1, {.prototype = prototype});

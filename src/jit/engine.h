@@ -13,6 +13,7 @@
 
 #include "jit/code_cache.h"
 #include "jit/options.h"
+#include "jit/policy.h"
 #include "jit/statistics.h"
 #include "jit/trace.h"
 #include "jit/trace_data.h"
@@ -57,7 +58,13 @@ class Engine final : public vm::Compiler {
   Entry& generalEntry(Site& site);
   // Whether the debug library may have bound a variable to a function that was compiled as if it could not see it.
   bool distrustsBindings() const { return global_->has_joined_upvalues; }
-  void limitStack(const lua_State* state);
+  // Each native call takes 16 bytes of C stack, and at least as much Lua stack. So limiting the second bounds the
+  // first.
+  void limitStack(const lua_State* state) {
+    const ptrdiff_t window = state->c_calls < 8 ? 16384 : 2048;
+    global_->compiled_stack_limit =
+        state->stack_limit - state->base < window ? state->stack_limit : state->base + window;
+  }
   [[noreturn]] void abandon(vm::Transfer transfer);
 
  private:
@@ -69,7 +76,7 @@ class Engine final : public vm::Compiler {
 
   // engine.cpp
   void applyMode();
-  bool isEager() const { return options_.mode == Mode::Eager; }
+
   bool mayRecord();
   void stopRecording();
   void conclude();
@@ -93,7 +100,8 @@ class Engine final : public vm::Compiler {
   const void* emitRoutine(void (*build)(dag::Builder& builder, TraceData& data));
   const void* landingFor(uint32_t index);
   bool compile();
-  void install(std::unique_ptr<Trace> trace);
+  void install(std::unique_ptr<Trace> trace, std::span<const uint8_t> bytes);
+  void patchLinks(Entry& entry, const uint8_t* writable_from);
 
   // lifetime.cpp
   void kill(Trace& trace);
@@ -104,6 +112,8 @@ class Engine final : public vm::Compiler {
   vm::Global* global_;
   Options options_;
   Statistics statistics_;
+  ExitCounts exit_counts_;
+  Policy policy_;
   bool is_unavailable_ = false;
   bool is_reported_ = false;
 

@@ -2,6 +2,8 @@
 
 #include "jit/engine.h"
 #include "vm/runtime/call.h"
+#include "vm/runtime/coroutine.h"
+#include "vm/runtime/field_cache.h"
 #include "vm/runtime/instruction.h"
 #include "vm/runtime/metamethod.h"
 #include "vm/runtime/operations.h"
@@ -83,6 +85,20 @@ void transferControl(lua_State* state) {
   takeResults(running, engine.data().transfer);
 }
 
+Value* resumeSuspended(lua_State* state, Value* base, lua_State* coroutine) {
+  if (!vm::canResumeInPlace(state, coroutine)) return nullptr;
+  vm::resumeInPlace(state, base, coroutine);
+  Engine::of(state->global).limitStack(coroutine);
+  return coroutine->base;
+}
+
+Value* yieldToResumer(lua_State* state, Value* base, Tag resumer_tag) {
+  if (!vm::canYieldInPlace(state) || state->resumer->base[-1].tag != resumer_tag) return nullptr;
+  lua_State* resumer = vm::yieldInPlace(state, base);
+  Engine::of(state->global).limitStack(resumer);
+  return resumer->base;
+}
+
 void getShortString(const vm::Table* table, const vm::String* key, Value* result) {
   *result = *vm::findShortString(table, key);
 }
@@ -107,14 +123,16 @@ bool tryIndex(vm::Global* global, Value* object_and_key) {
 }
 
 bool tryIndexField(vm::Global* global, const vm::Table* table, vm::String* key, Value* result) {
-  for (int depth = 0; depth < kLongestIndexChain; ++depth) {
-    *result = *vm::findShortString(table, key);
-    if (!result->isNil() || vm::metatableOf(table) == nullptr) return true;
-    const Value* handler = vm::findMetamethod(global, vm::metatableOf(table), Metamethod::Index);
-    if (!handler->isTable()) return handler->isNil();
-    table = handler->table;
+  const Value* found = vm::probeFieldCache(global, table->shape_id, key);
+  if (found != nullptr && found->tag == vm::FieldCacheEntry::kOwnSlot) {
+    found = reinterpret_cast<const Value*>(reinterpret_cast<const char*>(table->slots) + found->bits);
+    if (found->isNil() && vm::metatableOf(table) != nullptr) found = nullptr;
   }
-  return false;
+  if (found == nullptr || found->tag == vm::FieldCacheEntry::kUncached)
+    found = vm::lookUpField(global, Value::ofObject(table), key);
+  if (found == nullptr) return false;
+  *result = *found;
+  return true;
 }
 
 bool tryStore(vm::Global* global, vm::Table* table, const Value* key, const Value* value) {

@@ -14,6 +14,8 @@ constexpr dag::CallEffects kAnyEffects{dag::kAllMemory, dag::kAllMemory};
 constexpr dag::CallEffects kReadsScratch{memory::setOf(memory::kPrivate), 0};
 constexpr dag::CallEffects kLooksUp{memory::kTables | memory::setOf(memory::kPrivate, memory::kUserdata),
                                     memory::setOf(memory::kPrivate)};
+// Caching an inherited field gives the tables on the way shapes of their own.
+constexpr dag::CallEffects kFillsCache{kLooksUp.reads, kLooksUp.writes | memory::setOf(memory::kShape)};
 constexpr dag::CallEffects kChangesTables{memory::kTables | memory::setOf(memory::kPrivate), memory::kTables};
 
 // These need the frames written and the thread's base and pc set. They can run Lua, collect and raise. If that leaves
@@ -22,6 +24,11 @@ const vm::Instruction* executeInstruction(lua_State* state);   // gives the next
 int64_t callCFunction(lua_State* state, vm::Value* function);  // with arguments up to `top`; gives the result count
 // Starts the call or return at `pc`. Returns only with the Params of a Return in TraceData::transfer.
 void transferControl(lua_State* state);
+
+// These switch threads, leaving a frame at `base`, and give the base of the frame that returns in the other thread.
+// They give null, having done nothing, in all but the plainest case.
+vm::Value* resumeSuspended(lua_State* state, vm::Value* base, lua_State* coroutine);
+vm::Value* yieldToResumer(lua_State* state, vm::Value* base, Tag resumer_tag);
 
 // The rest do none of that. Those named try… give false, having changed nothing, where it would be needed.
 void getShortString(const vm::Table* table, const vm::String* key, vm::Value* result);

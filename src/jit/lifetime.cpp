@@ -32,6 +32,7 @@ void Engine::bury(Trace& trace) {
     if (recorder_->status != Recorder::Status::Idle && recorder_->trace->parent == &dead)
       recorder_->drop("its parent is gone");
     dead_bytes_ += dead.size;
+    --policy_.live_traces;
     dead = {.first_exit = dead.first_exit, .is_dead = true};
   }
 }
@@ -41,7 +42,8 @@ void Engine::kill(Trace& trace) {
   if (Entry* entry = trace.entry) {
     *entry->slot = entry->is_public ? nullptr : entry->landing;
     entry->trace = nullptr;
-    entry->heat = entry->attempts = 0;
+    entry->warmth = {};
+    patchLinks(*entry, nullptr);
   } else {
     Trace& parent = *trace.parent;
     const CodeCache::Window window(parent.address, parent.size);
@@ -115,6 +117,7 @@ void Engine::dropAllCode() {
   landings_.resize(2);
   landing_pages_.resize(1);
   first_young_trace_ = dead_bytes_ = 0;
+  policy_.reset();
   cache_->truncate(shared_code_size_);
   ++statistics_.flushes;
   ++global_->disturbances;

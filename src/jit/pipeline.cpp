@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <optional>
+#include <utility>
 
 #include "dag/text.h"
 #include "dag/verify.h"
@@ -21,6 +23,7 @@ namespace {
 constexpr uint32_t kLandingsPerPage = 256;
 constexpr size_t kLandingPageSize = kLandingsPerPage * isel::kLandingSize;
 constexpr size_t kReserve = size_t{4} << 20;  // beyond the limit, so that the trace that reaches it still fits
+constexpr size_t kWidestWindow = size_t{48} << 10;
 constexpr int64_t kSlotSize = sizeof(vm::Value);
 constexpr int64_t kTagOffset = offsetof(vm::Value, tag);
 
@@ -168,13 +171,40 @@ bool Engine::compile() {
   if (bytes.size() + kLandingPageSize > cache_->room()) return false;
 
   trace.size = static_cast<uint32_t>(bytes.size());
-  cache_->append(bytes);
-  install(std::move(recorder_->trace));
+  install(std::move(recorder_->trace), bytes);
   lap(since, statistics_.install_ns);
   return true;
 }
 
-void Engine::install(std::unique_ptr<Trace> trace) {
+// Points the links to an entry straight at its trace, or with no trace back at its slot. A link that is left as it was
+// still works through the slot, so only those that are writable anyway are made direct.
+void Engine::patchLinks(Entry& entry, const uint8_t* writable_from) {
+  std::erase_if(entry.linkers, [](const Entry::Linker& linker) { return linker.trace->is_dead; });
+  for (Entry::Linker& linker : entry.linkers) {
+    Trace& trace = *linker.trace;
+    if (entry.trace == nullptr && std::exchange(linker.is_direct, false)) {
+      const CodeCache::Window window(trace.address, trace.size);
+      isel::patchLink(trace.code.links[linker.link], trace.address, nullptr);
+    } else if (entry.trace != nullptr && !linker.is_direct && trace.address >= writable_from) {
+      isel::patchLink(trace.code.links[linker.link], trace.address, entry.trace->address);
+      linker.is_direct = true;
+    }
+  }
+}
+
+// One window covers the new code and the recent code that leads to it, since each costs two system calls.
+void Engine::install(std::unique_ptr<Trace> trace, std::span<const uint8_t> bytes) {
+  uint8_t* writable_from = trace->address;
+  const auto include = [&](const Trace& other) {
+    if (!other.is_dead && other.address + other.size + kWidestWindow >= trace->address)
+      writable_from = std::min(writable_from, other.address);
+  };
+  if (trace->parent != nullptr) include(*trace->parent);
+  if (trace->entry != nullptr) {
+    for (const Entry::Linker& linker : trace->entry->linkers) include(*linker.trace);
+  }
+  const CodeCache::Window window(writable_from, trace->address + trace->size - writable_from);
+  cache_->fill(bytes);
   exits_.resize(exits_.size() + trace->code.exits.size(), Exit{trace.get()});
   for (const Dependency& dependency : recorder_->dependencies)
     dependents_[dependency.object].push_back({dependency.key, trace.get()});
@@ -182,14 +212,25 @@ void Engine::install(std::unique_ptr<Trace> trace) {
     entry->facts = recorder_->required;
     entry->trace = trace.get();
     *entry->slot = trace->address;
+    patchLinks(*entry, writable_from);
   } else {
     Trace& parent = *trace->parent;
-    const CodeCache::Window window(parent.address, parent.size);
+    std::optional<CodeCache::Window> far_window;
+    if (parent.address < writable_from) far_window.emplace(parent.address, parent.size);
     isel::patchExit(parent.code, trace->parent_exit, parent.address, trace->address);
     exits_[parent.first_exit + trace->parent_exit].has_side_trace = true;
     parent.children.push_back(trace.get());
     ++statistics_.side_traces;
   }
+  const auto* slots = reinterpret_cast<const void* const*>(&data() + 1);
+  for (uint32_t index = 0; index < trace->code.links.size(); ++index) {
+    const void* const* slot = trace->code.links[index].slot;
+    if (slot < slots) continue;
+    Entry& target = *landings_[slot - slots];
+    target.linkers.push_back({trace.get(), index, target.trace != nullptr});
+    if (target.trace != nullptr) isel::patchLink(trace->code.links[index], trace->address, target.trace->address);
+  }
+  ++policy_.live_traces;
   ++statistics_.traces;
   statistics_.code_bytes += trace->size;
   if (options_.writes_perf_map) addToPerfMap(*trace);

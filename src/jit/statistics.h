@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
 
 namespace limb::jit {
 
@@ -45,6 +47,8 @@ constexpr StatisticName kStatisticNames[] = {
     {"backend_us", &Statistics::backend_ns, 1000},
     {"install_us", &Statistics::install_ns, 1000},
 };
+
+using ExitCounts = std::map<std::string, uint64_t>;  // by source line and reason
 
 uint64_t nanoseconds();  // of a steady clock
 

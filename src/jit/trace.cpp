@@ -19,17 +19,16 @@ Site* Profile::findSite(const Position& position) const {
   return nullptr;
 }
 
-Site& Profile::plainSiteAt(int pc) {
-  Instruction& instruction = at(pc);
-  if (instruction.plain_site == nullptr) instruction.plain_site = &siteAt({{{.prototype = prototype}}, pc});
-  return *instruction.plain_site;
-}
+Site& Profile::plainSiteAt(int pc) { return siteAt({{{.prototype = prototype}}, pc}); }
 
 Site& Profile::siteAt(const Position& position) {
   if (Site* site = findSite(position)) return *site;
   auto& sites = at(position.pc).sites;
   sites.push_back(std::make_unique<Site>());
   sites.back()->position = position;
+  const bool is_plain =
+      position.phase == Phase::Running && position.frames.size() == 1 && !position.frames[0].isCopied();
+  if (is_plain) at(position.pc).plain_site = sites.back().get();
   return *sites.back();
 }
 

@@ -9,6 +9,7 @@
 
 #include "isel/backend.h"
 #include "jit/flow.h"
+#include "jit/policy.h"
 #include "jit/position.h"
 
 namespace limb::jit {
@@ -24,8 +25,13 @@ struct Entry {
   const void** slot = nullptr;  // holds the trace's address, or else the landing's
   const void* landing = nullptr;
   Trace* trace = nullptr;
-  int32_t heat = 0;
-  uint8_t attempts = 0;
+  struct Linker {
+    Trace* trace;
+    uint32_t link;  // in its Code::links
+    bool is_direct;
+  };
+  std::vector<Linker> linkers;
+  Warmth warmth;
   bool is_unlinked = false;  // only the interpreter has come here, so its facts may still be replaced
   bool is_public = false;    // `slot` is a field of the VM's, and whoever comes through it knows nothing
 };
@@ -40,9 +46,9 @@ struct Site {
 struct Profile {
   struct Instruction {
     std::vector<std::unique_ptr<Site>> sites;
-    Site* plain_site = nullptr;
-    uint16_t widened = 0;  // a bit for each ExitKind whose guards here have failed too often
-    uint8_t refusals = 0;  // recordings that were dropped here
+    Site* plain_site = nullptr;  // running, with no inlined frames: the one that the interpreter enters
+    uint16_t widened = 0;        // a bit for each ExitKind whose guards here have failed too often
+    uint8_t refusals = 0;        // recordings that were dropped here
   };
 
   explicit Profile(vm::Prototype* owner) : prototype(owner), flow(owner), indices_(owner->code.size) {}
@@ -50,7 +56,7 @@ struct Profile {
   const Instruction* find(int pc) const { return indices_[pc] == 0 ? nullptr : &instructions_[indices_[pc] - 1]; }
   Instruction& at(int pc);
   Site* findSite(const Position& position) const;
-  Site& plainSiteAt(int pc);  // running, with no inlined frames
+  Site& plainSiteAt(int pc);
   Site& siteAt(const Position& position);
 
   vm::Prototype* prototype;
@@ -100,9 +106,7 @@ struct Trace {
 
 struct Exit {
   Trace* trace;
-  uint32_t taken = 0;  // times that it went to the interpreter
-  int32_t heat = 0;
-  uint8_t attempts = 0;
+  Warmth warmth;
   bool has_side_trace = false;
 
   uint32_t indexIn(uint32_t number) const { return number - trace->first_exit; }

@@ -165,7 +165,10 @@ void callC(Recorder& recorder, int slot, Operand callee, int argument_count, int
   if (!recorder.isConstant(callee) && recorder.isWidened(ExitKind::Callee)) return recordTransfer(recorder);
   const vm::Builtin* builtin = pinBuiltin(recorder, callee);
   if (builtin == &vm::kPcall) return callProtected(recorder, slot, argument_count);
-  if (builtin != nullptr && builtin->control != nullptr) return recordTransfer(recorder);
+  if (builtin != nullptr && builtin->control != nullptr) {
+    if (!trySwitchThreads(recorder, builtin, callee, slot, argument_count)) recordTransfer(recorder);
+    return;
+  }
   const bool may_be_frameless = builtin != nullptr && argument_count != kUnknownCount;
   if (may_be_frameless &&
       callWithoutFrame(recorder, builtin, callee, slot + 1, slot + 1 + argument_count, slot, wanted))

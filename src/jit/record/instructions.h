@@ -1,6 +1,7 @@
 // The recording of each instruction, by topic. Each function emits the instruction at Recorder::pc.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "jit/record/builtins.h"
@@ -95,6 +96,10 @@ void countCCalls(Recorder& recorder, int change);
 bool pinOpenCount(Recorder& recorder);
 void recordTransfer(Recorder& recorder);  // leaves a call or return to the runtime, and ends the trace
 
+// coroutines.cpp
+bool trySwitchThreads(Recorder& recorder, const vm::Builtin* builtin, const Operand& callee, int slot,
+                      int argument_count);
+
 // builtins.cpp. Both give false when the function has to be called in full.
 bool recordByRule(BuiltinCall& call);
 bool recordFastCall(BuiltinCall& call, int result_slot);  // places the results too
@@ -106,6 +111,8 @@ Ref stringLength(Recorder& recorder, const Operand& text);
 Operand stringOperand(Recorder& recorder, Ref text);  // short or long
 
 // returns.cpp
+// Leaves the first result in registers and stores the rest from `base` up, as the Params of a Return.
+std::array<Ref, 4> passResults(Recorder& recorder, Ref base, std::span<const Operand> results);
 Operand nilUnless(Recorder& recorder, Ref exists, const Operand& value);
 void recordReturn(Recorder& recorder, Bytecode code);
 void placeResults(Recorder& recorder, int slot, std::span<const Operand> results, int wanted);

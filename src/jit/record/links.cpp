@@ -160,7 +160,7 @@ bool staysInlined(Recorder& recorder) {
 // The pass that happened to be recorded left the loop, so it says nothing about the passes that stay.
 bool missedOwnLoop(Recorder& recorder) {
   const Entry* entry = recorder.trace->entry;
-  if (entry == nullptr || entry->attempts > kMostLoopAttempts || entry->site->position.phase != Phase::Running)
+  if (entry == nullptr || entry->warmth.attempts > kMostLoopAttempts || entry->site->position.phase != Phase::Running)
     return false;
   const Position& start = entry->site->position;
   const Loop* loop = recorder.engine.profileOf(start.frames.back().prototype).flow.loopAt(start.pc);

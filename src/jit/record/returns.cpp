@@ -24,22 +24,9 @@ Operand valueOf(Recorder& recorder, Run run, int index) {
   return nilUnless(recorder, recorder.compare(Condition::GreaterS, run.count, index), recorder.read(run.first + index));
 }
 
-void endWithReturn(Recorder& recorder, Ref base, const Operand& first, Ref count) {
-  dag::Builder& builder = recorder.builder;
-  const Ref bits = recorder.bitsOf(first);
-  const Ref tag = builder.convert(Op::ZeroExtend, dag::kI64, recorder.tagOf(first));
-  const Ref params[] = {base, bits == kNoRef ? recorder.i64(0) : bits, tag, count};
-  builder.emitList(Op::Return, dag::kVoid, params);
+void endWithReturn(Recorder& recorder, const std::array<Ref, 4>& params) {
+  recorder.builder.emitList(Op::Return, dag::kVoid, params);
   recorder.status = Recorder::Status::Complete;
-}
-
-void returnFromTrace(Recorder& recorder, std::span<const Operand> results) {
-  const Ref base = calledBase(recorder);
-  for (size_t index = 1; index < results.size(); ++index) {
-    recorder.storeValue(base, static_cast<int64_t>((index - 1) * sizeof(vm::Value)), results[index], memory::kStack);
-  }
-  endWithReturn(recorder, base, results.empty() ? Operand::nil() : results[0],
-                recorder.i64(static_cast<int64_t>(results.size())));
 }
 
 Link popFrame(Recorder& recorder) {
@@ -90,7 +77,9 @@ void returnRun(Recorder& recorder, Run run) {
     const Ref base = calledBase(recorder);
     recorder.call(dag::kVoid, &vm::moveValues, {base, recorder.addressOf(run.first + 1), recorder.add(run.count, -1)},
                   kMovesSlots);
-    return endWithReturn(recorder, base, first, run.count);
+    std::array<Ref, 4> params = passResults(recorder, base, {&first, 1});
+    params[3] = run.count;
+    return endWithReturn(recorder, params);
   }
   const int called = recorder.frame().called;
   recorder.call(dag::kVoid, &vm::moveValues, {recorder.addressOf(called), recorder.addressOf(run.first), run.count},
@@ -101,6 +90,17 @@ void returnRun(Recorder& recorder, Run run) {
 }
 
 }  // namespace
+
+std::array<Ref, 4> passResults(Recorder& recorder, Ref base, std::span<const Operand> results) {
+  for (size_t index = 1; index < results.size(); ++index) {
+    recorder.storeValue(base, static_cast<int64_t>((index - 1) * sizeof(vm::Value)), results[index], memory::kStack);
+  }
+  const Operand first = results.empty() ? Operand::nil() : results[0];
+  const Ref bits = recorder.bitsOf(first);
+  const Ref tag = recorder.builder.convert(Op::ZeroExtend, dag::kI64, recorder.tagOf(first));
+  return {base, bits == kNoRef ? recorder.builder.emit(Op::Undefined, dag::kI64) : bits, tag,
+          recorder.i64(static_cast<int64_t>(results.size()))};
+}
 
 Operand nilUnless(Recorder& recorder, Ref exists, const Operand& value) {
   if (recorder.isConstant(exists)) return recorder.constantOf(exists) != 0 ? value : Operand::nil();
@@ -177,7 +177,8 @@ void recordReturn(Recorder& recorder, Bytecode code) {
   }
   for (int index = 0; index < count; ++index) results.push_back(recorder.read(first + index));
   closeUpvalues(recorder, 0);
-  recorder.frames.size() == 1 ? returnFromTrace(recorder, results) : returnToCaller(recorder, results);
+  recorder.frames.size() == 1 ? endWithReturn(recorder, passResults(recorder, calledBase(recorder), results))
+                              : returnToCaller(recorder, results);
 }
 
 }  // namespace limb::jit

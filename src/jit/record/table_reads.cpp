@@ -88,7 +88,7 @@ bool indexGenerally(Recorder& recorder, const Operand& object, const Operand& ke
   Ref found = kNoRef;
   if (object.is(Tag::Table) && key.is(Tag::ShortString)) {
     found = recorder.call(dag::kI8, &tryIndexField,
-                          {recorder.context(), object.payload, key.payload, recorder.scratch(0)}, kLooksUp);
+                          {recorder.context(), object.payload, key.payload, recorder.scratch(0)}, kFillsCache);
   } else {
     recorder.toScratch(1, key);
     found = recorder.call(dag::kI8, &tryIndex, {recorder.context(), recorder.toScratch(0, object)}, kLooksUp);

@@ -70,9 +70,7 @@ Transfer continueAfterHook(lua_State* coroutine) {
 
 // The coroutine is the running thread, and its arguments are on its stack.
 Transfer enterCoroutine(lua_State* coroutine, int argument_count, uint32_t c_calls) {
-  coroutine->resume_landing = coroutine->global->landing;
-  coroutine->inherited_c_calls = c_calls + 1;
-  coroutine->c_calls += c_calls + 1;
+  noteResume(coroutine, c_calls);
   if (coroutine->status == LUA_OK) {
     Value* body = coroutine->top - argument_count - 1;
     return startCall(coroutine, body, Link::make(Tag::Nil, LinkKind::Native, body - coroutine->stack));
@@ -83,16 +81,6 @@ Transfer enterCoroutine(lua_State* coroutine, int argument_count, uint32_t c_cal
   if (continuationOf(coroutine) != nullptr) [[unlikely]]
     return continueNative(coroutine, LUA_YIELD);
   return returnFromNative(coroutine, argument_count);
-}
-
-// Gives the thread that was waiting, now running, or null under lua_resume.
-lua_State* leaveCoroutine(lua_State* coroutine) {
-  lua_State* resumer = coroutine->resumer;
-  coroutine->resumer = nullptr;
-  coroutine->resume_landing = nullptr;
-  coroutine->c_calls -= coroutine->inherited_c_calls;
-  if (resumer != nullptr) switchTo(resumer);
-  return resumer;
 }
 
 // Ends the resumer's frame with the last `count` values of the coroutine, which loses them.

@@ -1,0 +1,60 @@
+#include "jit/policy.h"
+
+#include <algorithm>
+
+namespace limb::jit {
+
+namespace {
+
+struct Threshold {
+  int32_t least;
+  int32_t per_trace;
+  int32_t most;
+};
+
+// By Spot. A trace takes as long to compile as an exit takes 200 times over. A loop or a function brings a whole tree
+// of traces after it, and runs only a few times faster for it.
+constexpr Threshold kThresholds[] = {{60, 120, 20000}, {150, 240, 40000}, {20, 1, 300}, {10, 1, 300}};
+constexpr uint32_t kFreeTraces = 8;
+constexpr int kFreeAttempts = 4;
+constexpr int kMostDoublings = 12;
+constexpr size_t kMostCounters = 1 << 14;
+
+}  // namespace
+
+int32_t Policy::firstCheck(Spot spot) const { return is_eager ? 1 : kThresholds[static_cast<int>(spot)].least; }
+
+int32_t Policy::threshold(Spot spot) const {
+  if (is_eager) return 1;
+  const Threshold& row = kThresholds[static_cast<int>(spot)];
+  const int64_t traces = live_traces - std::min(live_traces, kFreeTraces);
+  return static_cast<int32_t>(std::min<int64_t>(row.least + row.per_trace * traces, row.most));
+}
+
+bool Policy::isHot(int32_t* counter, Spot spot) {
+  const int32_t wanted = threshold(spot);
+  if (wanted == firstCheck(spot)) return true;
+  // Counters of functions that are long gone pile up.
+  if (served_.size() >= kMostCounters) served_.clear();
+  int32_t& served = served_.try_emplace(counter, firstCheck(spot)).first->second;
+  // Close is enough, or a threshold that keeps growing would never be met.
+  if (served >= wanted - wanted / 4) return true;
+  *counter = wanted - served;
+  served = wanted;
+  return false;
+}
+
+bool Policy::hasWaited(Warmth& warmth, int32_t threshold) {
+  const int doublings = std::clamp(warmth.attempts - kFreeAttempts, 0, kMostDoublings);
+  if (++warmth.count < threshold << doublings) return false;
+  --warmth.count;
+  warmth.attempts += warmth.attempts < UINT8_MAX;
+  return true;
+}
+
+void Policy::reset() {
+  served_.clear();
+  live_traces = 0;
+}
+
+}  // namespace limb::jit
