@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kKilobyte = 1024;
 constexpr size_t kSmallestNursery = 256 * kKilobyte;
-constexpr size_t kLargestNursery = 4096 * kKilobyte;
+constexpr size_t kLargestNursery = 2048 * kKilobyte;
 constexpr size_t kNurseryPerWork = 16;  // the nursery grows until marking is this small a share of it
 constexpr size_t kMajorStepInterval = 64 * kKilobyte;
 constexpr size_t kWorkPerByte = 8;

@@ -4,6 +4,7 @@
 // large table keeps the bit and remembers the places that were given an unmarked value, and it is scanned in slices, so
 // neither a young collection nor a step of a major one does work in proportion to its size.
 #include <algorithm>
+#include <utility>
 
 #include "vm/gc/collector_state.h"
 #include "vm/gc/storage.h"
@@ -16,17 +17,22 @@ namespace limb::vm {
 namespace {
 
 constexpr uint32_t kSliceLength = 256;
+constexpr size_t kWaitingCount = 8;
 constexpr size_t kMaxRememberedSpans = size_t{1} << 18;  // reached only while the collector is stopped
 
 constexpr uint32_t bitOf(Tag tag) { return 1U << static_cast<int>(tag); }
 constexpr uint32_t kLeafTags =
     bitOf(Tag::ShortString) | bitOf(Tag::LongString) | bitOf(Tag::WideInteger) | bitOf(Tag::Vector);
 
+[[gnu::always_inline]] inline void prefetch(const Span& span) {
+  if (span.in_array) __builtin_prefetch(static_cast<Value*>(span.table->array) + span.begin);
+}
+
 // Keeps the gray list's top in a register, which byte stores to marks would otherwise force through memory.
 class Marker {
  public:
-  explicit Marker(Global* global)
-      : global_(global), collector_(global->heap.collector), live_colour_(collector_->live_colour) {
+  Marker(Global* global, Object** waiting)
+      : global_(global), waiting_(waiting), collector_(global->heap.collector), live_colour_(collector_->live_colour) {
     loadGray();
   }
 
@@ -37,10 +43,11 @@ class Marker {
         scan(*--top_);
       } else if (!collector_->gray_spans.isEmpty()) {
         scanSlice();
-      } else {
+      } else if (!markWaiting()) {
         break;
       }
     }
+    markWaiting();
     storeGray();
     *budget = work_left_;
     return collector_->gray.isEmpty() && collector_->gray_spans.isEmpty();
@@ -70,13 +77,29 @@ class Marker {
     loadGray();
   }
 
+  // Reading a mark is a cache miss, so a reference waits for a few others while its object is fetched.
+  [[gnu::always_inline]] void markSoon(Object* object) {
+    __builtin_prefetch(object, 1);
+    Object*& place = waiting_[next_waiting_++ % kWaitingCount];
+    Object* due = place;
+    place = object;
+    markIfAny(due);
+  }
+
+  [[gnu::always_inline]] bool markWaiting() {
+    for (size_t index = 0; index < kWaitingCount; index++) {
+      markIfAny(std::exchange(waiting_[next_waiting_++ % kWaitingCount], nullptr));
+    }
+    return top_ != collector_->gray.items;
+  }
+
   [[gnu::always_inline]] void markIfAny(Object* object) {
     if (object != nullptr) mark(object);
   }
 
   [[gnu::always_inline]] void markValues(const Value* values, size_t count) {
     for (const Value* value = values + count; value-- != values;) {
-      if (value->isCollectable()) mark(value->object);
+      if (value->isCollectable()) markSoon(value->object);
     }
     work_left_ -= static_cast<int64_t>(count * sizeof(Value));
   }
@@ -87,8 +110,8 @@ class Marker {
         if (hasObjectKey(entry) && !collector_->isLive(entry->key().object)) entry->key_tag = kDeadKey;
         continue;
       }
-      if (isCollectable(entry->key_tag)) mark(entry->key().object);
-      if (isCollectable(entry->value_tag)) mark(entry->value()->object);
+      if (isCollectable(entry->key_tag)) markSoon(entry->key().object);
+      if (isCollectable(entry->value_tag)) markSoon(entry->value()->object);
     }
     work_left_ -= static_cast<int64_t>((end - begin) * sizeof(Entry));
   }
@@ -96,6 +119,7 @@ class Marker {
   [[gnu::always_inline]] void scanSlice() {
     Span span = collector_->gray_spans.pop();
     Table* table = span.table;
+    if (collector_->gray_spans.count >= kWaitingCount) prefetch(collector_->gray_spans.items[collector_->gray_spans.count - kWaitingCount]);
     span.end = std::min(span.end, span.in_array ? referenceElementCount(table) : fieldCount(table));
     if (span.begin >= span.end) return;
     if (span.end - span.begin > kSliceLength) {
@@ -154,13 +178,13 @@ class Marker {
     if (object->kind == Tag::LuaClosure) return scanClosure(static_cast<LuaClosure*>(object));
     if (object->kind == Tag::Upvalue) return scanUpvalue(static_cast<Upvalue*>(object));
     storeGray();
-    work_left_ -= scanRareObject(global_, object);
+    work_left_ -= scanRareObject(global_, waiting_, object);
     loadGray();
   }
 
   // Gives the work done. It has a Marker of its own, so that the address of the caller's is never taken.
-  [[gnu::noinline]] static int64_t scanRareObject(Global* global, Object* object) {
-    Marker marker(global);
+  [[gnu::noinline]] static int64_t scanRareObject(Global* global, Object** waiting, Object* object) {
+    Marker marker(global, waiting);
     switch (object->kind) {
       case Tag::CClosure: marker.scanCClosure(static_cast<CClosure*>(object)); break;
       case Tag::Userdata: marker.scanUserdata(static_cast<Userdata*>(object)); break;
@@ -218,6 +242,8 @@ class Marker {
   }
 
   Global* global_;
+  Object** waiting_;
+  size_t next_waiting_ = 0;
   Collector* collector_;
   Object** top_ = nullptr;
   Object** limit_ = nullptr;
@@ -313,7 +339,10 @@ void rememberRunningThreads(lua_State* state) {
   }
 }
 
-bool drain(Global* global, int64_t* budget) { return Marker(global).drain(budget); }
+bool drain(Global* global, int64_t* budget) {
+  Object* waiting[kWaitingCount] = {};
+  return Marker(global, waiting).drain(budget);
+}
 
 void drainAll(Global* global) {
   int64_t budget = INT64_MAX;

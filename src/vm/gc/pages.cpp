@@ -106,10 +106,14 @@ size_t sweepPage(Global* global, Page* page) {
   const uint8_t special = live_colour | kMarkNeedsRelease;
   const size_t cell_size = page->cell_size;
   char* const first = page->cells();
+  // The page that followed in its list is swept next.
+  const uintptr_t to_next_page =
+      page->next == nullptr ? 0 : reinterpret_cast<uintptr_t>(page->next) - reinterpret_cast<uintptr_t>(page);
   FreeCell* free_cells = nullptr;
   size_t free_count = page->cell_count;
   for (char* cell = first + free_count * cell_size; cell != first;) {
     cell -= cell_size;
+    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cell) + to_next_page), 1);
     auto* object = reinterpret_cast<Object*>(cell);
     if ((object->mark & special) != 0) [[unlikely]] {
       if ((object->mark & live_colour) != 0) {
