@@ -45,22 +45,20 @@ bool Matcher::searchSteps(const char* from, const char* excluded_end) {
 }
 
 const char* Matcher::matchGreedy(const Step* step, const char* at, int depth) {
-  const Step* follower = (step + 1)->skipCaptureMarks();
-  const bool can_peek = follower->needsByte() && depth < kMaxPatternDepth - 2 * kMaxCaptures;
   for (const char* rest = skipRun(step, at); rest >= at + step->first; --rest) {
-    if (can_peek && !follower->accepts(*rest)) continue;
+    if (!step->mayPrecede(*rest) && rest != end_) continue;
     if (const char* result = match(step + 1, rest, depth + 1); result != nullptr || !mayGoOn()) return result;
   }
   return nullptr;
 }
 
 const char* Matcher::matchLazy(const Step* step, const char* at, int depth) {
-  const Step* follower = (step + 1)->skipCaptureMarks();
-  const bool can_peek = follower->needsByte() && depth < kMaxPatternDepth - 2 * kMaxCaptures;
+  const uint8_t* table = step->table();
+  const uint8_t member = step->set_bit;
+  const uint8_t member_or_follower = member * 3;
   for (;; ++at) {
-    if (!can_peek || follower->accepts(*at)) {
-      if (const char* result = match(step + 1, at, depth + 1); result != nullptr || !mayGoOn()) return result;
-    }
+    while (at != end_ && (table[static_cast<uint8_t>(*at)] & member_or_follower) == member) ++at;
+    if (const char* result = match(step + 1, at, depth + 1); result != nullptr || !mayGoOn()) return result;
     if (at == end_ || !step->hasInSet(*at)) return nullptr;
   }
 }

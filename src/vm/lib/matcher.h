@@ -17,7 +17,7 @@ class Matcher {
 
   // Finds the first match from `from` on that does not end at `excluded_end`, and sets `start` and `stop`. False when
   // there is none, or after a fault.
-  bool search(const char* from, const char* excluded_end = nullptr) {
+  [[gnu::always_inline]] bool search(const char* from, const char* excluded_end = nullptr) {
     const bool is_simple = pattern_->is_one_set && (pattern_->leader != 0 || from != excluded_end);
     return is_simple ? searchOneSet(from) : searchSteps(from, excluded_end);
   }
@@ -64,7 +64,13 @@ class Matcher {
     const char* stop;
   };
 
+  const char* findByte(const char* at, int byte) const {
+    const void* found = std::memchr(at, byte, end_ - at);
+    return found != nullptr ? static_cast<const char*>(found) : end_;
+  }
+
   const char* skipRun(const Step* step, const char* at) const {
+    if (step->second != kScanByTable) return step->second == kScanToEnd ? end_ : findByte(at, '\n');
     const uint8_t* table = step->table();
     const uint8_t bit = step->set_bit;
     while (at != end_ && (table[static_cast<uint8_t>(*at)] & bit) != 0) ++at;
@@ -73,17 +79,14 @@ class Matcher {
 
   // The first byte that the step accepts, or the end.
   const char* skipToByteOf(const Step* step, const char* at) const {
-    if (step->kind == StepKind::Byte) {
-      const void* found = std::memchr(at, step->first, end_ - at);
-      return found != nullptr ? static_cast<const char*>(found) : end_;
-    }
+    if (step->kind == StepKind::Byte) return findByte(at, step->first);
     const uint8_t* table = step->table();
     const uint8_t bit = step->set_bit;
     while (at != end_ && (table[static_cast<uint8_t>(*at)] & bit) == 0) ++at;
     return at;
   }
 
-  bool searchOneSet(const char* from) {
+  [[gnu::always_inline]] bool searchOneSet(const char* from) {
     const Step* step = pattern_->steps();
     if (pattern_->leader != 0) {
       if (!pattern_->is_anchored) from = skipToByteOf(step, from);

@@ -47,7 +47,11 @@ enum class StepKind : uint8_t {
   Malformed,  // the PatternFault `first`, about the number `second`
 };
 
-// Eight sets share a table of 256 bytes, each with a bit of its own.
+// How a repetition finds the end of its run, in Step::second.
+enum RunScan : uint8_t { kScanByTable, kScanToEnd, kScanToNewline };
+
+// Four steps share a table of 256 bytes. Each has a bit for its set, and a Greedy or Lazy step uses the next bit for
+// the bytes that the rest of the pattern may start with.
 struct Step {
   StepKind kind;
   uint8_t first;
@@ -57,6 +61,7 @@ struct Step {
 
   const uint8_t* table() const { return reinterpret_cast<const uint8_t*>(this) + set_distance; }
   bool hasInSet(uint8_t byte) const { return (table()[byte] & set_bit) != 0; }
+  bool mayPrecede(uint8_t byte) const { return (table()[byte] & set_bit << 1) != 0; }
   bool accepts(uint8_t byte) const { return kind == StepKind::Byte ? byte == first : hasInSet(byte); }
   bool isCaptureMark() const { return kind == StepKind::Open || kind == StepKind::Close; }
   bool needsByte() const { return kind <= StepKind::Single || (kind <= StepKind::Greedy && first != 0); }

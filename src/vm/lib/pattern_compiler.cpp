@@ -8,7 +8,7 @@ namespace limb::vm {
 namespace {
 
 constexpr size_t kTableSize = 256;
-constexpr int kSetsPerTable = 8;
+constexpr int kStepsPerTable = 4;
 constexpr int kMaxLookAhead = 8;
 
 // Masks in the locale's table of classes.
@@ -28,7 +28,9 @@ uint16_t classMask(int lower_case_letter) {
   }
 }
 
-bool isClassLetter(uint8_t letter) { return letter >= 'A' && (classMask(letter | 0x20) != 0 || (letter | 0x20) == 'z'); }
+bool isClassLetter(uint8_t letter) {
+  return letter >= 'A' && (classMask(letter | 0x20) != 0 || (letter | 0x20) == 'z');
+}
 
 struct ByteSet {
   uint8_t members[kTableSize] = {};  // 0 or 1
@@ -45,7 +47,29 @@ struct ByteSet {
     uint8_t* __restrict bytes = members;
     const uint16_t mask = classMask(letter | 0x20);
     const bool is_complement = letter < 'a';
-    for (size_t byte = 0; byte < kTableSize; ++byte) bytes[byte] |= ((classes[byte] & mask) == 0) == is_complement ? 1 : 0;
+    for (size_t byte = 0; byte < kTableSize; ++byte)
+      bytes[byte] |= ((classes[byte] & mask) == 0) == is_complement ? 1 : 0;
+  }
+
+  void addSetOf(const Step& step) {
+    if (step.kind == StepKind::Byte || step.kind == StepKind::Balance) return addRange(step.first, step.first);
+    const uint8_t* __restrict table = step.table();
+    uint8_t* __restrict bytes = members;
+    const uint8_t bit = step.set_bit;
+    for (size_t byte = 0; byte < kTableSize; ++byte) bytes[byte] |= (table[byte] & bit) != 0 ? 1 : 0;
+  }
+
+  bool overlaps(const ByteSet& other) const {
+    uint8_t shared = 0;
+    for (size_t byte = 0; byte < kTableSize; ++byte) shared |= members[byte] & other.members[byte];
+    return shared != 0;
+  }
+
+  RunScan bestScan() const {
+    uint16_t size = 0;
+    for (const uint8_t member : members) size += member;
+    if (size == kTableSize) return kScanToEnd;
+    return size == kTableSize - 1 && members['\n'] == 0 ? kScanToNewline : kScanByTable;
   }
 
   void invert() {
@@ -66,9 +90,11 @@ class PatternCompiler {
   void compile() {
     while (cursor_ != end_ && !is_malformed_) translateItem();
     add(StepKind::Accept);
-    // With this few steps no match can be too deep, so it makes no difference which of them nest.
-    if (next_ - first_ < kMaxPatternDepth) {
-      for (Step* step = first_; step != next_; ++step) avoidBacktracking(step);
+    // With this few steps no match can be too deep, so it makes no difference which tries are skipped.
+    const bool is_shallow = next_ - first_ < kMaxPatternDepth;
+    for (Step* step = first_; step != next_; ++step) {
+      if (is_shallow) avoidBacktracking(step);
+      if (hasChoiceOfLength(step->kind)) noteFollowers(step, is_shallow);
     }
     const Step* leader = first_->skipCaptureMarks();
     if (leader->needsByte()) pattern_->leader = leader - first_ + 1;
@@ -81,13 +107,18 @@ class PatternCompiler {
     return next_++;
   }
 
-  void addWithSet(StepKind kind, const ByteSet& set, int first = 0) {
-    Step* step = add(kind, first);
-    uint8_t* __restrict table = tables_ + set_count_ / kSetsPerTable * kTableSize;
-    const uint8_t bit = 1 << set_count_++ % kSetsPerTable;
+  static bool hasChoiceOfLength(StepKind kind) { return kind == StepKind::Greedy || kind == StepKind::Lazy; }
+
+  static void addToTable(uint8_t* __restrict table, const ByteSet& set, uint8_t bit) {
     for (size_t byte = 0; byte < kTableSize; ++byte) table[byte] |= -set.members[byte] & bit;
-    step->set_bit = bit;
+  }
+
+  void addWithSet(StepKind kind, const ByteSet& set, int first = 0) {
+    Step* step = add(kind, first, hasChoiceOfLength(kind) ? set.bestScan() : kScanByTable);
+    uint8_t* table = tables_ + set_count_ / kStepsPerTable * kTableSize;
+    step->set_bit = 1 << set_count_++ % kStepsPerTable * 2;
     step->set_distance = table - reinterpret_cast<uint8_t*>(step);
+    addToTable(table, set, step->set_bit);
   }
 
   void fail(PatternFault fault, int number = 0) {
@@ -196,37 +227,38 @@ class PatternCompiler {
     addWithSet(accept('?') ? StepKind::Optional : StepKind::Single, set);
   }
 
-  static bool overlap(const Step& repetition, const Step& other) {
-    if (other.kind == StepKind::Byte || other.kind == StepKind::Balance) return repetition.hasInSet(other.first);
-    const uint8_t* left = repetition.table();
-    const uint8_t* right = other.table();
-    uint8_t shared = 0;
-    for (size_t byte = 0; byte < kTableSize; ++byte) {
-      shared |= ((left[byte] & repetition.set_bit) != 0 ? 0xff : 0) & right[byte];
+  enum class Rest : uint8_t { NeedsFollower, NeverFails, Unknown };
+
+  // Collects the bytes that the steps after this one may start with, where the subject has not ended.
+  static Rest collectFollowers(const Step* step, ByteSet* followers) {
+    for (int count = 0; count < kMaxLookAhead; ++count) {
+      step = (step + 1)->skipCaptureMarks();
+      if (step->kind == StepKind::Accept) return Rest::NeverFails;
+      if (step->kind == StepKind::AtEnd) return Rest::NeedsFollower;
+      if (step->kind > StepKind::Optional && step->kind != StepKind::Balance) break;
+      followers->addSetOf(*step);
+      if (step->needsByte() || step->kind == StepKind::Balance) return Rest::NeedsFollower;
     }
-    return (shared & other.set_bit) != 0;
+    return Rest::Unknown;
   }
 
   // Stopping short of the whole run leaves a byte of the set for the rest of the pattern. That is useless if the rest
   // cannot start with such a byte. It is needless, unless the repetition is lazy, if the rest cannot fail.
-  static bool takesWholeRun(const Step* repetition) {
-    const Step* step = repetition;
-    bool is_disjoint = true;
-    for (int count = 0; count < kMaxLookAhead; ++count) {
-      step = (step + 1)->skipCaptureMarks();
-      if (step->kind == StepKind::Accept) return repetition->kind != StepKind::Lazy;
-      if (step->kind == StepKind::AtEnd) return is_disjoint;
-      if (step->kind > StepKind::Optional && step->kind != StepKind::Balance) return false;
-      is_disjoint = is_disjoint && !overlap(*repetition, *step);
-      if (step->needsByte() || step->kind == StepKind::Balance) return is_disjoint;
-    }
-    return false;
+  static void avoidBacktracking(Step* step) {
+    if (step->kind != StepKind::Optional && !hasChoiceOfLength(step->kind)) return;
+    ByteSet own;
+    ByteSet followers;
+    own.addSetOf(*step);
+    const Rest rest = collectFollowers(step, &followers);
+    if (rest == Rest::Unknown || (rest == Rest::NeverFails ? step->kind == StepKind::Lazy : own.overlaps(followers)))
+      return;
+    step->kind = step->kind == StepKind::Optional ? StepKind::Maybe : StepKind::Run;
   }
 
-  static void avoidBacktracking(Step* step) {
-    const bool is_optional = step->kind == StepKind::Optional;
-    if (!is_optional && step->kind != StepKind::Greedy && step->kind != StepKind::Lazy) return;
-    if (takesWholeRun(step)) step->kind = is_optional ? StepKind::Maybe : StepKind::Run;
+  static void noteFollowers(Step* step, bool may_skip_tries) {
+    ByteSet followers;
+    if (!may_skip_tries || collectFollowers(step, &followers) != Rest::NeedsFollower) followers.addRange(0, UINT8_MAX);
+    addToTable(const_cast<uint8_t*>(step->table()), followers, step->set_bit << 1);
   }
 
   const uint8_t* cursor_;
@@ -256,7 +288,7 @@ String* tryCompilePattern(Global* global, std::string_view source, bool may_anch
   size_t most_sets = 0;
   for (const char byte : source) most_sets += startsSet(byte) ? 1 : 0;
   const size_t tables_offset = sizeof(Pattern) + (source.size() + 1) * sizeof(Step);
-  const size_t size = tables_offset + (most_sets + kSetsPerTable - 1) / kSetsPerTable * kTableSize;
+  const size_t size = tables_offset + (most_sets + kStepsPerTable - 1) / kStepsPerTable * kTableSize;
   String* program = size <= UINT32_MAX ? tryNewLongString(global, size + kMaxShortString) : nullptr;
   if (program == nullptr) return nullptr;
   auto* pattern = static_cast<Pattern*>(std::memset(program->data(), 0, program->length));

@@ -2,13 +2,13 @@
 #include <langinfo.h>
 
 #include <cctype>
-#include <charconv>
 #include <cmath>
 
 #include "vm/lib/base.h"
 #include "vm/lib/native/native.h"
 #include "vm/lib/output.h"
 #include "vm/lib/string_library.h"
+#include "vm/runtime/float_text.h"
 
 namespace limb::vm {
 namespace {
@@ -44,6 +44,15 @@ constexpr Conversion conversionOf(char letter) {
   // clang-format on
 }
 
+struct Conversions {
+  Conversion by_letter[256];
+
+  constexpr Conversions() {
+    for (int letter = 0; letter < 256; ++letter) by_letter[letter] = conversionOf(static_cast<char>(letter));
+  }
+};
+constexpr Conversions kConversions;
+
 bool isDigit(char byte) { return byte >= '0' && byte <= '9'; }
 bool isModifier(char byte) {
   return byte <= '9' && (byte >= '0' || byte == '.' || byte == '-' || byte == '+' || byte == ' ' || byte == '#');
@@ -64,11 +73,11 @@ struct Specification {
     while (isModifier(*end)) ++end;
     modifiers = {start, end};
     letter = *end;
-    conversion = conversionOf(letter);
+    conversion = kConversions.by_letter[static_cast<uint8_t>(letter)];
     if (start != end) parseModifiers(start, end);
   }
 
-  void parseModifiers(const char* cursor, const char* end) {
+  [[gnu::noinline]] void parseModifiers(const char* cursor, const char* end) {
     for (; cursor != end && *cursor != '.' && *cursor <= '0'; ++cursor) {
       for (size_t bit = 0; bit < kFlagBytes.size(); ++bit) flags |= (kFlagBytes[bit] == *cursor ? 1 : 0) << bit;
     }
@@ -160,25 +169,6 @@ void addInteger(Output& output, const Specification& specification, int64_t inte
   addPadded(output, specification, signOf(specification, is_negative), {start, end});
 }
 
-// "%f" of a moderate number, exactly: its 53 bits times a power of ten fit in 128. Empty for any other.
-std::string_view writeFixed(double magnitude, int precision, char* end) {
-  constexpr int kMaxPrecision = 18;
-  const auto bits = __builtin_bit_cast(uint64_t, magnitude);
-  const int shift = 1075 - static_cast<int>(bits >> 52);
-  if (precision > kMaxPrecision || shift < 1 || shift > 120) return {};
-  uint64_t scale = 1;
-  for (int count = 0; count < precision; ++count) scale *= 10;
-  const __uint128_t exact = static_cast<__uint128_t>((bits & ((uint64_t{1} << 52) - 1)) | uint64_t{1} << 52) * scale;
-  const __uint128_t below_half = (__uint128_t{1} << (shift - 1)) - 1;
-  const __uint128_t rounded = (exact + below_half + (exact >> shift & 1)) >> shift;  // ties go to even
-  if (rounded > UINT64_MAX) return {};
-  auto digits = static_cast<uint64_t>(rounded);
-  char* start = end;
-  for (int count = 0; count < precision; ++count, digits /= 10) *--start = static_cast<char>('0' + digits % 10);
-  if (precision > 0) *--start = '.';
-  return {writeDigits<10>(digits, start), end};
-}
-
 void addFloat(Output& output, const Specification& specification, double number) {
   const char letter = specification.letter;
   if ((letter != 'f' && letter != 'g' && letter != 'e') || specification.has(kAlternate) || !std::isfinite(number) ||
@@ -187,15 +177,8 @@ void addFloat(Output& output, const Specification& specification, double number)
   }
   char text[kMaxItem];
   const int precision = specification.has(kPrecision) ? specification.precision : 6;
-  std::string_view body = letter == 'f' ? writeFixed(std::fabs(number), precision, text + sizeof text) : "";
-  if (body.empty()) {
-    using std::chars_format;
-    const chars_format style = letter == 'f'   ? chars_format::fixed
-                               : letter == 'g' ? chars_format::general
-                                               : chars_format::scientific;
-    body = {text, std::to_chars(text, text + sizeof text, std::fabs(number), style, precision).ptr};
-  }
-  addPadded(output, specification, signOf(specification, std::signbit(number)), body);
+  char* end = writeFloat(std::fabs(number), static_cast<FloatStyle>(letter), precision, text, text + sizeof text);
+  addPadded(output, specification, signOf(specification, std::signbit(number)), {text, end});
 }
 
 bool suitsText(const Specification& specification, std::string_view text) {
@@ -244,7 +227,8 @@ const char* addPlainPart(Output& output, const char* cursor, const char* end) {
   }
 }
 
-bool tryAddItem(Global* global, Output& output, const Specification& specification, const Value& argument) {
+bool tryAddItem(Global* global, Output& output, const Specification& specification, const Value& argument,
+                bool are_strings_plain) {
   int64_t integer = 0;
   switch (specification.is_valid ? specification.conversion.takes : Takes::Nothing) {
     case Takes::Integer:
@@ -255,7 +239,8 @@ bool tryAddItem(Global* global, Output& output, const Specification& specificati
       if (argument.isNumber()) addFloat(output, specification, floatOf(argument));
       return argument.isNumber();
     case Takes::Text: {
-      const String* text = tryPlainToString(global, argument);
+      const bool is_text = argument.isString() && are_strings_plain;
+      const String* text = is_text ? argument.string : tryPlainToString(global, argument);
       if (text == nullptr || !suitsText(specification, text->view())) return false;
       addText(output, specification, text->view());
       return true;
@@ -268,10 +253,13 @@ int fastFormat(lua_State* state, const Value* arguments, int count, Value* resul
   if (count == 0 || !arguments[0].isString()) return kDeclined;
   const char* cursor = arguments[0].string->data();
   const char* end = cursor + arguments[0].string->length;
+  const bool are_strings_plain =
+      !hasField(state->global, state->global->type_metatables[LUA_TSTRING], LibraryName::ToString);
   Output output(state->global);
   for (int index = 1; (cursor = addPlainPart(output, cursor, end)) != nullptr; ++index) {
     const Specification specification(cursor);
-    if (index == count || !tryAddItem(state->global, output, specification, arguments[index])) return output.abandon();
+    if (index == count || !tryAddItem(state->global, output, specification, arguments[index], are_strings_plain))
+      return output.abandon();
     cursor = specification.end();
   }
   return giveObject(results, output.tryFinish());

@@ -71,7 +71,8 @@ int fastSearch(lua_State* state, const Value* arguments, int count, Value* resul
   Matcher matcher(state, false, pattern, subject);
   if (!matcher.search(subject->data() + offset)) return matcher.hasFault() ? kDeclined : give(results, Value::nil());
   if (!kIsFind) return giveValues(matcher, matcher.valueCount(), results);
-  if (pattern->capture_count != 0 && giveValues(matcher, pattern->capture_count, results + 2) == kDeclined) return kDeclined;
+  if (pattern->capture_count != 0 && giveValues(matcher, pattern->capture_count, results + 2) == kDeclined)
+    return kDeclined;
   return giveRange(results, subject, matcher.start, matcher.stop) + pattern->capture_count;
 }
 
@@ -232,9 +233,10 @@ bool isReplacementText(const Value& value) { return value.isString() || value.is
 
 int fastSubstitute(lua_State* state, const Value* arguments, int count, Value* results) {
   int64_t limit = INT64_MAX;
-  if (count < 3 || !hasTwoStrings(arguments, count) || !asOptionalInteger(arguments, count, 3, &limit)) return kDeclined;
+  if (count < 3 || !hasTwoStrings(arguments, count) || !asOptionalInteger(arguments, count, 3, &limit))
+    return kDeclined;
   const Value& replacement = arguments[2];
-  if (!replacement.isString() && !(replacement.isTable() && metatableOf(replacement.table) == nullptr)) return kDeclined;
+  if (!replacement.isString() && !replacement.isTable() && !replacement.isFunction()) return kDeclined;
   const String* program = tryProgramOf(state->global, arguments[1].string);
   if (program == nullptr) return kDeclined;
   const String* subject = arguments[0].string;
@@ -244,8 +246,9 @@ int fastSubstitute(lua_State* state, const Value* arguments, int count, Value* r
   const bool is_done = substitution.run(Pattern::in(program), limit, [&] {
     if (replacement.isString()) return substitution.replaceByText(replacement.string);
     Value key = Value::nil();
-    if (!matcher.tryValue(0, &key)) return false;
+    if (!replacement.isTable() || !matcher.tryValue(0, &key)) return false;  // a function is fine until it is needed
     const Value value = rawGet(replacement.table, key);
+    if (value.isNil() && metatableOf(replacement.table) != nullptr) return false;
     if (!isReplacementText(value)) return value.isFalsy();
     substitution.dropMatch();
     output.addStringOrNumber(value);
@@ -293,8 +296,9 @@ int substitute(lua_State* state) {
   Output output(state);
   Matcher matcher(state, true, pattern, subject);
   Substitution substitution{output, matcher, subject};
-  substitution.run(pattern, limit,
-                   [&] { return is_looked_up ? replaceByLookUp(state, substitution) : substitution.replaceByText(text); });
+  substitution.run(pattern, limit, [&] {
+    return is_looked_up ? replaceByLookUp(state, substitution) : substitution.replaceByText(text);
+  });
   matcher.raiseFault();
   substitution.has_changed ? output.push() : lua_pushvalue(state, 1);
   lua_pushinteger(state, substitution.count);

@@ -7,6 +7,7 @@ vm_sources += files(
   'dictionary.cpp',
   'error.cpp',
   'field_cache.cpp',
+  'float_text.cpp',
   'format_message.cpp',
   'function.cpp',
   'hook.cpp',

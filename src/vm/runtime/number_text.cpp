@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "vm/runtime/float_text.h"
 #include "vm/runtime/number.h"
 
 namespace limb::vm {
@@ -86,7 +87,7 @@ size_t formatInteger(int64_t integer, char* buffer) {
 }
 
 size_t formatFloat(double number, char* buffer) {
-  char* end = std::to_chars(buffer, buffer + kMaxNumberText, number, std::chars_format::general, kFloatDigits).ptr;
+  char* end = writeFloat(number, FloatStyle::General, kFloatDigits, buffer, buffer + kMaxNumberText);
   char* mark = buffer + (buffer[0] == '-');
   while (mark < end && digitValue(*mark) < 10) ++mark;
   if (mark == end) {  // it would read back as an integer
