@@ -64,7 +64,7 @@ struct ExitSite {
 };
 
 // A register, or from kFirstSlot up a spill slot, in words below the top of the frame.
-using Location = uint16_t;
+using Location = uint32_t;
 constexpr Location kFirstSlot = 64;
 
 // A `jmp [slot]` or `call [slot]`.

@@ -61,7 +61,7 @@ void Emitter::adjustStack(int64_t bytes) {
 }
 
 void Emitter::emitRange(const Instruction* first, const Instruction* end) {
-  for (const Instruction* instruction = first; instruction != end; ++instruction) {
+  for (const Instruction* instruction = first; instruction < end; ++instruction) {
     const std::span<const Operand> operands = operandsOf(*instruction);
     switch (instruction->inst) {
       case Inst::Guard:
@@ -91,22 +91,51 @@ void Emitter::emitLoop(const Instruction* head, const Instruction* repeat) {
   const Instruction* guard = repeat;
   while (guard != head && guard->inst != Inst::Guard) --guard;
   if (guard == head || guard->flag >= Flag::EqualOrdered) guard = repeat;
-  const bool has_tail = guard + 1 < repeat;
+  const Instruction* countdown = findCountdown(guard, repeat);
+  const bool has_tail = guard + 1 + (countdown != repeat) < repeat;
   const uint32_t alignment = repeat - head <= kShortLoop ? 64 : 16;
   const bool jumps_in = has_tail || emit_.paddingTo(alignment) > 24;
   const Offset entry = jumps_in ? emit_.branch(Flag::Always, "head") : 0;
   emit_.align(alignment);
   const Offset start = emit_.offset();
   emit_.note("loop:");
-  if (has_tail) emitRange(guard + 1, repeat);
+  emitRange(guard + 1, countdown);
+  emitRange(countdown + 1, repeat);
   if (jumps_in) {
     emit_.point(entry, emit_.offset());
     emit_.note("head:");
   }
-  emitRange(head + 1, guard);
+  emitRange(head + 1, countdown != repeat ? guard - 1 : guard);
   if (guard == repeat) return emit_.branchBack(Flag::Always, start, "loop");
-  emit_.branchBack(opposite(guard->flag), start, "loop");
+  if (countdown == repeat) {
+    emit_.branchBack(opposite(guard->flag), start, "loop");
+  } else {
+    const Operand& counter = operandsOf(*countdown)[0];
+    emit_(Inst::Sub, {counter, immediate(1)});
+    emit_.branchBack(Flag::AboveEqual, start, "loop");
+    emit_(Inst::Xor, {counter.sized(4), counter.sized(4)});
+  }
   emitExit(Flag::Always);
+}
+
+// When the last guard leaves on a counter of zero and the tail then takes one from it, a subtraction can do both, and
+// the way out puts the zero back. Gives the instruction that takes one, or else `repeat`.
+const Instruction* Emitter::findCountdown(const Instruction* guard, const Instruction* repeat) const {
+  if (guard == repeat || guard->flag != Flag::Equal || guard[-1].inst != Inst::Test) return repeat;
+  const std::span<const Operand> tested = operandsOf(guard[-1]);
+  const Register counter = tested[0].reg;
+  if (!tested[0].isRegister() || counter == kNoRegister || tested[0].size != 8 || tested[1].reg != counter)
+    return repeat;
+  for (const Instruction* at = guard + 1; at != repeat && at->inst != Inst::Call; ++at) {
+    const std::span<const Operand> operands = operandsOf(*at);
+    if (std::none_of(operands.begin(), operands.end(), [counter](const Operand& any) { return any.reg == counter; }))
+      continue;
+    const bool takes_one = at->inst == Inst::Sum && operands[0].reg == counter && operands[0].size == 8 &&
+                           operands[1].reg == counter && operands[2].kind == Operand::Kind::Immediate &&
+                           operands[2].number == -1;
+    return takes_one ? at : repeat;
+  }
+  return repeat;
 }
 
 inline void Emitter::emitInstruction(const Instruction& instruction) {

@@ -30,6 +30,7 @@ class Emitter {
   void adjustStack(int64_t bytes);
   void emitRange(const Instruction* first, const Instruction* end);
   void emitLoop(const Instruction* head, const Instruction* repeat);
+  const Instruction* findCountdown(const Instruction* guard, const Instruction* repeat) const;
   void emitInstruction(const Instruction& instruction);
   void emitSum(std::span<const Operand> operands);
   void emitDivide(std::span<const Operand> operands);

@@ -23,20 +23,22 @@ struct Rule;
 struct Site : Match {
   Site(Selector& selector, Ref ref) : Match(selector.graph(), ref), s(selector) {}
 
-  int size() const { return root.type.bits == 64 ? 8 : 4; }
+  int size() const { return root.type.bits == 64 && !keeps_32_bits ? 8 : 4; }
   Operand result() const { return s.fresh(bankOf(root.type), size()); }
   Operand reg(Variable variable) const { return s.use((*this)[variable]).sized(size()); }
   Operand regOrMemory(Variable variable) const {
-    return root.type.bits < 32 ? reg(variable) : s.useOrMemory((*this)[variable]);
+    return root.type.bits < 32 ? reg(variable) : s.useOrMemory((*this)[variable]).sized(size());
   }
   Operand any(Variable variable) const {
+    if (keeps_32_bits && graph.isConstant((*this)[variable])) return immediate(static_cast<int32_t>(value(variable)));
     return isInt32Constant(variable) ? immediate(value(variable)) : regOrMemory(variable);
   }
   bool isInt32Constant(Variable variable) const { return inRange(variable, INT32_MIN, INT32_MAX); }
   Operand memory(int bytes) const { return s.address(root.operands[0], root.offset(), bytes); }
 
   Selector& s;
-  Inst inst = Inst::Mov;  // the row's, for this width
+  Inst inst = Inst::Mov;  // the row's
+  bool keeps_32_bits = false;
 };
 
 struct Rule {
@@ -101,6 +103,15 @@ Value maskIn32Bits(Site& m) {
   return m.s.emit(Inst::And, {m.result().sized(4), m.reg(x).sized(4), immediate(static_cast<int32_t>(bitsOf(m, c)))});
 }
 
+// An i64 operation whose upper half is masked off is the i32 one, which clears that half itself.
+bool keepsLowHalf(const Match& m) { return bitsOf(m, c) == UINT32_MAX && covers(m, n); }
+
+template <Value (*Action)(Site&)>
+Value in32Bits(Site& m) {
+  m.keeps_32_bits = true;
+  return Action(m);
+}
+
 Value andNot(Site& m) { return m.s.emit(Inst::Andn, {m.result(), m.reg(x), m.regOrMemory(y)}); }
 
 // The instructions mask the count themselves.
@@ -115,6 +126,7 @@ Operand shiftCount(Site& m, Ref count) {
   return m.s.use(count).sized(1).in(kRcx);
 }
 
+Value twice(Site& m) { return m.s.emit(Inst::Sum, {m.result(), m.reg(x), m.reg(x)}); }
 Value shift(Site& m) { return m.s.emit(m.inst, {m.result(), m.reg(x), shiftCount(m, m[y])}); }
 bool byVariable(const Match& m) { return !m.graph.isConstant(m[y]); }
 
@@ -375,6 +387,12 @@ constexpr auto kRules = byRoot<Rule>({
   {"sub-borrow",     SubBorrow(x, y, z),                     chainLink,           Inst::Sbb},
   {"borrow-out",     BorrowOut(x, y, z),                     chainLink,           Inst::Sbb},
 
+  {"add-32",         And(Add(x, y).as(n), c),                in32Bits<commutative>, Inst::Sum,       keepsLowHalf},
+  {"sub-32",         And(Sub(x, y).as(n), c),                in32Bits<binary>,    Inst::Sub,       keepsLowHalf},
+  {"mul-32",         And(Mul(x, y).as(n), c),                in32Bits<commutative>, Inst::Imul,      keepsLowHalf},
+  {"xor-32",         And(Xor(x, y).as(n), c),                in32Bits<commutative>, Inst::Xor,       keepsLowHalf},
+  {"or-32",          And(Or(x, y).as(n), c),                 in32Bits<commutative>, Inst::Or,        keepsLowHalf},
+  {"shl-32",         And(Shl(x, y).as(n), c),                in32Bits<shift>,     Inst::Shl,       WHEN(keepsLowHalf(m) && m.inRange(y, 0, 31))},
   {"and-low-bytes",  And(x, c),                              maskLowBytes,        Inst::Movzx,     WHEN(bitsOf(m, c) == UINT8_MAX || bitsOf(m, c) == UINT16_MAX || bitsOf(m, c) == UINT32_MAX)},
   {"and-32",         And(x, c),                              maskIn32Bits,        Inst::And,       WHEN(bitsOf(m, c) <= UINT32_MAX)},
   {"andn",           And(Xor(x, -1).as(n), y),               andNot,              Inst::Andn,      WHEN(isWord(m) && covers(m, n)), kV3},
@@ -383,6 +401,7 @@ constexpr auto kRules = byRoot<Rule>({
   {"or",             Or(x, y),                               commutative,         Inst::Or},
   {"not",            Xor(x, -1),                             unary,               Inst::Not},
   {"xor",            Xor(x, y),                              commutative,         Inst::Xor},
+  {"double",         Shl(x, 1),                              twice},
   {"shlx",           Shl(x, y),                              shiftByAnyRegister,  Inst::Shlx,      byVariable, kV3},
   {"shl",            Shl(x, y),                              shift,               Inst::Shl},
   {"shrx",           Shr(x, y),                              shiftByAnyRegister,  Inst::Shrx,      byVariable, kV3},

@@ -23,6 +23,25 @@ Ref Selector::peelOffset(Ref ref, int shift, int64_t& offset) const {
   return sum.operands[0];
 }
 
+bool Selector::isTimes16(Ref ref) const {
+  const dag::Node& node = (*this)[ref];
+  return canLookInto(ref, Op::Shl) && graph_->isConstant(node.operands[1]) && (*this)[node.operands[1]].immediate == 4;
+}
+
+// An index cannot be scaled by 16, but doubling it takes one lea, where shifting it takes a copy too.
+Value Selector::eighthOf(Ref times_16) {
+  Value& eighth = facts_[times_16].eighth;
+  if (eighth == kNoValue) eighth = fresh(dag::kI64).value;
+  return eighth;
+}
+
+void Selector::selectEighth(Ref times_16) {
+  Operand eighth = use(facts_[times_16].eighth);
+  eighth.role = Operand::kDefined;
+  const Operand index = use((*this)[times_16].operands[0]);
+  emit(Inst::Sum, {eighth, index, index});
+}
+
 Operand Selector::address(Ref base, int64_t offset, int size) {
   if (graph_->isConstant(base)) {
     const auto absolute = static_cast<int64_t>(static_cast<uint64_t>((*this)[base].immediate) + offset);
@@ -49,12 +68,17 @@ Operand Selector::address(Ref base, int64_t offset, int size) {
   };
   Ref index = (*this)[base].operands[1];
   base = (*this)[base].operands[0];
-  if (is_scaled(base) && !is_scaled(index)) std::swap(base, index);
+  if ((is_scaled(base) || isTimes16(base)) && !is_scaled(index)) std::swap(base, index);
   if (is_scaled(index)) {
     memory.shift = (*this)[(*this)[index].operands[1]].immediate;
     index = (*this)[index].operands[0];
   }
-  memory.index = peelOffset(index, memory.shift, memory.number);
+  if (memory.shift == 0 && isTimes16(index)) {
+    memory.shift = 3;
+    memory.index = eighthOf(index);
+  } else {
+    memory.index = peelOffset(index, memory.shift, memory.number);
+  }
   memory.value = peelOffset(base, 0, memory.number);
   return memory;
 }

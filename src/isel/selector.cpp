@@ -106,6 +106,7 @@ void Selector::run(const dag::Graph& graph, CpuLevel level, const Request& reque
   // Each node's instructions are reversed as they are made, and so come out right when the whole list is.
   FlatList<Instruction>& instructions = program.instructions;
   for (Ref ref = graph.size(); --ref > 0;) {
+    if (facts_[ref].eighth != kNoValue) selectEighth(ref);
     if (!facts_[ref].needed && ref != carry_in_flags_) continue;
     const uint32_t first = instructions.size();
     visit(ref);

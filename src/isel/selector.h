@@ -80,9 +80,10 @@ class Selector {
 
  private:
   struct Facts {
-    uint32_t writes = 0;  // how many nodes that may write memory come at or after it
-    uint32_t uses = 0;    // by live nodes, apart from snapshots
-    uint8_t depth = 0;    // how many operations an exit does on it
+    uint32_t writes = 0;      // how many nodes that may write memory come at or after it
+    Value eighth = kNoValue;  // of a shift by 4 that addresses use
+    uint32_t uses = 0;        // by live nodes, apart from snapshots
+    uint8_t depth = 0;        // how many operations an exit does on it
     bool in_snapshot = false;
     bool needed = false;
   };
@@ -106,6 +107,9 @@ class Selector {
 
   // select_address.cpp
   bool canLookInto(dag::Ref ref, dag::Op op) const;
+  bool isTimes16(dag::Ref ref) const;
+  Value eighthOf(dag::Ref times_16);
+  void selectEighth(dag::Ref times_16);
   dag::Ref peelOffset(dag::Ref ref, int shift, int64_t& offset) const;
 
   // select_condition.cpp

@@ -150,6 +150,11 @@ Ref GraphMaker::integerOperation() {
       return b_.unary(Op::HighestBit, b_.binary(Op::Or, operand(kI64), b_.i64(1)));
     }
     case 4: return productOrQuotient();
+    case 5: {
+      const Op op = anyOf({Op::Add, Op::Sub, Op::Mul, Op::Xor, Op::Or, Op::Shl});
+      const Ref whole = b_.binary(op, operand(kI64), op == Op::Shl ? count(kI64) : operand(kI64));
+      return b_.binary(Op::And, whole, b_.i64(UINT32_MAX));
+    }
     default: {
       const Type any = anyInteger();
       return b_.binary(anyOf({Op::Add, Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor}), operand(any), operand(any));
@@ -348,12 +353,13 @@ void GraphMaker::loop() {
   for (Ref& value : carried) value = b_.unary(Op::Carried, value);
   values_.insert(values_.end(), carried.begin(), carried.end());
   statements(below(30));
-  const Ref counter = b_.binary(Op::Sub, carried.back(), b_.i64(1));
+  const bool tests_first = oneIn(2);
+  const Ref counter = tests_first ? carried.back() : b_.binary(Op::Sub, carried.back(), b_.i64(1));
   const Ref exit = snapshot(carried);
   b_.guard(b_.compare(Condition::NotEqual, counter, b_.i64(0)), exit);
   if (oneIn(3)) statements(below(6));
   for (Ref& value : carried) value = oneIn(2) ? pick(b_.typeOf(value)) : operand(b_.typeOf(value));
-  carried.back() = counter;
+  carried.back() = tests_first ? b_.binary(Op::Add, counter, b_.i64(-1)) : counter;
   b_.emitList(Op::Repeat, kVoid, carried);
 }
 
