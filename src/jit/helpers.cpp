@@ -124,12 +124,7 @@ bool tryIndex(vm::Global* global, Value* object_and_key) {
 
 bool tryIndexField(vm::Global* global, const vm::Table* table, vm::String* key, Value* result) {
   const Value* found = vm::probeFieldCache(global, table->shape_id, key);
-  if (found != nullptr && found->tag == vm::FieldCacheEntry::kOwnSlot) {
-    found = reinterpret_cast<const Value*>(reinterpret_cast<const char*>(table->slots) + found->bits);
-    if (found->isNil() && vm::metatableOf(table) != nullptr) found = nullptr;
-  }
-  if (found == nullptr || found->tag == vm::FieldCacheEntry::kUncached)
-    found = vm::lookUpField(global, Value::ofObject(table), key);
+  if (found == nullptr) found = vm::lookUpField(global, Value::ofObject(table), key);
   if (found == nullptr) return false;
   *result = *found;
   return true;
