@@ -125,6 +125,12 @@ void Facts::spread(Ref ref, int depth) {
     narrow.ones = known.ones & lowMask(type.bits);
     return learn(operand, narrow, depth + 1);
   }
+  if (node.op == Op::Or && known.zeros != 0) {
+    Known part = nothingKnown(node.type);
+    part.zeros = known.zeros;
+    learn(operand, part, depth + 1);
+    return learn(node.operands[1], part, depth + 1);
+  }
   int64_t constant = 0;
   if ((node.op != Op::Add && node.op != Op::And) || !builder_.graph().isSmallConstant(node.operands[1], constant))
     return;

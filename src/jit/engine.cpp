@@ -8,7 +8,7 @@
 
 #include "jit/dump.h"
 #include "jit/pipeline.h"
-#include "jit/record/recorder.h"
+#include "jit/record/selects.h"
 #include "vm/runtime/call.h"
 
 namespace limb::jit {
@@ -19,7 +19,7 @@ using Status = Recorder::Status;
 namespace {
 
 constexpr int32_t kDormant = 1 << 16;  // the counter of a spot that cannot be compiled for now
-
+constexpr size_t kMostChildrenLost = 6;  // for the sake of a select
 constexpr size_t kMostVersions = 6;
 constexpr size_t kSpareEntries = 1024;
 constexpr size_t kLeastGarbage = size_t{1} << 20;
@@ -236,6 +236,31 @@ Transfer Engine::run(const void* code, uint64_t params[4]) {
   return transfer;
 }
 
+// Notes that a guess was wrong, or that a branch could be a select. Gives whether a new recording would differ.
+bool Engine::widen(const Trace& trace, uint32_t exit_index) {
+  const isel::ExitSite& site = trace.code.exits[exit_index];
+  const auto kind = static_cast<ExitKind>(site.client_number);
+  const SnapshotLayout& layout = trace.layouts[site.snapshot_number];
+  Profile& profile = profileOf(trace.framesOf(layout).back().prototype);
+  const int pc = layout.pc + layout.to_guard;
+  if (kind != ExitKind::Guess && (kind != ExitKind::Branch || !regionAt(profile.flow, pc))) return false;
+  uint16_t& widened = profile.at(pc).widened;
+  const uint16_t before = std::exchange(widened, widened | 1 << static_cast<int>(kind));
+  return kind == ExitKind::Guess || before != widened;
+}
+
+// For a hot exit that calls for a better trace in place of a side trace.
+bool Engine::recordsAgain(Trace& trace, uint32_t exit_index) {
+  const bool is_guess = static_cast<ExitKind>(trace.code.exits[exit_index].client_number) == ExitKind::Guess;
+  if (!widen(trace, exit_index) || (!is_guess && trace.children.size() > kMostChildrenLost)) return false;
+  // Others that have been taken would soon cost another recording each.
+  for (uint32_t other = 0; other < trace.code.exits.size(); ++other) {
+    if (exits_[trace.first_exit + other].taken > 1) widen(trace, other);
+  }
+  kill(trace);
+  return true;
+}
+
 Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer) {
   Exit& exit = exits_[number];
   Trace& trace = *exit.trace;
@@ -257,8 +282,7 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
     return transfer;
   }
   if (!policy_.isHot(exit.warmth, Spot::Exit) || !mayRecord()) return transfer;
-  if (exits_[number].has_side_trace) return transfer;
-
+  if (exits_[number].has_side_trace || recordsAgain(trace, index)) return transfer;
   if (transfer == Transfer::Call && state->base + state->base[-1].closure->prototype->frame_size > state->stack_limit)
     return transfer;
   recorder_->startAtExit(state, trace, index);

@@ -84,6 +84,8 @@ class Engine final : public vm::Compiler {
   vm::Transfer recordFromInterpreter(lua_State* state, Site& site);
   vm::Transfer run(const void* code, uint64_t params[4]);
   vm::Transfer afterExit(lua_State* state, uint32_t number, vm::Transfer transfer);
+  bool widen(const Trace& trace, uint32_t exit_index);
+  bool recordsAgain(Trace& trace, uint32_t exit_index);
   vm::Transfer afterLanding(lua_State* state, Entry& entry, vm::Transfer transfer);
   const void* findCode(vm::Transfer& transfer, uint64_t params[4]);
   Entry& publicEntry(const Position& position, const void** slot);

@@ -26,6 +26,7 @@ jit_sources = files(
   'record/native/steps.cpp',
   'record/recorder.cpp',
   'record/returns.cpp',
+  'record/selects.cpp',
   'record/slots.cpp',
   'record/string_rules.cpp',
   'record/table_reads.cpp',

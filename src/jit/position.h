@@ -58,6 +58,7 @@ enum class ExitKind : uint8_t {
   Bounds,
   Range,
   Declined,
+  Guess,  // something that only makes the code faster
   Stack,
   Interrupt,
   Cut,
@@ -72,8 +73,8 @@ constexpr ExitKindInfo kExitKinds[] = {
     {"branch", 0},           {"type", 4},          {"type of a loaded value", 1},
     {"table shape", 4},      {"another value", 1}, {"another function", 4},
     {"number of values", 2}, {"array bounds", 3},  {"number range", 1},
-    {"slow path", 1},        {"stack size", 0},    {"interrupt", 0},
-    {"end of trace", 0},
+    {"slow path", 1},        {"guess", 0},         {"stack size", 0},
+    {"interrupt", 0},        {"end of trace", 0},
 };
 constexpr const ExitKindInfo& infoOf(ExitKind kind) { return kExitKinds[static_cast<int>(kind)]; }
 
@@ -119,6 +120,7 @@ struct SnapshotLayout {
   int32_t pc;
   uint16_t record_count;
   uint16_t anchor;
+  int16_t to_guard;      // from `pc` to the instruction that made the guard, or 0 if that is far
   uint16_t checked_top;  // slots below it are known to exist
   uint8_t frame_count;
   Sequel sequel;

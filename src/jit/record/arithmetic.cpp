@@ -1,6 +1,6 @@
 // Arithmetic, length and concatenation.
 #include "jit/helpers.h"
-#include "jit/record/instructions.h"
+#include "jit/record/selects.h"
 #include "vm/runtime/operations.h"
 
 namespace limb::jit {
@@ -38,16 +38,47 @@ Ref shift(Recorder& recorder, Op direction, Ref value, Ref count, int64_t seen_c
   return builder.select(in_range, builder.binary(direction, value, count), reversed);
 }
 
-Ref integerArithmetic(Recorder& recorder, Arithmetic operation, Ref left, Ref right, int64_t seen_right) {
+// Division is cheaper with no sign to correct for, and by a variable far cheaper on 32 bits.
+void guessDivisionRange(Recorder& recorder, Ref left, Ref right, int64_t seen_left, int64_t seen_right) {
+  if (seen_left < 0) return;
+  if (recorder.isConstant(right)) {
+    if ((seen_right & (seen_right - 1)) != 0) recorder.guess(recorder.compare(Condition::GreaterEqualS, left, 0));
+  } else if ((seen_left | seen_right) <= UINT32_MAX) {
+    recorder.guess(recorder.compare(Condition::LessEqualU, recorder.builder.binary(Op::Or, left, right), UINT32_MAX));
+  }
+}
+
+// (x << n | x >> 32 - n) is a 32-bit rotation only if x has no more bits than that, as is surely meant.
+void guessRotation(Recorder& recorder, Ref up, Ref down, int64_t seen_down) {
+  const dag::Graph& graph = recorder.graph;
+  const dag::Node& left = graph[up].op == Op::And ? graph[graph[up].operands[0]] : graph[up];
+  const dag::Node& right = graph[down];
+  int64_t up_by = 0;
+  int64_t down_by = 0;
+  if (left.op == Op::Shl && right.op == Op::Shr && left.operands[0] == right.operands[0] &&
+      graph.isSmallConstant(left.operands[1], up_by) && graph.isSmallConstant(right.operands[1], down_by) &&
+      up_by + down_by == 32 && seen_down >> up_by == 0) {
+    recorder.guess(recorder.compare(Condition::LessEqualU, left.operands[0], UINT32_MAX));
+  }
+}
+
+Ref integerArithmetic(Recorder& recorder, Arithmetic operation, Ref left, Ref right, int64_t seen_left,
+                      int64_t seen_right) {
   dag::Builder& builder = recorder.builder;
   const Op op = kLowerings[static_cast<int>(operation)].integer;
   if (operation == Arithmetic::Unm) return builder.binary(Op::Sub, recorder.i64(0), left);
   if (operation == Arithmetic::BNot) return builder.invert(left);
   if (op == Op::Shl || op == Op::Shr) return shift(recorder, op, left, right, seen_right);
-  if (op != Op::ModFloor && op != Op::DivFloor) return builder.binary(op, left, right);
-  // A positive divisor needs none of the corrections for sign and overflow.
-  const bool is_positive = seen_right > 0 && !recorder.isWidened(ExitKind::Range);
-  recorder.guard(recorder.compare(is_positive ? Condition::GreaterS : Condition::NotEqual, right, 0), ExitKind::Range);
+  if (op == Op::Or) {
+    guessRotation(recorder, left, right, seen_right);
+    guessRotation(recorder, right, left, seen_left);
+  } else if (op == Op::ModFloor || op == Op::DivFloor) {
+    // A positive divisor needs none of the corrections for sign and overflow.
+    const bool is_positive = seen_right > 0 && !recorder.isWidened(ExitKind::Range);
+    recorder.guard(recorder.compare(is_positive ? Condition::GreaterS : Condition::NotEqual, right, 0),
+                   ExitKind::Range);
+    if (seen_right > 0) guessDivisionRange(recorder, left, right, seen_left, seen_right);
+  }
   return builder.binary(op, left, right);
 }
 
@@ -69,7 +100,7 @@ void applyOperator(Recorder& recorder, int target, Arithmetic operation, const O
     return result ? recorder.write(recorder.slotOf(target), *result) : recordSlowly(recorder);
   }
   if (recorder.isWidened(ExitKind::Shape) || recorder.isWidened(ExitKind::Type)) return recordSlowly(recorder);
-  const auto event = static_cast<vm::Metamethod>(static_cast<int>(vm::Metamethod::Add) + static_cast<int>(operation));
+  const vm::Metamethod event = eventOf(operation);
   Operand handler = metamethodOf(recorder, left, event);
   if (handler.is(Tag::Nil)) handler = metamethodOf(recorder, right, event);
   callMetamethod(recorder, handler, {left, right});
@@ -94,10 +125,13 @@ std::optional<Operand> numberArithmetic(Recorder& recorder, Arithmetic operation
   if (!vm::tryArithmetic(operation, left.seen, right.seen, &seen)) return std::nullopt;
   Operand result;
   if (seen.isInteger()) {
+    int64_t seen_left = 0;
     int64_t seen_right = 0;
+    vm::toInteger(left.seen, &seen_left);
     vm::toInteger(right.seen, &seen_right);
     const Ref first = exactInteger(recorder, left);
-    result = Operand::integer(integerArithmetic(recorder, operation, first, exactInteger(recorder, right), seen_right));
+    result = Operand::integer(
+        integerArithmetic(recorder, operation, first, exactInteger(recorder, right), seen_left, seen_right));
   } else {
     const Ref first = recorder.toFloat(left);
     result = Operand::number(floatArithmetic(recorder, operation, first, recorder.toFloat(right)));
@@ -106,29 +140,34 @@ std::optional<Operand> numberArithmetic(Recorder& recorder, Arithmetic operation
   return result;
 }
 
-// The MMBIN that follows has the operation and its operands as the source wrote them.
-void recordArithmetic(Recorder& recorder, Bytecode code) {
-  const Bytecode general = recorder.flow().at(recorder.pc + 1);
-  const auto operation = static_cast<Arithmetic>(general.c() - static_cast<int>(vm::Metamethod::Add));
-  Operand left = recorder.readTyped(recorder.slotOf(general.a()));
-  Operand right;
-  if (general.opcode() == Opcode::MmBin) {
-    right = recorder.readTyped(recorder.slotOf(general.b()));
-  } else if (code.opcode() == Opcode::AddI && left.seen.isNumber()) {
-    // `x - 0` is compiled as `x + 0`, which differs for -0.0.
-    return applyOperator(recorder, code.a(), Arithmetic::Add, left, recorder.constant(vm::Value::ofInteger(code.sc())));
-  } else {
-    const bool is_immediate = general.opcode() == Opcode::MmBinI;
-    right =
-        is_immediate ? recorder.constant(vm::Value::ofInteger(general.sb())) : constantOperand(recorder, general.b());
-    if (general.k()) std::swap(left, right);
-  }
-  applyOperator(recorder, code.a(), operation, left, right);
+vm::Metamethod eventOf(Arithmetic operation) {
+  return static_cast<vm::Metamethod>(static_cast<int>(vm::Metamethod::Add) + static_cast<int>(operation));
 }
 
-void recordUnary(Recorder& recorder, Bytecode code) {
-  const Operand value = recorder.readTyped(recorder.slotOf(code.b()));
-  applyOperator(recorder, code.a(), code.opcode() == Opcode::Unm ? Arithmetic::Unm : Arithmetic::BNot, value, value);
+// The MMBIN that follows a binary operation has it and its operands as the source wrote them.
+Calculation calculationAt(Recorder& recorder, int pc, bool has_number) {
+  const Bytecode code = recorder.flow().at(pc);
+  if (!vm::isArithmetic(code.opcode())) {
+    return {code.opcode() == Opcode::Unm ? Arithmetic::Unm : Arithmetic::BNot, Source::in(code.b()),
+            Source::in(code.b())};
+  }
+  const Bytecode general = recorder.flow().at(pc + 1);
+  const auto operation = static_cast<Arithmetic>(general.c() - static_cast<int>(vm::Metamethod::Add));
+  const Source first = Source::in(general.a());
+  if (general.opcode() == Opcode::MmBin) return {operation, first, Source::in(general.b())};
+  // `x - 0` is compiled as `x + 0`, which differs for -0.0.
+  if (code.opcode() == Opcode::AddI && has_number)
+    return {Arithmetic::Add, first, Source::of(vm::Value::ofInteger(code.sc()))};
+  const Source constant = Source::of(general.opcode() == Opcode::MmBinI ? vm::Value::ofInteger(general.sb())
+                                                                        : recorder.prototype()->constants[general.b()]);
+  return general.k() ? Calculation{operation, constant, first} : Calculation{operation, first, constant};
+}
+
+void recordArithmetic(Recorder& recorder, Bytecode code) {
+  const bool has_number = recorder.observed(recorder.slotOf(code.b())).isNumber();
+  const Calculation calculation = calculationAt(recorder, recorder.pc, has_number);
+  const Operand left = readSource(recorder, calculation.left);
+  applyOperator(recorder, code.a(), calculation.operation, left, readSource(recorder, calculation.right));
 }
 
 void recordLength(Recorder& recorder, Bytecode code) {

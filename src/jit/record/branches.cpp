@@ -1,6 +1,6 @@
 // Comparisons and tests. A trace follows the way that was taken, behind a guard.
 #include "jit/helpers.h"
-#include "jit/record/instructions.h"
+#include "jit/record/selects.h"
 #include "vm/runtime/operations.h"
 
 namespace limb::jit {
@@ -168,34 +168,45 @@ void branchOn(Recorder& recorder, Ref condition, bool holds) {
   recorder.next_pc = successors.targets[jumps];
 }
 
+Comparison comparisonOf(Recorder& recorder, Bytecode code) {
+  using vm::Metamethod;
+  const Source first = Source::in(code.a());
+  const Source immediate = Source::of(code.c() != 0 ? vm::Value::ofFloat(code.sb()) : vm::Value::ofInteger(code.sb()));
+  switch (code.opcode()) {
+    case Opcode::Eq: return {Metamethod::Eq, first, Source::in(code.b())};
+    case Opcode::Lt: return {Metamethod::Lt, first, Source::in(code.b())};
+    case Opcode::Le: return {Metamethod::Le, first, Source::in(code.b())};
+    case Opcode::EqK: return {Metamethod::Eq, first, Source::of(recorder.prototype()->constants[code.b()])};
+    case Opcode::EqI: return {Metamethod::Eq, first, immediate};
+    case Opcode::LtI: return {Metamethod::Lt, first, immediate};
+    case Opcode::LeI: return {Metamethod::Le, first, immediate};
+    case Opcode::GtI: return {Metamethod::Lt, immediate, first};
+    default: return {Metamethod::Le, immediate, first};
+  }
+}
+
 void recordComparison(Recorder& recorder, Bytecode code) {
-  const Opcode opcode = code.opcode();
-  const int first = recorder.slotOf(code.a());
-  if (opcode == Opcode::Eq || opcode == Opcode::EqK) {
-    const Operand left = recorder.read(first);
+  if (trySelect(recorder)) return;
+  const Comparison test = comparisonOf(recorder, code);
+  if (test.event == vm::Metamethod::Eq) {
+    const Operand left = recorder.read(recorder.slotOf(test.left.index));
+    const bool is_constant = test.right.index < 0;
     return recordEquality(
         recorder, left,
-        opcode == Opcode::Eq ? recorder.read(recorder.slotOf(code.b())) : constantOperand(recorder, code.b()));
+        is_constant ? readSource(recorder, test.right) : recorder.read(recorder.slotOf(test.right.index)));
   }
-  if (opcode == Opcode::Lt || opcode == Opcode::Le) {
-    const Operand left = recorder.readTyped(first);
-    return recordOrder(recorder, left, recorder.readTyped(recorder.slotOf(code.b())), opcode == Opcode::Le);
-  }
-  const Operand immediate =
-      recorder.constant(code.c() != 0 ? vm::Value::ofFloat(code.sb()) : vm::Value::ofInteger(code.sb()));
-  if (opcode == Opcode::EqI) return recordEquality(recorder, recorder.read(first), immediate);
-  const Operand value = recorder.readTyped(first);
-  const bool or_equal = opcode == Opcode::LeI || opcode == Opcode::GeI;
-  if (opcode == Opcode::LtI || opcode == Opcode::LeI) return recordOrder(recorder, value, immediate, or_equal);
-  recordOrder(recorder, immediate, value, or_equal);
+  const Operand left = readSource(recorder, test.left);
+  recordOrder(recorder, left, readSource(recorder, test.right), test.event == vm::Metamethod::Le);
 }
 
 void recordTest(Recorder& recorder, Bytecode code) {
+  if (trySelect(recorder)) return;
   const Operand value = recorder.read(recorder.slotOf(code.a()));
   branchOn(recorder, recorder.truthOf(value), !value.seen.isFalsy());
 }
 
 void recordTestSet(Recorder& recorder, Bytecode code) {
+  if (trySelect(recorder)) return;
   const Operand value = recorder.read(recorder.slotOf(code.b()));
   if (recorder.follow(recorder.truthOf(value), !value.seen.isFalsy(), ExitKind::Branch) != code.k()) return;
   recorder.write(recorder.slotOf(code.a()), value);

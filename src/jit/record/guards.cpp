@@ -53,6 +53,7 @@ Ref Recorder::makeSnapshot(int at_pc, int live_top, Sequel first_task) {
                         .first_frame = static_cast<uint32_t>(trace->frames.size()),
                         .pc = at_pc,
                         .anchor = static_cast<uint16_t>(anchor_slot),
+                        .to_guard = static_cast<int16_t>(std::abs(pc - at_pc) <= INT16_MAX ? pc - at_pc : 0),
                         .checked_top = static_cast<uint16_t>(checked_top),
                         .frame_count = static_cast<uint8_t>(frames.size()),
                         .sequel = first_task,
@@ -82,6 +83,18 @@ Ref Recorder::snapshot() {
 void Recorder::guard(Ref condition, ExitKind kind) {
   if (isConstant(condition) && constantOf(condition) != 0) return;
   builder.guard(condition, snapshot(), static_cast<int64_t>(kind));
+}
+
+void Recorder::guess(Ref condition) {
+  if (!isWidened(ExitKind::Guess)) guard(condition, ExitKind::Guess);
+}
+
+void Recorder::guardBounds(Ref inside) {
+  if (!is_in_counted_loop || isWidened(ExitKind::Guess) || isConstant(inside)) return guard(inside, ExitKind::Bounds);
+  builder.emit({.op = Op::Guard,
+                .flags = dag::kHoistable,
+                .operands = {inside, snapshot()},
+                .immediate = static_cast<int64_t>(ExitKind::Guess)});
 }
 
 void Recorder::guardBranch(Ref condition, int other_pc) {

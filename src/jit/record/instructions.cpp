@@ -4,6 +4,7 @@
 #include <array>
 
 #include "jit/helpers.h"
+#include "jit/record/selects.h"
 
 namespace limb::jit {
 
@@ -16,18 +17,8 @@ void recordMove(Recorder& recorder, Bytecode code) {
   recorder.write(recorder.slotOf(code.a()), is_number ? recorder.readTyped(source) : recorder.read(source));
 }
 
-vm::Value literalOf(Recorder& recorder, Bytecode code) {
-  switch (code.opcode()) {
-    case Opcode::LoadI: return vm::Value::ofInteger(code.sbx());
-    case Opcode::LoadF: return vm::Value::ofFloat(code.sbx());
-    case Opcode::LoadK: return recorder.prototype()->constants[code.bx()];
-    case Opcode::LoadKX: return recorder.prototype()->constants[recorder.flow().at(recorder.pc + 1).ax()];
-    default: return vm::Value::ofBoolean(code.opcode() == Opcode::LoadTrue);
-  }
-}
-
 void recordLiteral(Recorder& recorder, Bytecode code) {
-  recorder.write(recorder.slotOf(code.a()), recorder.constant(literalOf(recorder, code)));
+  recorder.write(recorder.slotOf(code.a()), recorder.constant(literalAt(recorder, recorder.pc)));
 }
 
 void recordLoadNil(Recorder& recorder, Bytecode code) {
@@ -70,7 +61,7 @@ constexpr RuleRange kRuleRanges[] = {
     {Opcode::Self, Opcode::Self, recordIndex},
     {Opcode::AddI, Opcode::Shr, recordArithmetic},
     {Opcode::MmBin, Opcode::MmBinK, recordNothing},  // part of the instruction before
-    {Opcode::Unm, Opcode::BNot, recordUnary},
+    {Opcode::Unm, Opcode::BNot, recordArithmetic},
     {Opcode::Not, Opcode::Not, recordNot},
     {Opcode::Len, Opcode::Len, recordLength},
     {Opcode::Concat, Opcode::Concat, recordConcatenation},
@@ -117,6 +108,17 @@ void forgetWritten(Recorder& recorder, Bytecode code) {
 }
 
 }  // namespace
+
+vm::Value literalAt(Recorder& recorder, int pc) {
+  const Bytecode code = recorder.flow().at(pc);
+  switch (code.opcode()) {
+    case Opcode::LoadI: return vm::Value::ofInteger(code.sbx());
+    case Opcode::LoadF: return vm::Value::ofFloat(code.sbx());
+    case Opcode::LoadK: return recorder.prototype()->constants[code.bx()];
+    case Opcode::LoadKX: return recorder.prototype()->constants[recorder.flow().at(pc + 1).ax()];
+    default: return vm::Value::ofBoolean(code.opcode() == Opcode::LoadTrue);
+  }
+}
 
 Operand constantOperand(Recorder& recorder, int index) {
   return recorder.constant(recorder.prototype()->constants[index]);

@@ -27,7 +27,6 @@ Operand registerOrConstant(Recorder& recorder, Bytecode code);  // RK[C]
 
 // arithmetic.cpp
 void recordArithmetic(Recorder& recorder, Bytecode code);
-void recordUnary(Recorder& recorder, Bytecode code);
 void recordLength(Recorder& recorder, Bytecode code);
 void recordConcatenation(Recorder& recorder, Bytecode code);
 // Nothing when an operand is not a number, or the operation would raise.

@@ -197,6 +197,7 @@ void openLoop(Recorder& recorder) {
   const Loop& loop = *recorder.flow().loopAt(recorder.pc);
   const Bytecode back = recorder.flow().at(loop.end);
   const bool is_counted = back.opcode() == Opcode::ForLoop && loop.back_edges == 1;
+  recorder.is_in_counted_loop = is_counted && !loop.has_inner_loop;
   for (int index = recorder.frame().base; index < recorder.slotOf(recorder.flow().liveTop(recorder.pc)); ++index) {
     const auto fact = std::ranges::find(recorder.provided, index, &Fact::slot);
     const bool is_told = fact != recorder.provided.end() && (fact->type_code != 0 || !recorder.observed(index).isBox());

@@ -143,7 +143,9 @@ void recordForLoop(Recorder& recorder, Bytecode code) {
   const Operand count = recorder.readTyped(slot + 1);
   const Operand step = stepOf(recorder, code, recorder.pc - code.bx());
   if (!repeats(recorder, recorder.compare(Condition::NotEqual, count.payload, 0), count.seen.integer != 0)) return;
-  const Operand next = Operand::integer(recorder.builder.binary(Op::Add, index.payload, step.payload));
+  // The count keeps the index from wrapping.
+  const Operand next = Operand::integer(recorder.builder.emit(
+      {.op = Op::Add, .flags = dag::kNoSignedWrap, .type = dag::kI64, .operands = {index.payload, step.payload}}));
   recorder.write(slot, next);
   recorder.write(slot + 1, Operand::integer(recorder.add(count.payload, -1)));
   recorder.write(slot + 3, next);

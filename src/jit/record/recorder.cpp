@@ -27,7 +27,7 @@ void Recorder::reset(lua_State* thread) {
   top = steps = unrolled = 0;
   skipped_end = 0;
   sequel = Sequel::Retry;
-  is_at_join = has_full_call = has_allocated = may_require = false;
+  is_at_join = has_full_call = has_allocated = may_require = is_in_counted_loop = false;
   disturbances = global->disturbances;
   snapshot_ = kNoRef;
 }

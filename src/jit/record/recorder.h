@@ -77,6 +77,9 @@ class Recorder {
   void guard(Ref condition, ExitKind kind);               // its exit runs this instruction again
   void guardBranch(Ref condition, int other_pc);          // its exit goes on at `other_pc`
   bool follow(Ref condition, bool holds, ExitKind kind);  // guards that the condition is as seen, and gives `holds`
+  // For a condition that holds now and is not needed. If it keeps failing, the trace is recorded again without it.
+  void guess(Ref condition);
+  void guardBounds(Ref inside);  // `index <u length`. In a counted loop it guesses that the last pass is inside too
   Ref snapshot();
   void forgetSnapshot() { snapshot_ = kNoRef; }
   Operand typed(const Operand& value);  // guards that it has the type seen
@@ -180,6 +183,7 @@ class Recorder {
   int steps = 0;
   int unrolled = 0;
   bool has_allocated = false;
+  bool is_in_counted_loop = false;
   bool may_require = false;
 
  private:

@@ -48,7 +48,7 @@ bool isInside(const Operand& text, int64_t position) {
 // Gives the index from 0, which is guarded to be inside the string. That makes a guard on its sign needless.
 Ref guardInside(Recorder& recorder, const Operand& text, Ref position) {
   const Ref index = recorder.add(position, -1);
-  recorder.guard(recorder.builder.compare(Condition::LessU, index, stringLength(recorder, text)), ExitKind::Bounds);
+  recorder.guardBounds(recorder.builder.compare(Condition::LessU, index, stringLength(recorder, text)));
   return index;
 }
 

@@ -73,7 +73,11 @@ Operand readElement(Recorder& recorder, const Operand& table, Ref key, int64_t s
   if (!recorder.isWidened(ExitKind::Bounds) && !recorder.isWidened(ExitKind::Shape) && (is_inside || !is_dictionary)) {
     const Ref index = recorder.add(key, -1);
     const Ref inside = recorder.builder.compare(Condition::LessU, index, lengthOf(recorder, table.payload));
-    if (recorder.follow(inside, is_inside, ExitKind::Bounds)) return loadElement(recorder, table, index, seen);
+    if (is_inside) {
+      recorder.guardBounds(inside);
+      return loadElement(recorder, table, index, seen);
+    }
+    recorder.guard(recorder.builder.invert(inside), ExitKind::Bounds);
     guardNoDictionary(recorder, table);
     return Operand::nil();
   }

@@ -73,7 +73,7 @@ bool replaceElement(Recorder& recorder, const Operand& table, Ref index, uint64_
   if (!makes_hole && !suits(real->array_kind, value.seen)) return false;
   if (is_hole && !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
   const Ref length = lengthOf(recorder, table.payload);
-  recorder.guard(recorder.builder.compare(Condition::LessU, index, length), ExitKind::Bounds);
+  recorder.guardBounds(recorder.builder.compare(Condition::LessU, index, length));
   if (makes_hole)
     recorder.guard(recorder.builder.compare(Condition::NotEqual, recorder.add(index, 1), length), ExitKind::Bounds);
   const Ref address = elementAddress(recorder, table, index);
