@@ -18,7 +18,7 @@ using Status = Recorder::Status;
 
 namespace {
 
-constexpr int32_t kDormant = 1 << 16;  // the counter of a spot that cannot be compiled for now
+constexpr int32_t kDormant = 1 << 16;    // the counter of a spot that cannot be compiled for now
 constexpr size_t kMostChildrenLost = 6;  // for the sake of a select
 constexpr size_t kMostVersions = 6;
 constexpr size_t kSpareEntries = 1024;
@@ -255,7 +255,7 @@ bool Engine::recordsAgain(Trace& trace, uint32_t exit_index) {
   if (!widen(trace, exit_index) || (!is_guess && trace.children.size() > kMostChildrenLost)) return false;
   // Others that have been taken would soon cost another recording each.
   for (uint32_t other = 0; other < trace.code.exits.size(); ++other) {
-    if (exits_[trace.first_exit + other].taken > 1) widen(trace, other);
+    if (exits_[trace.first_exit + other].warmth.count > 1) widen(trace, other);
   }
   kill(trace);
   return true;
