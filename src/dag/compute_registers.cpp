@@ -77,6 +77,12 @@ bool computeOnRegisters(const Node& node, Operands in, uint64_t junk, uint64_t* 
         return lane < in[0].type.lanes ? -onLane(test, in, lane) : 0;
       });
     case Op::Blend: return each_lane([&](int lane) { return laneOf(in[signedLaneOf(in[0], lane) < 0 ? 1 : 2], lane); });
+    case Op::SumBytes:
+      return each_lane([&](int lane) {
+        uint64_t sum = 0;
+        for (int byte = 0; byte < 8; ++byte) sum += byteOf(in[0], 8 * lane + byte);
+        return sum;
+      });
     case Op::SignBits:
       result[0] = 0;
       for (int lane = 0; lane < in[0].type.lanes; ++lane) result[0] |= uint64_t{signedLaneOf(in[0], lane) < 0} << lane;

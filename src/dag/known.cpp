@@ -264,6 +264,9 @@ Known inferKnown(const Graph& graph, const Node& node, const Known* known) {
     case Op::ZeroExtend:
     case Op::SignExtend:
     case Op::AnyExtend: inference.resize(graph.typeOf(node.operands[0]).bits); break;
+    case Op::ConvertLanes:
+      if (static_cast<Op>(node.immediate) == Op::ZeroExtend) limitUnsigned(inference.result, a.unsigned_bits);
+      break;
     case Op::AssertRange:
       inference.result = a;
       inference.atMost(node.immediate);

@@ -84,6 +84,11 @@ Ref laneOfShuffle(const FoldMatch& m) {
   return origin.vector == kNoRef ? kNoRef : extract(m.builder, origin.vector, origin.lane);
 }
 
+Ref splatOfLane(const FoldMatch& m) {
+  const Ref indices = m.builder.constant(m.root.type.withLane(kI8), m.node(n).immediate);
+  return m.builder.emit(Op::Shuffle, m.root.type, m[x], m[x], indices);
+}
+
 Ref permuteByConstant(const FoldMatch& m) {
   const Type type = m.root.type.withLane(kI8);
   const Ref indices = m.builder.convert(Op::Truncate, type, m[c]);
@@ -115,14 +120,28 @@ Ref sumNarrowly(const FoldMatch& m) {
                            m.builder.emit(Op::Reduce, lane, wide, kNoRef, kNoRef, static_cast<int>(Op::Add)));
 }
 
+// Signed bytes are summed with a bias.
+Ref sumOfBytes(const FoldMatch& m) {
+  Builder& builder = m.builder;
+  const Type type = m.type(x);
+  const int bias = m.node(n).op == Op::SignExtend ? -INT8_MIN : 0;
+  const Ref bytes = builder.binary(Op::Add, m[x], builder.constant(type, bias));
+  const Ref sums = builder.unary(Op::SumBytes, builder.convert(Op::Bitcast, Type::vector(kI64, type.lanes / 8), bytes));
+  const Ref total = builder.emit(Op::Reduce, kI64, sums, kNoRef, kNoRef, static_cast<int>(Op::Add));
+  return builder.convert(Op::Truncate, m.root.type, builder.binary(Op::Sub, total, builder.i64(bias * type.lanes)));
+}
+
+bool reducesBy(const Match& m, Op op) { return static_cast<Op>(m.root.immediate) == op; }
+bool isByteSum(const Match& m) { return reducesBy(m, Op::Add) && m.type(x).bits == 8 && m.type(x).lanes % 8 == 0; }
 bool isWideSum(const Match& m) {
-  return static_cast<Op>(m.root.immediate) == Op::Add && m.type(x).bits >= 8 && m.root.type.bits > 2 * m.type(x).bits;
+  return reducesBy(m, Op::Add) && m.type(x).bits >= 8 && m.root.type.bits > 2 * m.type(x).bits;
 }
 
 // clang-format off
 constexpr auto kTable = byRoot<FoldRule>({
     {"shuffle-canonical",    Shuffle(x, y, c),                    canonicalShuffle},
     {"permute-constant",     Permute(x, c),                       permuteByConstant, indicesInRange},
+    {"splat-of-lane",        Splat(ExtractLane(x).as(n)),         splatOfLane},
     {"lane-of-splat",        ExtractLane(Splat(x)),               x},
     {"lane-of-list",         ExtractLane(BuildVector().as(n)),    laneOfList},
     {"lane-of-insertion",    ExtractLane(InsertLane(x, y).as(n)), laneOfInsertion},
@@ -132,6 +151,8 @@ constexpr auto kTable = byRoot<FoldRule>({
     {"sar-by-splat",         Sar(x, y),                           shiftBySplat,      isSplat},
     {"rotl-by-splat",        Rotl(x, y),                          shiftBySplat,      isSplat},
     {"rotr-by-splat",        Rotr(x, y),                          shiftBySplat,      isSplat},
+    {"sum-unsigned-bytes",   Reduce(ZeroExtend(x).as(n)),         sumOfBytes,        isByteSum},
+    {"sum-signed-bytes",     Reduce(SignExtend(x).as(n)),         sumOfBytes,        isByteSum},
     {"sum-of-unsigned",      Reduce(ZeroExtend(x).as(n)),         sumNarrowly,       isWideSum},
     {"sum-of-signed",        Reduce(SignExtend(x).as(n)),         sumNarrowly,       isWideSum},
 });

@@ -152,29 +152,29 @@ void RecipeWriter::write(Ref snapshot, FlatList<uint32_t>& recipes, FlatList<Ref
   leaves_ = &leaves;
   ++recipe_;
   step_count_ = word_count_ = 0;
-  const size_t header = recipes.size();
-  for (int word = 0; word < kHeaderWords; ++word) recipes.push(0);
+  const uint32_t header = recipes.size();
+  recipes.reserve(kHeaderWords);
+  recipes.setSize(header + kHeaderWords);
   uint32_t result_words = 0;
   for (const Ref ref : graph_->operandsOf(snapshot)) {
-    writeStep(ref, (*graph_)[ref].op != Op::SunkField);
-    result_words += graph_->typeOf(ref).wordCount();
+    const dag::Node& node = (*graph_)[ref];
+    result_words += node.type.wordCount();
+    if (marks_[ref].recipe != recipe_) {
+      writeStep(ref, node.op != Op::SunkField ? kResult : 0);
+    } else if (node.op != Op::SunkField) {
+      recipes.push(static_cast<uint32_t>(Op::Nop) | kResult | marks_[ref].step << kTypeShift);
+      ++step_count_;
+    }
   }
   recipes[header] = step_count_;
   recipes[header + 1] = word_count_;
   recipes[header + 2] = result_words;
 }
 
-void RecipeWriter::writeStep(Ref ref, bool is_result) {
+[[gnu::always_inline]] inline void RecipeWriter::writeStep(Ref ref, uint32_t head) {
   const dag::Node& node = (*graph_)[ref];
   Mark& mark = marks_[ref];
-  const uint32_t result_bit = is_result ? kResult : 0;
-  if (mark.recipe == recipe_) {
-    if (!is_result) return;
-    out_->push(static_cast<uint32_t>(Op::Nop) | kResult | mark.step << kTypeShift);
-    ++step_count_;
-    return;
-  }
-  const uint32_t head = packed(node.type) | result_bit;
+  head |= packed(node.type);
   if (node.op == Op::Const || node.op == Op::Undefined) {
     writeConstant(ref, head | static_cast<uint32_t>(Op::Const));
   } else if (mark.deferred) {
@@ -203,7 +203,9 @@ void RecipeWriter::writeConstant(Ref ref, uint32_t head) {
 void RecipeWriter::writeNode(Ref ref, uint32_t head) {
   const dag::Node& node = (*graph_)[ref];
   const std::span<const Ref> operands = graph_->operandsOf(ref);
-  for (const Ref operand : operands) writeStep(operand, false);
+  for (const Ref operand : operands) {
+    if (marks_[operand].recipe != recipe_) writeStep(operand, 0);
+  }
   out_->push(head);
   out_->push(node.flags | node.alias << 8 | operands.size() << 16);
   out_->push(node.immediate);

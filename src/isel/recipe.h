@@ -21,11 +21,11 @@ class RecipeWriter {
  private:
   struct Mark {
     uint32_t recipe = 0;  // the last one that had a step for the node
-    uint32_t step : 31 = 0;
-    bool deferred : 1 = false;
+    uint32_t step = 0;
+    bool deferred = false;
   };
 
-  void writeStep(dag::Ref ref, bool is_result);
+  void writeStep(dag::Ref ref, uint32_t head);
   void writeConstant(dag::Ref ref, uint32_t head);
   void writeNode(dag::Ref ref, uint32_t head);
 

@@ -190,10 +190,15 @@ class VectorSelector {
     return s_.emit(inst, {result(), scalar});
   }
 
-  // A widening conversion reads only part of its operand, so memory serves only when that is all of it.
+  // A widening conversion reads only part of its operand, so memory serves only when it is just that part.
   Value convert(Inst inst) {
     const bool reads_all = s_.typeOf(a_).lanes <= node_.type.lanes;
     if (inst == Inst::Vcvtps2ph) return s_.emit(inst, {result(), s_.use(a_), immediate(0)});
+    const Ref block = s_.canCover(a_, Op::Piece) ? s_[a_].operands[0] : a_;
+    if (const Ref scalar = s_[block].operands[0]; s_.canCover(block, Op::FromScalar) && s_.canFold(scalar)) {
+      const bool is_exact = s_.typeOf(scalar).bits == s_.typeOf(a_).bits * node_.type.lanes;
+      if (is_exact) return s_.emit(inst, {result(), s_.useOrMemory(scalar)});
+    }
     return s_.emit(inst, {result(), reads_all ? source(a_) : s_.use(a_)});
   }
 
@@ -235,6 +240,7 @@ class VectorSelector {
       case Form::Unary: return s_.emit(inst, {result(), source(a_)});
       case Form::Binary: return binary(inst, a_, b_, dag::commutes(node_.op) || isEquality());
       case Form::Reversed: return binary(inst, b_, a_, false);
+      case Form::AgainstZero: return s_.emit(inst, {result(), s_.use(s_.clear(data)), source(a_)});
       case Form::Round: return s_.emit(inst, {result(), source(a_), immediate(roundingMode(node_.op))});
       case Form::Shift: return shift(inst);
       case Form::Fused: return fused(inst);

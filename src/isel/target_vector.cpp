@@ -84,7 +84,7 @@ struct Question {
 constexpr OpSet kLaneByLane{
     Add, Sub, Mul, MulHighU, MulHighS, And, Or, Xor, Shl, Shr, Sar, Rotl, Rotr, Clz, Ctz, Popcount, ByteSwap, Abs, MinS,
     MaxS, MinU, MaxU, AddSatS, AddSatU, SubSatS, SubSatU, FAdd, FSub, FMul, FDiv, FNeg, FAbs, FMin, FMax, Fma, Sqrt, Floor,
-    Ceil, FTrunc, Round, CopySign};
+    Ceil, FTrunc, Round, CopySign, SumBytes};
 constexpr OpSet kLaneMoves{Splat, BuildVector, InsertLane, Shuffle, Permute, Truncate};
 constexpr OpSet kExtensions{ZeroExtend, SignExtend, AnyExtend};
 constexpr OpSet kFloatConversions{SignedToFloat, UnsignedToFloat, FloatToSigned, FloatConvert, HalfToFloat, FloatToHalf};

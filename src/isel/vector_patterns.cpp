@@ -69,6 +69,7 @@ constexpr VectorPattern kPatterns[] = {
     {Op::MinU,         Form::Binary,          {v1(Pminub),    v2(Pminuw),     v2(Pminud),      v4(Vpminuq)}},
     {Op::MaxU,         Form::Binary,          {v1(Pmaxub),    v2(Pmaxuw),     v2(Pmaxud),      v4(Vpmaxuq)}},
     {Op::Abs,          Form::Unary,           {v2(Pabsb),     v2(Pabsw),      v2(Pabsd),       v4(Vpabsq)}},
+    {Op::SumBytes,     Form::AgainstZero,     {kNone,         kNone,          kNone,           v1(Psadbw)}},
     {Op::Clz,          Form::Unary,           {kNone,         kNone,          v4(Vplzcntd),    v4(Vplzcntq)}},
     {Op::Shl,          Form::Shift,           {kNone,         v1(Psllw),      v1(Pslld),       v1(Psllq)},      scalarCount},
     {Op::Shl,          Form::Binary,          {kNone,         v4(Vpsllvw),    v3(Vpsllvd),     v3(Vpsllvq)},    laneCounts},

@@ -12,6 +12,7 @@ enum class Form : uint8_t {
   Unary,
   Binary,
   Reversed,  // b, then a
+  AgainstZero,
   Round,
   Shift,  // by a scalar
   Fused,

@@ -220,6 +220,12 @@ Ref CaseMaker::bitcast(Type type) {
                           other.isFloat() ? builder_.unary(Op::FNeg, there) : builder_.invert(there));
 }
 
+Ref CaseMaker::conditionalSum(Type type) {
+  const Ref base = operand(type);
+  const Ref sum = builder_.binary(Op::Add, base, below(2) == 0 ? operand(type) : builder_.constant(type, 1));
+  return builder_.select(operand(type.withLane(kBool)), sum, base);
+}
+
 Ref CaseMaker::comparison(Type type) {
   const int first_float = static_cast<int>(Condition::EqualF);
   const auto condition =
@@ -305,6 +311,7 @@ Ref CaseMaker::operation(Op op, Type type) {
       return builder_.emit(op, type, operands[0], operands[1], kNoRef, below(type.lanes));
     }
     case Op::Select: {
+      if (type.isInteger() && !type.isMask() && below(3) == 0) return conditionalSum(type);
       const Ref operands[] = {operand(below(4) == 0 ? kBool : type.withLane(kBool)), operand(type), operand(type)};
       return builder_.emitList(op, type, operands);
     }

@@ -48,6 +48,7 @@ class CaseMaker {
   Ref conversion(Op op, Type type);
   Ref bitcast(Type type);
   Ref clampedTruncation(Type type);
+  Ref conditionalSum(Type type);
   Ref comparison(Type type);
   Ref reduction(Type type);
   Ref access(Op op, Type type);

@@ -22,6 +22,32 @@ Ref onesFrom(Lowering& lowering, Type type, Ref value, int exponent) {
   return lowering.convert(Op::SignExtend, type, lowering.compare(Condition::GreaterEqualF, value, limit));
 }
 
+// Whether the node is a load that would give the same if it were emitted again now.
+bool canReload(Lowering& lowering, Ref load) {
+  constexpr Ref kMaxDistance = 32;
+  const dag::Graph& graph = lowering.graph();
+  if (graph[load].op != Op::Load || (graph[load].flags & dag::kVolatile) != 0) return false;
+  if (graph.size() - load > kMaxDistance) return false;
+  for (Ref ref = load + 1; ref < graph.size(); ++ref) {
+    const Op op = graph[ref].op;
+    if (op == Op::Allocate || (dag::infoOf(op).effects == dag::Effects::Writes && op != Op::Guard)) return false;
+  }
+  return true;
+}
+
+// A register that starts with the bytes of `type` at `offset` in a vector. Loading them again costs less than moving
+// them down a register, since the conversion does it.
+Ref sourceAt(Lowering& lowering, Type type, Ref value, int offset) {
+  const Parts parts = lowering.parts(value);
+  const int size = lowering.typeOf(parts[0]).byteCount();
+  if (type.byteCount() >= size || !canReload(lowering, parts[offset / size])) {
+    return lowering.parts(bytesAt(lowering, type, value, offset))[0];
+  }
+  const dag::Node load = lowering[parts[offset / size]];
+  return lowering.parts(
+      lowering.load(type, load.operands[0], load.offset() + offset % size, {load.alias, load.flags}))[0];
+}
+
 // What a value that is clamped to the bounds was before, or else kNoRef. Packing clamps by itself.
 Ref beforeClamping(Lowering& lowering, Ref value, int64_t lowest, int64_t highest) {
   Parts parts = lowering.parts(value);
@@ -62,7 +88,7 @@ Ref convertDirectly(Lowering& lowering, const Operation& operation) {
   const Type needed = withLanes(from, layout.part.lanes);
   Parts parts;
   for (int part = 0; part < layout.count; ++part) {
-    const Ref source = lowering.parts(bytesAt(lowering, needed, operation.a(), part * needed.byteCount()))[0];
+    const Ref source = sourceAt(lowering, needed, operation.a(), part * needed.byteCount());
     parts.push(lowering.emit(Op::ConvertLanes, layout.part, source, kNoRef, kNoRef, op));
   }
   return lowering.join(to, parts);

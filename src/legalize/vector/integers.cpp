@@ -240,6 +240,7 @@ Ref countByFolding(Lowering& lowering, const Operation& operation) {
 // Counts each byte, and sums the bytes of a lane into its highest.
 Ref countByBytes(Lowering& lowering, const Operation& operation) {
   Ref counts = view(lowering, operation.type, lowering.unary(Op::Popcount, recast(lowering, kI8, operation.a())));
+  if (operation.type.bits == 64) return lowering.unary(Op::SumBytes, counts);
   for (int step = 8; step < operation.type.bits; step *= 2) {
     counts = lowering.binary(Op::Add, counts, lowering.shift(Op::Shl, counts, step));
   }

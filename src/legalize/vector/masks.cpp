@@ -68,10 +68,21 @@ bool isSplatOf(Lowering& lowering, Ref value, int64_t wanted) {
   return lowering.graph().isSmallConstant(value, actual) && actual == wanted;
 }
 
+// What was added to `base` to make `sum`, or else kNoRef.
+Ref addendOf(Lowering& lowering, Ref sum, Ref base) {
+  const dag::Node node = lowering[sum];
+  if (node.op != Op::Add) return kNoRef;
+  return node.operands[0] == base ? node.operands[1] : node.operands[1] == base ? node.operands[0] : kNoRef;
+}
+
 Ref blend(Lowering& lowering, Ref mask, Ref a, Ref b) {
   const dag::Node node = lowering[mask];
   if (node.op == Op::Xor && isSplatOf(lowering, node.operands[1], -1)) return blend(lowering, node.operands[0], b, a);
   if (a == b) return a;
+  if (const Ref addend = node.type.isMask() ? kNoRef : addendOf(lowering, a, b)) {
+    if (isSplatOf(lowering, addend, 1)) return lowering.binary(Op::Sub, b, mask);
+    return lowering.binary(Op::Add, b, lowering.binary(Op::And, addend, mask));
+  }
   const Type type = lowering.typeOf(a);
   if (node.type.isMask() || !(isSplatOf(lowering, a, 0) || isSplatOf(lowering, b, 0))) {
     return lowering.emit(Op::Blend, type, mask, a, b);
@@ -264,8 +275,9 @@ Ref compareByIdentity(Lowering& lowering, const Operation& operation) {
   if (condition != Condition::GreaterU) {
     return lowering.invert(compareLanes(lowering, dag::inverted(condition), operation.a(), operation.b()));
   }
-  const Ref a = lowering.withConstant(Op::Xor, operation.a(), signBit(type));
-  return compareLanes(lowering, Condition::GreaterS, a, lowering.withConstant(Op::Xor, operation.b(), signBit(type)));
+  // Adding flips the sign as well as Xor does, and merges with the subtraction of a range test.
+  const Ref a = lowering.withConstant(Op::Add, operation.a(), signBit(type));
+  return compareLanes(lowering, Condition::GreaterS, a, lowering.withConstant(Op::Add, operation.b(), signBit(type)));
 }
 
 Ref equalInHalves(Lowering& lowering, const Operation& operation) {
