@@ -28,5 +28,5 @@ dag_sources = files(
   'verify.cpp',
 )
 
-dag_part = static_library('limb_dag', dag_sources, include_directories: includes, cpp_args: part_arguments,
+dag_part = static_library('limb_dag', dag_sources, include_directories: includes, cpp_args: compiler_arguments,
   gnu_symbol_visibility: 'hidden', dependencies: [xxhash])

@@ -92,8 +92,14 @@ struct Encoder::Assembler {
 };
 
 Encoder::Encoder(CpuLevel level) : assembler_(new Assembler), has_vex_(level >= CpuLevel::V3) {
-  assembler_->holder.init(asmjit::Environment::host());
-  assembler_->holder.attach(&assembler_->x86);
+  asmjit::CodeHolder& holder = assembler_->holder;
+  const bool is_ready =
+      holder.init(asmjit::Environment::host()) == asmjit::kErrorOk &&
+      holder.reserveBuffer(&holder.textSection()->buffer(), 4 * kMaxInstructionSize) == asmjit::kErrorOk &&
+      holder.attach(&assembler_->x86) == asmjit::kErrorOk;
+  if (is_ready) return;
+  delete assembler_;
+  throw std::bad_alloc();
 }
 
 Encoder::~Encoder() { delete assembler_; }

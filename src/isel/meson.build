@@ -25,5 +25,5 @@ isel_sources = files(
   'select_vector.cpp',
 )
 
-isel_part = static_library('limb_isel', isel_sources, include_directories: includes, cpp_args: part_arguments,
+isel_part = static_library('limb_isel', isel_sources, include_directories: includes, cpp_args: compiler_arguments,
   gnu_symbol_visibility: 'hidden', dependencies: [asmjit, xxhash])

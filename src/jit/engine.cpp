@@ -9,6 +9,7 @@
 #include "jit/dump.h"
 #include "jit/pipeline.h"
 #include "jit/record/selects.h"
+#include "vm/gc/collector.h"
 #include "vm/runtime/call.h"
 
 namespace limb::jit {
@@ -23,6 +24,8 @@ constexpr size_t kMostChildrenLost = 6;  // for the sake of a select
 constexpr size_t kMostVersions = 6;
 constexpr size_t kSpareEntries = 1024;
 constexpr size_t kLeastGarbage = size_t{1} << 20;
+
+constexpr size_t kTinyCache = size_t{64} << 10;
 
 constexpr ptrdiff_t kGrowth = 320;  // covers any one check
 
@@ -58,17 +61,44 @@ void Engine::applyMode() {
   global_->call_threshold = policy_.firstCheck(Spot::Call);
 }
 
+// The stack stays put during a recording, which a move would end at its first call.
+void Engine::applyStress() {
+  const bool is_recording = recorder_ != nullptr && recorder_->status != Status::Idle;
+  if (options_.has(Stress::Stack) && !is_recording) {
+    global_->interrupts.fetch_or(vm::kInterruptMoveStack, std::memory_order_relaxed);
+  } else {
+    global_->interrupts.fetch_and(~uint32_t{vm::kInterruptMoveStack}, std::memory_order_relaxed);
+  }
+  if (pipeline_ == nullptr) return;
+  rewrites_.limit = options_.rewrite_limit;
+  rewrites_.observe = [](dag::RewriteWatch& watch) {
+    if (watch.count == watch.limit) std::fprintf(stderr, "limb: rewrite %lu is %s\n", watch.count, watch.last);
+  };
+  dag::RewriteWatch* watch = options_.rewrite_limit == UINT32_MAX ? nullptr : &rewrites_;
+  recorder_->builder.watch(watch);
+  pipeline_->optimizer.watch(watch);
+}
+
 const char* Engine::setOption(std::string_view option) {
   const Options before = options_;
   if (const char* problem = applyOption(options_, option)) return problem;
   applyMode();
   if (options_.mode == Mode::Off && before.mode != Mode::Off) dropAllCode();
-  if (pipeline_ != nullptr && options_.cpu != before.cpu) {
+  if (pipeline_ != nullptr && !is_unavailable_ && options_.cpu != before.cpu) {
     // The shared stubs suit one level. A trace that is waiting for this call still leaves through the old ones.
     dropAllCode();
-    pipeline_ = makePipeline();
-    emitSharedCode();
+    is_unavailable_ = true;
+    is_unavailable_ = !whileMemoryLasts([this] {
+      pipeline_ = makePipeline();
+      emitSharedCode();
+    });
   }
+  if (options_.stresses != before.stresses) {
+    dropAllCode();
+    const vm::Stress collecting = options_.has(Stress::Collect) ? vm::Stress::Collect : vm::Stress::Off;
+    vm::setStress(global_, options_.has(Stress::Heap) ? vm::Stress::CollectAndCheck : collecting);
+  }
+  applyStress();
   return nullptr;
 }
 
@@ -135,17 +165,20 @@ void Engine::abandon(Transfer transfer) {
 bool Engine::mayRecord() {
   const uint64_t flushes = statistics_.flushes;
   stopRecording();
-  const bool is_full = cache_->used() > options_.code_limit || landings_.size() + kSpareEntries > kMostEntries;
+  const size_t limit = options_.has(Stress::Cache) ? shared_code_size_ + kTinyCache : options_.code_limit;
+  const bool is_full = cache_->used() > limit || landings_.size() + kSpareEntries > kMostEntries;
   if (is_full || (dead_bytes_ > kLeastGarbage && dead_bytes_ > cache_->used() / 2)) dropAllCode();
   recording_since_ = nanoseconds();
-  return statistics_.flushes == flushes && statistics_.traces < options_.trace_limit;
+  return !is_unavailable_ && statistics_.flushes == flushes && statistics_.traces < options_.trace_limit;
 }
 
 void Engine::stopRecording() {
   if (recorder_->status == Status::Idle) return;
   recording_since_ = nanoseconds();
-  recorder_->cut();
-  conclude();
+  whileMemoryLasts([this] {
+    recorder_->cut();
+    conclude();
+  });
 }
 
 void Engine::conclude() {
@@ -161,10 +194,11 @@ Transfer Engine::record(lua_State* state) {
   if (recorder_->status == Status::Idle) return Transfer::Resume;
   // A C function may run for any length of time between two steps.
   if (recorder_->has_full_call) recording_since_ = nanoseconds();
-  if (recorder_->step(state) != Status::Recording) {
-    conclude();
-    return Transfer::Resume;
-  }
+  whileMemoryLasts([&] {
+    if (recorder_->step(state) != Status::Recording) conclude();
+  });
+  if (options_.has(Stress::Stack)) applyStress();
+  if (recorder_->status == Status::Idle) return Transfer::Resume;
   if (recorder_->has_full_call) statistics_.record_ns += nanoseconds() - recording_since_;
   return Transfer::Record;
 }
@@ -214,9 +248,12 @@ Transfer Engine::enter(lua_State* state, int32_t* counter) {
     uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base)};
     return run(entry->trace->address, params);
   }
-  if (!policy_.isHot(counter, counter == &prototype->heat ? Spot::Call : Spot::Loop) || !mayRecord())
-    return Transfer::Resume;
-  return recordFromInterpreter(state, profileOf(prototype).plainSiteAt(pc));
+  Transfer transfer = Transfer::Resume;
+  whileMemoryLasts([&] {
+    if (policy_.isHot(counter, counter == &prototype->heat ? Spot::Call : Spot::Loop) && mayRecord())
+      transfer = recordFromInterpreter(state, profileOf(prototype).plainSiteAt(pc));
+  });
+  return transfer;
 }
 
 Transfer Engine::run(const void* code, uint64_t params[4]) {
@@ -266,10 +303,13 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
   Trace& trace = *exit.trace;
   const uint32_t index = exit.indexIn(number);
   const auto kind = static_cast<ExitKind>(trace.code.exits[index].client_number);
-  if (options_.report == Report::Text) ++exit_counts_[describeExit(trace, index)];
   ++statistics_.exits;
-  if (options_.dumps(Stage::Exits))
-    std::fprintf(stderr, "---- exit %u of trace %u at %s\n", index, trace.number, describeExit(trace, index).c_str());
+  const bool is_reported = whileMemoryLasts([&] {
+    if (options_.report == Report::Text) ++exit_counts_[describeExit(trace, index)];
+    if (options_.dumps(Stage::Exits))
+      std::fprintf(stderr, "---- exit %u of trace %u at %s\n", index, trace.number, describeExit(trace, index).c_str());
+  });
+  if (!is_reported) return transfer;
   if (kind == ExitKind::Stack) {
     // `top` may end an open list, or mean nothing.
     if (state->top < state->base || state->top > state->stack_limit) state->top = state->base;
@@ -282,10 +322,11 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
     return transfer;
   }
   if (!policy_.isHot(exit.warmth, Spot::Exit) || !mayRecord()) return transfer;
-  if (exits_[number].has_side_trace || recordsAgain(trace, index)) return transfer;
+  bool is_served = exits_[number].has_side_trace;
+  if (!whileMemoryLasts([&] { is_served = is_served || recordsAgain(trace, index); }) || is_served) return transfer;
   if (transfer == Transfer::Call && state->base + state->base[-1].closure->prototype->frame_size > state->stack_limit)
     return transfer;
-  recorder_->startAtExit(state, trace, index);
+  if (!whileMemoryLasts([&] { recorder_->startAtExit(state, trace, index); })) return transfer;
   if (transfer == Transfer::Call) vm::prepareFrame(state);
   return Transfer::Record;
 }
@@ -294,8 +335,8 @@ Transfer Engine::afterLanding(lua_State* state, Entry& entry, Transfer transfer)
   ++statistics_.exits;
   if (!policy_.isHot(entry.warmth, Spot::Landing) || !mayRecord() || entry.trace != nullptr) return transfer;
 
-  if (transfer == Transfer::Return) vm::finishReturn(state);
-  recorder_->startAtEntry(state, entry);
+  if (transfer == Transfer::Return) transfer = vm::finishReturn(state);
+  if (!whileMemoryLasts([&] { recorder_->startAtEntry(state, entry); })) return transfer;
   if (transfer == Transfer::Call) vm::prepareFrame(state);
   return Transfer::Record;
 }
@@ -305,7 +346,7 @@ const void* Engine::findCode(Transfer& transfer, uint64_t params[4]) {
   for (;;) {
     lua_State* state = global_->running;
     if (transfer == Transfer::Resume || transfer == Transfer::Record || state->hook_mask != 0 ||
-        options_.mode == Mode::Off)
+        options_.mode == Mode::Off || is_unavailable_)
       return nullptr;
     const bool is_call = transfer == Transfer::Call;
     const vm::Link link = vm::Link::of(state->base - 1);
@@ -317,7 +358,7 @@ const void* Engine::findCode(Transfer& transfer, uint64_t params[4]) {
     const vm::Value* function = state->base - 1 - (is_call ? 0 : link.instruction()->a / sizeof(vm::Value) + 1);
     vm::Prototype* prototype = function->closure->prototype;
     const void** slot = is_call ? &prototype->entry_code : &link.instruction()->return_code;
-    if (*slot != nullptr && global_->interrupts.load(std::memory_order_relaxed) == 0) {
+    if (*slot != nullptr && (global_->interrupts.load(std::memory_order_relaxed) & ~vm::kInterruptMoveStack) == 0) {
       params[0] = reinterpret_cast<uint64_t>(state->base);
       params[1] = state->top - state->base;
       if (!is_call) takeResults(state, params);
@@ -327,11 +368,15 @@ const void* Engine::findCode(Transfer& transfer, uint64_t params[4]) {
         (is_call && prototype->compiler_data == nullptr && !policy_.is_eager))
       return nullptr;
     if (is_call && state->base + prototype->frame_size > state->stack_limit) return nullptr;
-    position_.frames.assign(1, {.prototype = prototype});
     position_.pc = is_call ? 0 : vm::indexOf(prototype, link.instruction());
     position_.phase = is_call ? Phase::Called : Phase::Returned;
     position_.returned_slot = is_call ? 0 : static_cast<int>(state->base - 1 - function);
-    transfer = afterLanding(state, publicEntry(position_, slot), transfer);
+    Entry* entry = nullptr;
+    whileMemoryLasts([&] {
+      position_.frames.assign(1, {.prototype = prototype});
+      entry = &publicEntry(position_, slot);
+    });
+    if (entry != nullptr) transfer = afterLanding(state, *entry, transfer);
     return nullptr;
   }
 }

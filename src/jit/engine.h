@@ -9,8 +9,10 @@
 #pragma once
 
 #include <memory>
+#include <new>
 #include <unordered_map>
 
+#include "dag/builder.h"
 #include "jit/code_cache.h"
 #include "jit/options.h"
 #include "jit/policy.h"
@@ -74,8 +76,23 @@ class Engine final : public vm::Compiler {
   static constexpr uint32_t kColdCall = 1;
   static constexpr uint32_t kNoExit = UINT32_MAX;
 
+  // Gives whether the work was done. The compiler's memory comes from `new`, and when that fails the state goes on
+  // interpreted for good.
+  template <typename Work>
+  bool whileMemoryLasts(Work work) {
+    try {
+      work();
+      return true;
+    } catch (const std::bad_alloc&) {
+      dropAllCode();
+      is_unavailable_ = true;
+      return false;
+    }
+  }
+
   // engine.cpp
   void applyMode();
+  void applyStress();
 
   bool mayRecord();
   void stopRecording();
@@ -102,7 +119,7 @@ class Engine final : public vm::Compiler {
   const void* emitRoutine(void (*build)(dag::Builder& builder, TraceData& data));
   const void* landingFor(uint32_t index);
   bool compile();
-  void install(std::unique_ptr<Trace> trace, std::span<const uint8_t> bytes);
+  void install(Trace* trace, std::span<const uint8_t> bytes);
   void patchLinks(Entry& entry, const uint8_t* writable_from);
 
   // lifetime.cpp
@@ -116,6 +133,7 @@ class Engine final : public vm::Compiler {
   Statistics statistics_;
   ExitCounts exit_counts_;
   Policy policy_;
+  dag::RewriteWatch rewrites_;
   bool is_unavailable_ = false;
   bool is_reported_ = false;
 

@@ -3,6 +3,7 @@
 // A trace can only be running, when any of this happens, inside one of the helpers that check Global::disturbances
 // before they return to it. So code and its records can be freed at once.
 #include <algorithm>
+#include <utility>
 
 #include "jit/engine.h"
 #include "jit/record/recorder.h"
@@ -21,18 +22,20 @@ bool isKept(const vm::Object* object) {
 
 }  // namespace
 
+// Walks the tree of side traces by their parents, since this may run when there is no memory for a list.
 void Engine::bury(Trace& trace) {
-  if (trace.is_dead) return;
-  std::vector<Trace*> waiting{&trace};
-  while (!waiting.empty()) {
-    Trace& dead = *waiting.back();
-    waiting.pop_back();
-    if (dead.is_dead) continue;
-    waiting.insert(waiting.end(), dead.children.begin(), dead.children.end());
-    if (recorder_->status != Recorder::Status::Idle && recorder_->trace->parent == &dead)
+  for (Trace* dying = &trace; !trace.is_dead;) {
+    if (!dying->children.empty()) {
+      Trace* child = dying->children.back();
+      dying->children.pop_back();
+      if (!child->is_dead) dying = child;
+      continue;
+    }
+    if (recorder_->status != Recorder::Status::Idle && recorder_->trace->parent == dying)
       recorder_->drop("its parent is gone");
-    dead_bytes_ += dead.size;
+    dead_bytes_ += dying->size;
     --policy_.live_traces;
+    Trace& dead = *std::exchange(dying, dying->parent);
     dead = {.first_exit = dead.first_exit, .is_dead = true};
   }
 }
@@ -104,7 +107,7 @@ void Engine::discardProfile(Profile& profile) {
 void Engine::forget(vm::Prototype* prototype) { discardProfile(*static_cast<Profile*>(prototype->compiler_data)); }
 
 void Engine::dropAllCode() {
-  if (pipeline_ == nullptr) return;
+  if (pipeline_ == nullptr || is_unavailable_) return;
   if (recorder_->status != Recorder::Status::Idle) ++statistics_.aborts;
   recorder_->status = Recorder::Status::Idle;
   for (const auto& trace : traces_) {

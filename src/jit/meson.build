@@ -38,5 +38,5 @@ jit_sources = files(
   'trace.cpp',
 )
 
-jit_part = static_library('limb_jit', jit_sources, include_directories: includes, cpp_args: part_arguments,
+jit_part = static_library('limb_jit', jit_sources, include_directories: includes, cpp_args: compiler_arguments,
   gnu_symbol_visibility: 'hidden', dependencies: [xxhash])

@@ -40,17 +40,17 @@ bool setStages(Options& options, std::string_view list) {
 }
 
 bool setStress(Options& options, std::string_view list) {
-  constexpr size_t kTinyCache = size_t{64} << 10;
-  return forEachWord(list, [&options](std::string_view word) {
-    options.has_few_registers |= word == "registers";
-    options.verifies |= word == "verify";
-    if (word == "cache") options.code_limit = kTinyCache;
-    return indexIn({"registers", "verify", "cache"}, word) >= 0;
-  });
+  options.stresses = 0;
+  return list == "none" || forEachWord(list, [&options](std::string_view word) {
+           const int stress = indexIn({"verify", "registers", "cache", "exits", "stack", "collect", "heap"}, word);
+           if (stress >= 0) options.stresses |= 1 << stress;
+           return stress >= 0;
+         });
 }
 
-bool setTraceLimit(Options& options, std::string_view text) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), options.trace_limit);
+template <uint32_t Options::*kLimit>
+bool setLimit(Options& options, std::string_view text) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), options.*kLimit);
   return error == std::errc{} && end == text.end();
 }
 
@@ -79,8 +79,10 @@ constexpr Row kRows[] = {
     {"--dump", setStages, "--dump takes a list of trace, dag, legal, asm and exits, with commas between"},
     {"--perf-map", [](Options& options, std::string_view value) { return options.writes_perf_map = value.empty(); },
      "--perf-map takes no value"},
-    {"--stress", setStress, "--stress takes a list of verify, registers and cache, with commas between"},
-    {"--max-traces", setTraceLimit, "--max-traces takes a whole number"},
+    {"--stress", setStress,
+     "--stress takes none, or a list of verify, registers, cache, exits, stack, collect and heap, with commas between"},
+    {"--max-traces", setLimit<&Options::trace_limit>, "--max-traces takes a whole number"},
+    {"--max-rewrites", setLimit<&Options::rewrite_limit>, "--max-rewrites takes a whole number"},
 };
 
 }  // namespace
@@ -89,7 +91,7 @@ const char* applyOption(Options& options, std::string_view option) {
   const size_t equals = option.find('=');
   const Row* row = std::ranges::find(kRows, option.substr(0, equals), &Row::name);
   if (row == std::end(kRows))
-    return "the options are --jit, --cpu, --stats, --dump, --perf-map, --stress and --max-traces";
+    return "the options are --jit, --cpu, --stats, --dump, --perf-map, --stress, --max-traces and --max-rewrites";
   Options changed = options;
   if (!row->apply(changed, equals == std::string_view::npos ? "" : option.substr(equals + 1))) return row->problem;
   options = changed;

@@ -12,6 +12,7 @@ namespace limb::jit {
 enum class Mode : uint8_t { On, Off, Eager };
 enum class Report : uint8_t { None, Text, Json };
 enum class Stage : uint8_t { Trace, Dag, Legal, Asm, Exits };
+enum class Stress : uint8_t { Verify, Registers, Cache, Exits, Stack, Collect, Heap };
 
 struct Options {
   Mode mode = Mode::On;
@@ -22,10 +23,11 @@ struct Options {
   size_t code_limit = size_t{64} << 20;
 
   // For testing the compiler.
-  uint32_t trace_limit = UINT32_MAX;  // no trace is compiled after this many
-  bool has_few_registers = false;
-  bool verifies = false;
+  uint32_t trace_limit = UINT32_MAX;    // no trace is compiled after this many
+  uint32_t rewrite_limit = UINT32_MAX;  // and no optional rewrite is made after this many
+  uint8_t stresses = 0;
 
+  bool has(Stress stress) const { return (stresses >> static_cast<int>(stress) & 1) != 0; }
   bool dumps(Stage stage) const { return (dumped_stages >> static_cast<int>(stage) & 1) != 0; }
 };
 

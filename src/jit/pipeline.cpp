@@ -87,13 +87,17 @@ void lap(uint64_t& since, uint64_t& total) {
 
 bool Engine::start() {
   if (pipeline_ != nullptr || is_unavailable_) return !is_unavailable_;
-  cache_ = std::make_unique<CodeCache>();
-  is_unavailable_ = !cache_->open(sizeof(TraceData) + kMostEntries * sizeof(void*), options_.code_limit + kReserve);
-  if (is_unavailable_) return false;
-  pipeline_ = makePipeline();
-  recorder_ = std::make_unique<Recorder>(*this);
-  emitSharedCode();
-  return true;
+  is_unavailable_ = true;
+  const bool has_memory = whileMemoryLasts([this] {
+    cache_ = std::make_unique<CodeCache>();
+    if (!cache_->open(sizeof(TraceData) + kMostEntries * sizeof(void*), options_.code_limit + kReserve)) return;
+    recorder_ = std::make_unique<Recorder>(*this);
+    pipeline_ = makePipeline();
+    emitSharedCode();
+    is_unavailable_ = false;
+  });
+  applyStress();
+  return has_memory && !is_unavailable_;
 }
 
 std::unique_ptr<Pipeline> Engine::makePipeline() const {
@@ -103,7 +107,10 @@ std::unique_ptr<Pipeline> Engine::makePipeline() const {
 }
 
 void Engine::emitSharedCode() {
-  cache_->append(pipeline_->backend.emitStubs(cache_->next(), &data().dispatch_return, stubs_));
+  isel::Stubs stubs{};
+  cache_->append(pipeline_->backend.emitStubs(cache_->next(), &data().dispatch_return, stubs));
+  stubs_ = stubs;
+  recorder_->builder.watch(nullptr);
   landing_pages_.clear();
   landings_.assign(2, nullptr);
   data().cold_return = landingFor(kColdReturn);
@@ -142,13 +149,13 @@ bool Engine::compile() {
   dag::Graph& graph = recorder_->graph;
   uint64_t since = nanoseconds();
   const auto show = [&](Stage stage, const char* name) {
-    if (options_.verifies) verifyOrAbort(trace, name, graph);
+    if (options_.has(Stress::Verify)) verifyOrAbort(trace, name, graph);
     if (options_.dumps(stage)) printStage(trace, name, dag::toText(graph));
   };
   trace.number = static_cast<uint32_t>(statistics_.traces + 1);
   statistics_.nodes += graph.size();
   if (options_.dumps(Stage::Trace)) printStage(trace, "bytecode", recorder_->listing);
-  if (options_.verifies) verifyOrAbort(trace, "as recorded", graph);
+  if (options_.has(Stress::Verify)) verifyOrAbort(trace, "as recorded", graph);
 
   pipeline_->optimizer.run(recorder_->builder);
   lap(since, statistics_.optimize_ns);
@@ -164,14 +171,16 @@ bool Engine::compile() {
                               trace.first_exit,
                               trace.parent != nullptr ? &recorder_->inheritance : nullptr,
                               options_.dumps(Stage::Asm) ? &listing : nullptr,
-                              {.few_registers = options_.has_few_registers}};
+                              {.few_registers = options_.has(Stress::Registers)}};
   const std::span<const uint8_t> bytes = pipeline_->backend.compile(graph, request, trace.code);
   lap(since, statistics_.backend_ns);
   if (options_.dumps(Stage::Asm)) printStage(trace, "asm", listing);
   if (bytes.size() + kLandingPageSize > cache_->room()) return false;
 
   trace.size = static_cast<uint32_t>(bytes.size());
-  install(std::move(recorder_->trace), bytes);
+  // An exit cannot allocate.
+  for (const SnapshotLayout& layout : trace.layouts) exit_words_.reserve(1 + layout.record_count * kLargeShadow / 8);
+  install(traces_.emplace_back(std::move(recorder_->trace)).get(), bytes);
   lap(since, statistics_.install_ns);
   return true;
 }
@@ -193,7 +202,7 @@ void Engine::patchLinks(Entry& entry, const uint8_t* writable_from) {
 }
 
 // One window covers the new code and the recent code that leads to it, since each costs two system calls.
-void Engine::install(std::unique_ptr<Trace> trace, std::span<const uint8_t> bytes) {
+void Engine::install(Trace* trace, std::span<const uint8_t> bytes) {
   uint8_t* writable_from = trace->address;
   const auto include = [&](const Trace& other) {
     if (!other.is_dead && other.address + other.size + kWidestWindow >= trace->address)
@@ -205,12 +214,12 @@ void Engine::install(std::unique_ptr<Trace> trace, std::span<const uint8_t> byte
   }
   const CodeCache::Window window(writable_from, trace->address + trace->size - writable_from);
   cache_->fill(bytes);
-  exits_.resize(exits_.size() + trace->code.exits.size(), Exit{trace.get()});
+  exits_.resize(exits_.size() + trace->code.exits.size(), Exit{trace});
   for (const Dependency& dependency : recorder_->dependencies)
-    dependents_[dependency.object].push_back({dependency.key, trace.get()});
+    dependents_[dependency.object].push_back({dependency.key, trace});
   if (Entry* entry = trace->entry) {
     entry->facts = recorder_->required;
-    entry->trace = trace.get();
+    entry->trace = trace;
     *entry->slot = trace->address;
     patchLinks(*entry, writable_from);
   } else {
@@ -219,7 +228,7 @@ void Engine::install(std::unique_ptr<Trace> trace, std::span<const uint8_t> byte
     if (parent.address < writable_from) far_window.emplace(parent.address, parent.size);
     isel::patchExit(parent.code, trace->parent_exit, parent.address, trace->address);
     exits_[parent.first_exit + trace->parent_exit].has_side_trace = true;
-    parent.children.push_back(trace.get());
+    parent.children.push_back(trace);
     ++statistics_.side_traces;
   }
   const auto* slots = reinterpret_cast<const void* const*>(&data() + 1);
@@ -227,14 +236,13 @@ void Engine::install(std::unique_ptr<Trace> trace, std::span<const uint8_t> byte
     const void* const* slot = trace->code.links[index].slot;
     if (slot < slots) continue;
     Entry& target = *landings_[slot - slots];
-    target.linkers.push_back({trace.get(), index, target.trace != nullptr});
+    target.linkers.push_back({trace, index, target.trace != nullptr});
     if (target.trace != nullptr) isel::patchLink(trace->code.links[index], trace->address, target.trace->address);
   }
   ++policy_.live_traces;
   ++statistics_.traces;
   statistics_.code_bytes += trace->size;
   if (options_.writes_perf_map) addToPerfMap(*trace);
-  traces_.push_back(std::move(trace));
 }
 
 }  // namespace limb::jit

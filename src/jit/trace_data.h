@@ -17,6 +17,7 @@ struct TraceData {
   const void* cold_call;
 
   int64_t unpaid_allocations;  // loop passes left until the collector is charged for objects that were never made
+  uint64_t stress_phase;       // decides when --stress=exits makes a guard fail
   uint64_t transfer[4];        // Params that a helper hands back
   vm::Value scratch[kScratchCount];
 

@@ -23,5 +23,5 @@ legalize_sources = files(
   'vector/shuffles.cpp',
 )
 
-legalize_part = static_library('limb_legalize', legalize_sources, include_directories: includes, cpp_args: part_arguments,
+legalize_part = static_library('limb_legalize', legalize_sources, include_directories: includes, cpp_args: compiler_arguments,
   gnu_symbol_visibility: 'hidden', dependencies: [xxhash])

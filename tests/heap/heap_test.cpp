@@ -1,7 +1,9 @@
 // Runs exercise.lua under stress, with an allocator that fails, and across the end of the shape ids.
 #include <catch2/catch.hpp>
 #include <cstdlib>
+#include <new>
 #include <string>
+#include <utility>
 
 #include "limb.h"
 #include "lua.hpp"
@@ -57,7 +59,18 @@ std::string faultOf(lua_State* state) {
   return fault == nullptr ? "" : fault;
 }
 
+Budget new_budget;  // for `new`, which the compiler uses
+
 }  // namespace
+
+void* operator new(size_t size, const std::nothrow_t&) noexcept { return std::malloc(size); }
+void* operator new(size_t size) {
+  if (new_budget.allocations_left-- != 0) return std::malloc(size);
+  new_budget = {.allocations_left = 0, .has_failed = true};
+  throw std::bad_alloc();
+}
+void operator delete(void* block) noexcept { std::free(block); }
+void operator delete(void* block, size_t) noexcept { std::free(block); }
 
 TEST_CASE("the heap is sound at every safepoint") {
   Budget budget;
@@ -98,6 +111,31 @@ TEST_CASE("any allocation may fail") {
     REQUIRE(budget.bytes == 0);
     if (!budget.has_failed) break;
   }
+}
+
+TEST_CASE("any allocation of the compiler's may fail") {
+  const char* source = R"(
+    local function twice(n, ...) return n * 2 + select('#', ...) end
+    local sum, next_odd = 0, coroutine.wrap(function() for n = 1, 99, 2 do coroutine.yield(n) end end)
+    scale = 1
+    for i = 1, 12 do
+      if i == 6 then scale = 2 end
+      sum = sum + (i % 3 == 0 and twice(i) or #{i, i}) * scale + next_odd()
+    end
+    return sum)";
+  long allowed = 0;
+  for (bool has_failed = true; has_failed; allowed++) {
+    CAPTURE(allowed);
+    Budget budget;
+    lua_State* state = openState(&budget, "eager");
+    new_budget = {allowed};
+    const bool has_raised = luaL_dostring(state, source) || luaL_dostring(state, source);
+    has_failed = std::exchange(new_budget, {}).has_failed;
+    REQUIRE((!has_raised && lua_tointeger(state, 1) == 282 && lua_tointeger(state, 2) == 282));
+    lua_close(state);
+    REQUIRE(budget.bytes == 0);
+  }
+  CHECK(allowed > 100);
 }
 
 TEST_CASE("a state that cannot be made leaves nothing behind") {

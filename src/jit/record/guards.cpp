@@ -4,6 +4,7 @@
 // answer. It becomes a requirement of the entry, so an entry ends up asking for only what its trace uses.
 #include <algorithm>
 
+#include "jit/engine.h"
 #include "jit/record/builtins.h"
 
 namespace limb::jit {
@@ -82,7 +83,20 @@ Ref Recorder::snapshot() {
 
 void Recorder::guard(Ref condition, ExitKind kind) {
   if (isConstant(condition) && constantOf(condition) != 0) return;
+  if (engine.options().has(Stress::Exits)) forceExit(kind);
   builder.guard(condition, snapshot(), static_cast<int64_t>(kind));
+}
+
+// Multiples of the golden ratio fall evenly, so every such guard fails on one of its passes in 64 or so.
+void Recorder::forceExit(ExitKind kind) {
+  for (Ref ref = first_of_step_; ref < graph.size(); ++ref) {
+    // A guard on what a call has done fails only when it has done nothing.
+    if (graph[ref].op == Op::Call && (graph[ref].flags & dag::kRemovable) == 0) return;
+  }
+  const Ref place = builder.address(&engine.data().stress_phase);
+  const Ref phase = add(builder.load(dag::kI64, place, 0, memory::kCounter), 0x61C8864680B583EB);
+  builder.store(place, 0, phase, memory::kCounter);
+  builder.guard(compare(Condition::GreaterU, phase, int64_t{1} << 58), snapshot(), static_cast<int64_t>(kind));
 }
 
 void Recorder::guess(Ref condition) {

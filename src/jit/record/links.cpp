@@ -188,7 +188,10 @@ bool stopsAtJoin(Recorder& recorder) {
 
 void poll(Recorder& recorder) {
   const dag::Access polled{memory::kCounter.alias, dag::kVolatile};
-  const Ref interrupts = recorder.builder.load(dag::kI32, recorder.context(), offsetof(vm::Global, interrupts), polled);
+  dag::Builder& builder = recorder.builder;
+  Ref interrupts = builder.load(dag::kI32, recorder.context(), offsetof(vm::Global, interrupts), polled);
+  if (recorder.engine.options().has(Stress::Stack))
+    interrupts = builder.binary(Op::And, interrupts, builder.constant(dag::kI32, ~int64_t{vm::kInterruptMoveStack}));
   recorder.guard(recorder.compare(Condition::Equal, interrupts, 0), ExitKind::Interrupt);
 }
 

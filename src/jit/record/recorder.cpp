@@ -30,6 +30,7 @@ void Recorder::reset(lua_State* thread) {
   is_at_join = has_full_call = has_allocated = may_require = is_in_counted_loop = false;
   disturbances = global->disturbances;
   snapshot_ = kNoRef;
+  first_of_step_ = 0;
 }
 
 void Recorder::enterFrame(int first_pc) {
@@ -152,8 +153,12 @@ Recorder::Status Recorder::step(lua_State* thread) {
   pc = next_pc;
   forgetSnapshot();
   if (!open.exists()) forgetFrom(slotOf(flow().liveTop(pc)));
+  first_of_step_ = graph.size();
   if (endsHere(*this)) return status;
   if (sequel != Sequel::NewFrame) sequel = Sequel::Retry;
+  // An exit of any kind, so that every general way gets recorded too.
+  if (engine.options().has(Stress::Exits))
+    forceExit(static_cast<ExitKind>((pc + engine.statistics().traces) % (static_cast<int>(ExitKind::Declined) + 1)));
   if (engine.options().dumps(Stage::Trace)) listInstruction(listing, prototype(), pc, frames.size() - 1);
   recordInstruction(*this);
   ++steps;

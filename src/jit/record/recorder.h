@@ -193,6 +193,7 @@ class Recorder {
   Operand loadFromStack(int slot);
   Ref makeSnapshot(int at_pc, int live_top, Sequel first_task);
   void describeSlot(int slot);
+  void forceExit(ExitKind kind);  // for --stress=exits
   enum class Detail : uint8_t { Tag, TypeCode, Payload };
   bool require(int slot, Detail detail);
   void enterWithFacts(const Entry& start);
@@ -202,6 +203,7 @@ class Recorder {
   Ref shadowAddress(int slot, dag::Type type);
 
   Ref snapshot_ = kNoRef;
+  Ref first_of_step_ = 0;
   std::vector<Ref> snapshot_values_;
   struct Boxed {
     Ref unboxed;

@@ -45,8 +45,10 @@ void lua_settop(lua_State* L, int index) {
 
 int lua_checkstack(lua_State* L, int count) {
   if (L->stack_limit - L->top < count && !tryGrowStack(L, count)) return 0;
+  // The room lent to the handler of a stack overflow goes back once the top is well below it.
+  if (count > UINT8_MAX && slotNumber(L, L->top) + count > kMaxStack) return 0;
   if (count > 0) {
-    L->reserved_slots = std::max(L->reserved_slots, slotNumber(L, L->top) + count);
+    L->reserved_slots = std::max(L->reserved_slots, static_cast<uint32_t>(L->top - L->base + count));
     Value* slot = currentFrame(L).calledSlot();
     Link::of(slot).with(Link::kReserves).storeIn(slot);
   }

@@ -215,6 +215,7 @@ void handleInterruptsBelowTop(lua_State* state) {
   pushShield(state, state->top, 0);
   if ((interrupts & kInterruptCollect) != 0) collectStep(state);
   if ((interrupts & kInterruptHost) != 0) global->on_interrupt(state);
+  if ((interrupts & kInterruptMoveStack) != 0) moveStack(state);
   popShield(state);
   objectBarrier(global, state);
 }

@@ -1,6 +1,9 @@
 // Moving a thread's stack, and walking the frames on it.
 #include "vm/runtime/stack.h"
 
+#include <algorithm>
+#include <cstring>
+
 #include "lua.h"
 #include "vm/gc/collector.h"
 #include "vm/runtime/error.h"
@@ -17,12 +20,8 @@ constexpr int kShieldSlots = 3;  // the old top, the distance to the old base, a
 ptrdiff_t sizeOf(const lua_State* state) { return state->stack_limit - state->stack; }
 size_t bytesFor(ptrdiff_t size) { return (size + kExtraStack) * sizeof(Value); }
 
-bool tryResizeStack(lua_State* state, ptrdiff_t size) {
-  const ptrdiff_t old_size = sizeOf(state);
-  const auto old_address = reinterpret_cast<uintptr_t>(state->stack);
-  auto* stack = static_cast<Value*>(tryResizeBlock(state->global, state->stack, bytesFor(old_size), bytesFor(size)));
-  if (stack == nullptr) return false;
-  for (ptrdiff_t slot = old_size; slot < size; ++slot) stack[slot + kExtraStack].tag = Tag::Nil;
+// `stack` has the slots that were at `old_address`.
+void adoptStack(lua_State* state, Value* stack, ptrdiff_t size, uintptr_t old_address) {
   const auto move = [&](Value*& slot) {
     slot = stack + (reinterpret_cast<uintptr_t>(slot) - old_address) / sizeof(Value);
   };
@@ -34,6 +33,15 @@ bool tryResizeStack(lua_State* state, ptrdiff_t size) {
   state->stack = stack;
   state->stack_limit = stack + size;
   ++state->global->disturbances;
+}
+
+bool tryResizeStack(lua_State* state, ptrdiff_t size) {
+  const ptrdiff_t old_size = sizeOf(state);
+  const auto old_address = reinterpret_cast<uintptr_t>(state->stack);
+  auto* stack = static_cast<Value*>(tryResizeBlock(state->global, state->stack, bytesFor(old_size), bytesFor(size)));
+  if (stack == nullptr) return false;
+  for (ptrdiff_t slot = old_size; slot < size; ++slot) stack[slot + kExtraStack].tag = Tag::Nil;
+  adoptStack(state, stack, size, old_address);
   return true;
 }
 
@@ -41,20 +49,20 @@ bool tryResizeCollecting(lua_State* state, ptrdiff_t size) {
   return tryResizeStack(state, size) || (collectInEmergency(state) && tryResizeStack(state, size));
 }
 
-bool holdsReservation(const lua_State* state) {
-  for (Frame frame = currentFrame(state);; frame = frame.caller()) {
-    if (frame.link().has(Link::kReserves)) return true;
-    if (isBottom(state, frame)) return false;
+// The end of what lua_checkstack has promised to the frames that are left, or 0.
+ptrdiff_t reservedEnd(lua_State* state) {
+  for (Frame frame = currentFrame(state); state->reserved_slots != 0; frame = frame.caller()) {
+    if (frame.link().has(Link::kReserves)) {
+      return std::min<ptrdiff_t>(slotNumber(state, frame.base) + state->reserved_slots, kMaxStack);
+    }
+    if (isBottom(state, frame)) state->reserved_slots = 0;
   }
+  return 0;
 }
 
 // No frame reaches further above the top than the largest can, but for what lua_checkstack promised.
 ptrdiff_t slotsInUse(lua_State* state) {
-  const ptrdiff_t used = liveTop(state) - state->stack + kLargestFrame;
-  if (state->reserved_slots <= used) return used;
-  if (holdsReservation(state)) return state->reserved_slots;
-  state->reserved_slots = 0;
-  return used;
+  return std::max(liveTop(state) - state->stack + kLargestFrame, reservedEnd(state));
 }
 
 }  // namespace
@@ -81,6 +89,20 @@ void shrinkStack(lua_State* state) {
   if (state->stack == nullptr || sizeOf(state) <= 3 * kLargestFrame) return;
   const ptrdiff_t used = slotsInUse(state);
   if (sizeOf(state) > 3 * used) tryResizeStack(state, 2 * used);
+}
+
+void moveStack(lua_State* state) {
+  constexpr ptrdiff_t kLargestMoved = 2048;  // or deep recursion would take quadratic time
+  const ptrdiff_t size = sizeOf(state);
+  if (size > kLargestMoved) return;
+  const Heap& heap = state->global->heap;
+  void* old_stack = state->stack;
+  void* stack = heap.allocate(heap.allocator_data, nullptr, 0, bytesFor(size));
+  if (stack == nullptr) return;
+  std::memcpy(stack, old_stack, bytesFor(size));
+  adoptStack(state, static_cast<Value*>(stack), size, reinterpret_cast<uintptr_t>(old_stack));
+  std::memset(old_stack, 0xdb, bytesFor(size));
+  heap.allocate(heap.allocator_data, old_stack, bytesFor(size), 0);
 }
 
 void leaveOverflow(lua_State* state) {

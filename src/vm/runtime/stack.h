@@ -22,6 +22,9 @@ inline void ensureStack(lua_State* state, ptrdiff_t count) {
 // caller holds pointers to slots.
 void shrinkStack(lua_State* state);
 
+// For kInterruptMoveStack: copies the stack elsewhere and spoils the old one, so that a stale pointer shows.
+void moveStack(lua_State* state);
+
 // Takes back the room that a stack overflow lent to the message handler, once it is no longer in use.
 void leaveOverflow(lua_State* state);
 

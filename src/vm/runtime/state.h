@@ -54,9 +54,10 @@ enum class Metamethod : uint8_t {
 
 // Bits of Global::interrupts, the one word that loops and calls poll.
 enum Interrupt : uint32_t {
-  kInterruptCollect = 1,  // the collector has work to do
-  kInterruptHook = 2,     // a hook was set, perhaps by a signal handler
-  kInterruptHost = 4,     // the host wants Global::on_interrupt called
+  kInterruptCollect = 1,      // the collector has work to do
+  kInterruptHook = 2,         // a hook was set, perhaps by a signal handler
+  kInterruptHost = 4,         // the host wants Global::on_interrupt called
+  kInterruptMoveStack = 128,  // stays set under --stress=stack
 };
 
 // A list that its owner grows and frees.
@@ -127,7 +128,7 @@ struct lua_State : limb::vm::Object {
   // Positions on the stack are kept as slot numbers, since it moves.
   limb::vm::List<uint32_t> to_be_closed;  // ascending
   limb::vm::List<limb::vm::Continuation> continuations;
-  uint32_t reserved_slots;  // the most that lua_checkstack has promised
+  uint32_t reserved_slots;  // the most that lua_checkstack has promised, counted from a frame's base
   uint32_t yield_barriers;  // calls in progress that a yield cannot cross
 
   // While a coroutine runs: the thread that waits for it (null under lua_resume), and where it was resumed.
