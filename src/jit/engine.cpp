@@ -256,17 +256,29 @@ Transfer Engine::enter(lua_State* state, int32_t* counter) {
   return transfer;
 }
 
+Transfer Engine::call(lua_State*) {
+  Transfer transfer = Transfer::Call;
+  uint64_t params[4];
+  const void* code = findCode(transfer, params);
+  return code != nullptr ? run(code, params) : transfer;
+}
+
 Transfer Engine::run(const void* code, uint64_t params[4]) {
   Transfer transfer = Transfer::Resume;
   do {
     limitStack(global_->running);
-    transfer = static_cast<Transfer>(stubs_.enter(global_, code, params));
-    const uint32_t number = last_exit_;
-    if (number != kNoExit && (number & kLandingFlag) == 0) {
-      return afterExit(global_->running, number, transfer);
-    }
-    if (Entry* entry = number == kNoExit ? nullptr : landings_[number & ~kLandingFlag]) {
-      return afterLanding(global_->running, *entry, transfer);
+    const uint64_t outcome = stubs_.enter(global_, code, params);
+    lua_State* state = global_->running;
+    transfer = static_cast<Transfer>(outcome);
+    if (outcome == kColdReturn) {
+      transfer = putResults(state, data().transfer);
+    } else if (outcome == kColdCall) {
+      state->base = reinterpret_cast<vm::Value*>(data().transfer[0]);
+      state->top = state->base + data().transfer[1];
+      transfer = Transfer::Call;
+    } else if (last_exit_ != kNoExit) {
+      return (last_exit_ & kLandingFlag) == 0 ? afterExit(state, last_exit_, transfer)
+                                              : afterLanding(state, *landings_[last_exit_ & ~kLandingFlag], transfer);
     }
     code = findCode(transfer, params);
   } while (code != nullptr);

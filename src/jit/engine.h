@@ -16,6 +16,7 @@
 #include "jit/code_cache.h"
 #include "jit/options.h"
 #include "jit/policy.h"
+#include "jit/routines.h"
 #include "jit/statistics.h"
 #include "jit/trace.h"
 #include "jit/trace_data.h"
@@ -27,8 +28,9 @@ namespace limb::jit {
 class Recorder;
 struct Pipeline;
 
-// Turns a Transfer::Return into the Params of a compiled Return.
+// Turn a Transfer::Return into the Params of a compiled Return, and back.
 void takeResults(lua_State* state, uint64_t params[4]);
+vm::Transfer putResults(lua_State* state, const uint64_t params[4]);
 
 class Engine final : public vm::Compiler {
  public:
@@ -37,6 +39,7 @@ class Engine final : public vm::Compiler {
   static Engine& of(vm::Global* global) { return *static_cast<Engine*>(global->compiler); }
 
   vm::Transfer enter(lua_State* state, int32_t* counter) override;
+  vm::Transfer call(lua_State* state) override;
   vm::Transfer record(lua_State* state) override;
   void invalidate(vm::Object* object, vm::String* key) override;
   void finishMarking(bool is_young_collection) override;
@@ -72,8 +75,6 @@ class Engine final : public vm::Compiler {
  private:
   static constexpr uint32_t kMostEntries = 1 << 18;
   static constexpr uint32_t kLandingFlag = 1U << 30;  // in an exit number; the rest is an index of `landings_`
-  static constexpr uint32_t kColdReturn = 0;
-  static constexpr uint32_t kColdCall = 1;
   static constexpr uint32_t kNoExit = UINT32_MAX;
 
   // Gives whether the work was done. The compiler's memory comes from `new`, and when that fails the state goes on
@@ -116,7 +117,7 @@ class Engine final : public vm::Compiler {
   bool start();
   std::unique_ptr<Pipeline> makePipeline() const;
   void emitSharedCode();
-  const void* emitRoutine(void (*build)(dag::Builder& builder, TraceData& data));
+  const void* emitRoutine(Routine build);
   const void* landingFor(uint32_t index);
   bool compile();
   void install(Trace* trace, std::span<const uint8_t> bytes);

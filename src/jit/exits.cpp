@@ -60,17 +60,17 @@ void moveTo(lua_State* state, Value* slots, const InlineFrame& frame, int pc) {
   state->pc = frame.prototype->instructions + pc;
 }
 
-// The inverse of takeResults.
-Transfer putResults(lua_State* state, Value* base, const isel::MachineState& machine) {
-  const auto count = static_cast<ptrdiff_t>(machine.linkArgument(3));
+}  // namespace
+
+Transfer putResults(lua_State* state, const uint64_t params[4]) {
+  auto* base = reinterpret_cast<Value*>(params[0]);
+  const auto count = static_cast<ptrdiff_t>(params[3]);
   for (ptrdiff_t index = count - 1; index > 0; --index) base[index] = base[index - 1];
-  if (count != 0) *base = Value(static_cast<Tag>(machine.linkArgument(2)), machine.linkArgument(1));
+  if (count != 0) *base = Value(static_cast<Tag>(params[2]), params[1]);
   state->base = base;
   state->top = base + count;
   return Transfer::Return;
 }
-
-}  // namespace
 
 void takeResults(lua_State* state, uint64_t params[4]) {
   Value* base = state->base;
@@ -111,16 +111,11 @@ Transfer Engine::restore(uint32_t number, const isel::MachineState& machine) {
 
 Transfer Engine::land(uint32_t index, const isel::MachineState& machine) {
   lua_State* state = global_->running;
-  auto* base = reinterpret_cast<Value*>(machine.linkArgument(0));
-  if (index == kColdCall) {
-    state->base = base;
-    state->top = base + machine.linkArgument(1);
-    return Transfer::Call;
-  }
-  if (index == kColdReturn || landings_[index]->site->position.phase == Phase::Returned)
-    return putResults(state, base, machine);
+  const uint64_t params[] = {machine.linkArgument(0), machine.linkArgument(1), machine.linkArgument(2),
+                             machine.linkArgument(3)};
   const Entry& entry = *landings_[index];
-  Value* slots = base - 1;
+  if (entry.site->position.phase == Phase::Returned) return putResults(state, params);
+  Value* slots = reinterpret_cast<Value*>(params[0]) - 1;
   for (const ShadowSlot& shadow : entry.shadows)
     slots[shadow.slot] = boxedShadow(*this, shadow.slot, shadow.tag, shadow.type_code);
   moveTo(state, slots, entry.site->position.frames.back(), entry.site->position.pc);

@@ -7,8 +7,8 @@
 #include "vm/runtime/instruction.h"
 #include "vm/runtime/metamethod.h"
 #include "vm/runtime/operations.h"
-#include "vm/runtime/shape.h"
 #include "vm/runtime/step.h"
+#include "vm/runtime/table_parts.h"
 
 namespace limb::jit {
 
@@ -51,6 +51,15 @@ bool needsNewIndex(const vm::Global* global, const vm::Table* table, const Value
   const vm::Table* metatable = vm::metatableOf(table);
   if (metatable == nullptr || !vm::mayHaveMetamethod(metatable, Metamethod::NewIndex)) return false;
   return !vm::findMetamethod(global, metatable, Metamethod::NewIndex)->isNil() && vm::rawGet(table, key).isNil();
+}
+
+ValueInRegisters inRegisters(const Value& value) { return {value.bits, static_cast<uint64_t>(value.tag)}; }
+
+inline const Value* findByString(const vm::Table* table, const vm::String* key) {
+  if (vm::isDictionary(table))
+    return findEntryValue(table->dictionary, reinterpret_cast<uint64_t>(key), Tag::ShortString);
+  const int slot = table->shape->find(key);
+  return slot >= 0 ? table->slots + slot : &vm::kAbsent;
 }
 
 }  // namespace
@@ -99,47 +108,61 @@ Value* yieldToResumer(lua_State* state, Value* base, Tag resumer_tag) {
   return resumer->base;
 }
 
-void getShortString(const vm::Table* table, const vm::String* key, Value* result) {
-  *result = *vm::findShortString(table, key);
+const Value* findEntryValue(vm::Dictionary* dictionary, uint64_t key_bits, Tag key_tag) {
+  vm::Entry* entry = dictionary->find(key_tag, key_bits);
+  return entry != nullptr ? entry->value() : &vm::kAbsent;
 }
 
-void getByInteger(const vm::Table* table, int64_t key, Value* result) { *result = vm::getInteger(table, key); }
+bool tryAddEntry(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag) {
+  if (key_tag == Tag::Integer) return vm::trySetInteger(global, table, static_cast<int64_t>(key_bits), {tag, bits});
+  return tag == Tag::Nil || vm::addEntry({global, false}, table, {key_tag, key_bits}, {tag, bits});
+}
 
-void getAny(const vm::Table* table, Value* key_and_result) { *key_and_result = vm::rawGet(table, *key_and_result); }
+ValueInRegisters getByString(const vm::Table* table, const vm::String* key) {
+  return inRegisters(*findByString(table, key));
+}
 
-bool tryIndex(vm::Global* global, Value* object_and_key) {
-  Value& object = object_and_key[0];
+ValueInRegisters getByAnyKey(const vm::Table* table, uint64_t key_bits, Tag key_tag) {
+  return inRegisters(vm::rawGet(table, {key_tag, key_bits}));
+}
+
+ValueInRegisters tryIndex(vm::Global* global, uint64_t object_bits, Tag object_tag, uint64_t key_bits, Tag key_tag) {
+  Value object(object_tag, object_bits);
   for (int depth = 0; depth < kLongestIndexChain; ++depth) {
-    const Value found = object.isTable() ? vm::rawGet(object.table, object_and_key[1]) : Value::nil();
+    const Value found = object.isTable() ? vm::rawGet(object.table, {key_tag, key_bits}) : Value::nil();
     const Value* handler = found.isNil() ? vm::findMetamethod(global, object, Metamethod::Index) : &found;
-    if (!found.isNil() || (handler->isNil() && object.isTable())) {
-      object = found;
-      return true;
-    }
-    if (!handler->isTable()) return false;
+    if (!found.isNil() || (handler->isNil() && object.isTable())) return inRegisters(found);
+    if (!handler->isTable()) break;
     object = *handler;
   }
-  return false;
+  return inRegisters({kDeclinedTag, uint64_t{0}});
 }
 
-bool tryIndexField(vm::Global* global, const vm::Table* table, vm::String* key, Value* result) {
+ValueInRegisters tryIndexField(vm::Global* global, const vm::Table* table, vm::String* key) {
   const Value* found = vm::probeFieldCache(global, table->shape_id, key);
-  if (found == nullptr) found = vm::lookUpField(global, Value::ofObject(table), key);
-  if (found == nullptr) return false;
-  *result = *found;
+  if (found != nullptr) return inRegisters(*found);
+  found = findByString(table, key);
+  if (found->isNil() && table->shape->metatable != nullptr)
+    found = vm::lookUpField(global, Value::ofObject(table), key);
+  return inRegisters(found != nullptr ? *found : Value(kDeclinedTag, uint64_t{0}));
+}
+
+bool tryStore(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag) {
+  const Value key(key_tag, key_bits);
+  return !needsNewIndex(global, table, key) && vm::trySet(global, table, key, {tag, bits});
+}
+
+bool tryStoreField(vm::Global* global, vm::Table* table, vm::String* key, uint64_t bits, Tag tag) {
+  const int slot = table->shape->shape_kind == vm::ShapeKind::Shared ? table->shape->find(key) : -1;
+  if (slot < 0 || table->slots[slot].isNil())
+    return !needsNewIndex(global, table, {Tag::ShortString, key}) && vm::trySetField(global, table, key, {tag, bits});
+  table->slots[slot] = Value(tag, bits);
+  vm::writeBarrier(global, table, table->slots + slot);
   return true;
 }
 
-bool tryStore(vm::Global* global, vm::Table* table, const Value* key, const Value* value) {
-  return !needsNewIndex(global, table, *key) && vm::trySet(global, table, *key, *value);
-}
-
-bool tryStoreField(vm::Global* global, vm::Table* table, vm::String* key, const Value* value) {
-  return !needsNewIndex(global, table, Value(Tag::ShortString, key)) && vm::trySetField(global, table, key, *value);
-}
-
-bool hasMetamethod(const vm::Global* global, const vm::Table* metatable, int event) {
-  return !vm::findMetamethod(global, metatable, static_cast<Metamethod>(event))->isNil();
+bool hasMetamethod(const vm::Global* global, const vm::Object* object, int event) {
+  return !vm::findMetamethod(global, Value::ofObject(object), static_cast<Metamethod>(event))->isNil();
 }
 
 int equalWithoutCall(const vm::Global* global, const Value* left, const Value* right) {

@@ -5,18 +5,18 @@
 #include "vm/runtime/frame.h"
 
 namespace limb::vm {
+struct Dictionary;
 struct Global;
-}
+}  // namespace limb::vm
 
 namespace limb::jit {
 
 constexpr dag::CallEffects kAnyEffects{dag::kAllMemory, dag::kAllMemory};
 constexpr dag::CallEffects kReadsScratch{memory::setOf(memory::kPrivate), 0};
-constexpr dag::CallEffects kLooksUp{memory::kTables | memory::setOf(memory::kPrivate, memory::kUserdata),
-                                    memory::setOf(memory::kPrivate)};
+constexpr dag::AliasSet kIndexable = memory::kTables | memory::setOf(memory::kUserdata);
 // Caching an inherited field gives the tables on the way shapes of their own.
-constexpr dag::CallEffects kFillsCache{kLooksUp.reads, kLooksUp.writes | memory::setOf(memory::kShape)};
-constexpr dag::CallEffects kChangesTables{memory::kTables | memory::setOf(memory::kPrivate), memory::kTables};
+constexpr dag::CallEffects kFillsCache{kIndexable, memory::setOf(memory::kShape)};
+constexpr dag::CallEffects kChangesTables{memory::kTables, memory::kTables};
 
 // These need the frames written and the thread's base and pc set. They can run Lua, collect and raise. If that leaves
 // the trace unable to go on, they do not return to it: the interpreter takes over at the next instruction.
@@ -30,15 +30,24 @@ void transferControl(lua_State* state);
 vm::Value* resumeSuspended(lua_State* state, vm::Value* base, lua_State* coroutine);
 vm::Value* yieldToResumer(lua_State* state, vm::Value* base, Tag resumer_tag);
 
-// The rest do none of that. Those named try… give false, having changed nothing, where it would be needed.
-void getShortString(const vm::Table* table, const vm::String* key, vm::Value* result);
-void getByInteger(const vm::Table* table, int64_t key, vm::Value* result);
-void getAny(const vm::Table* table, vm::Value* key_and_result);
-bool tryIndex(vm::Global* global, vm::Value* object_and_key);  // the result replaces the object
-bool tryIndexField(vm::Global* global, const vm::Table* table, vm::String* key, vm::Value* result);
-bool tryStore(vm::Global* global, vm::Table* table, const vm::Value* key, const vm::Value* value);
-bool tryStoreField(vm::Global* global, vm::Table* table, vm::String* key, const vm::Value* value);
-bool hasMetamethod(const vm::Global* global, const vm::Table* metatable, int event);
+// A result that comes back in two registers.
+struct ValueInRegisters {
+  uint64_t bits;
+  uint64_t tag;
+};
+constexpr Tag kDeclinedTag = Tag::Prototype;
+
+// The rest do none of that. Those named try… give false or kDeclinedTag, having changed nothing, where it would be
+// needed.
+const vm::Value* findEntryValue(vm::Dictionary* dictionary, uint64_t key_bits, Tag key_tag);  // or &vm::kAbsent
+bool tryAddEntry(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag);
+ValueInRegisters getByString(const vm::Table* table, const vm::String* key);
+ValueInRegisters getByAnyKey(const vm::Table* table, uint64_t key_bits, Tag key_tag);
+ValueInRegisters tryIndex(vm::Global* global, uint64_t object_bits, Tag object_tag, uint64_t key_bits, Tag key_tag);
+ValueInRegisters tryIndexField(vm::Global* global, const vm::Table* table, vm::String* key);
+bool tryStore(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag);
+bool tryStoreField(vm::Global* global, vm::Table* table, vm::String* key, uint64_t bits, Tag tag);
+bool hasMetamethod(const vm::Global* global, const vm::Object* object, int event);
 int equalWithoutCall(const vm::Global* global, const vm::Value* left, const vm::Value* right);  // -1 if __eq decides
 uint64_t nextEntryOrNil(const vm::Table* table, uint64_t position, vm::Value* pair);
 void payForAllocations(vm::Global* global, int64_t* unpaid);

@@ -117,8 +117,8 @@ void Engine::dropAllCode() {
   traces_.clear();
   exits_.clear();
   dependents_.clear();
-  landings_.resize(2);
-  landing_pages_.resize(1);
+  landings_.clear();
+  landing_pages_.clear();
   first_young_trace_ = dead_bytes_ = 0;
   policy_.reset();
   cache_->truncate(shared_code_size_);

@@ -1,4 +1,4 @@
-// From a recorded graph to installed code, and the few routines that all traces share.
+// From a recorded graph to installed code.
 #include "jit/pipeline.h"
 
 #include <algorithm>
@@ -14,56 +14,12 @@
 
 namespace limb::jit {
 
-using dag::Condition;
-using dag::kI64;
-using dag::Op;
-
 namespace {
 
 constexpr uint32_t kLandingsPerPage = 256;
 constexpr size_t kLandingPageSize = kLandingsPerPage * isel::kLandingSize;
 constexpr size_t kReserve = size_t{4} << 20;  // beyond the limit, so that the trace that reaches it still fits
 constexpr size_t kWidestWindow = size_t{48} << 10;
-constexpr int64_t kSlotSize = sizeof(vm::Value);
-constexpr int64_t kTagOffset = offsetof(vm::Value, tag);
-
-Ref param(dag::Builder& builder, int index) { return builder.emit(Op::Param, kI64, kNoRef, kNoRef, kNoRef, index); }
-
-// Goes to the code for the caller that the returning frame's link names.
-void buildReturnDispatch(dag::Builder& builder, TraceData& data) {
-  const auto equals = [&builder](Ref value, uint64_t constant) {
-    return builder.compare(Condition::Equal, value, builder.i64(static_cast<int64_t>(constant)));
-  };
-  const Ref params[] = {param(builder, 0), param(builder, 1), param(builder, 2), param(builder, 3)};
-  const Ref link = builder.load(kI64, params[0], kTagOffset - kSlotSize, memory::kStack);
-  const Ref payload = builder.binary(Op::Shr, link, builder.i64(vm::Link::kPayloadShift));
-  const Ref is_lua = equals(builder.binary(Op::And, link, builder.i64(7 << vm::Link::kKindShift)), 0);
-  const Ref without_flags = builder.binary(Op::And, link, builder.i64(~int64_t{0xf8ff}));
-  const Ref is_pcall = equals(without_flags, vm::Link::make(Tag::Nil, vm::LinkKind::Protected, 1).word);
-  const Ref other =
-      builder.select(is_pcall, builder.address(&data.protected_return), builder.address(&data.cold_return));
-  const Ref slot = builder.select(
-      is_lua, builder.binary(Op::Add, payload, builder.i64(offsetof(vm::Instruction, return_code))), other);
-  const Ref code = builder.load(kI64, slot, 0, memory::kThread);
-  const Ref jump[] = {builder.select(equals(code, 0), builder.address(data.cold_return), code), params[0], params[1],
-                      params[2], params[3]};
-  builder.emitList(Op::Jump, dag::kVoid, jump);
-}
-
-// pcall's slot is just below its function's, so all results but the first are in place already.
-void buildProtectedReturn(dag::Builder& builder, TraceData&) {
-  const Ref params[] = {param(builder, 0), param(builder, 1), param(builder, 2), param(builder, 3)};
-  builder.store(params[0], -kSlotSize, params[1], memory::kStack);
-  builder.store(params[0], kTagOffset - kSlotSize, builder.convert(Op::Truncate, dag::kI8, params[2]), memory::kStack);
-  const Ref thread =
-      builder.load(kI64, builder.emit(Op::Context, kI64), offsetof(vm::Global, running), memory::kConstant);
-  const Ref depth = builder.load(dag::kI32, thread, offsetof(lua_State, c_calls), memory::kThread);
-  builder.store(thread, offsetof(lua_State, c_calls), builder.binary(Op::Sub, depth, builder.constant(dag::kI32, 1)),
-                memory::kThread);
-  const Ref results[] = {builder.binary(Op::Add, params[0], builder.i64(-kSlotSize)), params[1],
-                         builder.i64(static_cast<int>(Tag::True)), builder.binary(Op::Add, params[3], builder.i64(1))};
-  builder.emitList(Op::Return, dag::kVoid, results);
-}
 
 void* refill(void* context, void* list) {
   return vm::refillCells(static_cast<vm::Global*>(context), static_cast<vm::FreeCell**>(list));
@@ -112,17 +68,14 @@ void Engine::emitSharedCode() {
   stubs_ = stubs;
   recorder_->builder.watch(nullptr);
   landing_pages_.clear();
-  landings_.assign(2, nullptr);
-  data().cold_return = landingFor(kColdReturn);
-  data().cold_call = landingFor(kColdCall);
-  data().dispatch_return = emitRoutine(buildReturnDispatch);
-  data().protected_return = emitRoutine(buildProtectedReturn);
+  landings_.clear();
+  for (const SharedRoutine& routine : sharedRoutines()) data().*routine.slot = emitRoutine(routine.build);
   shared_code_size_ = cache_->used();
 }
 
-const void* Engine::emitRoutine(void (*build)(dag::Builder&, TraceData&)) {
+const void* Engine::emitRoutine(Routine build) {
   recorder_->builder.reset();
-  build(recorder_->builder, data());
+  build(recorder_->builder, data(), stubs_);
   pipeline_->legalizer.run(recorder_->graph);
   isel::Code code;
   uint8_t* address = cache_->next();

@@ -13,7 +13,8 @@ struct TraceData {
   // Link slots of the shared traces.
   const void* dispatch_return;   // finds the code for any Return that no trace was waiting for
   const void* protected_return;  // finishes pcall
-  const void* cold_return;
+  const void* handled_return;    // and xpcall
+  const void* cold_return;       // these two leave compiled code, with their Params in `transfer`
   const void* cold_call;
 
   int64_t unpaid_allocations;  // loop passes left until the collector is charged for objects that were never made

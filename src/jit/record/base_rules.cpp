@@ -17,10 +17,10 @@ bool giveFirstResultSeen(BuiltinCall& call) {
   return call.give(call.recorder.constant(results[0]));
 }
 
-bool lacksField(Recorder& recorder, vm::Table* metatable, std::string_view name) {
-  if (metatable == nullptr) return true;
+bool lacksField(Recorder& recorder, const Operand& metatable, std::string_view name) {
+  if (metatable.is(Tag::Nil)) return true;
   vm::String* key = vm::tryNewString(recorder.global, name.data(), name.size());
-  return key != nullptr && constantField(recorder, metatable, key).is(Tag::Nil);
+  return key != nullptr && metafield(recorder, metatable, key).is(Tag::Nil);
 }
 
 bool type(Recorder&, BuiltinCall& call) {
@@ -66,7 +66,7 @@ bool nextIndex(Recorder& recorder, BuiltinCall& call) {
 bool pairs(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isTable() || recorder.isWidened(ExitKind::Shape)) return false;
   const Operand table = call.typed(0);
-  return lacksField(recorder, pinMetatable(recorder, table), "__pairs") && giveFirstResultSeen(call) &&
+  return lacksField(recorder, metatableOf(recorder, table), "__pairs") && giveFirstResultSeen(call) &&
          call.give(table) && call.give(Operand::nil());
 }
 
@@ -88,30 +88,14 @@ bool rawLength(Recorder& recorder, BuiltinCall& call) {
 
 bool getMetatable(Recorder& recorder, BuiltinCall& call) {
   if (call.count() == 0 || recorder.isWidened(ExitKind::Shape)) return false;
-  vm::Table* metatable = pinMetatable(recorder, call.typed(0));
-  if (metatable == nullptr) return call.give(Operand::nil());
-  return lacksField(recorder, metatable, "__metatable") && call.give(recorder.constant(metatable));
+  const Operand metatable = metatableOf(recorder, call.typed(0));
+  return lacksField(recorder, metatable, "__metatable") && call.give(metatable);
 }
 
 bool setMetatable(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isTable() || !call.seen(1).isTable() || recorder.isWidened(ExitKind::Shape)) return false;
   const Operand table = call.typed(0);
-  vm::Shape* shape = table.seen.table->shape;
-  vm::Table* metatable = call.seen(1).table;
-  if (shape->shape_kind != vm::ShapeKind::Shared || shape->metatable != nullptr || table.seen.table == metatable)
-    return false;
-  // A metatable made for this one object is not worth a trace of its own.
-  const bool is_known = recorder.isConstant(call.typed(1));
-  if (!is_known && (metatable->shape->shape_kind != vm::ShapeKind::Owned || recorder.isWidened(ExitKind::Identity)))
-    return false;
-  recorder.identify(call.typed(1));
-  if (!metamethodIn(recorder, metatable, vm::Metamethod::Gc).is(Tag::Nil)) return false;
-  if (!metamethodIn(recorder, metatable, vm::Metamethod::Mode).is(Tag::Nil)) return false;
-  vm::Shape* next = vm::tryShapeWithMetatable(recorder.global, shape, metatable);
-  if (next == nullptr) return false;
-  guardShape(recorder, table);
-  storeShape(recorder, table.payload, next);
-  return call.give(table);
+  return trySetMetatable(recorder, table, call.typed(1)) && call.give(table);
 }
 
 bool toNumber(Recorder&, BuiltinCall& call) {

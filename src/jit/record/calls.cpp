@@ -123,19 +123,26 @@ void callLua(Recorder& recorder, int slot, Operand callee, int argument_count) {
   beginFrame(recorder, callee, prototype, countOf(recorder, slot, argument_count));
 }
 
-void callProtected(Recorder& recorder, int slot, int argument_count) {
-  const bool is_simple = argument_count >= 1 && recorder.observed(slot + 1).tag == Tag::LuaClosure;
+// `distance` is 1 for pcall. It is 2 for xpcall, whose function and handler change places.
+void callProtected(Recorder& recorder, int slot, int argument_count, int distance) {
+  const bool is_simple = argument_count >= distance && recorder.observed(slot + 1).tag == Tag::LuaClosure &&
+                         recorder.observed(slot + distance).isFunction();
   if (!is_simple || recorder.state->c_calls + 1 >= vm::kMaxCCalls || recorder.isWidened(ExitKind::Declined)) {
     return recordTransfer(recorder);
   }
   Operand callee = recorder.readTyped(slot + 1);
-  vm::Prototype* prototype = pinPrototype(recorder, callee, slot + 1, argument_count - 1);
+  const Operand handler = recorder.readTyped(slot + distance);
+  vm::Prototype* prototype = pinPrototype(recorder, callee, slot + distance, argument_count - distance);
   const Ref depth = recorder.builder.load(dag::kI32, recorder.thread(), offsetof(lua_State, c_calls), memory::kThread);
   recorder.guard(recorder.compare(Condition::LessU, depth, vm::kMaxCCalls - 1), ExitKind::Declined);
   countCCalls(recorder, 1);
+  if (distance == 2) {
+    recorder.assign(slot + 1, handler);
+    recorder.assign(slot + 2, callee);
+  }
   pushFrame(recorder, slot, Link::make(Tag::Builtin, LinkKind::Lua, recorder.instruction()));
-  pushFrame(recorder, slot + 1, Link::make(Tag::LuaClosure, LinkKind::Protected, 1));
-  beginFrame(recorder, callee, prototype, recorder.i64(argument_count - 1));
+  pushFrame(recorder, slot + distance, Link::make(Tag::LuaClosure, LinkKind::Protected, distance));
+  beginFrame(recorder, callee, prototype, recorder.i64(argument_count - distance));
 }
 
 void callInFull(Recorder& recorder, int slot, int argument_count, int wanted) {
@@ -164,7 +171,8 @@ bool callWithoutFrame(Recorder& recorder, const vm::Builtin* builtin, const Oper
 void callC(Recorder& recorder, int slot, Operand callee, int argument_count, int wanted) {
   if (!recorder.isConstant(callee) && recorder.isWidened(ExitKind::Callee)) return recordTransfer(recorder);
   const vm::Builtin* builtin = pinBuiltin(recorder, callee);
-  if (builtin == &vm::kPcall) return callProtected(recorder, slot, argument_count);
+  if (builtin == &vm::kPcall || builtin == &vm::kXpcall)
+    return callProtected(recorder, slot, argument_count, builtin == &vm::kPcall ? 1 : 2);
   if (builtin != nullptr && builtin->control != nullptr) {
     if (!trySwitchThreads(recorder, builtin, callee, slot, argument_count)) recordTransfer(recorder);
     return;

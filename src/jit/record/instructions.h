@@ -49,22 +49,33 @@ void recordIteratorPrep(Recorder& recorder, Bytecode code);
 void recordIteratorCall(Recorder& recorder, Bytecode code);
 void recordIteratorLoop(Recorder& recorder, Bytecode code);
 
+// traversal.cpp
+bool tryTraverse(Recorder& recorder, int slot, int wanted);  // a step of a generic `for` over `next`
+
 // table_reads.cpp
 void recordIndex(Recorder& recorder, Bytecode code);
 vm::Shape* guardShape(Recorder& recorder, const Operand& table);
-// Guards which metatable a typed value has, and gives it.
-vm::Table* pinMetatable(Recorder& recorder, const Operand& value);
-bool hasNoMetamethod(Recorder& recorder, const Operand& object, vm::Metamethod event);  // guards it, when true
-Ref loadMetatable(Recorder& recorder, const Operand& object);                           // of a table or a userdata
-void guardNoDictionary(Recorder& recorder, const Operand& table);
-bool isIndexKey(Recorder& recorder, const Operand& key, int64_t& seen_key);
-Operand constantField(Recorder& recorder, vm::Table* table, vm::String* name);         // raw, and typed
-Operand metamethodIn(Recorder& recorder, vm::Table* metatable, vm::Metamethod event);  // typed; nil for no metatable
-Operand metamethodOf(Recorder& recorder, const Operand& value, vm::Metamethod event);
+bool isShapeKnown(Recorder& recorder, const Operand& table);
+Ref shapeOf(Recorder& recorder, const Operand& table);
+Ref slotsOf(Recorder& recorder, const Operand& table);  // or its dictionary
+Ref isDictionary(Recorder& recorder, const Operand& table);
+std::optional<Operand> asIndexKey(Recorder& recorder, const Operand& key);      // an integer, or a float that is one
+bool watch(Recorder& recorder, vm::Table* table, vm::String* key);              // depends on the field, if it can
+Operand readField(Recorder& recorder, const Operand& table, vm::String* name);  // raw
+// The address of a key's value, or of vm::kAbsent. kNoRef unless the table is a dictionary and the key suits.
+Ref findEntry(Recorder& recorder, const Operand& table, const Operand& key);
 Operand rawRead(Recorder& recorder, const Operand& table, const Operand& key);  // perhaps of unknown type
 Operand loadElement(Recorder& recorder, const Operand& table, Ref index, const vm::Value& seen);
 Ref lengthOf(Recorder& recorder, Ref table);
 Ref elementAddress(Recorder& recorder, const Operand& table, Ref index);  // guards on the kind seen
+
+// metatables.cpp. Each guards what it gives, for a typed value.
+Operand metatableOf(Recorder& recorder, const Operand& value);                      // a table, or nil
+Operand metafield(Recorder& recorder, const Operand& metatable, vm::String* name);  // typed; nil for no metatable
+Operand metamethodIn(Recorder& recorder, const Operand& metatable, vm::Metamethod event);
+Operand metamethodOf(Recorder& recorder, const Operand& value, vm::Metamethod event);
+bool hasNoMetamethod(Recorder& recorder, const Operand& object, vm::Metamethod event);  // guards only when true
+bool trySetMetatable(Recorder& recorder, const Operand& table, const Operand& metatable);
 
 // table_writes.cpp
 void recordNewIndex(Recorder& recorder, Bytecode code);

@@ -46,7 +46,7 @@ void chooseReturns(Recorder& recorder, size_t callee, std::vector<const void* co
     const InlineFrame frame = recorder.frames[callee];
     const Link link{frame.link};
     if (link.kind() == LinkKind::Protected) {
-      slots.push_back(&data.protected_return);
+      slots.push_back(link.distance() == 1 ? &data.protected_return : &data.handled_return);
       --callee;
       continue;
     }

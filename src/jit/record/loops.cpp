@@ -1,5 +1,4 @@
 // Numeric and generic `for` loops.
-#include "jit/helpers.h"
 #include "jit/record/instructions.h"
 
 namespace limb::jit {
@@ -79,52 +78,6 @@ void stepFloatLoop(Recorder& recorder, int slot, const Operand& index) {
   recorder.write(slot + 3, next);
 }
 
-// The position of a traversal by `next` is the payload of the nil in the loop's closing slot.
-Ref positionIn(Recorder& recorder, int slot) {
-  const Slot& closing = recorder.slots[slot];
-  if (closing.is_loaded && closing.value.payload != kNoRef) return closing.value.payload;
-  return recorder.builder.load(dag::kI64, recorder.anchor, recorder.offsetOf(slot), memory::kStack);
-}
-
-void giveEntry(Recorder& recorder, int slot, int wanted, Ref position, const Operand& key, const Operand& value) {
-  const Operand pair[] = {key, value};
-  recorder.write(slot + 3, Operand::of(Tag::Nil, position));
-  placeResults(recorder, slot + 4, pair, wanted);
-}
-
-bool traverseArray(Recorder& recorder, int slot, int wanted, const Operand& table, Ref position) {
-  const uint64_t seen = recorder.observed(slot + 3).bits;
-  if (seen >= table.seen.table->length || recorder.isWidened(ExitKind::Bounds) || recorder.isWidened(ExitKind::Shape))
-    return false;
-  const vm::Value element = vm::elementAt(table.seen.table, seen);
-  if (element.isNil()) return false;
-  recorder.guard(recorder.builder.compare(Condition::LessU, position, lengthOf(recorder, table.payload)),
-                 ExitKind::Bounds);
-  const Operand value = loadElement(recorder, table, position, element);
-  recorder.guard(recorder.builder.invert(recorder.hasTag(value, Tag::Nil)), ExitKind::Bounds);
-  const Ref next = recorder.add(position, 1);
-  giveEntry(recorder, slot, wanted, next, Operand::integer(next), value);
-  return true;
-}
-
-bool traverse(Recorder& recorder, int slot, int wanted) {
-  const vm::Value& function = recorder.observed(slot);
-  if (function.tag != Tag::Builtin || function.builtin != recorder.global->next_iterator) return false;
-  if (!recorder.observed(slot + 1).isTable() || !recorder.observed(slot + 3).isNil()) return false;
-  if (recorder.observed(slot + 3).integer < 0) return false;
-  recorder.identify(recorder.readTyped(slot));
-  const Operand table = recorder.readTyped(slot + 1);
-  const Ref position = positionIn(recorder, slot + 3);
-  recorder.readTyped(slot + 3);
-  if (traverseArray(recorder, slot, wanted, table, position)) return true;
-  recorder.guard(recorder.compare(Condition::GreaterEqualS, position, 0), ExitKind::Range);
-  const Ref next = recorder.call(dag::kI64, &nextEntryOrNil, {table.payload, position, recorder.scratch(0)}, kLooksUp);
-  const Operand key = recorder.loadValue(recorder.scratch(0), 0, memory::kPrivate, vm::Value::nil());
-  giveEntry(recorder, slot, wanted, next, key,
-            recorder.loadValue(recorder.scratch(1), 0, memory::kPrivate, vm::Value::nil()));
-  return true;
-}
-
 }  // namespace
 
 void recordForPrep(Recorder& recorder, Bytecode code) {
@@ -161,7 +114,7 @@ void recordIteratorPrep(Recorder& recorder, Bytecode code) {
 
 void recordIteratorCall(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
-  if (traverse(recorder, slot, code.c())) return;
+  if (tryTraverse(recorder, slot, code.c())) return;
   if (!recorder.isWidened(ExitKind::Identity) && recorder.observed(slot).tag == Tag::Builtin) {
     recorder.identify(recorder.readTyped(slot));
   }

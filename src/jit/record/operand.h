@@ -45,16 +45,17 @@ constexpr dag::Access kMark{4};
 constexpr dag::Access kShape{5, dag::kField};  // a table's shape, and where its slots are
 constexpr dag::Access kArray{6, dag::kField};  // an array part's kind, place and capacity
 constexpr dag::Access kLength{7};
-constexpr dag::Access kDictionary{8};
-constexpr dag::Access kPrivate{9};  // the compiler's shadows and scratch values
+constexpr dag::Access kDictionary{8};  // all of one but its values; and a metatable that a table holds
+constexpr dag::Access kPrivate{9};     // the compiler's shadows and scratch values
 constexpr dag::Access kThread{10, dag::kField};
 constexpr dag::Access kBytes{11};                  // the elements of a limb.array
 constexpr dag::Access kUserdata{12, dag::kField};  // the rest of a userdata
 constexpr dag::Access kLibrary{13};                // what only library functions change
 constexpr dag::Access kCounter{14};                // and words that are polled
-constexpr dag::AliasClass kFirstElementClass = 15;
-constexpr dag::AliasClass kFirstFieldClass = 19;
-constexpr int kFieldClassCount = 12;
+constexpr dag::Access kEntries{15};                // the values in a dictionary
+constexpr dag::AliasClass kFirstElementClass = 16;
+constexpr dag::AliasClass kFirstFieldClass = 20;
+constexpr int kFieldClassCount = 11;
 
 constexpr dag::Access elements(int array_kind) {
   return {static_cast<dag::AliasClass>(kFirstElementClass + array_kind)};
@@ -69,7 +70,7 @@ constexpr dag::AliasSet setOf(Accesses... accesses) {
 }
 constexpr dag::AliasSet kFields = ((dag::AliasSet{1} << kFieldClassCount) - 1) << kFirstFieldClass;
 constexpr dag::AliasSet kElements = dag::AliasSet{15} << kFirstElementClass;
-constexpr dag::AliasSet kTables = setOf(kMark, kShape, kArray, kLength, kDictionary) | kFields | kElements;
+constexpr dag::AliasSet kTables = setOf(kMark, kShape, kArray, kLength, kDictionary, kEntries) | kFields | kElements;
 constexpr dag::AliasSet kUpvalues = setOf(kStack, kVariable, kBinding, kMark);
 
 }  // namespace memory

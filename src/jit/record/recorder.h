@@ -98,6 +98,9 @@ class Recorder {
   int64_t constantOf(Ref ref) const { return graph[ref].immediate; }
   Ref tagOf(const Operand& value);
   Ref bitsOf(const Operand& value);  // the payload as an i64, boxing it if need be
+  // The two as the arguments of a helper.
+  Ref bitsArgument(const Operand& value);
+  Ref tagArgument(const Operand& value) { return builder.convert(dag::Op::ZeroExtend, dag::kI64, tagOf(value)); }
   Ref hasTag(const Operand& value, Tag tag);
   Ref truthOf(const Operand& value);
   Ref toFloat(const Operand& number);

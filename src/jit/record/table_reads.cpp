@@ -4,8 +4,7 @@
 // trace takes its value as a constant, and is thrown away if the field is ever assigned.
 #include "jit/helpers.h"
 #include "jit/record/instructions.h"
-#include "vm/runtime/dictionary.h"
-#include "vm/runtime/metamethod.h"
+#include "vm/runtime/table_parts.h"
 
 namespace limb::jit {
 
@@ -19,86 +18,62 @@ namespace {
 
 constexpr int kLongestIndexChain = 8;
 
-Ref shapeOf(Recorder& recorder, Ref table) {
-  return recorder.builder.load(dag::kI64, table, offsetof(vm::Table, shape), memory::kShape);
-}
+constexpr dag::Type kValueInRegisters = dag::Type::integer(128);
 
-bool isShapeKnown(Recorder& recorder, const Operand& table) {
-  return recorder.isConstant(
-      recorder.builder.load(dag::kI32, table.payload, offsetof(vm::Table, shape_id), memory::kShape));
-}
-
-Operand fromScratch(Recorder& recorder, const vm::Value& seen) {
-  return recorder.loadSettled(recorder.scratch(0), 0, memory::kPrivate, seen);
+Operand fromRegisters(Recorder& recorder, Ref both, const vm::Value& seen) {
+  dag::Builder& builder = recorder.builder;
+  const Ref tag = builder.convert(Op::Truncate, dag::kI8, builder.binary(Op::Shr, both, recorder.i64(64)));
+  Operand value = Operand::dynamic(tag, builder.convert(Op::Truncate, dag::kI64, both));
+  value.seen = seen;
+  return value;
 }
 
 Operand lookUp(Recorder& recorder, const Operand& table, const Operand& key) {
-  if (key.is(Tag::ShortString)) {
-    recorder.call(dag::kVoid, &getShortString, {table.payload, key.payload, recorder.scratch(0)}, kLooksUp);
-  } else {
-    recorder.call(dag::kVoid, &getAny, {table.payload, recorder.toScratch(0, key)}, kLooksUp);
-  }
-  return fromScratch(recorder, vm::rawGet(table.seen.table, key.seen));
+  const vm::Value seen = vm::rawGet(table.seen.table, key.seen);
+  if (const Ref place = findEntry(recorder, table, key)) return recorder.loadSettled(place, 0, memory::kEntries, seen);
+  const Ref found =
+      key.is(Tag::ShortString)
+          ? recorder.callPure(kValueInRegisters, &getByString, {table.payload, key.payload}, memory::kTables)
+          : recorder.callPure(kValueInRegisters, &getByAnyKey,
+                              {table.payload, recorder.bitsArgument(key), recorder.tagArgument(key)}, memory::kTables);
+  return recorder.settle(fromRegisters(recorder, found, seen));
 }
 
-bool watch(Recorder& recorder, vm::Table* table, vm::String* key) {
-  if (!vm::watchField(recorder.global, table, key)) return false;
-  recorder.depend(table, key);
-  return true;
+void guardNoDictionary(Recorder& recorder, const Operand& table) {
+  recorder.guard(recorder.builder.invert(isDictionary(recorder, table)), ExitKind::Bounds);
 }
 
-Operand readField(Recorder& recorder, const Operand& table, const Operand& key) {
-  vm::Table* real = table.seen.table;
-  vm::String* name = key.seen.string;
-  const vm::Value seen = *vm::findShortString(real, name);
-  const bool is_constant = recorder.isConstant(table);
-  const bool is_worth_watching = real->shape->shape_kind == ShapeKind::Owned || seen.isFunction();
-  if (is_constant && is_worth_watching && watch(recorder, real, name)) return recorder.constant(seen);
-  if (real->shape->shape_kind == ShapeKind::Dictionary || recorder.isWidened(ExitKind::Shape))
-    return lookUp(recorder, table, key);
-  const vm::Shape* shape = guardShape(recorder, table);
-  const bool is_owned = shape->shape_kind == ShapeKind::Owned;
-  if (is_owned && !is_constant) return readField(recorder, recorder.constant(table.seen), key);
-  const int slot = shape->find(name);
-  if (slot < 0) return is_owned ? lookUp(recorder, table, key) : Operand::nil();
-  const Ref slots = recorder.builder.load(dag::kI64, table.payload, offsetof(vm::Table, slots), memory::kShape);
-  return recorder.loadSettled(slots, slot * int64_t{sizeof(vm::Value)}, memory::field(slot), seen);
-}
-
-Operand readElement(Recorder& recorder, const Operand& table, Ref key, int64_t seen_key) {
+Operand readElement(Recorder& recorder, const Operand& table, const Operand& key) {
   const vm::Table* real = table.seen.table;
-  const vm::Value seen = vm::getInteger(real, seen_key);
-  const bool is_dictionary = real->shape->shape_kind == ShapeKind::Dictionary;
-  const bool is_inside = static_cast<uint64_t>(seen_key) - 1 < real->length;
-  if (!recorder.isWidened(ExitKind::Bounds) && !recorder.isWidened(ExitKind::Shape) && (is_inside || !is_dictionary)) {
-    const Ref index = recorder.add(key, -1);
-    const Ref inside = recorder.builder.compare(Condition::LessU, index, lengthOf(recorder, table.payload));
-    if (is_inside) {
-      recorder.guardBounds(inside);
-      return loadElement(recorder, table, index, seen);
-    }
-    recorder.guard(recorder.builder.invert(inside), ExitKind::Bounds);
-    guardNoDictionary(recorder, table);
-    return Operand::nil();
+  if (recorder.isWidened(ExitKind::Bounds) || recorder.isWidened(ExitKind::Shape)) return lookUp(recorder, table, key);
+  const Ref index = recorder.add(key.payload, -1);
+  const Ref inside = recorder.builder.compare(Condition::LessU, index, lengthOf(recorder, table.payload));
+  if (key.seen.bits - 1 < real->length) {
+    recorder.guardBounds(inside);
+    return loadElement(recorder, table, index, vm::getInteger(real, key.seen.integer));
   }
-  recorder.call(dag::kVoid, &getByInteger, {table.payload, key, recorder.scratch(0)}, kLooksUp);
-  return fromScratch(recorder, seen);
+  if (real->shape->shape_kind == ShapeKind::Dictionary) return lookUp(recorder, table, key);
+  recorder.guard(recorder.builder.invert(inside), ExitKind::Bounds);
+  guardNoDictionary(recorder, table);
+  return Operand::nil();
 }
 
 // Follows __index through tables at run time, for a place that meets too many kinds of object.
 bool indexGenerally(Recorder& recorder, const Operand& object, const Operand& key, Operand& result) {
-  vm::Value values[] = {object.seen, key.seen};
-  if (recorder.isWidened(ExitKind::Declined) || !tryIndex(recorder.global, values)) return false;
-  Ref found = kNoRef;
-  if (object.is(Tag::Table) && key.is(Tag::ShortString)) {
-    found = recorder.call(dag::kI8, &tryIndexField,
-                          {recorder.context(), object.payload, key.payload, recorder.scratch(0)}, kFillsCache);
-  } else {
-    recorder.toScratch(1, key);
-    found = recorder.call(dag::kI8, &tryIndex, {recorder.context(), recorder.toScratch(0, object)}, kLooksUp);
-  }
-  recorder.guard(recorder.compare(Condition::NotEqual, found, 0), ExitKind::Declined);
-  result = fromScratch(recorder, values[0]);
+  const ValueInRegisters seen =
+      tryIndex(recorder.global, object.seen.bits, object.seen.tag, key.seen.bits, key.seen.tag);
+  if (recorder.isWidened(ExitKind::Declined) || static_cast<Tag>(seen.tag) == kDeclinedTag) return false;
+  const Ref found =
+      object.is(Tag::Table) && key.is(Tag::ShortString)
+          ? recorder.call(kValueInRegisters, &tryIndexField, {recorder.context(), object.payload, key.payload},
+                          kFillsCache)
+          : recorder.callPure(kValueInRegisters, &tryIndex,
+                              {recorder.context(), recorder.bitsArgument(object), recorder.tagArgument(object),
+                               recorder.bitsArgument(key), recorder.tagArgument(key)},
+                              kIndexable);
+  result = fromRegisters(recorder, found, {static_cast<Tag>(seen.tag), seen.bits});
+  recorder.guard(recorder.builder.invert(recorder.hasTag(result, kDeclinedTag)), ExitKind::Declined);
+  result = recorder.settle(result);
   return true;
 }
 
@@ -132,7 +107,8 @@ void index(Recorder& recorder, Bytecode code, Operand object, const Operand& key
     if (handler.is(Tag::Nil)) break;
     if (handler.seen.isFunction()) {
       if (callByRule(recorder, handler, {object, key}, result)) return finish(result);
-      if (code.opcode() == Opcode::Self) break;
+      if (code.opcode() == Opcode::Self && !code.k()) break;  // the receiver's place may be the key's
+      if (code.opcode() == Opcode::Self) recorder.write(target + 1, receiver);
       return callMetamethod(recorder, handler, {object, key});
     }
     object = handler;
@@ -157,64 +133,66 @@ vm::Shape* guardShape(Recorder& recorder, const Operand& table) {
   return shape;
 }
 
-void guardNoDictionary(Recorder& recorder, const Operand& table) {
-  if (isShapeKnown(recorder, table)) {
-    guardShape(recorder, table);
-    return;
-  }
-  const Ref kind = recorder.builder.load(dag::kI8, shapeOf(recorder, table.payload), offsetof(vm::Shape, shape_kind),
-                                         memory::kConstant);
-  recorder.guard(recorder.compare(Condition::NotEqual, kind, static_cast<int>(ShapeKind::Dictionary)),
-                 ExitKind::Bounds);
+bool isShapeKnown(Recorder& recorder, const Operand& table) {
+  return recorder.isConstant(
+      recorder.builder.load(dag::kI32, table.payload, offsetof(vm::Table, shape_id), memory::kShape));
 }
 
-Ref loadMetatable(Recorder& recorder, const Operand& object) {
-  if (object.is(Tag::Userdata)) {
-    return recorder.builder.load(dag::kI64, object.payload, offsetof(vm::Userdata, metatable), memory::kUserdata);
-  }
-  return recorder.builder.load(dag::kI64, shapeOf(recorder, object.payload), offsetof(vm::Shape, metatable),
-                               memory::kShape);
+Ref shapeOf(Recorder& recorder, const Operand& table) {
+  return recorder.builder.load(dag::kI64, table.payload, offsetof(vm::Table, shape), memory::kShape);
 }
 
-vm::Table* pinMetatable(Recorder& recorder, const Operand& value) {
-  vm::Table* metatable = vm::metatableOf(recorder.global, value.seen);
-  if (value.seen.isBox()) recorder.unbox(value);
-  if (!value.is(Tag::Table) && !value.is(Tag::Userdata)) return metatable;
-  if (value.is(Tag::Table)) {
-    vm::Table* table = value.seen.table;
-    const bool is_owned = table->shape->shape_kind == ShapeKind::Owned;
-    if (is_owned && recorder.isConstant(value) && watch(recorder, table, nullptr)) return metatable;
-    if (isShapeKnown(recorder, value)) return guardShape(recorder, value)->metatable;
-  }
-  // Tables of many shapes share a metatable, or have none.
-  const Ref expected = metatable == nullptr ? recorder.i64(0) : recorder.reference(metatable);
-  recorder.guard(recorder.builder.compare(Condition::Equal, loadMetatable(recorder, value), expected), ExitKind::Shape);
-  return metatable;
+Ref slotsOf(Recorder& recorder, const Operand& table) {
+  return recorder.builder.load(dag::kI64, table.payload, offsetof(vm::Table, slots), memory::kShape);
 }
 
-Operand constantField(Recorder& recorder, vm::Table* table, vm::String* name) {
-  if (watch(recorder, table, name)) return recorder.constant(*vm::findShortString(table, name));
-  const Operand owner = recorder.constant(table);
-  return recorder.typed(readField(recorder, owner, recorder.constant(name)));
+Ref isDictionary(Recorder& recorder, const Operand& table) {
+  if (isShapeKnown(recorder, table))
+    return recorder.builder.constant(dag::kBool, guardShape(recorder, table)->shape_kind == ShapeKind::Dictionary);
+  const Ref kind =
+      recorder.builder.load(dag::kI8, shapeOf(recorder, table), offsetof(vm::Shape, shape_kind), memory::kConstant);
+  return recorder.compare(Condition::Equal, kind, static_cast<int>(ShapeKind::Dictionary));
 }
 
-Operand metamethodIn(Recorder& recorder, vm::Table* metatable, Metamethod event) {
-  if (metatable == nullptr) return Operand::nil();
-  return constantField(recorder, metatable, recorder.global->metamethod_names[static_cast<int>(event)]);
-}
-
-Operand metamethodOf(Recorder& recorder, const Operand& value, Metamethod event) {
-  return metamethodIn(recorder, pinMetatable(recorder, value), event);
-}
-
-bool hasNoMetamethod(Recorder& recorder, const Operand& object, Metamethod event) {
-  if (!vm::findMetamethod(recorder.global, object.seen, event)->isNil()) return false;
-  if (!recorder.isWidened(ExitKind::Shape)) return metamethodOf(recorder, object, event).is(Tag::Nil);
-  const Ref found = recorder.callPure(
-      dag::kI8, &hasMetamethod,
-      {recorder.context(), loadMetatable(recorder, object), recorder.i64(static_cast<int>(event))}, memory::kTables);
-  recorder.guard(recorder.compare(Condition::Equal, found, 0), ExitKind::Declined);
+bool watch(Recorder& recorder, vm::Table* table, vm::String* key) {
+  if (!vm::watchField(recorder.global, table, key)) return false;
+  recorder.depend(table, key);
   return true;
+}
+
+Operand readField(Recorder& recorder, const Operand& table, vm::String* name) {
+  vm::Table* real = table.seen.table;
+  const vm::Value seen = *vm::findShortString(real, name);
+  const bool is_constant = recorder.isConstant(table);
+  const bool is_worth_watching = real->shape->shape_kind == ShapeKind::Owned || seen.isFunction();
+  if (is_constant && is_worth_watching && watch(recorder, real, name)) return recorder.constant(seen);
+  if (real->shape->shape_kind == ShapeKind::Dictionary || recorder.isWidened(ExitKind::Shape))
+    return lookUp(recorder, table, recorder.constant(name));
+  const vm::Shape* shape = guardShape(recorder, table);
+  const bool is_owned = shape->shape_kind == ShapeKind::Owned;
+  if (is_owned && !is_constant) return readField(recorder, recorder.constant(table.seen), name);
+  const int slot = shape->find(name);
+  if (slot < 0) return is_owned ? lookUp(recorder, table, recorder.constant(name)) : Operand::nil();
+  return recorder.loadSettled(slotsOf(recorder, table), slot * int64_t{sizeof(vm::Value)}, memory::field(slot), seen);
+}
+
+Ref findEntry(Recorder& recorder, const Operand& table, const Operand& key) {
+  const vm::Table* real = table.seen.table;
+  const bool is_plain_key =
+      key.isTyped() && key.type > Tag::True && !key.is(Tag::Float) && !vm::isHashedByContents(key.seen);
+  if (!vm::isDictionary(real) || !is_plain_key || recorder.isWidened(ExitKind::Shape)) return kNoRef;
+  if (key.is(Tag::Integer)) {
+    if (key.seen.bits - 1 < real->length || recorder.isWidened(ExitKind::Bounds)) return kNoRef;
+    const Ref index = recorder.add(key.payload, -1);
+    recorder.guard(recorder.builder.compare(Condition::GreaterEqualU, index, lengthOf(recorder, table.payload)),
+                   ExitKind::Bounds);
+  }
+  // Without a metatable there is only one such shape.
+  if (vm::metatableOf(real) == nullptr) guardShape(recorder, table);
+  recorder.guard(isDictionary(recorder, table), ExitKind::Shape);
+  return recorder.callPure(dag::kI64, &findEntryValue,
+                           {slotsOf(recorder, table), key.payload, recorder.tagArgument(key)},
+                           memory::setOf(memory::kDictionary));
 }
 
 Ref lengthOf(Recorder& recorder, Ref table) {
@@ -248,16 +226,19 @@ Operand loadElement(Recorder& recorder, const Operand& table, Ref index, const v
 }
 
 Operand rawRead(Recorder& recorder, const Operand& table, const Operand& key) {
-  if (key.is(Tag::ShortString) && recorder.isConstant(key)) return readField(recorder, table, key);
-  int64_t seen_key = 0;
-  if (isIndexKey(recorder, key, seen_key)) return readElement(recorder, table, exactInteger(recorder, key), seen_key);
-  return lookUp(recorder, table, key);
+  if (key.is(Tag::ShortString) && recorder.isConstant(key)) return readField(recorder, table, key.seen.string);
+  const std::optional<Operand> index = asIndexKey(recorder, key);
+  return index ? readElement(recorder, table, *index) : lookUp(recorder, table, key);
 }
 
-bool isIndexKey(Recorder& recorder, const Operand& key, int64_t& seen_key) {
-  if (key.is(Tag::Float)) return !recorder.isWidened(ExitKind::Range) && vm::floatToInteger(key.seen.number, &seen_key);
-  seen_key = key.seen.integer;
-  return key.is(Tag::Integer);
+std::optional<Operand> asIndexKey(Recorder& recorder, const Operand& key) {
+  if (key.is(Tag::Integer)) return key;
+  int64_t seen = 0;
+  if (!key.is(Tag::Float) || recorder.isWidened(ExitKind::Range) || !vm::floatToInteger(key.seen.number, &seen))
+    return std::nullopt;
+  Operand index = Operand::integer(exactInteger(recorder, key));
+  index.seen = vm::Value::ofInteger(seen);
+  return index;
 }
 
 void recordIndex(Recorder& recorder, Bytecode code) {

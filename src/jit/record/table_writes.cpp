@@ -2,6 +2,7 @@
 #include "jit/helpers.h"
 #include "jit/record/instructions.h"
 #include "vm/runtime/metamethod.h"
+#include "vm/runtime/table_parts.h"
 
 namespace limb::jit {
 
@@ -57,8 +58,11 @@ Ref capacityOf(Recorder& recorder, Ref table) {
   return recorder.loadUnsigned(dag::kI32, table, offsetof(vm::Table, capacity), memory::kArray);
 }
 
+// An array that happens to be full now is seldom so, and only a side trace that starts here need make it grow.
 bool canAppend(Recorder& recorder, const vm::Table* table, const vm::Value& value) {
-  return table->length < table->capacity && suits(table->array_kind, value) && !recorder.isWidened(ExitKind::Shape);
+  const bool will_have_room = table->length > vm::kMaxInlineElements && recorder.steps != 0 && !vm::isDictionary(table);
+  return (table->length < table->capacity || will_have_room) && suits(table->array_kind, value) &&
+         !recorder.isWidened(ExitKind::Shape);
 }
 
 void guardNotNil(Recorder& recorder, Ref address) {
@@ -116,9 +120,12 @@ bool replaceField(Recorder& recorder, const Operand& table, int slot, const Oper
     return true;
   }
   guardShape(recorder, table);
-  if (!hasNoMetamethod(recorder, table, Metamethod::NewIndex)) {
+  // The old value is nearer than a metatable that the table holds.
+  const bool looks_at_old =
+      vm::holdsMetatable(real) && !real->slots[slot].isNil() && !recorder.isWidened(ExitKind::Loaded);
+  if (looks_at_old || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) {
     if (real->slots[slot].isNil()) return false;
-    const Ref slots = recorder.builder.load(dag::kI64, table.payload, offsetof(vm::Table, slots), memory::kShape);
+    const Ref slots = slotsOf(recorder, table);
     const Operand old =
         recorder.loadValue(slots, slot * int64_t{sizeof(vm::Value)}, memory::field(slot), real->slots[slot]);
     recorder.follow(recorder.hasTag(old, Tag::Nil), false, ExitKind::Loaded);
@@ -141,7 +148,7 @@ bool addField(Recorder& recorder, const Operand& table, vm::String* name, const 
   const Ref capacity =
       recorder.builder.load(dag::kI8, table.payload, offsetof(vm::Table, slot_capacity), memory::kShape);
   recorder.guard(recorder.compare(Condition::GreaterU, capacity, slot), ExitKind::Bounds);
-  const Ref slots = recorder.builder.load(dag::kI64, table.payload, offsetof(vm::Table, slots), memory::kShape);
+  const Ref slots = slotsOf(recorder, table);
   recorder.storeValue(slots, slot * int64_t{sizeof(vm::Value)}, value, memory::field(slot));
   storeShape(recorder, table.payload, next);
   return true;
@@ -155,19 +162,40 @@ bool storeField(Recorder& recorder, const Operand& table, vm::String* name, cons
   return !recorder.isWidened(ExitKind::Bounds) && addField(recorder, table, name, value);
 }
 
+void guardStored(Recorder& recorder, Ref stored) {
+  recorder.guard(recorder.compare(Condition::NotEqual, stored, 0), ExitKind::Declined);
+}
+
+bool storeInDictionary(Recorder& recorder, const Operand& table, const Operand& key, const Operand& value) {
+  if (!vm::findMetamethod(recorder.global, table.seen, Metamethod::NewIndex)->isNil()) return false;
+  const Ref place = recorder.isWidened(ExitKind::Declined) ? kNoRef : findEntry(recorder, table, key);
+  if (place == kNoRef || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
+  const bool exists = table.seen.table->dictionary->find(key.type, key.seen.bits) != nullptr;
+  const Ref is_there = recorder.builder.compare(Condition::NotEqual, place, recorder.builder.address(&vm::kAbsent));
+  if (recorder.follow(is_there, exists, ExitKind::Branch)) {
+    recorder.storeValue(place, 0, value, memory::kEntries);
+    recorder.barrier(table.payload, place, value);
+    return true;
+  }
+  guardStored(recorder, recorder.call(dag::kI8, &tryAddEntry,
+                                      {recorder.context(), table.payload, key.payload, recorder.tagArgument(key),
+                                       recorder.bitsArgument(value), recorder.tagArgument(value)},
+                                      kChangesTables));
+  return true;
+}
+
 void storeByHelper(Recorder& recorder, const Operand& table, const Operand& key, const Operand& value, bool is_field) {
   if (recorder.isWidened(ExitKind::Declined)) return recordSlowly(recorder);
-  const Ref stored_value = recorder.toScratch(0, value);
-  Ref stored = kNoRef;
-  if (is_field) {
-    stored = recorder.call(dag::kI8, &tryStoreField, {recorder.context(), table.payload, key.payload, stored_value},
-                           kChangesTables);
-  } else {
-    stored =
-        recorder.call(dag::kI8, &tryStore,
-                      {recorder.context(), table.payload, recorder.toScratch(1, key), stored_value}, kChangesTables);
-  }
-  recorder.guard(recorder.compare(Condition::NotEqual, stored, 0), ExitKind::Declined);
+  const Ref context = recorder.context();
+  const Ref bits = recorder.bitsArgument(value);
+  const Ref tag = recorder.tagArgument(value);
+  guardStored(
+      recorder,
+      is_field
+          ? recorder.call(dag::kI8, &tryStoreField, {context, table.payload, key.payload, bits, tag}, kChangesTables)
+          : recorder.call(dag::kI8, &tryStore,
+                          {context, table.payload, recorder.bitsArgument(key), recorder.tagArgument(key), bits, tag},
+                          kChangesTables));
 }
 
 void storeByMetamethod(Recorder& recorder, const Operand& object, const Operand& key, const Operand& value) {
@@ -232,14 +260,15 @@ void recordNewIndex(Recorder& recorder, Bytecode code) {
     return storeByMetamethod(recorder, object, key, value);
   }
   const bool is_field = code.opcode() == Opcode::SetField || code.opcode() == Opcode::SetTabUp;
-  int64_t seen_key = 0;
+  const std::optional<Operand> index = asIndexKey(recorder, key);
   if (key.is(Tag::ShortString) && recorder.isConstant(key)) {
     const bool may_add = is_field || object.seen.table->shape->find(key.seen.string) >= 0;
     if (may_add && storeField(recorder, object, key.seen.string, value)) return;
-  } else if (isIndexKey(recorder, key, seen_key)) {
-    if (storeInArray(recorder, object, exactInteger(recorder, key), seen_key, value)) return;
+  } else if (index && storeInArray(recorder, object, index->payload, index->seen.integer, value)) {
+    return;
   }
-  storeByHelper(recorder, object, key, value, is_field);
+  if (!storeInDictionary(recorder, object, index.value_or(key), value))
+    storeByHelper(recorder, object, index.value_or(key), value, is_field);
 }
 
 void recordNewTable(Recorder& recorder, Bytecode code) {

@@ -77,6 +77,11 @@ Ref Recorder::bitsOf(const Operand& value) {
   return value.is(Tag::Float) ? builder.convert(Op::Bitcast, dag::kI64, value.payload) : value.payload;
 }
 
+Ref Recorder::bitsArgument(const Operand& value) {
+  const Ref bits = bitsOf(value);
+  return bits != kNoRef ? bits : i64(0);
+}
+
 Ref Recorder::toFloat(const Operand& number) {
   return number.is(Tag::Float) ? number.payload : builder.convert(Op::SignedToFloat, dag::kF64, number.payload);
 }

@@ -92,6 +92,7 @@ class Checker {
     require(table->length == 0 || !elementAt(table, table->length - 1).isNil(), "an array part that ends in nil");
     checkValues(static_cast<Value*>(table->array), referenceElementCount(table));
     if (isDictionary(table)) return checkDictionary(table);
+    if (holdsMetatable(table)) checkReference(metatableOf(table), Tag::Table);
     checkValues(table->slots, table->shape->key_count);
   }
 

@@ -122,7 +122,8 @@ struct Collector {
   LargeHeader young_large;
   LargeHeader old_large;
   LargeHeader unswept_large;
-  Page* spare_pages;  // empty, of the largest size
+  Table* recent_holders[16];  // see trySetFirstMetatable; emptied at each collection
+  Page* spare_pages;          // empty, of the largest size
   size_t spare_bytes;
   void* reserve;  // given back to malloc when it fails
   int sweep_class;

@@ -51,6 +51,7 @@ void finishMarking(Global* global, bool is_young) {
   const bool finalizers_are_due = !is_young || collector->is_generational;
   learnTableSites(global);
   std::fill_n(collector->samples, Collector::kSampleCount, SiteSample{});
+  std::ranges::fill(collector->recent_holders, nullptr);
   markToFixedPoint(global);
   if (finalizers_are_due) clearWeakSpans(collector, kWeakValues);
   markFinalizable(collector, finalizers_are_due);

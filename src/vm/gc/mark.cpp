@@ -119,7 +119,8 @@ class Marker {
   [[gnu::always_inline]] void scanSlice() {
     Span span = collector_->gray_spans.pop();
     Table* table = span.table;
-    if (collector_->gray_spans.count >= kWaitingCount) prefetch(collector_->gray_spans.items[collector_->gray_spans.count - kWaitingCount]);
+    if (collector_->gray_spans.count >= kWaitingCount)
+      prefetch(collector_->gray_spans.items[collector_->gray_spans.count - kWaitingCount]);
     span.end = std::min(span.end, span.in_array ? referenceElementCount(table) : fieldCount(table));
     if (span.begin >= span.end) return;
     if (span.end - span.begin > kSliceLength) {
@@ -147,7 +148,9 @@ class Marker {
     if ((table->mark & kMarkOuterArray) != 0) colour(arrayStorage(table));
     const uint32_t elements = referenceElementCount(table);
     const uint32_t fields = fieldCount(table);
-    const bool may_be_weak = shape->metatable != nullptr && mayHaveMetamethod(shape->metatable, Metamethod::Mode);
+    Table* metatable = metatableOf(table);
+    if (holdsMetatable(table)) mark(metatable);
+    const bool may_be_weak = metatable != nullptr && mayHaveMetamethod(metatable, Metamethod::Mode);
     if (may_be_weak || (elements | fields) >= kSliceLength) [[unlikely]] {
       if (elements != 0) collector_->gray_spans.push({table, 0, elements, true});
       if (fields != 0) collector_->gray_spans.push({table, 0, fields, false});

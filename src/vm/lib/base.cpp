@@ -185,10 +185,7 @@ int fastSetMetatable(lua_State* state, const Value* arguments, int count, Value*
       mayHaveMetamethod(metatable, Metamethod::Gc) || mayHaveMetamethod(metatable, Metamethod::Mode)) {
     return kDeclined;
   }
-  Shape* shape = findTransition(state->global->heap, table->shape, metatable);
-  if (shape == nullptr) return kDeclined;
-  changeShape(state->global, table, shape);
-  return giveObject(results, table);
+  return trySetFirstMetatable(state->global, table, metatable) ? giveObject(results, table) : kDeclined;
 }
 
 int setMetatableFull(lua_State* state) {

@@ -14,6 +14,9 @@ class Compiler {
   // VARARGPREP, for a vararg function). May run compiled code, and so raise. Never called while the thread has a hook.
   virtual Transfer enter(lua_State* state, int32_t* counter) = 0;
 
+  // Takes over a Transfer::Call from C code, of a function with compiler_data. Gives Call to have it interpreted.
+  virtual Transfer call(lua_State* state) = 0;
+
   // The instruction at `state->pc` is about to run, after Transfer::Record. Gives Record to run that one instruction
   // as Lua 5.4 defines it (a test takes its jump along, and arithmetic its MMBIN) and call again; else as `enter`.
   // Hot spots do not count meanwhile. The mode belongs to one activation of the interpreter, which may drop it at will.

@@ -22,7 +22,6 @@ uint32_t bucketCountFor(uint32_t capacity) { return capacity <= kSparseBucketLim
 size_t entriesEnd(size_t count) { return sizeof(Dictionary) + count * sizeof(Entry); }
 size_t sizeFor(uint32_t capacity) { return entriesEnd(capacity) + bucketCountFor(capacity) * sizeof(uint32_t); }
 
-
 [[gnu::noinline]] uint64_t hashContents(const Value key, uint64_t seed) {
   if (key.isBox()) return hashBytes(key.box->words(), key.box->word_count * sizeof(uint64_t), seed);
   String* string = key.string;
@@ -115,7 +114,7 @@ bool tryBecomeDictionary(Write write, Table* table, uint32_t extra) {
   const bool was_owned = old->shape_kind == ShapeKind::Owned;
   if (extra > kLargestCapacity - old->key_count || (was_owned && !endAllWatches(write, table))) return false;
   const uint32_t capacity = capacityFor(old->key_count + extra);
-  Shape* shape = tryDictionaryShape(global, old->metatable);
+  Shape* shape = tryDictionaryShape(global, metatableOf(table));
   auto* dictionary =
       static_cast<Dictionary*>(shape == nullptr ? nullptr : tryNewStorage(global, table, sizeFor(capacity)));
   if (dictionary == nullptr) return false;

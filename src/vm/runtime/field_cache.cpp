@@ -81,6 +81,13 @@ const Value* lookUpInherited(Global* global, Table* metatable, String* key, bool
 }
 
 const Value* lookUpInTable(Global* global, Table* table, String* key) {
+  // Nothing is cached or observed for a metatable that serves one object.
+  for (int step = 0; holdsMetatable(table); ++step) {
+    if (const int slot = table->shape->find(key); slot >= 0 && !table->slots[slot].isNil()) return table->slots + slot;
+    const Value* handler = findMetamethod(global, metatableOf(table), Metamethod::Index);
+    if (!handler->isTable() || step == kLongestChain) return handler->isNil() ? &kNothing : nullptr;
+    table = handler->table;
+  }
   const Shape* shape = table->shape;
   bool is_cached = true;
   if (shape->shape_kind == ShapeKind::Dictionary) {

@@ -3,6 +3,7 @@
 
 #include "lua.h"
 #include "vm/runtime/call.h"
+#include "vm/runtime/compiler.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/list.h"
 
@@ -35,7 +36,7 @@ Transfer startNativeCall(lua_State* state, void* data) {
   if (function->tag != Tag::LuaClosure) return startCall(state, function, link.with(native->link_flags));
   link.withTag(Tag::LuaClosure).with(native->link_flags).storeIn(function);
   state->base = function + 1;
-  return Transfer::Call;
+  return function->closure->prototype->compiler_data != nullptr ? state->global->compiler->call(state) : Transfer::Call;
 }
 
 // Back in the calling C frame, puts the results of the frame that returned in place of its function.
@@ -85,6 +86,7 @@ Transfer startBody(lua_State* state, void* data) {
   Transfer transfer;
   if (LIMB_SET_JUMP(landing->target) == 0) {
     transfer = start(landing->thread, data);
+    if (transfer == Transfer::Return && endsActivation(landing->thread->global->running)) return LUA_OK;
   } else {
     if (landing->arrival == nullptr) return landing->failure.status;
     transfer = landing->arrival(landing->thread->global->running, landing->failure);

@@ -13,6 +13,7 @@ vm_sources += files(
   'hook.cpp',
   'landing.cpp',
   'metamethod.cpp',
+  'metatable.cpp',
   'number.cpp',
   'number_text.cpp',
   'numeric_for.cpp',

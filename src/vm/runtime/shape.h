@@ -3,6 +3,9 @@
 // Tables built the same way share a shape. A table that others depend on (the globals, a library, a class) gets a shape
 // of its own, so that every cached store misses on it and a write to a watched field reaches the slow path.
 // Dictionaries have a shape too, which tells only the metatable.
+//
+// Objects that each have a metatable of their own, as from setmetatable(o, {__index = Class}), would share no shape. So
+// such a table *holds* its metatable, in a slot past those that it may use, and its shape says only that it does.
 #pragma once
 
 #include "vm/runtime/string.h"
@@ -58,7 +61,14 @@ struct Shape : Object {
   String* keyAt(uint32_t slot) const { return key_list->keys()[slot]; }
 };
 
-inline Table* metatableOf(const Table* table) { return table->shape->metatable; }
+// Stands in for the metatable in the shapes of tables that hold theirs. Only its address and its mark mean anything.
+extern const Table kHeldMetatable;
+
+inline bool holdsMetatable(const Table* table) { return table->shape->metatable == &kHeldMetatable; }
+inline Table* metatableOf(const Table* table) {
+  return __builtin_expect(holdsMetatable(table), 0) ? table->slots[table->slot_capacity].table
+                                                    : table->shape->metatable;
+}
 
 // False when the table surely has no field named for the Metamethod.
 template <typename Event>
@@ -95,6 +105,13 @@ Shape* emptyShape(Global* global);
 // memory is short.
 Shape* tryShapeWithKey(Global* global, Shape* shape, String* key);
 Shape* tryShapeWithMetatable(Global* global, Shape* shape, Table* metatable);
+
+// Whether a metatable looks as if it was made for one object. Only speed depends on the answer.
+bool looksSingleUse(const Global* global, const Table* metatable);
+// The shape after one with no metatable, for a table that holds its own. Null when memory is short.
+Shape* tryHoldingShape(Global* global, Shape* shape);
+// Sets the first metatable of a table with a shared shape, which must not be weak. False when memory is short.
+bool trySetFirstMetatable(Global* global, Table* table, Table* metatable);
 
 // Promises that the table's raw field `key`, present or absent, stays as it is until Compiler::invalidate(table, key).
 // A null key watches which metatable the table has. May give the table its own shape. False when no promise can be

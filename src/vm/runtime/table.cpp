@@ -100,19 +100,6 @@ Table* tryNewTable(Global* global, uint32_t array_size, uint32_t field_count) {
   return field_count <= room.slot_count || tryReserveFields(global, table, field_count) ? table : nullptr;
 }
 
-bool tryChangeMetatable(Global* global, Table* table, Table* metatable) {
-  if (metafield(global, metatable, Metamethod::Mode) != nullptr && !tryReserveEntries({global, true}, table, 0)) {
-    return false;
-  }
-  if (table->shape->shape_kind == ShapeKind::Owned) {
-    changeOwnedMetatable(global, table, metatable);
-    return true;
-  }
-  Shape* shape = tryFollowMetatable(global, table->shape, metatable);
-  if (shape != nullptr) changeShape(global, table, shape);
-  return shape != nullptr;
-}
-
 uint64_t nextField(const Table* table, uint64_t index, Value* pair) {
   if (isDictionary(table)) {
     for (Dictionary* dictionary = table->dictionary; index < dictionary->count; index++) {
@@ -145,7 +132,9 @@ int64_t fieldIndex(const Table* table, const Value& key) {
 bool tryReserveSlots(Global* global, Table* table, uint32_t count) {
   const bool is_outer = (table->mark & kMarkOuterSlots) != 0;
   const uint32_t room = is_outer ? fieldStorage(table)->unit_count : table->slot_capacity;
-  if (count <= room) return true;
+  Table* held = holdsMetatable(table) ? metatableOf(table) : nullptr;
+  count += held != nullptr ? 1 : 0;
+  if (count <= (held != nullptr ? table->slot_capacity + 1 : room)) return true;
   const uint32_t capacity = std::max({count, 2 * room, kFirstOuterSlots});
   Storage* storage = tryNewStorage(global, table, sizeof(Storage) + capacity * sizeof(Value));
   if (storage == nullptr) return false;
@@ -155,6 +144,7 @@ bool tryReserveSlots(Global* global, Table* table, uint32_t count) {
   if (is_outer) dropStorage(global, fieldStorage(table));
   table->slots = slots;
   table->slot_capacity = static_cast<uint8_t>(std::min<uint32_t>(capacity, UINT8_MAX));
+  if (held != nullptr) slots[--table->slot_capacity].table = held;
   table->mark |= kMarkOuterSlots;
   return true;
 }
@@ -210,14 +200,6 @@ void setInteger(lua_State* state, Table* table, int64_t key, const Value& value)
 void setField(lua_State* state, Table* table, String* key, const Value& value) {
   if (key->kind != Tag::ShortString) return rawSet(state, table, Value::ofObject(key), value);
   allocateOrRaise(state, [&] { return storeField({state->global, true, true}, table, key, value); });
-}
-
-void setMetatable(lua_State* state, Table* table, Table* metatable) {
-  if (metatableOf(table) != metatable) {
-    allocateOrRaise(state, [=] { return tryChangeMetatable(state->global, table, metatable); });
-  }
-  if (metatable != nullptr && mayHaveMetamethod(metatable, Metamethod::Gc))
-    checkFinalizer(state->global, table, metatable);
 }
 
 uint64_t nextEntry(const Table* table, uint64_t position, Value* pair) {

@@ -15,8 +15,10 @@ void learn(const SiteSample& sample) {
   TableSite* site = sample.site;
   if (site == nullptr) return;
   const Table* table = sample.table;
-  if (const uint32_t keys = table->shape->key_count; keys <= kMaxInlineSlots) {
-    site->slot_count = std::max<uint32_t>(site->slot_count, keys);
+  // The first object of a class may hold its metatable until the second comes.
+  const bool will_hold = holdsMetatable(table) && site->samples_left < kSamplesPerSite - 2;
+  if (const uint32_t slots = table->shape->key_count + (will_hold ? 1 : 0); slots <= kMaxInlineSlots) {
+    site->slot_count = std::max<uint32_t>(site->slot_count, slots);
   }
   if (table->length == 0) return;
   // Any suits every element, so it is never given up.

@@ -126,7 +126,7 @@ bool tryOwnShape(Global* global, Table* table) {
   if (shared->shape_kind == ShapeKind::Owned) return true;
   if ((table->mark & kMarkNeverOwned) != 0) return false;
   if (isDictionary(table)) return tryAdoptDictionary(global, table);
-  Shape* shape = tryNewOwnedShape(global, shared->metatable, shared->key_count);
+  Shape* shape = tryNewOwnedShape(global, metatableOf(table), shared->key_count);
   if (shape == nullptr) return false;
   for (uint32_t slot = 0; slot < shared->key_count; slot++) tryAddOwnedKey(global, shape, shared->keyAt(slot));
   changeShape(global, table, shape);

@@ -1,0 +1,24 @@
+// The few pieces of generated code that all traces share. They are built as graphs, like traces.
+#pragma once
+
+#include <span>
+
+#include "isel/backend.h"
+#include "jit/trace_data.h"
+
+namespace limb::jit {
+
+// What Stubs::enter gives after TraceData::cold_return and cold_call. Anything else is a vm::Transfer.
+constexpr uint64_t kColdReturn = 16;
+constexpr uint64_t kColdCall = 17;
+
+using Routine = void (*)(dag::Builder& builder, TraceData& data, const isel::Stubs& stubs);
+
+struct SharedRoutine {
+  const void* TraceData::*slot;
+  Routine build;
+};
+
+std::span<const SharedRoutine> sharedRoutines();  // each needs only those before it
+
+}  // namespace limb::jit
