@@ -10,7 +10,7 @@ using Catch::Contains;
 TEST_CASE_METHOD(Lua, "arguments are checked") {
   const lua_CFunction check = [](lua_State* state) {
     static const char* const kOptions[] = {"up", "down", nullptr};
-    luaL_checkversion(state);
+    luaL_checkversion_(state, LUA_VERSION_NUM, LUAL_NUMSIZES);
     luaL_checkany(state, 1);
     luaL_checktype(state, 1, LUA_TTABLE);
     const lua_Integer integer = luaL_checkinteger(state, 2) + luaL_optinteger(state, 6, 100);

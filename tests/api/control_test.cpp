@@ -294,3 +294,11 @@ TEST_CASE_METHOD(Lua, "frames and variables are inspected and changed") {
   lua_call(L, 0, 1);
   CHECK(take() == "function 1");
 }
+
+TEST_CASE_METHOD(Lua, "room that a message handler reserved does not keep the stack in overflow") {
+  REQUIRE(lua_checkstack(L, 40));
+  const lua_CFunction handler = [](lua_State* state) { return lua_pushboolean(state, lua_checkstack(state, 30)), 1; };
+  CHECK(
+      run(handler, "local function deep() return 1 + deep() end return select(2, xpcall(deep, f)), xpcall(deep, f)") ==
+      "true false true");
+}

@@ -1,7 +1,7 @@
 // Entering and leaving the common metamethods without the runtime: Lua functions of tables.
 
 metamethod_linked:
-  if (first == nullptr) goto general;
+  if (first == nullptr || state->hook_mask != 0) goto general;
   end = first + 3;
   base = first + 1;
   goto enter_function;

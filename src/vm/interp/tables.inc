@@ -70,7 +70,7 @@ GetElement: {
 
 #define CALL_NEWINDEX(object, key, value)                       \
   first = tryLinkNewIndex(global, base, pc, object, key, value); \
-  if (first == nullptr) goto general;                           \
+  if (first == nullptr || state->hook_mask != 0) goto general;  \
   end = first + 4;                                              \
   base = first + 1;                                             \
   goto enter_function

@@ -68,7 +68,8 @@ hooked:
     handlers = kFast;
     DISPATCH();
   }
-  if (state->hook_shield != 0 || isJumpOfTest(pc)) goto* kFast[pc->plain];
+  if (state->hook_shield != 0 || isJumpOfTest(pc) || pc->plain == static_cast<uint8_t>(Handler::VarargPrep))
+    goto* kFast[pc->plain];
   if (state->hook_mask == LUA_MASKCOUNT && state->hook_countdown > 1 && !state->yielded_in_hook) {
     --state->hook_countdown;
   } else {

@@ -79,6 +79,8 @@ void hookInstruction(lua_State* state) {
   const Prototype* prototype = state->base[-1].closure->prototype;
   Instruction* pc = state->pc;
   const int index = indexOf(prototype, pc);
+  // The RETURN that passes on the results of a tail-called C function is no instruction to Lua.
+  if (index > 0 && Bytecode{prototype->code[index - 1]}.opcode() == Opcode::TailCall) return;
   if (!takesOpenList({prototype->code[index]})) state->top = frameEnd(state->base);
   state->transfer_first = state->transfer_count = 0;
   const bool is_new_line = wants(state, LUA_MASKLINE) && startsLine(prototype, state->traced_pc, pc);
