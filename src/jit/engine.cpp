@@ -21,6 +21,8 @@ namespace {
 
 constexpr int32_t kDormant = 1 << 16;    // the counter of a spot that cannot be compiled for now
 constexpr size_t kMostChildrenLost = 6;  // for the sake of a select
+constexpr int kLongStreak = 10;
+constexpr int kMostDepartures = 3;
 constexpr size_t kMostVersions = 6;
 constexpr size_t kSpareEntries = 1024;
 constexpr size_t kLeastGarbage = size_t{1} << 20;
@@ -141,7 +143,7 @@ Entry& Engine::newEntry(Site& site) {
 
 Entry& Engine::generalEntry(Site& site) {
   for (const auto& entry : site.entries) {
-    if (entry->is_public || !entry->facts.empty() || !entry->shadows.empty()) continue;
+    if (entry->is_public || entry->rank != 0 || !entry->facts.empty() || !entry->shadows.empty()) continue;
     if (entry.get() != recorder_->recordedEntry() || recorder_->required.empty()) return *entry;
   }
   return newEntry(site);
@@ -310,6 +312,30 @@ bool Engine::recordsAgain(Trace& trace, uint32_t exit_index) {
   return true;
 }
 
+// Counts how many passes in a row of a numeric loop have left by this exit.
+void Engine::noteFirstPassExit(const lua_State* state, const Trace& trace, uint32_t number) {
+  const Position& start = trace.entry->site->position;
+  const Flow& flow = profileOf(start.frames.back().prototype).flow;
+  const vm::Bytecode back = flow.at(flow.loopAt(start.pc)->end);
+  const SnapshotLayout& layout = trace.layouts[trace.code.exits[number - trace.first_exit].snapshot_number];
+  const int base = start.frames.back().base - trace.framesOf(layout).back().base;
+  const uint64_t left = back.opcode() == vm::Opcode::ForLoop ? state->base[base + back.a() + 1].bits : 0;
+  streak_ = {number, left, streak_.exit == number && streak_.passes_left == left + 1 ? streak_.length + 1 : 0};
+}
+
+// Whether passes that leave by this exit of the first pass mostly come one after another. The same guard in later
+// passes then seldom fails, or was hoisted.
+bool Engine::isUsualWay(const Trace& trace, uint32_t exit_index) {
+  const std::vector<isel::ExitSite>& sites = trace.code.exits;
+  const Exit* exits = exits_.data() + trace.first_exit;
+  bool is_rare_later = true;
+  for (size_t later = trace.peeled_exits; later < sites.size(); ++later) {
+    if (sites[later].snapshot_number != sites[exit_index].snapshot_number) continue;
+    is_rare_later &= !exits[later].has_side_trace && exits[later].warmth.count <= exits[exit_index].warmth.count / 4;
+  }
+  return (is_rare_later || streak_.length >= kLongStreak) && trace.entry->departures < kMostDepartures;
+}
+
 Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer) {
   Exit& exit = exits_[number];
   Trace& trace = *exit.trace;
@@ -333,12 +359,14 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
     if (transfer == Transfer::Resume) vm::handleInterrupts(state);
     return transfer;
   }
+  if (index < trace.peeled_exits) noteFirstPassExit(state, trace, number);
   if (!policy_.isHot(exit.warmth, Spot::Exit) || !mayRecord()) return transfer;
   bool is_served = exits_[number].has_side_trace;
   if (!whileMemoryLasts([&] { is_served = is_served || recordsAgain(trace, index); }) || is_served) return transfer;
   if (transfer == Transfer::Call && state->base + state->base[-1].closure->prototype->frame_size > state->stack_limit)
     return transfer;
   if (!whileMemoryLasts([&] { recorder_->startAtExit(state, trace, index); })) return transfer;
+  recorder_->trace->seeks_alternative = index < trace.peeled_exits && isUsualWay(trace, index);
   if (transfer == Transfer::Call) vm::prepareFrame(state);
   return Transfer::Record;
 }

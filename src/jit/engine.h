@@ -102,6 +102,8 @@ class Engine final : public vm::Compiler {
   vm::Transfer recordFromInterpreter(lua_State* state, Site& site);
   vm::Transfer run(const void* code, uint64_t params[4]);
   vm::Transfer afterExit(lua_State* state, uint32_t number, vm::Transfer transfer);
+  void noteFirstPassExit(const lua_State* state, const Trace& trace, uint32_t number);
+  bool isUsualWay(const Trace& trace, uint32_t exit_index);
   bool widen(const Trace& trace, uint32_t exit_index);
   bool recordsAgain(Trace& trace, uint32_t exit_index);
   vm::Transfer afterLanding(lua_State* state, Entry& entry, vm::Transfer transfer);
@@ -159,6 +161,12 @@ class Engine final : public vm::Compiler {
   std::unordered_map<vm::Object*, std::vector<Dependent>> dependents_;
 
   uint32_t last_exit_ = kNoExit;
+  struct Streak {
+    uint32_t exit;
+    uint64_t passes_left;
+    int length;
+  };
+  Streak streak_{};
   std::vector<uint64_t> exit_words_;
   Position position_;  // reused, to look sites up without allocating
 };

@@ -32,6 +32,15 @@ void verifyOrAbort(const Trace& trace, const char* stage, const dag::Graph& grap
   std::abort();
 }
 
+uint32_t guardsBeforeLoop(const dag::Graph& graph) {
+  uint32_t guards = 0;
+  for (Ref ref = 0; ref < graph.size(); ++ref) {
+    if (graph[ref].op == dag::Op::LoopHead) return guards;
+    guards += graph[ref].op == dag::Op::Guard ? 1 : 0;
+  }
+  return 0;
+}
+
 // Adds the time since the last lap to a statistic.
 void lap(uint64_t& since, uint64_t& total) {
   const uint64_t now = nanoseconds();
@@ -117,6 +126,7 @@ bool Engine::compile() {
   lap(since, statistics_.legalize_ns);
   show(Stage::Legal, "legal");
 
+  trace.peeled_exits = guardsBeforeLoop(graph);
   std::string listing;
   trace.address = cache_->next();
   trace.first_exit = static_cast<uint32_t>(exits_.size());

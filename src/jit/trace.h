@@ -32,6 +32,10 @@ struct Entry {
   };
   std::vector<Linker> linkers;
   Warmth warmth;
+  // A loop is compiled for one way through it. Passes that keep going another way move on to a second copy, and so on.
+  Entry* alternative = nullptr;
+  uint8_t rank = 0;          // how many copies come before this one; only those lead here
+  uint8_t departures = 0;    // side traces that lead to `alternative`
   bool is_unlinked = false;  // only the interpreter has come here, so its facts may still be replaced
   bool is_public = false;    // `slot` is a field of the VM's, and whoever comes through it knows nothing
 };
@@ -87,7 +91,10 @@ struct Trace {
   Trace* parent = nullptr;
   uint32_t parent_exit = 0;
   std::vector<Trace*> children;
-  uint8_t chain = 0;  // how many of its ancestors in a row failed at the instruction that it starts with
+  Entry* home = nullptr;  // that of its first ancestor
+  bool seeks_alternative = false;
+  uint32_t peeled_exits = 0;  // how many of its exits are in the first pass of its loop, which has code of its own
+  uint8_t chain = 0;          // how many of its ancestors in a row failed at the instruction that it starts with
 
   isel::Code code;
   std::vector<SnapshotLayout> layouts;

@@ -1,4 +1,6 @@
 // Arithmetic, length and concatenation.
+#include <cmath>
+
 #include "jit/helpers.h"
 #include "jit/record/selects.h"
 #include "vm/runtime/operations.h"
@@ -82,10 +84,33 @@ Ref integerArithmetic(Recorder& recorder, Arithmetic operation, Ref left, Ref ri
   return builder.binary(op, left, right);
 }
 
+// The quick case of vm::floatModulo.
+Ref floatModulo(Recorder& recorder, Ref left, Ref right, double seen_left, double seen_right) {
+  const bool is_quick =
+      seen_right > 0 && std::isfinite(seen_right) && std::fabs(seen_left) / seen_right < vm::kLargestQuickQuotient;
+  if (!is_quick || recorder.isWidened(ExitKind::Range))
+    return recorder.callPure(dag::kF64, &vm::floatModulo, {left, right});
+  dag::Builder& builder = recorder.builder;
+  const auto number = [&builder](double value) { return builder.floatConstant(dag::kF64, value); };
+  const auto made_positive = [&](Ref rest) {
+    return builder.select(builder.compare(Condition::LessF, rest, number(0)), builder.binary(Op::FAdd, rest, right),
+                          rest);
+  };
+  const Ref size = builder.unary(Op::FAbs, left);
+  const Ref quotient = builder.unary(Op::Floor, builder.binary(Op::FDiv, size, right));
+  recorder.guard(builder.compare(Condition::GreaterF, right, number(0)), ExitKind::Range);
+  recorder.guard(builder.compare(Condition::LessF, right, number(HUGE_VAL)), ExitKind::Range);
+  recorder.guard(builder.compare(Condition::LessF, quotient, number(vm::kLargestQuickQuotient)), ExitKind::Range);
+  const Ref rest = made_positive(builder.emit(Op::Fma, dag::kF64, builder.unary(Op::FNeg, quotient), right, size));
+  if (seen_left <= 0 || recorder.isWidened(ExitKind::Guess))
+    return made_positive(builder.binary(Op::CopySign, rest, left));
+  recorder.guess(builder.compare(Condition::GreaterF, left, number(0)));
+  return rest;
+}
+
 Ref floatArithmetic(Recorder& recorder, Arithmetic operation, Ref left, Ref right) {
   dag::Builder& builder = recorder.builder;
   if (operation == Arithmetic::Unm) return builder.unary(Op::FNeg, left);
-  if (operation == Arithmetic::Mod) return recorder.callPure(dag::kF64, &vm::floatModulo, {left, right});
   if (operation == Arithmetic::Pow) {
     if (right == builder.floatConstant(dag::kF64, 2)) return builder.binary(Op::FMul, left, left);
     return recorder.callPure(dag::kF64, &vm::floatPower, {left, right});
@@ -134,7 +159,10 @@ std::optional<Operand> numberArithmetic(Recorder& recorder, Arithmetic operation
         integerArithmetic(recorder, operation, first, exactInteger(recorder, right), seen_left, seen_right));
   } else {
     const Ref first = recorder.toFloat(left);
-    result = Operand::number(floatArithmetic(recorder, operation, first, recorder.toFloat(right)));
+    const Ref second = recorder.toFloat(right);
+    result = Operand::number(operation == Arithmetic::Mod
+                                 ? floatModulo(recorder, first, second, vm::floatOf(left.seen), vm::floatOf(right.seen))
+                                 : floatArithmetic(recorder, operation, first, second));
   }
   result.seen = seen;
   return result;

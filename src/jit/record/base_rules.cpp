@@ -23,9 +23,18 @@ bool lacksField(Recorder& recorder, const Operand& metatable, std::string_view n
   return key != nullptr && metafield(recorder, metatable, key).is(Tag::Nil);
 }
 
-bool type(Recorder&, BuiltinCall& call) {
-  call.typed(0);
-  return giveFirstResultSeen(call);
+bool type(Recorder& recorder, BuiltinCall& call) {
+  if (call.loose(0).isTyped() || !recorder.isWidened(ExitKind::Type)) {
+    call.typed(0);
+    return giveFirstResultSeen(call);
+  }
+  dag::Builder& builder = recorder.builder;
+  const Ref entry = builder.binary(dag::Op::Add, builder.address(vm::kTypeOfTag), recorder.tagArgument(call.loose(0)));
+  const Ref offset =
+      builder.binary(dag::Op::Shl, recorder.loadUnsigned(dag::kI8, entry, 0, memory::kConstant), recorder.i64(3));
+  const Ref name = builder.load(dag::kI64, builder.binary(dag::Op::Add, recorder.context(), offset),
+                                offsetof(vm::Global, library.names), memory::kConstant);
+  return call.give(Operand::of(Tag::ShortString, name));
 }
 
 bool assertTrue(Recorder& recorder, BuiltinCall& call) {
@@ -103,9 +112,18 @@ bool toNumber(Recorder&, BuiltinCall& call) {
 }
 
 constexpr NamedRule kRules[] = {
-    {"assert", assertTrue}, {"getmetatable", getMetatable}, {"ipairs", ipairs},     {"ipairs.iterator", nextIndex},
-    {"pairs", pairs},       {"rawequal", rawEqual},         {"rawget", rawGet},     {"rawlen", rawLength},
-    {"select", select},     {"setmetatable", setMetatable}, {"tonumber", toNumber}, {"type", type},
+    {"assert", assertTrue, true},
+    {"getmetatable", getMetatable},
+    {"ipairs", ipairs},
+    {"ipairs.iterator", nextIndex},
+    {"pairs", pairs},
+    {"rawequal", rawEqual},
+    {"rawget", rawGet},
+    {"rawlen", rawLength},
+    {"select", select},
+    {"setmetatable", setMetatable},
+    {"tonumber", toNumber},
+    {"type", type, true},
 };
 
 }  // namespace

@@ -50,7 +50,30 @@ Ref equalsTyped(Recorder& recorder, const Operand& any, const Operand& typed) {
   return recorder.builder.binary(Op::And, same_tag, same_payload);
 }
 
+bool isCharacter(Recorder& recorder, const Operand& text) {
+  return recorder.isConstant(text) && text.seen.string->length == 1 && text.seen.string->data()[0] != '\0';
+}
+
+// A number that has the same order, beside that of a string of one byte. An empty string starts with its ending zero.
+Ref orderOfStart(Recorder& recorder, const Operand& text) {
+  if (isCharacter(recorder, text)) return recorder.i64(static_cast<uint8_t>(text.seen.string->data()[0]) * int64_t{2});
+  dag::Builder& builder = recorder.builder;
+  const Ref first = recorder.loadUnsigned(dag::kI8, text.payload, sizeof(vm::String), memory::kConstant);
+  const Ref goes_on = recorder.compare(Condition::GreaterU, stringLength(recorder, text), 1);
+  return builder.binary(Op::Add, builder.binary(Op::Shl, first, recorder.i64(1)),
+                        builder.convert(Op::ZeroExtend, dag::kI64, goes_on));
+}
+
 Ref compareStrings(Recorder& recorder, const Operand& left, const Operand& right, bool or_equal) {
+  const bool has_character = isCharacter(recorder, left) || isCharacter(recorder, right);
+  if (has_character && vm::collatesByBytes() && !recorder.isWidened(ExitKind::Declined)) {
+    // Only a C function can change the locale, and it may write any memory.
+    const Ref by_bytes = recorder.callPure(dag::kI8, &vm::collatesByBytes, {}, memory::setOf(memory::kUserdata));
+    recorder.guard(recorder.compare(Condition::NotEqual, by_bytes, 0), ExitKind::Declined);
+    const Ref first = orderOfStart(recorder, left);
+    return recorder.builder.compare(or_equal ? Condition::LessEqualU : Condition::LessU, first,
+                                    orderOfStart(recorder, right));
+  }
   const Ref order =
       recorder.callPure(dag::kI32, &vm::compareStrings, {left.payload, right.payload}, memory::setOf(memory::kLibrary));
   return recorder.compare(or_equal ? Condition::LessEqualS : Condition::LessS, order, 0);

@@ -22,17 +22,17 @@ constexpr dag::CallEffects kFastEffects[] = {
     {kEverythingButStacks, kEverythingButStacks},
 };
 
-}  // namespace
-
-BuiltinRule findRule(const vm::Builtin* builtin) {
-  if (const BuiltinRule rule = findNativeRule(builtin)) return rule;
+BuiltinRule findRule(const vm::Builtin* builtin, bool types_vary) {
+  if (const BuiltinRule rule = findNativeRule(builtin)) return types_vary ? nullptr : rule;
   for (const std::span<const NamedRule> rules : {baseRules(), mathRules(), stringRules(), tableRules()}) {
     for (const NamedRule& rule : rules) {
-      if (std::string_view(rule.name) == builtin->name) return rule.rule;
+      if (std::string_view(rule.name) == builtin->name) return types_vary && !rule.takes_any_type ? nullptr : rule.rule;
     }
   }
   return nullptr;
 }
+
+}  // namespace
 
 Ref integerArgument(BuiltinCall& call, int index) {
   return call.seen(index).isNumber() ? exactInteger(call.recorder, call.typed(index)) : kNoRef;
@@ -54,8 +54,8 @@ const vm::Builtin* pinBuiltin(Recorder& recorder, Operand& callee) {
 }
 
 bool recordByRule(BuiltinCall& call) {
-  const BuiltinRule rule = findRule(call.builtin);
-  if (rule != nullptr && !call.recorder.isWidened(ExitKind::Type) && rule(call.recorder, call)) return true;
+  const BuiltinRule rule = findRule(call.builtin, call.recorder.isWidened(ExitKind::Type));
+  if (rule != nullptr && rule(call.recorder, call)) return true;
   call.results.clear();
   return false;
 }

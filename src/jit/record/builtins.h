@@ -38,9 +38,9 @@ using BuiltinRule = bool (*)(Recorder& recorder, BuiltinCall& call);
 struct NamedRule {
   const char* name;
   BuiltinRule rule;
+  bool takes_any_type = false;  // it is worth trying where types vary too much for guards
 };
 
-BuiltinRule findRule(const vm::Builtin* builtin);  // or null
 std::span<const NamedRule> baseRules();
 std::span<const NamedRule> mathRules();
 std::span<const NamedRule> stringRules();

@@ -160,7 +160,8 @@ bool callWithoutFrame(Recorder& recorder, const vm::Builtin* builtin, const Oper
   BuiltinCall call{recorder, builtin, callee, {}, wanted, {}};
   for (int index = first; index < end; ++index) {
     // The tag of a number is tested in memory, so that a float is loaded as one.
-    const bool is_number = recorder.observed(index).isNumber() && recorder.touch(index).is_pristine;
+    const bool is_number =
+        recorder.observed(index).isNumber() && recorder.touch(index).is_pristine && !recorder.isWidened(ExitKind::Type);
     call.arguments.push_back(is_number ? recorder.readTyped(index) : recorder.read(index));
   }
   if (!recordByRule(call)) return first > slot && recordFastCall(call, slot);
@@ -246,8 +247,8 @@ void recordTransfer(Recorder& recorder) {
 }
 
 void recordCallAt(Recorder& recorder, int slot, int argument_count, int wanted) {
-  if (recorder.isWidened(ExitKind::Type) && recorder.observed(slot).tag != Tag::LuaClosure)
-    return recordTransfer(recorder);
+  const bool varies = recorder.isWidened(ExitKind::Type) && !recorder.touch(slot).is_typed;
+  if (varies && recorder.observed(slot).tag != Tag::LuaClosure) return recordTransfer(recorder);
   const Operand callee = recorder.readTyped(slot);
   if (callee.is(Tag::LuaClosure)) return callLua(recorder, slot, callee, argument_count);
   if (callee.seen.isFunction()) return callC(recorder, slot, callee, argument_count, wanted);

@@ -10,6 +10,7 @@ namespace {
 
 // Past this many versions of a site, links go to the one that assumes nothing.
 constexpr size_t kMostVersions = 4;
+constexpr int kMostCopiesOfLoop = 3;
 
 const vm::Value& seenAt(Recorder& recorder, const Destination& destination, int slot) {
   return recorder.observed(destination.shift + slot);
@@ -73,7 +74,9 @@ Entry* findCompiled(Recorder& recorder, const Site& site, int shift, const Entry
   size_t fewest_guards = SIZE_MAX;
   for (const auto& entry : site.entries) {
     const std::vector<Fact>& facts = factsOf(recorder, *entry);
-    if (entry->is_public || !isCompiled(recorder, *entry) || !canEnter(recorder, {entry.get(), shift}, facts)) continue;
+    if (entry->is_public || entry->rank != 0 || !isCompiled(recorder, *entry) ||
+        !canEnter(recorder, {entry.get(), shift}, facts))
+      continue;
     const auto is_taken = [&entry](const ShadowSlot& shadow) {
       return std::ranges::count(entry->shadows, shadow) != 0;
     };
@@ -88,6 +91,25 @@ Entry* findCompiled(Recorder& recorder, const Site& site, int shift, const Entry
   return best;
 }
 
+// The copy of a loop that the trace came from, or the next one if that suits the trace's own way better.
+Entry* findCopy(Recorder& recorder, Site& site, int shift, const Entry& offer) {
+  Entry* copy = recorder.trace->home;
+  if (copy->site != &site || (copy->rank == 0 && !recorder.trace->seeks_alternative)) return nullptr;
+  if (recorder.trace->seeks_alternative) {
+    if (copy->rank + 1 == kMostCopiesOfLoop) return nullptr;
+    if (copy->alternative == nullptr) {
+      copy->alternative = &recorder.engine.newEntry(site);
+      copy->alternative->rank = copy->rank + 1;
+      copy->alternative->facts = offer.facts;
+      copy->alternative->shadows = offer.shadows;
+    }
+    ++copy->departures;
+    copy = copy->alternative;
+  }
+  const bool fits = copy->shadows == offer.shadows && canEnter(recorder, {copy, shift}, factsOf(recorder, *copy));
+  return fits ? copy : nullptr;
+}
+
 Entry* chooseVersion(Recorder& recorder, Site& site, int shift, int end) {
   const bool is_running = site.position.phase == Phase::Running;
   const bool may_guard = !recorder.isWidened(ExitKind::Type) && recorder.sequel != Sequel::Retry;
@@ -95,14 +117,18 @@ Entry* chooseVersion(Recorder& recorder, Site& site, int shift, int end) {
   if (loop != nullptr && may_guard) typeCarriedSlots(recorder, *loop);
   Entry offer;
   describe(recorder, shift, end, is_running, offer);
+  if (Entry* entry = loop != nullptr && may_guard ? findCopy(recorder, site, shift, offer) : nullptr) return entry;
   if (Entry* entry = findCompiled(recorder, site, shift, offer, may_guard)) return entry;
   for (const auto& entry : site.entries) {
-    if (entry->is_public || isCompiled(recorder, *entry) || entry->shadows != offer.shadows) continue;
+    if (entry->is_public || entry->rank != 0 || isCompiled(recorder, *entry) || entry->shadows != offer.shadows)
+      continue;
     keepCommonFacts(entry->facts, offer.facts);
     return entry.get();
   }
   const size_t most = offer.shadows.empty() ? kMostVersions : 4 * kMostVersions;
-  if (site.entries.size() >= most) return &recorder.engine.generalEntry(site);
+  if (static_cast<size_t>(std::ranges::count_if(site.entries, [](const auto& entry) { return entry->rank == 0; })) >=
+      most)
+    return &recorder.engine.generalEntry(site);
   Entry& entry = recorder.engine.newEntry(site);
   entry.facts = std::move(offer.facts);
   entry.shadows = std::move(offer.shadows);

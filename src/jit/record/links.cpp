@@ -24,6 +24,7 @@ constexpr size_t kDeepestInlining = 12;
 constexpr int kHighestInlinedSlot = 600;
 constexpr int kMostInlinedTailCalls = 3;
 constexpr int kLargestInlined = 80;
+constexpr int kLargestInlinedInItself = 32;
 constexpr int kLargestInlinedForValues = 600;  // where a call would box its arguments
 constexpr int kMostUnrolledPasses = 8;
 constexpr int kMostUnrolledInstructions = 400;
@@ -152,8 +153,9 @@ bool staysInlined(Recorder& recorder) {
   if (recorder.frames.size() == 1 || recorder.frames.size() > kDeepestInlining || frame.base > kHighestInlinedSlot)
     return false;
   if (frame.tail_calls > kMostInlinedTailCalls || recorder.graph.size() > kMostNodes / 2) return false;
-  if (std::ranges::count(recorder.frames, frame.prototype, &InlineFrame::prototype) > 1) return false;
   const int size = frame.prototype->code.size;
+  const auto copies = std::ranges::count(recorder.frames, frame.prototype, &InlineFrame::prototype);
+  if (copies > (size <= kLargestInlinedInItself ? 2 : 1)) return false;
   return size <= kLargestInlined || (size <= kLargestInlinedForValues && hasUnboxed(recorder, frame.called));
 }
 
@@ -171,6 +173,7 @@ bool missedOwnLoop(Recorder& recorder) {
 }
 
 bool stopsAtJoin(Recorder& recorder) {
+  if (recorder.trace->seeks_alternative) return false;
   const Opcode opcode = recorder.flow().at(recorder.pc).opcode();
   const bool is_last =
       opcode == Opcode::ForLoop || opcode == Opcode::Jmp || (opcode >= Opcode::Return && opcode <= Opcode::Return1);

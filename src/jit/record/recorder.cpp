@@ -42,7 +42,7 @@ void Recorder::enterFrame(int first_pc) {
 void Recorder::startAtEntry(lua_State* thread, Entry& start) {
   reset(thread);
   const Position& position = start.site->position;
-  trace->entry = &start;
+  trace->entry = trace->home = &start;
   frames = position.frames;
   checked_top = 0;
   for (const InlineFrame& each : frames) {
@@ -86,6 +86,7 @@ void Recorder::startAtExit(lua_State* thread, Trace& parent, uint32_t exit_index
   const SnapshotLayout& layout = parent.layouts[site.snapshot_number];
   const auto kind = static_cast<ExitKind>(site.client_number);
   trace->parent = &parent;
+  trace->home = parent.home;
   trace->parent_exit = exit_index;
   frames.assign(parent.framesOf(layout).begin(), parent.framesOf(layout).end());
   enterFrame(layout.pc);

@@ -217,7 +217,11 @@ Operand loadElement(Recorder& recorder, const Operand& table, Ref index, const v
   Operand value;
   if (kind == ArrayKind::Boolean) {
     const Ref tag = recorder.builder.load(dag::kI8, address, 0, access);
-    value = Operand::boolean(recorder.compare(Condition::Equal, tag, static_cast<int>(Tag::True)));
+    value = Operand::dynamic(tag, recorder.i64(0));
+    if (!seen.isNil() && !recorder.isWidened(ExitKind::Loaded)) {
+      recorder.follow(recorder.hasTag(value, Tag::Nil), false, ExitKind::Loaded);
+      value = Operand::boolean(recorder.hasTag(value, Tag::True));
+    }
   } else {
     value = Operand::of(seen.tag, recorder.builder.load(seen.isFloat() ? dag::kF64 : dag::kI64, address, 0, access));
   }

@@ -65,24 +65,29 @@ bool canAppend(Recorder& recorder, const vm::Table* table, const vm::Value& valu
          !recorder.isWidened(ExitKind::Shape);
 }
 
-void guardNotNil(Recorder& recorder, Ref address) {
-  const Ref tag = recorder.builder.load(dag::kI8, address, offsetof(vm::Value, tag), memory::elements(0));
+void guardNotHole(Recorder& recorder, ArrayKind kind, Ref address) {
+  if (!vm::mayHaveHoles(kind)) return;
+  const Ref tag = recorder.builder.load(dag::kI8, address, kind == ArrayKind::Any ? offsetof(vm::Value, tag) : 0,
+                                        memory::elements(static_cast<int>(kind)));
   recorder.guard(recorder.compare(Condition::NotEqual, tag, static_cast<int>(Tag::Nil)), ExitKind::Bounds);
 }
 
 bool replaceElement(Recorder& recorder, const Operand& table, Ref index, uint64_t seen_index, const Operand& value) {
   const vm::Table* real = table.seen.table;
-  const bool is_hole = vm::elementAt(real, seen_index).isNil();
-  const bool makes_hole = value.is(Tag::Nil) && real->array_kind == ArrayKind::Any;
-  if (!makes_hole && !suits(real->array_kind, value.seen)) return false;
-  if (is_hole && !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
+  const ArrayKind kind = real->array_kind;
+  const bool makes_hole = value.is(Tag::Nil) && vm::mayHaveHoles(kind);
+  if (!makes_hole && !suits(kind, value.seen)) return false;
+  // Only __newindex cares whether it is a hole. A guard on the metatable can leave a loop, and reads no element.
+  const bool may_be_hole =
+      vm::elementAt(real, seen_index).isNil() || (vm::mayHaveHoles(kind) && vm::metatableOf(real) == nullptr);
+  if (may_be_hole && !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
   const Ref length = lengthOf(recorder, table.payload);
   recorder.guardBounds(recorder.builder.compare(Condition::LessU, index, length));
   if (makes_hole)
     recorder.guard(recorder.builder.compare(Condition::NotEqual, recorder.add(index, 1), length), ExitKind::Bounds);
   const Ref address = elementAddress(recorder, table, index);
-  if (real->array_kind == ArrayKind::Any && !is_hole) guardNotNil(recorder, address);
-  storeElement(recorder, table, address, makes_hole ? value : guardSuits(recorder, real->array_kind, value));
+  if (!may_be_hole) guardNotHole(recorder, kind, address);
+  storeElement(recorder, table, address, makes_hole ? value : guardSuits(recorder, kind, value));
   return true;
 }
 
@@ -245,7 +250,7 @@ bool tryRemoveLast(Recorder& recorder, const Operand& table) {
   // The new last element must not be a hole. With one element, this looks at that one, which is none.
   const Ref before = builder.binary(Op::MaxS, recorder.add(shorter, -1), recorder.i64(0));
   const Ref address = elementAddress(recorder, table, before);
-  if (real->array_kind == ArrayKind::Any) guardNotNil(recorder, address);
+  guardNotHole(recorder, real->array_kind, address);
   storeLength(recorder, table.payload, shorter);
   return true;
 }

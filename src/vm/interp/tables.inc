@@ -40,8 +40,8 @@ Self: {
         *RA = *element;                                                          \
         NEXT(1);                                                                 \
       }                                                                          \
-    } else {                                                                     \
-      *RA = elementAt(table, index);                                             \
+    } else if (const Value element = elementAt(table, index); !element.isNil()) { \
+      *RA = element;                                                             \
       NEXT(1);                                                                   \
     }                                                                            \
   }

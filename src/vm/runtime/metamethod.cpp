@@ -20,16 +20,15 @@ static_assert(std::size(kMetamethodNames) == static_cast<size_t>(Metamethod::Cou
 constexpr const char* kTypeNames[] = {"no value", "nil",   "boolean",  "userdata", "number",
                                       "string",   "table", "function", "userdata", "thread"};
 
-constexpr int8_t kTypeOfTag[] = {
+}  // namespace
+
+const int8_t kTypeOfTag[] = {
     LUA_TNIL,      LUA_TBOOLEAN,  LUA_TBOOLEAN, LUA_TNUMBER,   LUA_TNUMBER,   LUA_TLIGHTUSERDATA,
     LUA_TFUNCTION, LUA_TFUNCTION, LUA_TSTRING,  LUA_TSTRING,   LUA_TTABLE,    LUA_TFUNCTION,
     LUA_TFUNCTION, LUA_TUSERDATA, LUA_TTHREAD,  LUA_TUSERDATA, LUA_TUSERDATA,
 };
 static_assert(std::size(kTypeOfTag) == static_cast<size_t>(Tag::Vector) + 1);
 
-}  // namespace
-
-int typeOf(Tag tag) { return kTypeOfTag[static_cast<int>(tag)]; }
 const char* typeName(int type) { return kTypeNames[type + 1]; }
 const char* metamethodName(Metamethod event) { return kMetamethodNames[static_cast<int>(event)]; }
 

@@ -5,8 +5,9 @@
 
 namespace limb::vm {
 
-int typeOf(Tag tag);             // a LUA_T* type
-const char* typeName(int type);  // also of LUA_TNONE
+extern const int8_t kTypeOfTag[];
+inline int typeOf(Tag tag) { return kTypeOfTag[static_cast<int>(tag)]; }  // a LUA_T* type
+const char* typeName(int type);                                           // also of LUA_TNONE
 // The name for error messages: the metatable's __name if that is a string.
 const char* displayTypeName(Global* global, const Value& value);
 

@@ -1,6 +1,7 @@
 // Arithmetic on numbers of either kind, exact comparison, and coercion.
 #include "vm/runtime/number.h"
 
+#include <cfloat>
 #include <cmath>
 #include <compare>
 
@@ -63,7 +64,12 @@ std::partial_ordering compare(const Value& left, const Value& right) {
 }  // namespace
 
 double floatModulo(double left, double right) {
-  const double remainder = std::fmod(left, right);
+  // fmod takes a step for each bit of the quotient. This is exact too, while the quotient is at most one too large.
+  const double size = std::fabs(left);
+  const double quotient = std::floor(size / right);
+  const bool is_short = right > 0 && right <= DBL_MAX && quotient < kLargestQuickQuotient;
+  const double rest = std::fma(-quotient, right, size);
+  const double remainder = is_short ? std::copysign(rest < 0 ? rest + right : rest, left) : std::fmod(left, right);
   return (remainder > 0 && right < 0) || (remainder < 0 && right > 0) ? remainder + right : remainder;
 }
 

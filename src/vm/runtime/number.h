@@ -35,6 +35,7 @@ inline int64_t shiftRight(int64_t value, int64_t count) {
   return shiftLeft(value, static_cast<int64_t>(0 - static_cast<uint64_t>(count)));
 }
 
+constexpr double kLargestQuickQuotient = 0x1p52;
 double floatModulo(double left, double right);
 double floatPower(double base, double exponent);
 

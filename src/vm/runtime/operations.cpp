@@ -1,6 +1,8 @@
 // Indexing, arithmetic, length and comparison.
 #include "vm/runtime/operations.h"
 
+#include <langinfo.h>
+
 #include <cstring>
 
 #include "vm/runtime/call.h"
@@ -152,8 +154,13 @@ bool rawEqual(const Value& left, const Value& right) {
   return left.isBox() && equalBoxes(left.box, right.box);
 }
 
+bool collatesByBytes() {
+  return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(nl_langinfo(_NL_COLLATE_NRULES))) == 0;
+}
+
 // strcoll stops at a zero byte, so the strings are compared piece by piece.
 int compareStrings(const String* left, const String* right) {
+  if (collatesByBytes()) return left->view().compare(right->view());
   const char* first = left->data();
   const char* second = right->data();
   for (;;) {

@@ -55,6 +55,7 @@ bool rawEqual(const Value& left, const Value& right);
 bool equalNative(const Value& left, const Value& right);
 
 // Negative, zero or positive, by the locale's collation.
+bool collatesByBytes();  // whether the locale has no rules for the order of strings
 int compareStrings(const String* left, const String* right);
 
 String* numberToString(lua_State* state, const Value& number);

@@ -2,7 +2,7 @@
 //
 // Invariants that the interpreter and compiled code rely on:
 // - Keys 1..length are in the array part, and `length` is a border: it is what `#` gives.
-// - Only an Any array has holes, and its last element is not nil.
+// - Only an Any or a Boolean array has holes, and its last element is not nil.
 // - A shaped table has no keys outside its array part but the short strings of its shape.
 // - While length < capacity, key length + 1 is appended by storing an element of the array's kind and counting it.
 // - Storing nil in a slot changes neither the shape nor the order.
@@ -16,8 +16,10 @@ struct Global;
 struct Shape;
 struct Dictionary;
 
-// Elements are Values, int64_t, double, or one byte holding Tag::False or Tag::True. With length 0 the kind is a guess.
+// Elements are Values, int64_t, double, or one byte holding a tag up to Tag::True. With length 0 the kind is a guess.
 enum class ArrayKind : uint8_t { Any, Integer, Float, Boolean };
+
+constexpr bool mayHaveHoles(ArrayKind kind) { return kind == ArrayKind::Any || kind == ArrayKind::Boolean; }
 
 // Slots and then elements may follow the struct in the same cell; `slots` and `array` point there until they outgrow
 // it.

@@ -120,11 +120,25 @@ void takeOverEntries(Global* global, Table* table, uint32_t end) {
   if (removed_count != 0) tidyDictionary(global, table, removed_count);
 }
 
+// Whether the keys up to `end` are like those of a set or a sieve.
+bool hasOnlyBooleans(const Table* table, uint32_t end) {
+  if (table->length != 0 && table->array_kind != ArrayKind::Boolean) return false;
+  for (uint64_t key = table->length + uint64_t{1}; key <= end; key++) {
+    const Entry* entry = findIndexEntry(table, key);
+    if (entry != nullptr && entry->value_tag > Tag::True) return false;
+  }
+  return true;
+}
+
 // Stores a value past the end and lengthens the array part to `end`, a key that is present or is `key`, or further.
 bool tryExtend(Global* global, Table* table, uint32_t key, const Value& value, uint32_t end) {
   const uint32_t length = table->length;
   ArrayKind kind = ArrayKind::Any;
-  if (end == length + 1) kind = length == 0 ? kindOf(value) : join(kindToGrowWith(table), value);
+  if (end == length + 1) {
+    kind = length == 0 ? kindOf(value) : join(kindToGrowWith(table), value);
+  } else if (kindOf(value) == ArrayKind::Boolean && hasOnlyBooleans(table, end)) {
+    kind = ArrayKind::Boolean;
+  }
   for (; hasPresentEntry(table, end + uint64_t{1}); end++) kind = join(kind, *findIndexEntry(table, end + 1)->value());
   if (!tryGrow(global, table, kind, end)) return false;
   if (end == length + 1 && !hasIndexKeys(table)) {
@@ -139,9 +153,9 @@ bool tryExtend(Global* global, Table* table, uint32_t key, const Value& value, u
 }
 
 uint32_t countElements(const Table* table, uint32_t enough) {
-  if (table->array_kind != ArrayKind::Any) return table->length;
+  if (!mayHaveHoles(table->array_kind)) return table->length;
   uint32_t count = 0;
-  for (uint32_t index = table->length; index-- > 0 && count < enough;) count += valuesOf(table)[index].isNil() ? 0 : 1;
+  for (uint32_t index = table->length; index-- > 0 && count < enough;) count += elementAt(table, index).isNil() ? 0 : 1;
   return count;
 }
 
@@ -154,12 +168,12 @@ bool isNearlyAllHoles(const Table* table) {
 bool tryEvictElements(Write write, Table* table) {
   if (!tryReserveEntries(write, table, countElements(table, UINT32_MAX) + 1)) return false;
   const uint32_t length = table->length;
-  const Value* values = valuesOf(table);
-  table->length = std::find_if(values, values + length, [](const Value& value) { return value.isNil(); }) - values;
+  for (table->length = 0; !elementAt(table, table->length).isNil();) table->length++;
   for (uint32_t index = table->length; index < length; index++) {
-    if (!values[index].isNil()) addEntry(write, table, Value::ofInteger(index + 1), values[index]);
+    const Value element = elementAt(table, index);
+    if (!element.isNil()) addEntry(write, table, Value::ofInteger(index + 1), element);
   }
-  tryMoveElements(write.global, table, ArrayKind::Any, std::bit_ceil(table->length));
+  tryMoveElements(write.global, table, table->array_kind, std::bit_ceil(table->length));
   updateCapacity(table);
   return true;
 }
@@ -217,6 +231,10 @@ bool storeWithinArray(Global* global, Table* table, uint32_t index, const Value&
   if (value.isNil() && index + 1 == table->length) {
     table->length--;
     trimArray(table);
+    return true;
+  }
+  if (value.isNil() && table->array_kind == ArrayKind::Boolean) {
+    putElement(table->array, ArrayKind::Boolean, index, value);
     return true;
   }
   if (table->array_kind != ArrayKind::Any && !tryMoveElements(global, table, ArrayKind::Any, roomOf(table)))
@@ -287,8 +305,7 @@ bool tryAppendList(Global* global, Table* table, const Value* values, uint32_t c
 }  // namespace
 
 void trimArray(Table* table) {
-  if (table->array_kind != ArrayKind::Any) return;
-  while (table->length != 0 && valuesOf(table)[table->length - 1].isNil()) table->length--;
+  while (table->length != 0 && elementAt(table, table->length - 1).isNil()) table->length--;
 }
 
 void updateCapacity(Table* table) {

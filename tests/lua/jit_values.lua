@@ -1,0 +1,86 @@
+-- Numbers, strings and arrays that stop being what a hot loop took them for.
+local N = 400
+
+do -- float modulo: signs, zeros, huge quotients, and quotients that round up
+  local sizes = { 0.0, 5e-324, 0.1, 0.3, 1, 2.5, 3, 2 ^ 52 - 0.5, 2 ^ 53, 1e17, 1e308, math.huge, 0 / 0 }
+  local function expected(a, b)
+    local rest = math.fmod(a, b)
+    return rest ~= 0 and (rest < 0) ~= (b < 0) and rest + b or rest
+  end
+  local checked = 0
+  local function check(a, b)
+    local actual, wanted = a % b, expected(a, b)
+    assert(actual == wanted and 1 / actual == 1 / wanted or actual ~= actual and wanted ~= wanted, a .. " % " .. b)
+    checked = checked + 1
+  end
+  for i = 1, 4 * N do check(i * 0.1, 0.1 + i % 3 * 0.2) end
+  for _, a in ipairs(sizes) do
+    for _, b in ipairs(sizes) do
+      for sign = 0, 3 do check(a * (sign & 1 == 0 and 1.0 or -1.0), b * (sign < 2 and 1.0 or -1.0)) end
+    end
+  end
+  print("modulo", checked)
+end
+
+do -- the order of a string and a character
+  local texts, sum = { "5", "0", "9", "", "9a", "0\0", "\0", "/z", ":", "\255", ("5"):rep(60) }, 0
+  for i = 1, N do
+    local text = texts[i < 200 and 1 or i % #texts + 1]
+    sum = sum * 3 % 1000003 + (text >= "0" and 1 or 0) + (text <= "9" and 2 or 0) + ("9" < text and 4 or 0)
+    sum = sum + (text < "\255" and 8 or 0) + (text > "\0" and 16 or 0)
+  end
+  print("order", sum)
+end
+
+do -- the types of too many kinds of value
+  local values = { 1, 2.5, "s", ("s"):rep(50), true, false, {}, print, function() end, io.stdout, coroutine.running() }
+  local counts = setmetatable({}, { __index = function() return 0 end })
+  for i = 1, 8 * N do
+    local name = type(values[i * 7 % 13 + 1])
+    counts[name] = counts[name] + 1
+  end
+  print("types", counts.number, counts.string, counts.boolean, counts["function"], counts.userdata, counts["nil"])
+end
+
+do -- booleans with holes, which later meet metamethods and other types
+  local set, sum, added = {}, 0, 0
+  for i = 2, 200 do set[i] = i % 3 == 0 end
+  for i = 1, 4 * N do
+    local key = i * 37 % 199 + 1
+    local member = set[key]
+    sum = sum + (member == nil and 1 or member == false and 2 or member == true and 3 or 4)
+    if i % 5 == 0 then set[key] = nil else set[key] = not member end
+    if i == 600 then setmetatable(set, { __index = function() return 0 end }) end
+    if i == 900 then getmetatable(set).__newindex = function() added = added + 1 end end
+    if i == 1300 then rawset(set, 7, "seven") end
+  end
+  for key in pairs(set) do sum = sum + key end
+  local queue = {}
+  for i = 1, 10 * N do queue[i], queue[i - 3] = true, nil end
+  for key in pairs(queue) do sum = sum + key end
+  local stack = { true, true, true, true }
+  for _ = 1, N do
+    stack[2], stack[3] = nil, nil
+    stack[4] = nil
+    sum = sum + #stack
+    stack[2], stack[3], stack[4] = true, false, true
+  end
+  print("sets", sum, added)
+end
+
+do -- one loop, in phases that each go their own way
+  local function total(list, limit)
+    local sum = 0
+    for i = 1, #list do
+      if i > limit then sum = sum + #tostring(list[i]) elseif list[i] then sum = sum + 1 end
+    end
+    return sum
+  end
+  local makers, sum = { math.abs, function(i) return i / 2 end, tostring, function(i) return i % 2 == 0 end }, 0
+  for round = 1, 24 do
+    local list = {}
+    for i = 1, N do list[i] = makers[round % #makers + 1](i) end
+    sum = sum + total(list, round * 97 % N)
+  end
+  print("phases", sum)
+end
