@@ -14,7 +14,7 @@ includes = [public_includes, include_directories('src')]
 asmjit = declare_dependency(dependencies: cpp.find_library('asmjit'), compile_args: '-DASMJIT_STATIC')
 xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 
-system_libraries = [cpp.find_library('m'), dependency('dl')]
+system_libraries = [cpp.find_library('m'), dependency('dl'), dependency('threads')]
 
 subdir('src')
 

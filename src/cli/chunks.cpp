@@ -1,8 +1,12 @@
 // Protected calls. The first Ctrl-C during one raises an error through a hook, and a second ends the process.
 #include "cli/chunks.h"
 
+#include <limb.h>
+
 #include <csignal>
 #include <cstdio>
+
+#include "cli/deadline.h"
 
 namespace limb::cli {
 namespace {
@@ -53,6 +57,13 @@ int callChunk(lua_State* state, int argument_count, int result_count) {
 bool succeeded(lua_State* state, int status, const char* program) {
   if (status == LUA_OK) return true;
   const char* message = lua_tostring(state, -1);
+  if (limb_stopped(state) == LIMB_OUTOFTIME) ignoreDeadline();
+  char shortage[96];
+  if (const size_t limit = limb_maxmemory(state); status == LUA_ERRMEM && limit != 0) {
+    std::snprintf(shortage, sizeof shortage, "not enough memory (the script ran out of memory at its limit of %gM)",
+                  static_cast<double>(limit) / (1 << 20));
+    message = shortage;
+  }
   printError(program, message != nullptr ? message : "(error message not a string)");
   lua_pop(state, 1);
   return false;

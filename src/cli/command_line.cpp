@@ -62,6 +62,10 @@ const char* optionSummary() {
          "  --cpu=v1|v2|v3|v4  the highest x86-64 level to use\n"
          "  --stats[=json]     print the compiler's statistics at exit\n"
          "  --dump=STAGES      print each trace at these stages: trace,dag,legal,asm\n"
+         "  --profile[=FILE]   print where the time goes; write a flame graph to FILE.svg, or folded stacks to FILE\n"
+         "  --perf-map         name compiled code for Linux perf\n"
+         "  --max-memory=SIZE  limit the script's memory, as in 64M\n"
+         "  --timeout=SECONDS  stop the script after this long, as in 2.5\n"
          "  --help             print this text\n"
          "  --                 end the options\n"
          "  -                  end the options and run standard input\n";

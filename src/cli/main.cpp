@@ -8,6 +8,7 @@
 
 #include "cli/chunks.h"
 #include "cli/command_line.h"
+#include "cli/deadline.h"
 #include "cli/prompt.h"
 
 namespace limb::cli {
@@ -30,6 +31,7 @@ class Command {
 
   bool run() {
     if (!applyLongOptions()) return false;
+    watchDeadline(state_, line_.program());
     if (line_.shows_version) printVersion();
     openLibraries();
     if (!line_.ignores_environment && !runInitialization()) return false;
@@ -49,7 +51,7 @@ class Command {
     for (Option option; line_.nextOption(index, option);) {
       if (option.letter != '-' || std::strcmp(option.value, "--version") == 0) continue;
       if (const char* problem = limb_setoption(state_, option.value)) {
-        printError(line_.program(), problem);
+        std::fprintf(stderr, "%s: bad option '%s': %s\n", line_.program(), option.value, problem);
         return false;
       }
     }

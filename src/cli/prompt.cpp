@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "cli/chunks.h"
+#include "cli/deadline.h"
 
 namespace limb::cli {
 namespace {
@@ -55,6 +56,7 @@ class LineReader {
     }
     if (line[length - 1] == '\n') line[length - 1] = '\0';
     if (!is_terminal_) std::puts(line);
+    std::fflush(stdout);
     return line;
   }
 
@@ -105,14 +107,18 @@ void printResults(lua_State* state) {
 
 void runPrompt(lua_State* state) {
   const LineReader reader;
+  pauseDeadline(state);
   for (lua_settop(state, 0); reader.pushLine(state, "_PROMPT", "> "); lua_settop(state, 0)) {
     int status = compileEntry(state, reader);
     reader.remember(lua_tostring(state, 1));
     lua_replace(state, 1);
     lua_settop(state, 1);
+    restartDeadline(state);
     if (status == LUA_OK) status = callChunk(state, 0, LUA_MULTRET);
     if (succeeded(state, status, nullptr)) printResults(state);
+    pauseDeadline(state);
   }
+  restartDeadline(state);
   std::putchar('\n');
   std::fflush(stdout);
 }

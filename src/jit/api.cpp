@@ -6,7 +6,7 @@ using limb::jit::Engine;
 
 const char* limb_setoption(lua_State* state, const char* option) {
   if (state->global->compiler == nullptr) return "there was no memory for the compiler";
-  return Engine::of(state->global).setOption(option);
+  return Engine::of(state->global).setOption(option, Engine::Asker::Host);
 }
 
 const char* limb_statistic(lua_State* state, int index, lua_Unsigned* value) {

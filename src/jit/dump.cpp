@@ -43,13 +43,17 @@ void printBusiestExits(const ExitCounts& counts) {
 
 uint64_t nanoseconds() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-std::string placeOf(const vm::Prototype* prototype, int pc) {
+std::string sourceOf(const vm::Prototype* prototype) {
   char name[LUA_IDSIZE];
   vm::formatChunkName(prototype->source == nullptr ? "=?" : prototype->source->view(), name);
   std::string place = name;
   std::ranges::replace_if(
       place, [](unsigned char byte) { return byte < ' '; }, ' ');
-  return place + ":" + std::to_string(vm::lineAt(prototype, pc));
+  return place;
+}
+
+std::string placeOf(const vm::Prototype* prototype, int pc) {
+  return sourceOf(prototype) + ":" + std::to_string(vm::lineAt(prototype, pc));
 }
 
 std::string describeExit(const Trace& trace, uint32_t exit_index) {

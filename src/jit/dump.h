@@ -8,6 +8,7 @@
 
 namespace limb::jit {
 
+std::string sourceOf(const vm::Prototype* prototype);         // the name of its chunk
 std::string placeOf(const vm::Prototype* prototype, int pc);  // as "name:line"
 std::string describe(const Trace& trace);                     // its number, where it starts, and why
 std::string describeExit(const Trace& trace, uint32_t exit_index);

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <utility>
 
 #include "jit/dump.h"
@@ -31,96 +30,7 @@ constexpr size_t kTinyCache = size_t{64} << 10;
 
 constexpr ptrdiff_t kGrowth = 320;  // covers any one check
 
-void applyEnvironment(Engine& engine) {
-  const char* text = std::getenv("LIMB_OPTIONS");
-  for (std::string_view rest = text == nullptr ? "" : text; !rest.empty();) {
-    const std::string_view option = rest.substr(0, rest.find_first_of(" \t\n"));
-    rest.remove_prefix(std::min(option.size() + 1, rest.size()));
-    const char* problem = option.empty() ? nullptr : engine.setOption(option);
-    if (problem != nullptr)
-      std::fprintf(stderr, "limb: ignoring '%.*s' in LIMB_OPTIONS: %s\n", static_cast<int>(option.size()),
-                   option.data(), problem);
-  }
-}
-
 }  // namespace
-
-Engine::Engine(vm::Global* global) : global_(global) {
-  applyMode();
-  applyEnvironment(*this);
-}
-
-Engine::~Engine() = default;
-
-void Engine::destroy() {
-  report();
-  delete this;
-}
-
-void Engine::applyMode() {
-  policy_.is_eager = options_.mode == Mode::Eager;
-  global_->loop_threshold = policy_.firstCheck(Spot::Loop);
-  global_->call_threshold = policy_.firstCheck(Spot::Call);
-}
-
-// The stack stays put during a recording, which a move would end at its first call.
-void Engine::applyStress() {
-  const bool is_recording = recorder_ != nullptr && recorder_->status != Status::Idle;
-  if (options_.has(Stress::Stack) && !is_recording) {
-    global_->interrupts.fetch_or(vm::kInterruptMoveStack, std::memory_order_relaxed);
-  } else {
-    global_->interrupts.fetch_and(~uint32_t{vm::kInterruptMoveStack}, std::memory_order_relaxed);
-  }
-  if (pipeline_ == nullptr) return;
-  rewrites_.limit = options_.rewrite_limit;
-  rewrites_.observe = [](dag::RewriteWatch& watch) {
-    if (watch.count == watch.limit) std::fprintf(stderr, "limb: rewrite %lu is %s\n", watch.count, watch.last);
-  };
-  dag::RewriteWatch* watch = options_.rewrite_limit == UINT32_MAX ? nullptr : &rewrites_;
-  recorder_->builder.watch(watch);
-  pipeline_->optimizer.watch(watch);
-}
-
-const char* Engine::setOption(std::string_view option) {
-  const Options before = options_;
-  if (const char* problem = applyOption(options_, option)) return problem;
-  applyMode();
-  if (options_.mode == Mode::Off && before.mode != Mode::Off) dropAllCode();
-  if (pipeline_ != nullptr && !is_unavailable_ && options_.cpu != before.cpu) {
-    // The shared stubs suit one level. A trace that is waiting for this call still leaves through the old ones.
-    dropAllCode();
-    is_unavailable_ = true;
-    is_unavailable_ = !whileMemoryLasts([this] {
-      pipeline_ = makePipeline();
-      emitSharedCode();
-    });
-  }
-  if (options_.stresses != before.stresses) {
-    dropAllCode();
-    const vm::Stress collecting = options_.has(Stress::Collect) ? vm::Stress::Collect : vm::Stress::Off;
-    vm::setStress(global_, options_.has(Stress::Heap) ? vm::Stress::CollectAndCheck : collecting);
-  }
-  applyStress();
-  return nullptr;
-}
-
-const Statistics& Engine::statistics() {
-  Statistics& all = statistics_;
-  all.compile_ns = all.record_ns + all.optimize_ns + all.legalize_ns + all.backend_ns + all.install_ns;
-  return all;
-}
-
-const char* Engine::statistic(int index, uint64_t* value) {
-  if (index < 0 || index >= static_cast<int>(std::size(kStatisticNames))) return nullptr;
-  const StatisticName& wanted = kStatisticNames[index];
-  *value = statistics().*wanted.field / wanted.unit;
-  return wanted.name;
-}
-
-void Engine::report() {
-  if (options_.report == Report::None || std::exchange(is_reported_, true)) return;
-  printStatistics(statistics(), exit_counts_, options_.report == Report::Json);
-}
 
 Profile& Engine::profileOf(vm::Prototype* prototype) {
   if (prototype->compiler_data == nullptr) {
@@ -169,9 +79,10 @@ bool Engine::mayRecord() {
   stopRecording();
   const size_t limit = options_.has(Stress::Cache) ? shared_code_size_ + kTinyCache : options_.code_limit;
   const bool is_full = cache_->used() > limit || landings_.size() + kSpareEntries > kMostEntries;
-  if (is_full || (dead_bytes_ > kLeastGarbage && dead_bytes_ > cache_->used() / 2)) dropAllCode();
+  const bool is_short = !hasMemoryToCompile();
+  if (is_full || ((is_short || dead_bytes_ > kLeastGarbage) && dead_bytes_ > cache_->used() / 2)) dropAllCode();
   recording_since_ = nanoseconds();
-  return !is_unavailable_ && statistics_.flushes == flushes && statistics_.traces < options_.trace_limit;
+  return !is_short && !is_unavailable_ && statistics_.flushes == flushes && statistics_.traces < options_.trace_limit;
 }
 
 void Engine::stopRecording() {
@@ -422,5 +333,3 @@ const void* Engine::findCode(Transfer& transfer, uint64_t params[4]) {
 }
 
 }  // namespace limb::jit
-
-limb::vm::Compiler* limb::vm::createCompiler(Global* global) { return new (std::nothrow) jit::Engine(global); }

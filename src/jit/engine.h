@@ -1,5 +1,6 @@
-// The JIT compiler of one Lua state. Its parts are in four files:
+// The JIT compiler of one Lua state. Its parts are in five files:
 //
+//   settings.cpp    its start and end, its options and its reports
 //   engine.cpp      when to record, and running compiled code until the interpreter is needed
 //   exits.cpp       rebuilding the thread at an exit or a landing
 //   pipeline.cpp    from a recorded graph to installed code
@@ -26,6 +27,7 @@
 namespace limb::jit {
 
 class Recorder;
+class Profiler;
 struct Pipeline;
 
 // Turn a Transfer::Return into the Params of a compiled Return, and back.
@@ -45,14 +47,19 @@ class Engine final : public vm::Compiler {
   void finishMarking(bool is_young_collection) override;
   void forget(vm::Prototype* prototype) override;
   void flush() override { dropAllCode(); }
-  const char* setOption(std::string_view option) override;
+  const char* setOption(std::string_view option, Asker asker) override;
+  void report() override;
   const char* statistic(int index, uint64_t* value) override;
   void destroy() override;
 
   const Options& options() const { return options_; }
   const Statistics& statistics();
-  void report();  // prints the statistics, once, if they were asked for
   void dropAllCode();
+  const std::vector<std::unique_ptr<Trace>>& traces() const { return traces_; }
+  bool isCode(const void* address) const {
+    return cache_ != nullptr && address >= cache_->data() && address < cache_->next();
+  }
+  volatile bool is_compiling = false;  // for the profiler's signal handler
 
   // For the recorder and the helpers.
   vm::Global* global() const { return global_; }
@@ -81,20 +88,26 @@ class Engine final : public vm::Compiler {
   // interpreted for good.
   template <typename Work>
   bool whileMemoryLasts(Work work) {
+    const bool was_compiling = is_compiling;
+    is_compiling = true;
+    bool is_done = true;
     try {
       work();
-      return true;
     } catch (const std::bad_alloc&) {
       dropAllCode();
       is_unavailable_ = true;
-      return false;
+      is_done = false;
     }
+    is_compiling = was_compiling;
+    return is_done;
   }
 
-  // engine.cpp
+  // settings.cpp
   void applyMode();
+  const char* applyRequest(const Request& request, Asker asker);
   void applyStress();
 
+  // engine.cpp
   bool mayRecord();
   void stopRecording();
   void conclude();
@@ -130,6 +143,8 @@ class Engine final : public vm::Compiler {
   void bury(Trace& trace);
   bool survives(const Trace& trace) const;
   void discardProfile(Profile& profile);
+  void countMemory(ptrdiff_t bytes);
+  bool hasMemoryToCompile() const;
 
   vm::Global* global_;
   Options options_;
@@ -137,6 +152,7 @@ class Engine final : public vm::Compiler {
   ExitCounts exit_counts_;
   Policy policy_;
   dag::RewriteWatch rewrites_;
+  std::unique_ptr<Profiler> profiler_;
   bool is_unavailable_ = false;
   bool is_reported_ = false;
 
@@ -151,6 +167,7 @@ class Engine final : public vm::Compiler {
   std::vector<std::unique_ptr<Trace>> traces_;
   size_t first_young_trace_ = 0;  // those from here on have not seen a collection
   size_t dead_bytes_ = 0;
+  size_t counted_bytes_ = 0;  // the traces' part of Heap::footprint
   std::vector<Exit> exits_;
   std::vector<Entry*> landings_;
   std::vector<uint8_t*> landing_pages_;

@@ -22,6 +22,17 @@ bool isKept(const vm::Object* object) {
 
 }  // namespace
 
+void Engine::countMemory(ptrdiff_t bytes) {
+  counted_bytes_ += bytes;
+  global_->heap.footprint += bytes;
+}
+
+// Under a memory limit, most of it is for the script's own data.
+bool Engine::hasMemoryToCompile() const {
+  constexpr size_t kLargeTrace = size_t{128} << 10;
+  return counted_bytes_ < global_->heap.limit / 4 && global_->heap.hasRoomFor(kLargeTrace);
+}
+
 // Walks the tree of side traces by their parents, since this may run when there is no memory for a list.
 void Engine::bury(Trace& trace) {
   for (Trace* dying = &trace; !trace.is_dead;) {
@@ -34,6 +45,7 @@ void Engine::bury(Trace& trace) {
     if (recorder_->status != Recorder::Status::Idle && recorder_->trace->parent == dying)
       recorder_->drop("its parent is gone");
     dead_bytes_ += dying->size;
+    countMemory(-dying->recordBytes());
     --policy_.live_traces;
     Trace& dead = *std::exchange(dying, dying->parent);
     dead = {.first_exit = dead.first_exit, .is_dead = true};
@@ -120,6 +132,7 @@ void Engine::dropAllCode() {
   landings_.clear();
   landing_pages_.clear();
   first_young_trace_ = dead_bytes_ = 0;
+  countMemory(-static_cast<ptrdiff_t>(counted_bytes_));
   policy_.reset();
   cache_->truncate(shared_code_size_);
   ++statistics_.flushes;

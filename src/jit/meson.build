@@ -11,6 +11,11 @@ jit_sources = files(
   'pipeline.cpp',
   'policy.cpp',
   'routines.cpp',
+  'profiler/flame_graph.cpp',
+  'profiler/functions.cpp',
+  'profiler/profiler.cpp',
+  'profiler/report.cpp',
+  'profiler/ticker.cpp',
   'record/arithmetic.cpp',
   'record/base_rules.cpp',
   'record/branches.cpp',
@@ -38,6 +43,7 @@ jit_sources = files(
   'record/upvalues.cpp',
   'record/values.cpp',
   'record/varargs.cpp',
+  'settings.cpp',
   'trace.cpp',
 )
 

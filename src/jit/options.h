@@ -1,8 +1,9 @@
-// The compiler's settings, and their text form.
+// The long options, in their text form and as settings.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "isel/cpu_level.h"
@@ -31,7 +32,14 @@ struct Options {
   bool dumps(Stage stage) const { return (dumped_stages >> static_cast<int>(stage) & 1) != 0; }
 };
 
-// Applies one option such as "--jit=off". Gives null, or what is wrong and what would be right.
-const char* applyOption(Options& options, std::string_view option);
+// What one option asks for: the compiler's settings as they then are, and anything that starts at that moment.
+struct Request : Options {
+  std::optional<double> timeout;
+  std::optional<size_t> memory_limit;
+  std::optional<std::string_view> profile;  // a file's name, or empty for a report in text
+};
+
+// Reads one option such as "--jit=off". Gives null, or what is wrong and what would be right.
+const char* readOption(Request& request, std::string_view option);
 
 }  // namespace limb::jit

@@ -205,6 +205,7 @@ void Engine::install(Trace* trace, std::span<const uint8_t> bytes) {
   ++policy_.live_traces;
   ++statistics_.traces;
   statistics_.code_bytes += trace->size;
+  countMemory(trace->size + sizeof(Trace) + trace->code.exits.size() * sizeof(Exit) + trace->recordBytes());
   if (options_.writes_perf_map) addToPerfMap(*trace);
 }
 

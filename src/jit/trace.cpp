@@ -32,4 +32,9 @@ Site& Profile::siteAt(const Position& position) {
   return *sites.back();
 }
 
+ptrdiff_t Trace::recordBytes() const {
+  const auto sum = [](const auto&... lists) { return ((lists.capacity() * sizeof lists[0]) + ...); };
+  return sum(code.exits, code.links, code.recipes, code.locations, code.branches, layouts, records, frames, references);
+}
+
 }  // namespace limb::jit

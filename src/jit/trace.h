@@ -103,6 +103,7 @@ struct Trace {
   // The objects whose addresses are in its code. It dies with any of them, but for shapes and strings, which it keeps.
   std::vector<vm::Object*> references;
 
+  ptrdiff_t recordBytes() const;  // in its lists, which go when it dies
   std::span<const SlotRecord> recordsOf(const SnapshotLayout& layout) const {
     return {records.data() + layout.first_record, layout.record_count};
   }

@@ -37,6 +37,7 @@ auto allocateOrRaise(lua_State* state, Attempt attempt) {
 int controlCollector(lua_State* state, int what, int first = 0, int second = 0, int third = 0);
 // Bytes in objects and blocks.
 size_t heapSize(const Global* global);
+bool isCollecting(const Global* global);
 
 // Call after giving a userdata a metatable. Registers the object if that has a __gc field. Never raises.
 void checkFinalizer(Global* global, Object* object, const Table* metatable);

@@ -72,7 +72,8 @@ bool tryOpenHeap(Global* global, Allocator allocate, void* allocator_data, uint6
   Collector* collector = heap.collector = new (block) Collector{};
   collector->live_colour = 1;
   collector->is_busy = true;
-  collector->bytes = sizeof(Global) + sizeof(Collector);
+  heap.limit = SIZE_MAX;
+  heap.footprint = collector->bytes = sizeof(Global) + sizeof(Collector);
   collector->nursery_size = collector->allowance = kFirstNursery;
   collector->next_shape_id = kEmptyShapeId;
   heap.debt = -static_cast<int64_t>(kFirstNursery);
@@ -108,6 +109,8 @@ void closeHeap(Global* global) {
 }
 
 size_t heapSize(const Global* global) { return global->heap.collector->bytes - unusedCellBytes(global); }
+
+bool isCollecting(const Global* global) { return global->heap.collector->is_busy; }
 
 int controlCollector(lua_State* state, int what, int first, int second, int third) {
   Collector* collector = state->global->heap.collector;

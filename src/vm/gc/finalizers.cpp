@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "vm/gc/collector_state.h"
+#include "vm/runtime/limits.h"
 #include "vm/runtime/table_parts.h"
 #include "vm/runtime/thread.h"
 
@@ -38,6 +39,7 @@ void runFinalizers(lua_State* state, size_t limit) {
   WorkList<Object*>& pending = collector->pending;
   collector->is_finalizing = true;
   for (; limit != 0 && collector->next_pending < pending.count; limit--) {
+    if (isStopped(state->global) && !collector->is_closing) break;  // they wait until they can run
     Object* object = pending[collector->next_pending++];
     object->mark &= ~kMarkFinalizable;
     callFinalizer(state, Value::ofObject(object));

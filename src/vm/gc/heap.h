@@ -15,6 +15,7 @@ struct Shape;
 
 constexpr size_t kMaxCellSize = 1024;
 constexpr int kSizeClassCount = 32;
+constexpr size_t kMostOverdraft = size_t{64} << 10;
 constexpr size_t kTransitionHintCount = 256;
 
 // Cells go up by 8 bytes to 128, and then by wider steps.
@@ -71,8 +72,22 @@ struct Heap {
   WeakSet shapes;
   Allocator allocate;
   void* allocator_data;
+  size_t footprint;  // what the state holds: all that it has from `allocate`, overdrawn pages and compiled code
+  size_t limit;      // of the footprint
   Collector* collector;
   Shape* transition_hints[kTransitionHintCount];  // see tryAddFieldByHint; never null, and weak
+
+  bool hasRoomFor(size_t bytes) const { return footprint <= limit && bytes <= limit - footprint; }
+  // A script that catches each memory error could otherwise keep one overdrawn page after another.
+  bool isFarPastLimit() const { return footprint > limit && footprint - limit > kMostOverdraft; }
+
+  // Calls `allocate`, within the limit.
+  void* tryReallocate(void* block, size_t old_size, size_t new_size) {
+    if (new_size > old_size && !hasRoomFor(new_size - old_size)) return nullptr;
+    void* resized = allocate(allocator_data, block, old_size, new_size);
+    if (resized != nullptr || new_size == 0) footprint += new_size - old_size;
+    return resized;
+  }
 };
 
 // Refills an empty list of Heap::free_cells and pops a cell. It cannot fail: when the state's allocator refuses, it

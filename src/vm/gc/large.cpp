@@ -57,7 +57,7 @@ void* growWorkList(void* items, size_t* capacity, size_t item_size) {
 
 void* tryResizeBlock(Global* global, void* block, size_t old_size, size_t new_size) {
   Heap& heap = global->heap;
-  void* resized = heap.allocate(heap.allocator_data, block, old_size, new_size);
+  void* resized = heap.tryReallocate(block, old_size, new_size);
   if (resized == nullptr && new_size != 0) return nullptr;
   heap.collector->bytes += new_size - old_size;
   if (new_size > old_size) charge(global, new_size - old_size);

@@ -212,7 +212,7 @@ class Marker {
     if (thread->stack == nullptr) return;
     if (collector_->phase == Phase::Marking && !collector_->in_emergency) shrinkStack(thread);
     Value* end = stackEnd(thread);
-    Value* live_end = collector_->in_emergency ? end : liveTop(thread);
+    Value* live_end = liveTop(thread);
     markValues(thread->stack, live_end - thread->stack);
     for (Value* slot = live_end; slot < end; slot++) slot->tag = Tag::Nil;
     work_left_ -= (end - live_end) * static_cast<int64_t>(sizeof(Value) / 2);

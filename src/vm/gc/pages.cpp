@@ -46,8 +46,12 @@ Page* popUnswept(SizeClass* size_class) {
 
 void freePage(Global* global, Page* page) {
   ASAN_UNPOISON_MEMORY_REGION(page, page->size);
-  if (page->is_overdrawn) return std::free(page);
-  global->heap.allocate(global->heap.allocator_data, page, page->size, 0);
+  if (page->is_overdrawn) {
+    global->heap.footprint -= page->size;
+    std::free(page);
+  } else {
+    global->heap.tryReallocate(page, page->size, 0);
+  }
 }
 
 void retirePage(Global* global, Page* page) {
@@ -82,7 +86,7 @@ Page* tryNewPage(Global* global, SizeClass* size_class, uint32_t cell_size) {
   }
   uint32_t size = std::max({kFirstPageSize, size_class->page_size * 3 / 2, cell_size});
   size = size >= kLargestPageSize / 2 ? kLargestPageSize : size / cell_size * cell_size + sizeof(Page);
-  void* block = global->heap.allocate(global->heap.allocator_data, nullptr, 0, size);
+  void* block = global->heap.tryReallocate(nullptr, 0, size);
   if (block == nullptr) return nullptr;
   size_class->page_size = size;
   if (size == kLargestPageSize && collector->reserve == nullptr) collector->reserve = std::malloc(kReserveSize);
@@ -96,7 +100,8 @@ Page* overdrawPage(Global* global, uint32_t cell_size) {
   void* block = std::malloc(kSize);
   if (block == nullptr) std::abort();
   collector->is_overdrawn = true;
-  global->interrupts.fetch_or(kInterruptCollect, std::memory_order_relaxed);
+  global->heap.footprint += kSize;
+  global->interrupts |= global->heap.isFarPastLimit() ? kInterruptCollect | kInterruptMemory : kInterruptCollect;
   return formatPage(block, kSize, cell_size, true);
 }
 
@@ -279,9 +284,9 @@ size_t unusedCellBytes(const Global* global) {
 }
 
 bool canAllocatePage(Global* global) {
-  const Heap& heap = global->heap;
-  void* block = heap.allocate(heap.allocator_data, nullptr, 0, kLargestPageSize);
-  if (block != nullptr) heap.allocate(heap.allocator_data, block, kLargestPageSize, 0);
+  Heap& heap = global->heap;
+  void* block = heap.tryReallocate(nullptr, 0, kLargestPageSize);
+  if (block != nullptr) heap.tryReallocate(block, kLargestPageSize, 0);
   return block != nullptr;
 }
 

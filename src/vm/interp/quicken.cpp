@@ -4,6 +4,7 @@
 #include "vm/interp/handler.h"
 #include "vm/parse/opcodes.h"
 #include "vm/runtime/number.h"
+#include "vm/runtime/sampler.h"
 #include "vm/runtime/state.h"
 
 namespace limb::vm {
@@ -268,10 +269,12 @@ bool tryQuicken(Global* global, Prototype* prototype) {
   auto* copy = reinterpret_cast<Value*>(prototype->instructions + prototype->code.size);
   for (const Value& constant : prototype->constants) *copy++ = constant;
   prototype->heat = global->call_threshold;
+  if (global->sampler != nullptr) global->sampler->add(prototype);
   return true;
 }
 
 void freeInstructions(Global* global, Prototype* prototype) {
+  if (global->sampler != nullptr) global->sampler->forget(prototype);
   if (prototype->instructions == nullptr) return;
   freeBlock(global, prototype->instructions, blockSize(prototype));
   // The field cache knows this function's keys by their addresses, which other strings may now get.

@@ -288,7 +288,8 @@ int collectGarbage(lua_State* state) {
     parameters[index] = static_cast<int>(luaL_optinteger(state, index + 2, 0));
   }
   const int result = lua_gc(state, code, parameters[0], parameters[1], parameters[2]);
-  if (result == -1) {  // inside a finalizer
+  raiseIfStopped(state);  // a finalizer may have met the stop
+  if (result == -1) {     // inside a finalizer
     luaL_pushfail(state);
   } else if (code == LUA_GCCOUNT) {
     lua_pushnumber(state, result + lua_gc(state, LUA_GCCOUNTB) / 1024.0);

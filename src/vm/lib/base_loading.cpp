@@ -9,6 +9,7 @@ constexpr int kPieceSlot = 5;
 
 int finishLoading(lua_State* state, int status, bool has_environment, int environment) {
   if (status != LUA_OK) {
+    raiseIfStopped(state);
     luaL_pushfail(state);
     lua_insert(state, -2);
     return 2;
@@ -21,6 +22,7 @@ int finishLoading(lua_State* state, int status, bool has_environment, int enviro
 }
 
 const char* readFromFunction(lua_State* state, void*, size_t* size) {
+  raiseIfStopped(state);
   luaL_checkstack(state, 2, "too many nested functions");
   lua_pushvalue(state, 1);
   lua_call(state, 0, 1);
@@ -35,7 +37,8 @@ int load(lua_State* state) {
   const char* text = lua_tolstring(state, 1, &length);
   const char* mode = luaL_optstring(state, 3, "bt");
   const char* name = luaL_optstring(state, 2, text != nullptr ? text : "=(load)");
-  if (text != nullptr) return finishLoading(state, luaL_loadbufferx(state, text, length, name, mode), has_environment, 4);
+  if (text != nullptr)
+    return finishLoading(state, luaL_loadbufferx(state, text, length, name, mode), has_environment, 4);
   luaL_checktype(state, 1, LUA_TFUNCTION);
   lua_settop(state, kPieceSlot);
   return finishLoading(state, lua_load(state, readFromFunction, nullptr, name, mode), has_environment, 4);

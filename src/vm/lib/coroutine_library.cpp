@@ -3,6 +3,7 @@
 #include "lualib.h"
 #include "vm/lib/control.h"
 #include "vm/runtime/coroutine.h"
+#include "vm/runtime/limits.h"
 
 namespace limb::vm {
 namespace {
@@ -82,6 +83,7 @@ int close(lua_State* state) {
     return luaL_error(state, "cannot close a %s coroutine", kStatusNames[static_cast<int>(current)]);
   }
   const bool succeeded = lua_closethread(coroutine, state) == LUA_OK;
+  raiseIfStopped(state);
   lua_pushboolean(state, succeeded);
   if (!succeeded) lua_xmove(coroutine, state, 1);
   return succeeded ? 1 : 2;

@@ -14,7 +14,7 @@ Compiler& compilerOf(lua_State* state) {
 }
 
 int apply(lua_State* state, const char* option) {
-  const char* problem = compilerOf(state).setOption(option);
+  const char* problem = compilerOf(state).setOption(option, Compiler::Asker::Script);
   return problem == nullptr ? 0 : luaL_error(state, "bad option '%s': %s", option, problem);
 }
 

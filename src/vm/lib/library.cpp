@@ -79,6 +79,7 @@ int runFast(lua_State* state, FastFunction fast) {
   int count = 0;
   allocateOrRaise(state, [&] {
     count = fast(state, state->base, static_cast<int>(state->top - state->base), state->top);
+    if (count == kDeclined) raiseIfStopped(state);
     return count != kDeclined;
   });
   state->top += count;

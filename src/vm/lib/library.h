@@ -10,6 +10,7 @@
 #include "lauxlib.h"
 #include "vm/api/index.h"
 #include "vm/runtime/call.h"
+#include "vm/runtime/limits.h"
 #include "vm/runtime/number.h"
 #include "vm/runtime/shape.h"
 
@@ -25,7 +26,8 @@ void pushLibrary(lua_State* state, std::span<const Builtin> builtins);
 void convertArguments(lua_State* state, const char* signature);
 String* checkString(lua_State* state, int argument);
 
-// Runs a fast function on the running frame's arguments, which are such that it declines only for lack of memory.
+// Runs a fast function on the running frame's arguments, which are such that it declines only for lack of memory
+// or a stop.
 int runFast(lua_State* state, FastFunction fast);
 
 template <FastFunction kFast, char... kSignature>
@@ -94,15 +96,6 @@ inline size_t endOffset(int64_t position, size_t length) {
 // The metatable may be null.
 inline bool hasField(const Global* global, const Table* metatable, LibraryName name) {
   return metatable != nullptr && !findShortString(metatable, global->library.name(name))->isNil();
-}
-
-// Long-running functions ask this now and then, so that a deadline reaches them.
-inline bool isHostWaiting(const Global* global) {
-  return (global->interrupts.load(std::memory_order_relaxed) & kInterruptHost) != 0;
-}
-inline void serveHost(lua_State* state) {
-  if (isHostWaiting(state->global)) [[unlikely]]
-    state->global->on_interrupt(state);
 }
 
 }  // namespace limb::vm

@@ -27,8 +27,8 @@ void Matcher::raiseFault() const {
 
 // Asked after each failed try.
 inline bool Matcher::mayGoOn() {
-  if (isHostWaiting(state_->global) && !hasFault()) [[unlikely]] {
-    has_frame_ ? serveHost(state_) : static_cast<void>(fail(PatternFault::Interrupted));
+  if (isStopped(state_->global) && !hasFault()) [[unlikely]] {
+    has_frame_ ? raiseIfStopped(state_) : static_cast<void>(fail(PatternFault::Stopped));
   }
   return !hasFault();
 }

@@ -7,7 +7,7 @@ namespace limb::vm {
 
 class Matcher {
  public:
-  // With a frame, a host that waits is served, which may raise. Without one, that is a fault.
+  // With a frame, a stop of the state is raised. Without one, it is a fault.
   Matcher(lua_State* state, bool has_frame, const Pattern* pattern, const String* subject)
       : state_(state),
         pattern_(pattern),

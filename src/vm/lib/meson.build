@@ -15,6 +15,7 @@ vm_sources += files(
   'package.cpp',
   'pattern_cache.cpp',
   'pattern_compiler.cpp',
+  'sandbox.cpp',
   'sort.cpp',
   'string.cpp',
   'string_format.cpp',

@@ -9,6 +9,7 @@
 #include "lualib.h"
 #include "vm/lib/output.h"
 #include "vm/lib/pattern_cache.h"
+#include "vm/runtime/compiler.h"
 
 namespace limb::vm {
 namespace {
@@ -25,10 +26,14 @@ struct DateField {
 };
 
 constexpr DateField kDateFields[] = {
-    {"year", &std::tm::tm_year, 1900, kRequired}, {"month", &std::tm::tm_mon, 1, kRequired},
-    {"day", &std::tm::tm_mday, 0, kRequired},     {"hour", &std::tm::tm_hour, 0, 12},
-    {"min", &std::tm::tm_min, 0, 0},              {"sec", &std::tm::tm_sec, 0, 0},
-    {"yday", &std::tm::tm_yday, 1, kOnlyWritten}, {"wday", &std::tm::tm_wday, 1, kOnlyWritten},
+    {"year", &std::tm::tm_year, 1900, kRequired},
+    {"month", &std::tm::tm_mon, 1, kRequired},
+    {"day", &std::tm::tm_mday, 0, kRequired},
+    {"hour", &std::tm::tm_hour, 0, 12},
+    {"min", &std::tm::tm_min, 0, 0},
+    {"sec", &std::tm::tm_sec, 0, 0},
+    {"yday", &std::tm::tm_yday, 1, kOnlyWritten},
+    {"wday", &std::tm::tm_wday, 1, kOnlyWritten},
 };
 
 // Into the table at the top.
@@ -76,7 +81,9 @@ int time(lua_State* state) {
 
 // How many bytes after a '%' make one of C99's conversions; or 0.
 size_t conversionLength(const char* text) {
-  const auto is_among = [](char letter, std::string_view letters) { return letters.find(letter) != std::string_view::npos; };
+  const auto is_among = [](char letter, std::string_view letters) {
+    return letters.find(letter) != std::string_view::npos;
+  };
   if (text[0] == 'E') return is_among(text[1], "cCxXyY") ? 2 : 0;
   if (text[0] == 'O') return is_among(text[1], "deHImMSuUVwWy") ? 2 : 0;
   return is_among(text[0], "%ABCDFGHIMRSTUVWXYZabcdeghjmnprtuwxyz") ? 1 : 0;
@@ -90,7 +97,8 @@ void pushFormattedDate(lua_State* state, std::string_view format, const std::tm&
       continue;
     }
     const size_t length = conversionLength(&format[index] + 1);
-    if (length == 0) luaL_argerror(state, 1, lua_pushfstring(state, "invalid conversion specifier '%s'", &format[index]));
+    if (length == 0)
+      luaL_argerror(state, 1, lua_pushfstring(state, "invalid conversion specifier '%s'", &format[index]));
     char conversion[4] = {};
     format.copy(conversion, length + 1, index);
     output.commit(std::strftime(output.room(kMaxDateItem), kMaxDateItem, conversion, &date));
@@ -140,7 +148,11 @@ int execute(lua_State* state) {
 int exit(lua_State* state) {
   const int boolean_status = lua_toboolean(state, 1) != 0 ? EXIT_SUCCESS : EXIT_FAILURE;
   const lua_Integer status = lua_isboolean(state, 1) ? boolean_status : luaL_optinteger(state, 1, EXIT_SUCCESS);
-  if (lua_toboolean(state, 2) != 0) lua_close(state);
+  if (lua_toboolean(state, 2) != 0) {
+    lua_close(state);
+  } else if (state->global->compiler != nullptr) {
+    state->global->compiler->report();
+  }
   std::exit(static_cast<int>(status));
 }
 
@@ -178,9 +190,17 @@ int setLocale(lua_State* state) {
 }
 
 constexpr Builtin kFunctions[] = {
-    {"os.clock", clock},         {"os.date", date},   {"os.difftime", timeDifference}, {"os.execute", execute},
-    {"os.exit", exit},           {"os.getenv", getEnvironment}, {"os.remove", remove}, {"os.rename", rename},
-    {"os.setlocale", setLocale}, {"os.time", time},   {"os.tmpname", temporaryName},
+    {"os.clock", clock},
+    {"os.date", date},
+    {"os.difftime", timeDifference},
+    {"os.execute", execute},
+    {"os.exit", exit},
+    {"os.getenv", getEnvironment},
+    {"os.remove", remove},
+    {"os.rename", rename},
+    {"os.setlocale", setLocale},
+    {"os.time", time},
+    {"os.tmpname", temporaryName},
 };
 
 }  // namespace

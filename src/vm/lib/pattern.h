@@ -26,7 +26,7 @@ enum class PatternFault : uint8_t {
   TooComplex,
   UnfinishedCapture,
   BadReplacement,
-  Interrupted,  // only without a frame: the host waits
+  Stopped,  // only without a frame; see limits.h
 };
 
 enum class StepKind : uint8_t {

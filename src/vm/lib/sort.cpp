@@ -26,6 +26,7 @@ struct RawStore {
   void put(Hand hand, uint32_t key) { elements[key - 1] = hands[hand]; }
   bool isLess(Hand left, Hand right) const {
     if constexpr (sizeof(Element) == sizeof(Value)) {
+      raiseIfStopped(state);  // strings can be of any length
       return compareStrings(hands[left].string, hands[right].string) < 0;
     } else {
       return hands[left] < hands[right];
@@ -67,6 +68,7 @@ struct GeneralStore {
   }
 
   bool isLess(Hand left, Hand right) const {
+    raiseIfStopped(state);
     if (state->base[1].isNil()) return !complete(state, resolveLess(state, slot(left), slot(right))).isFalsy();
     Value* function = state->top;
     function[0] = state->base[1];
@@ -137,7 +139,7 @@ struct Sorter : Store {
       const uint32_t middle = choosePivot(low, high, scatters);
       orderMiddle(low, middle, high);
       if (high - low == 2) return;
-      serveHost(Store::state);
+      raiseIfStopped(Store::state);
       const uint32_t split = partition(low, middle, high);
       const uint32_t below = split - low;
       const uint32_t above = high - split;

@@ -118,15 +118,17 @@ struct Repetition {
   }
   size_t length() const { return times <= 0 ? 0 : (text.size() + separator.size()) * times - separator.size(); }
 
-  // Writes one period, and then doubles what is written.
-  void fill(char* bytes) const {
+  // Writes one period, and then repeats what is written, doubling it up to a point. A stop leaves the rest unwritten.
+  void fill(const Global* global, char* bytes) const {
+    constexpr size_t kLongCopy = size_t{1} << 18;
     const size_t total = length();
     if (total == 0) return;
     Output::copyBytes(bytes, text.data(), text.size());
     if (times == 1) return;
     Output::copyBytes(bytes + text.size(), separator.data(), separator.size());
-    for (size_t done = text.size() + separator.size(); done < total; done *= 2) {
-      Output::copyBytes(bytes + done, bytes, done < total - done ? done : total - done);
+    for (size_t done = text.size() + separator.size(), piece = 0; done < total && !isStopped(global); done += piece) {
+      if (piece < kLongCopy) piece = done;
+      Output::copyBytes(bytes + done, bytes, piece < total - done ? piece : total - done);
     }
   }
 };
@@ -138,8 +140,10 @@ int fastRepeat(lua_State* state, const Value* arguments, int count, Value* resul
   }
   const Repetition repetition(arguments, count);
   if (repetition.isTooLarge()) return kDeclined;
-  return giveObject(results,
-                    tryFillString(state->global, repetition.length(), [&](char* bytes) { repetition.fill(bytes); }));
+  Global* global = state->global;
+  const String* string =
+      tryFillString(global, repetition.length(), [&](char* bytes) { repetition.fill(global, bytes); });
+  return isStopped(global) ? kDeclined : giveObject(results, string);
 }
 
 int repeat(lua_State* state) {

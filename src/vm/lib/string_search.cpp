@@ -244,6 +244,7 @@ int fastSubstitute(lua_State* state, const Value* arguments, int count, Value* r
   Matcher matcher(state, false, Pattern::in(program), subject);
   Substitution substitution{output, matcher, subject};
   const bool is_done = substitution.run(Pattern::in(program), limit, [&] {
+    if (isStopped(state->global)) return false;
     if (replacement.isString()) return substitution.replaceByText(replacement.string);
     Value key = Value::nil();
     if (!replacement.isTable() || !matcher.tryValue(0, &key)) return false;  // a function is fine until it is needed
@@ -297,6 +298,7 @@ int substitute(lua_State* state) {
   Matcher matcher(state, true, pattern, subject);
   Substitution substitution{output, matcher, subject};
   substitution.run(pattern, limit, [&] {
+    raiseIfStopped(state);
     return is_looked_up ? replaceByLookUp(state, substitution) : substitution.replaceByText(text);
   });
   matcher.raiseFault();

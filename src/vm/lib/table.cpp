@@ -8,8 +8,6 @@
 namespace limb::vm {
 namespace {
 
-constexpr int64_t kPollMask = 0xfff;
-
 // Moves elements within the array part, or between two of one kind. Both ranges are below the lengths.
 void moveElements(Global* global, Table* to, size_t to_index, const Table* from, size_t from_index, size_t count) {
   const size_t size = elementSize(to->array_kind);
@@ -27,7 +25,7 @@ void copyOneByOne(lua_State* state, int64_t from, int target, int64_t to, int64_
     const int64_t offset = is_backward ? count - 1 - step : step;
     lua_geti(state, 1, from + offset);
     lua_seti(state, target, to + offset);
-    if ((step & kPollMask) == kPollMask) serveHost(state);
+    raiseIfStopped(state);
   }
 }
 
@@ -149,14 +147,15 @@ String* tryJoinStrings(Global* global, const Value* first, const Value* end, std
     if (!element->isString()) return nullptr;
     length += element->string->length;
   }
-  return tryFillString(global, length, [&](char* bytes) {
+  String* joined = tryFillString(global, length, [&](char* bytes) {
     for (const Value* element = first;; bytes += separator.size()) {
       Output::copyBytes(bytes, element->string->data(), element->string->length);
       bytes += element->string->length;
-      if (++element == end) return;
+      if (++element == end || isStopped(global)) return;
       Output::copyBytes(bytes, separator.data(), separator.size());
     }
   });
+  return isStopped(global) ? nullptr : joined;
 }
 
 int fastConcat(lua_State* state, const Value* arguments, int count, Value* results) {
@@ -179,7 +178,7 @@ int fastConcat(lua_State* state, const Value* arguments, int count, Value* resul
   Output output(state->global);
   for (int64_t key = first; key <= last; ++key) {
     const Value element = elementAt(table, key - 1);
-    if (!element.isString() && !element.isNumber()) return output.abandon();
+    if ((!element.isString() && !element.isNumber()) || isStopped(state->global)) return output.abandon();
     output.addStringOrNumber(element);
     if (key != last) output.add(separator);
   }
@@ -200,7 +199,7 @@ int concat(lua_State* state) {
     luaL_addvalue(output.buffer());
     if (key == last) break;
     output.add(separator);
-    if ((key & kPollMask) == 0) serveHost(state);
+    raiseIfStopped(state);
   }
   output.push();
   return 1;
@@ -257,6 +256,7 @@ int unpack(lua_State* state) {
       push(state, rawElement(plain, first + offset));
     } else {
       lua_geti(state, 1, first + offset);
+      raiseIfStopped(state);
     }
   }
   return total;

@@ -1,9 +1,11 @@
 // The bytes of a chunk, which a lua_Reader hands over in pieces. The reader may run Lua code, collect and raise.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "lua.h"
+#include "vm/runtime/limits.h"
 
 namespace limb::vm {
 
@@ -25,16 +27,20 @@ class Input {
   void skip(size_t count = 1) { position_ += count; }
 
  private:
+  static constexpr size_t kSlice = size_t{64}
+                                   << 10;  // a long piece is taken in slices, between which a stop is noticed
+
   [[gnu::noinline]] bool refill() {
-    if (reader_ == nullptr) return false;
-    size_t size = 0;
-    const char* piece = reader_(state_, data_, &size);
-    if (piece == nullptr || size == 0) {
+    if (unread_ != 0) {
+      raiseIfStopped(state_);
+    } else if (reader_ == nullptr || (position_ = end_ = reader_(state_, data_, &unread_)) == nullptr || unread_ == 0) {
       reader_ = nullptr;
+      unread_ = 0;
       return false;
     }
-    position_ = piece;
-    end_ = piece + size;
+    const size_t size = std::min(unread_, kSlice);
+    unread_ -= size;
+    end_ += size;
     return true;
   }
 
@@ -43,6 +49,7 @@ class Input {
   void* data_;
   const char* position_ = nullptr;
   const char* end_ = nullptr;
+  size_t unread_ = 0;  // of the piece, after `end_`
 };
 
 }  // namespace limb::vm

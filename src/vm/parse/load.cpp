@@ -56,6 +56,7 @@ void runLoad(lua_State* state, void* data) {
   const bool is_binary = load.input.peek() == LUA_SIGNATURE[0];
   ensureStack(state, kWorkingSlots);
   checkMode(state, load.mode, is_binary ? "binary" : "text");
+  if (is_binary && state->global->limits.refuses_binary_chunks) checkMode(state, "t", "binary");
   const uint32_t result = slotNumber(state, state->top);
   load.symbols.start();
   Prototype* prototype = is_binary ? readBinaryChunk(state, load.input, load.symbols, load.buffer, load.name)

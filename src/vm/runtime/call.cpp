@@ -10,7 +10,9 @@
 #include "vm/runtime/hook.h"
 #include "vm/runtime/instruction.h"
 #include "vm/runtime/landing.h"
+#include "vm/runtime/limits.h"
 #include "vm/runtime/metamethod.h"
+#include "vm/runtime/sampler.h"
 #include "vm/runtime/step.h"
 
 namespace limb::vm {
@@ -209,12 +211,15 @@ Transfer returnFromNative(lua_State* state, int count) {
 void handleInterruptsBelowTop(lua_State* state) {
   Global* global = state->global;
   // A hook is the thread's own business from here on: whoever runs it looks at its mask after any safepoint.
-  const uint32_t interrupts = global->interrupts.fetch_and(~uint32_t{kInterruptHook}, std::memory_order_relaxed);
-  if ((interrupts & ~uint32_t{kInterruptHook}) == 0) return;
+  const uint32_t interrupts =
+      global->interrupts.fetch_and(~uint32_t{kInterruptHook | kInterruptSample}, std::memory_order_relaxed);
+  if ((interrupts & kInterruptSample) != 0 && global->sampler != nullptr) global->sampler->sample(state);
+  const bool is_in_lua = currentFrame(state).isLua();
+  if ((interrupts & (kInterruptCollect | kInterruptMoveStack | (is_in_lua ? kStops : 0))) == 0) return;
   objectBarrier(global, state);
   pushShield(state, state->top, 0);
   if ((interrupts & kInterruptCollect) != 0) collectStep(state);
-  if ((interrupts & kInterruptHost) != 0) global->on_interrupt(state);
+  if (is_in_lua) pollLimits(state);
   if ((interrupts & kInterruptMoveStack) != 0) moveStack(state);
   popShield(state);
   objectBarrier(global, state);

@@ -35,8 +35,12 @@ class Compiler {
   // Drops all compiled code.
   virtual void flush() = 0;
 
-  // Applies an option such as "--jit=off". Gives null, or what is wrong with it.
-  virtual const char* setOption(std::string_view option) = 0;
+  // Applies an option such as "--jit=off". Gives null, or what is wrong with it. A script can only tighten a limit.
+  enum class Asker : uint8_t { Host, Script };
+  virtual const char* setOption(std::string_view option, Asker asker) = 0;
+
+  // Prints the reports that options asked for, once.
+  virtual void report() = 0;
 
   // Gives the name of a statistic and sets its value, or gives null past the last one.
   virtual const char* statistic(int index, uint64_t* value) = 0;

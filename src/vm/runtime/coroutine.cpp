@@ -6,6 +6,7 @@
 #include "vm/runtime/debug_info.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/instruction.h"
+#include "vm/runtime/limits.h"
 #include "vm/runtime/operations.h"
 #include "vm/runtime/string.h"
 #include "vm/runtime/thread.h"
@@ -50,6 +51,7 @@ const char* whyNotResumable(const lua_State* coroutine, ptrdiff_t argument_count
 }
 
 Transfer failResume(lua_State* state, const Value& error) {
+  raiseIfStopped(state);
   state->top = state->base;
   push(state, Value::ofBoolean(false));
   push(state, error);

@@ -29,5 +29,6 @@ struct Name {
 
 Name nameOfVariable(const Frame& frame, const Value* variable);  // a register or an upvalue of the frame
 Name nameOfCallee(const Frame& caller);                          // what the frame is calling
+Name nameOfCall(const Prototype* prototype, int pc);             // what the instruction calls
 
 }  // namespace limb::vm

@@ -1,4 +1,5 @@
 vm_sources += files(
+  'alarm.cpp',
   'call.cpp',
   'closing.cpp',
   'concatenate.cpp',
@@ -12,6 +13,7 @@ vm_sources += files(
   'function.cpp',
   'hook.cpp',
   'landing.cpp',
+  'limits.cpp',
   'metamethod.cpp',
   'metatable.cpp',
   'number.cpp',

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "vm/gc/heap.h"
+#include "vm/runtime/alarm.h"
 #include "vm/runtime/library_state.h"
 #include "vm/runtime/value.h"
 
@@ -12,6 +13,7 @@ struct lua_Debug;
 namespace limb::vm {
 
 class Compiler;
+class Sampler;
 struct Continuation;
 struct FieldCacheEntry;
 struct Instruction;
@@ -56,8 +58,21 @@ enum class Metamethod : uint8_t {
 enum Interrupt : uint32_t {
   kInterruptCollect = 1,      // the collector has work to do
   kInterruptHook = 2,         // a hook was set, perhaps by a signal handler
-  kInterruptHost = 4,         // the host wants Global::on_interrupt called
+  kInterruptSample = 4,       // the profiler wants to see the stack
   kInterruptMoveStack = 128,  // stays set under --stress=stack
+  // The stops; see limits.h.
+  kInterruptDeadline = 8,
+  kInterruptHost = 16,
+  kInterruptMemory = 32,
+};
+
+// What a host has set to confine its scripts. The memory limit is the heap's.
+struct Limits {
+  Alarm alarm;
+  int64_t deadline = kNever;
+  double timeout = 0;
+  char stop_place[80] = "";  // "name:line: " where the stop was first raised
+  bool refuses_binary_chunks = false;
 };
 
 // A list that its owner grows and frees.
@@ -105,8 +120,8 @@ struct Global {
   CFunction panic;
   void (*warn)(void* data, const char* message, int continues);
   void* warn_data;
-  // Called at safepoints while kInterruptHost is set; it clears the bit, or raises.
-  void (*on_interrupt)(lua_State* state);
+  Limits limits;
+  Sampler* sampler;  // or null
 
   LibraryState library;
 };

@@ -14,6 +14,7 @@
 #include "vm/runtime/landing.h"
 #include "vm/runtime/list.h"
 #include "vm/runtime/metamethod.h"
+#include "vm/runtime/sampler.h"
 #include "vm/runtime/string.h"
 #include "vm/runtime/table.h"
 
@@ -76,6 +77,7 @@ bool tryFillGlobal(Global* global) {
 void freeGlobal(Global* global) {
   const Allocator allocate = global->heap.allocate;
   void* allocator_data = global->heap.allocator_data;
+  removeAlarm(&global->limits.alarm);
   closeFieldCache(global);
   closeHeap(global);
   if (global->compiler != nullptr) global->compiler->destroy();
@@ -120,6 +122,7 @@ void closeState(lua_State* state) {
   switchTo(state);
   resetThread(state, LUA_OK);
   state->top = state->base;
+  if (global->sampler != nullptr) global->sampler->sample(state);  // while the functions still exist
   finalizeAll(state);
   freeGlobal(global);
 }

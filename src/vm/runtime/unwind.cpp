@@ -10,6 +10,7 @@
 #include "vm/runtime/coroutine.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/landing.h"
+#include "vm/runtime/limits.h"
 #include "vm/runtime/thread.h"
 
 namespace limb::vm {
@@ -96,6 +97,7 @@ Transfer recover(lua_State* state, Failure failure) {
   leaveOverflow(state);
   if (continuation != nullptr) return continueNative(state, failure.status);
   --state->c_calls;
+  raiseIfStopped(state);
   return returnFromNative(state, 2);
 }
 
@@ -117,6 +119,12 @@ void callHandler(lua_State* state, uint32_t handler) {
   call(state, state->top - 2, 1);
 }
 
+// A stop passes through no script's handler, and a host's that is written in Lua could not run.
+bool usesHandler(const lua_State* state, const Catcher& catcher) {
+  if (catcher.handler == 0 || !isStopped(state->global)) return catcher.handler != 0;
+  return catcher.base == nullptr && state->stack[catcher.handler].tag != Tag::LuaClosure;
+}
+
 }  // namespace
 
 void throwStatus(lua_State* state, int status) {
@@ -134,8 +142,8 @@ void throwStatus(lua_State* state, int status) {
 
 void raiseValue(lua_State* state) {
   if (state == state->global->running) {
-    const uint32_t handler = findCatcher(state, true).handler;
-    if (handler != 0) callHandler(state, handler);
+    const Catcher catcher = findCatcher(state, true);
+    if (usesHandler(state, catcher)) callHandler(state, catcher.handler);
   }
   throwStatus(state, LUA_ERRRUN);
 }

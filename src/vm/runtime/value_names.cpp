@@ -152,7 +152,9 @@ Name nameOfCallee(const Frame& caller) {
   if (caller.link().has(Link::kForFinalizer)) return {"metamethod", "__gc"};
   if (!caller.isLua()) return {};
   const Prototype* prototype = caller.function()->closure->prototype;
-  return Namer(prototype).nameOfCall(indexOf(prototype, caller.pc));
+  return nameOfCall(prototype, indexOf(prototype, caller.pc));
 }
+
+Name nameOfCall(const Prototype* prototype, int pc) { return Namer(prototype).nameOfCall(pc); }
 
 }  // namespace limb::vm

@@ -1,0 +1,137 @@
+// An engine's start and end, and what it does about options: from the host, the environment or a script.
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include "jit/dump.h"
+#include "jit/engine.h"
+#include "jit/pipeline.h"
+#include "jit/profiler/profiler.h"
+#include "jit/record/recorder.h"
+#include "vm/gc/collector.h"
+#include "vm/runtime/limits.h"
+
+namespace limb::jit {
+
+namespace {
+
+// Options can write files, so a set-user-ID host takes none from its caller.
+void applyEnvironment(Engine& engine) {
+  const char* text = secure_getenv("LIMB_OPTIONS");
+  for (std::string_view rest = text == nullptr ? "" : text; !rest.empty();) {
+    const std::string_view option = rest.substr(0, rest.find_first_of(" \t\r\n"));
+    rest.remove_prefix(std::min(option.size() + 1, rest.size()));
+    const char* problem = option.empty() ? nullptr : engine.setOption(option, Engine::Asker::Host);
+    if (problem != nullptr)
+      std::fprintf(stderr, "limb: ignoring '%.*s' in LIMB_OPTIONS: %s\n", static_cast<int>(option.size()),
+                   option.data(), problem);
+  }
+}
+
+bool loosensLimit(const Request& request, const vm::Global* global) {
+  if (request.timeout) return (*request.timeout == 0 ? HUGE_VAL : *request.timeout) > vm::secondsLeft(global);
+  return request.memory_limit && (*request.memory_limit == 0 ? SIZE_MAX : *request.memory_limit) > global->heap.limit;
+}
+
+}  // namespace
+
+Engine::Engine(vm::Global* global) : global_(global) {
+  applyMode();
+  applyEnvironment(*this);
+}
+
+Engine::~Engine() = default;
+
+void Engine::destroy() {
+  report();
+  delete this;
+}
+
+void Engine::applyMode() {
+  policy_.is_eager = options_.mode == Mode::Eager;
+  global_->loop_threshold = policy_.firstCheck(Spot::Loop);
+  global_->call_threshold = policy_.firstCheck(Spot::Call);
+}
+
+// The stack stays put during a recording, which a move would end at its first call.
+void Engine::applyStress() {
+  const bool is_recording = recorder_ != nullptr && recorder_->status != Recorder::Status::Idle;
+  if (options_.has(Stress::Stack) && !is_recording) {
+    global_->interrupts.fetch_or(vm::kInterruptMoveStack, std::memory_order_relaxed);
+  } else {
+    global_->interrupts.fetch_and(~uint32_t{vm::kInterruptMoveStack}, std::memory_order_relaxed);
+  }
+  if (pipeline_ == nullptr) return;
+  rewrites_.limit = options_.rewrite_limit;
+  rewrites_.observe = [](dag::RewriteWatch& watch) {
+    if (watch.count == watch.limit) std::fprintf(stderr, "limb: rewrite %lu is %s\n", watch.count, watch.last);
+  };
+  dag::RewriteWatch* watch = options_.rewrite_limit == UINT32_MAX ? nullptr : &rewrites_;
+  recorder_->builder.watch(watch);
+  pipeline_->optimizer.watch(watch);
+}
+
+const char* Engine::applyRequest(const Request& request, Asker asker) {
+  if (asker == Asker::Script && loosensLimit(request, global_)) return "a script can only tighten a limit";
+  if (request.memory_limit) vm::setMemoryLimit(global_, *request.memory_limit);
+  if (request.timeout && !vm::setTimeout(global_, *request.timeout)) return "--timeout cannot start its thread";
+  if (!request.profile) return nullptr;
+  std::optional<std::string> path;
+  whileMemoryLasts([&] {
+    path = checkProfileFile(*request.profile);
+    if (path && profiler_ == nullptr) profiler_ = std::make_unique<Profiler>(*this);
+    if (path) profiler_->path = *path;
+  });
+  return path ? nullptr : "--profile takes the name of a file that can be written, or no value";
+}
+
+const char* Engine::setOption(std::string_view option, Asker asker) {
+  Request request{options_};
+  if (const char* problem = readOption(request, option)) return problem;
+  if (const char* problem = applyRequest(request, asker)) return problem;
+  const Options before = std::exchange(options_, static_cast<const Options&>(request));
+  applyMode();
+  if (options_.mode == Mode::Off && before.mode != Mode::Off) dropAllCode();
+  if (pipeline_ != nullptr && !is_unavailable_ && options_.cpu != before.cpu) {
+    // The shared stubs suit one level. A trace that is waiting for this call still leaves through the old ones.
+    dropAllCode();
+    is_unavailable_ = true;
+    is_unavailable_ = !whileMemoryLasts([this] {
+      pipeline_ = makePipeline();
+      emitSharedCode();
+    });
+  }
+  if (options_.stresses != before.stresses) {
+    dropAllCode();
+    const vm::Stress collecting = options_.has(Stress::Collect) ? vm::Stress::Collect : vm::Stress::Off;
+    vm::setStress(global_, options_.has(Stress::Heap) ? vm::Stress::CollectAndCheck : collecting);
+  }
+  applyStress();
+  return nullptr;
+}
+
+const Statistics& Engine::statistics() {
+  Statistics& all = statistics_;
+  all.compile_ns = all.record_ns + all.optimize_ns + all.legalize_ns + all.backend_ns + all.install_ns;
+  return all;
+}
+
+const char* Engine::statistic(int index, uint64_t* value) {
+  if (index < 0 || index >= static_cast<int>(std::size(kStatisticNames))) return nullptr;
+  const StatisticName& wanted = kStatisticNames[index];
+  *value = statistics().*wanted.field / wanted.unit;
+  return wanted.name;
+}
+
+void Engine::report() {
+  if (profiler_ != nullptr) whileMemoryLasts([this] { profiler_->finish(); });
+  profiler_ = nullptr;
+  if (options_.report == Report::None || std::exchange(is_reported_, true)) return;
+  printStatistics(statistics(), exit_counts_, options_.report == Report::Json);
+}
+
+}  // namespace limb::jit
+
+limb::vm::Compiler* limb::vm::createCompiler(Global* global) { return new (std::nothrow) jit::Engine(global); }
