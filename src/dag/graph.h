@@ -45,7 +45,7 @@ enum Flags : uint8_t {
   // On an access: every access of this class with this flag is at a fixed offset from the start of some block, so
   // two whose offsets do not overlap are apart whatever their bases.
   kField = 1,
-  kVolatile = 2,  // on a load: never merged, forwarded or hoisted
+  kVolatile = 2,  // on a load: never merged, forwarded, hoisted, or moved past a write
   // On a call: it does nothing but give a result, so it may be dropped, or merged while what it reads is unchanged.
   kRemovable = 1,
   // On a guard `index <u length` in a loop: it is expected to hold until the loop's own test ends the loop. It may then

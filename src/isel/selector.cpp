@@ -182,7 +182,8 @@ bool Selector::isUnwrittenSince(Ref load) const {
   if (at_ - load > kMaxLoadDistance) return false;
   for (Ref ref = load + 1; ref < at_; ++ref) {
     const Node& node = (*graph_)[ref];
-    if (is(kBarrier, node) && !isApart(*graph_, (*graph_)[load], node)) return false;
+    const bool is_volatile = ((*graph_)[load].flags & dag::kVolatile) != 0;
+    if (is(kBarrier, node) && (is_volatile || !isApart(*graph_, (*graph_)[load], node))) return false;
   }
   return true;
 }

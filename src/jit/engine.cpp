@@ -41,6 +41,14 @@ Profile& Engine::profileOf(vm::Prototype* prototype) {
   return *static_cast<Profile*>(prototype->compiler_data);
 }
 
+SlotCache* Engine::slotCacheOf(const vm::String* key) {
+  if (slot_cache_numbers_.size() == kMostSlotCaches && !slot_cache_numbers_.contains(key)) return nullptr;
+  const auto [place, is_new] = slot_cache_numbers_.try_emplace(key, slot_cache_numbers_.size());
+  SlotCache* cache = data().slot_caches + place->second;
+  if (is_new) *cache = {};
+  return cache;
+}
+
 Entry& Engine::newEntry(Site& site) {
   const auto index = static_cast<uint32_t>(landings_.size());
   Entry& entry = *site.entries.emplace_back(std::make_unique<Entry>());
@@ -292,6 +300,21 @@ Transfer Engine::afterLanding(lua_State* state, Entry& entry, Transfer transfer)
   return Transfer::Record;
 }
 
+// After a metamethod that returned through the runtime. No counter of the interpreter's is there.
+const void* Engine::findCodeToResume(Transfer& transfer, uint64_t params[4]) {
+  lua_State* state = global_->running;
+  vm::Prototype* prototype = state->base[-1].closure->prototype;
+  const Entry* entry = nullptr;
+  params[0] = reinterpret_cast<uint64_t>(state->base);
+  whileMemoryLasts([&] {
+    Site& site = profileOf(prototype).plainSiteAt(vm::indexOf(prototype, state->pc));
+    entry = findEntry(state, site);
+    if (entry == nullptr && policy_.isHot(site.warmth, Spot::Landing) && mayRecord())
+      transfer = recordFromInterpreter(state, site);
+  });
+  return entry != nullptr ? entry->trace->address : nullptr;
+}
+
 // Carries out a call or a return as far as the next compiled code. Null when it is the interpreter's turn.
 const void* Engine::findCode(Transfer& transfer, uint64_t params[4]) {
   for (;;) {
@@ -304,6 +327,8 @@ const void* Engine::findCode(Transfer& transfer, uint64_t params[4]) {
     if (!is_call && link.kind() != vm::LinkKind::Lua) {
       if (vm::endsActivation(state)) return nullptr;
       transfer = vm::finishReturn(state);
+      if (transfer == Transfer::Resume && link.kind() == vm::LinkKind::Metamethod)
+        return findCodeToResume(transfer, params);
       continue;
     }
     const vm::Value* function = state->base - 1 - (is_call ? 0 : link.instruction()->a / sizeof(vm::Value) + 1);

@@ -66,6 +66,7 @@ class Engine final : public vm::Compiler {
   TraceData& data() const { return *static_cast<TraceData*>(cache_->data()); }
   const isel::Stubs& stubs() const { return stubs_; }
   Profile& profileOf(vm::Prototype* prototype);
+  SlotCache* slotCacheOf(const vm::String* key);  // or null
   Entry& newEntry(Site& site);
   Entry& generalEntry(Site& site);
   // Whether the debug library may have bound a variable to a function that was compiled as if it could not see it.
@@ -121,6 +122,7 @@ class Engine final : public vm::Compiler {
   bool recordsAgain(Trace& trace, uint32_t exit_index);
   vm::Transfer afterLanding(lua_State* state, Entry& entry, vm::Transfer transfer);
   const void* findCode(vm::Transfer& transfer, uint64_t params[4]);
+  const void* findCodeToResume(vm::Transfer& transfer, uint64_t params[4]);
   Entry& publicEntry(const Position& position, const void** slot);
 
   // exits.cpp
@@ -176,6 +178,8 @@ class Engine final : public vm::Compiler {
     Trace* trace;
   };
   std::unordered_map<vm::Object*, std::vector<Dependent>> dependents_;
+
+  std::unordered_map<const vm::String*, size_t> slot_cache_numbers_;
 
   uint32_t last_exit_ = kNoExit;
   struct Streak {

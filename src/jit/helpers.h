@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jit/record/operand.h"
-#include "vm/runtime/frame.h"
+#include "jit/trace_data.h"
 
 namespace limb::vm {
 struct Dictionary;
@@ -47,6 +47,7 @@ ValueInRegisters tryIndex(vm::Global* global, uint64_t object_bits, Tag object_t
 ValueInRegisters tryIndexField(vm::Global* global, const vm::Table* table, vm::String* key);
 bool tryStore(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag);
 bool tryStoreField(vm::Global* global, vm::Table* table, vm::String* key, uint64_t bits, Tag tag);
+void fillSlotCache(SlotCache::Entry* entry, const vm::Table* table, const vm::String* key);
 bool hasMetamethod(const vm::Global* global, const vm::Object* object, int event);
 int equalWithoutCall(const vm::Global* global, const vm::Value* left, const vm::Value* right);  // -1 if __eq decides
 uint64_t nextEntryOrNil(const vm::Table* table, uint64_t position, vm::Value* pair);

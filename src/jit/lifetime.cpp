@@ -129,6 +129,7 @@ void Engine::dropAllCode() {
   traces_.clear();
   exits_.clear();
   dependents_.clear();
+  slot_cache_numbers_.clear();
   landings_.clear();
   landing_pages_.clear();
   first_young_trace_ = dead_bytes_ = 0;

@@ -71,7 +71,7 @@ struct ExitKindInfo {
 
 constexpr ExitKindInfo kExitKinds[] = {
     {"branch", 0},           {"type", 4},          {"type of a loaded value", 1},
-    {"table shape", 4},      {"another value", 1}, {"another function", 4},
+    {"table shape", 3},      {"another value", 1}, {"another function", 4},
     {"number of values", 2}, {"array bounds", 3},  {"number range", 1},
     {"slow path", 1},        {"guess", 0},         {"stack size", 0},
     {"interrupt", 0},        {"end of trace", 0},

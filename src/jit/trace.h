@@ -43,6 +43,7 @@ struct Entry {
 struct Site {
   Position position;
   std::vector<std::unique_ptr<Entry>> entries;
+  Warmth warmth;   // of arrivals from the runtime
   int copies = 0;  // how many traces pass through it, if it is a join
 };
 

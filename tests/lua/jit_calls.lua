@@ -107,3 +107,27 @@ do -- closures that are never made, until one escapes or is shared
   for _, pair in ipairs(kept) do sum = sum + (pair[1](1000) or pair[2]()) end
   print("closures", sum)
 end
+
+do -- a few closures of one function, called in turn and through __call in tail position
+  local function adder(step, inner) return function(n) return inner and inner(n) + step or n + step end end
+  local chains = { adder(1, adder(2, adder(3))), adder(10), adder(100, adder(200)) }
+  local callable = setmetatable({}, { __call = function(_, which, ...) return chains[which](...), ... end })
+  local box = setmetatable({}, { __add = function(_, i) return callable(i > 250 and i % 3 + 1 or 1, i) end })
+  local sum = 0
+  for i = 1, N do
+    if i == 350 then getmetatable(callable).__call = function(...) return select("#", ...) end end
+    sum = sum + (box + i)
+  end
+  print("few", sum)
+end
+
+do -- metamethods that return through the runtime
+  local function forward(...) return math.max(select(2, ...)) end
+  local order = { __lt = function(a, b) return spread(a.n % 50, a.n < b.n) end, __mul = function(...) return spread(0, forward(...)) end }
+  local low, sum = setmetatable({ n = 200 }, order), 0
+  for i = 1, N do
+    if setmetatable({ n = i }, order) < low then sum = sum + 1 end
+    sum = sum + low * (i > 300 and i / 2 or i)
+  end
+  print("through", sum)
+end

@@ -94,3 +94,20 @@ do -- a computed key that names a field which is also written by name
   end
   print("computed", sum)
 end
+
+do -- one read of many shapes, among which come inheriting tables, maps and a class that gains the key
+  local class, sum = {}, 0
+  class.__index = class
+  local tables = { { w = 1 }, { a = 1, w = 2 }, { a = 1, b = 1, w = 3.5 }, { b = 1 }, { c = 1, w = false }, { d = 1, w = 6 } }
+  local late = { setmetatable({}, class), setmetatable({ w = 8 }, { __index = { w = 9 } }), { [0] = 0, w = 10 }, class }
+  for i = 1, 8 * N do
+    if i % 600 == 0 then tables[#tables + 1] = table.remove(late) end
+    if i == 3000 then class.w = 11 end
+    if i == 3400 then tables[9].w = nil end
+    local each = tables[i * 7 % 61 % #tables + 1]
+    tables[2].w = i
+    sum = sum + (each.w or 0)
+    tables[2].w = 0
+  end
+  print("shapes", sum)
+end

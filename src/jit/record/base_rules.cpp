@@ -5,8 +5,6 @@
 
 namespace limb::jit {
 
-using dag::Condition;
-
 namespace {
 
 // The first result of the function's fast form on its first argument, for a function where that follows from guards.

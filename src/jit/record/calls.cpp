@@ -92,9 +92,11 @@ void markTailCalled(Recorder& recorder) {
                 builder.binary(Op::Or, flags, builder.constant(dag::kI8, Link::kTailCalled >> 8)), memory::kStack);
 }
 
-void tailCall(Recorder& recorder, int slot, Operand callee, int argument_count) {
+// The arguments start at `first`.
+void tailCall(Recorder& recorder, int first, Operand callee, int argument_count) {
   const InlineFrame& frame = recorder.frame();
   if (recorder.prototype()->is_vararg && frame.vararg_count == kUnknownCount) return recordTransfer(recorder);
+  const int slot = first - 1;
   const int called = frame.called;
   vm::Prototype* prototype = pinPrototype(recorder, callee, called, argument_count);
   const Ref count = countOf(recorder, slot, argument_count);
@@ -117,7 +119,7 @@ void tailCall(Recorder& recorder, int slot, Operand callee, int argument_count) 
 
 void callLua(Recorder& recorder, int slot, Operand callee, int argument_count) {
   if (recorder.flow().at(recorder.pc).opcode() == Opcode::TailCall)
-    return tailCall(recorder, slot, callee, argument_count);
+    return tailCall(recorder, slot + 1, callee, argument_count);
   vm::Prototype* prototype = pinPrototype(recorder, callee, slot, argument_count);
   pushFrame(recorder, slot, Link::make(Tag::LuaClosure, LinkKind::Lua, recorder.instruction()));
   beginFrame(recorder, callee, prototype, countOf(recorder, slot, argument_count));
@@ -188,7 +190,9 @@ void callC(Recorder& recorder, int slot, Operand callee, int argument_count, int
 void callObject(Recorder& recorder, int slot, const Operand& object, int argument_count, int wanted) {
   if (argument_count == kUnknownCount || recorder.isWidened(ExitKind::Shape)) return recordTransfer(recorder);
   Operand handler = metamethodOf(recorder, object, vm::Metamethod::Call);
-  if (handler.is(Tag::LuaClosure) && recorder.flow().at(recorder.pc).opcode() != Opcode::TailCall) {
+  if (handler.is(Tag::LuaClosure)) {
+    if (recorder.flow().at(recorder.pc).opcode() == Opcode::TailCall)
+      return tailCall(recorder, slot, handler, argument_count + 1);
     checkStack(recorder, slot + argument_count + 2);
     vm::Prototype* prototype = pinPrototype(recorder, handler, slot, argument_count + 1);
     for (int index = argument_count; index >= 0; --index)

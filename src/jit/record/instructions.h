@@ -56,6 +56,7 @@ bool tryTraverse(Recorder& recorder, int slot, int wanted);  // a step of a gene
 void recordIndex(Recorder& recorder, Bytecode code);
 vm::Shape* guardShape(Recorder& recorder, const Operand& table);
 bool isShapeKnown(Recorder& recorder, const Operand& table);
+bool isPolymorphic(Recorder& recorder, const Operand& value);  // a guard on its shape or metatable would keep failing
 Ref shapeOf(Recorder& recorder, const Operand& table);
 Ref slotsOf(Recorder& recorder, const Operand& table);  // or its dictionary
 Ref isDictionary(Recorder& recorder, const Operand& table);

@@ -73,10 +73,8 @@ void payForSunkObjects(Recorder& recorder) {
   const Ref counter = builder.address(&recorder.engine.data().unpaid_allocations);
   const Ref left = recorder.add(builder.load(dag::kI64, counter, 0, memory::kCounter), -1);
   builder.store(counter, 0, left, memory::kCounter);
-  const Ref operands[] = {recorder.compare(Condition::LessS, left, 0),
-                          recorder.i64(reinterpret_cast<int64_t>(&payForAllocations)), recorder.context(), counter};
-  const dag::CallEffects effects{memory::setOf(memory::kCounter), memory::setOf(memory::kCounter)};
-  builder.emitList(Op::CallIf, dag::kVoid, operands, __builtin_bit_cast(int64_t, effects));
+  recorder.callIf(recorder.compare(Condition::LessS, left, 0), &payForAllocations, {recorder.context(), counter},
+                  {memory::setOf(memory::kCounter), memory::setOf(memory::kCounter)});
 }
 
 void beginLink(Recorder& recorder, Sequel sequel) {

@@ -110,7 +110,7 @@ Operand metamethodOf(Recorder& recorder, const Operand& value, Metamethod event)
 
 bool hasNoMetamethod(Recorder& recorder, const Operand& object, Metamethod event) {
   if (!vm::findMetamethod(recorder.global, object.seen, event)->isNil()) return false;
-  if (!recorder.isWidened(ExitKind::Shape)) return metamethodOf(recorder, object, event).is(Tag::Nil);
+  if (!isPolymorphic(recorder, object)) return metamethodOf(recorder, object, event).is(Tag::Nil);
   const Ref found =
       recorder.callPure(dag::kI8, &hasMetamethod,
                         {recorder.context(), object.payload, recorder.i64(static_cast<int>(event))}, kIndexable);

@@ -64,6 +64,9 @@ constexpr dag::Access field(int slot) {
   return {static_cast<dag::AliasClass>(kFirstFieldClass + slot % kFieldClassCount)};
 }
 
+// For a load from a slot whose number is not constant. A guard must follow it, which keeps every earlier store.
+constexpr dag::Access kAnyField{kFirstFieldClass, dag::kVolatile};
+
 template <typename... Accesses>
 constexpr dag::AliasSet setOf(Accesses... accesses) {
   return ((dag::AliasSet{1} << accesses.alias) | ...);

@@ -7,6 +7,7 @@
 // or raise. Until then snapshots say where the values are.
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <string>
 
@@ -121,6 +122,14 @@ class Recorder {
   template <typename Function>
   Ref callPure(dag::Type result, Function* function, std::initializer_list<Ref> arguments, dag::AliasSet reads = 0) {
     return call(result, function, arguments, {reads, 0}, dag::kRemovable);
+  }
+  // For a condition that is rarely true.
+  template <typename Function>
+  void callIf(Ref condition, Function* function, std::initializer_list<Ref> arguments, dag::CallEffects effects) {
+    Ref operands[8] = {condition, builder.i64(reinterpret_cast<int64_t>(function))};
+    std::ranges::copy(arguments, operands + 2);
+    builder.emitList(dag::Op::CallIf, dag::kVoid, {operands, 2 + arguments.size()},
+                     __builtin_bit_cast(int64_t, effects));
   }
   Ref scratch(int index);  // the address of a Value for passing to and from such a function
   Ref toScratch(int index, const Operand& value);

@@ -10,8 +10,6 @@
 
 namespace limb::jit {
 
-using dag::Op;
-
 namespace {
 
 constexpr int kLongestRegion = 32;

@@ -2,6 +2,7 @@
 //
 // A field of a table that is itself a constant (the globals, a library, a class) is watched rather than loaded: the
 // trace takes its value as a constant, and is thrown away if the field is ever assigned.
+#include "jit/engine.h"
 #include "jit/helpers.h"
 #include "jit/record/instructions.h"
 #include "vm/runtime/table_parts.h"
@@ -58,6 +59,36 @@ Operand readElement(Recorder& recorder, const Operand& table, const Operand& key
   return Operand::nil();
 }
 
+// Reads a table's own field through the key's cache of slots, for a place that meets many shapes.
+bool readAnyShape(Recorder& recorder, const Operand& table, const Operand& key, Operand& result) {
+  if (!table.is(Tag::Table) || !key.is(Tag::ShortString) || !recorder.isConstant(key)) return false;
+  SlotCache::Entry seen_entry{};
+  fillSlotCache(&seen_entry, table.seen.table, key.seen.string);
+  const vm::Value seen = seen_entry.offset < 0 ? vm::Value::nil() : vm::rawGet(table.seen.table, key.seen);
+  const bool needs_more = seen.isNil() && (seen_entry.offset & SlotCache::kNilIsNotFinal) != 0;
+  const SlotCache* cache = needs_more ? nullptr : recorder.engine.slotCacheOf(key.seen.string);
+  if (cache == nullptr) return false;
+  dag::Builder& builder = recorder.builder;
+  const Ref id = builder.load(dag::kI32, table.payload, offsetof(vm::Table, shape_id), memory::kShape);
+  const Ref place =
+      builder.binary(Op::And, builder.convert(Op::ZeroExtend, dag::kI64, id), recorder.i64(SlotCache::kSize - 1));
+  const Ref entry = builder.binary(Op::Add, builder.address(cache), builder.binary(Op::Shl, place, recorder.i64(3)));
+  const Ref misses = builder.compare(Condition::NotEqual, builder.load(dag::kI32, entry, 0, memory::kCounter), id);
+  recorder.callIf(misses, &fillSlotCache, {entry, table.payload, key.payload},
+                  {memory::kTables, memory::setOf(memory::kCounter)});
+  const Ref word = builder.convert(
+      Op::SignExtend, dag::kI64, builder.load(dag::kI32, entry, offsetof(SlotCache::Entry, offset), memory::kCounter));
+  const Ref offset = builder.binary(Op::And, word, recorder.i64(~SlotCache::kNilIsNotFinal));
+  const Ref address = builder.select(recorder.compare(Condition::LessS, word, 0), builder.address(&vm::kAbsent),
+                                     builder.binary(Op::Add, slotsOf(recorder, table), offset));
+  result = recorder.loadSettled(address, 0, memory::kAnyField, seen);
+  const Ref least_tag =
+      builder.convert(Op::Truncate, dag::kI8, builder.binary(Op::And, word, recorder.i64(SlotCache::kNilIsNotFinal)));
+  if (!result.isTyped())
+    recorder.guard(builder.compare(Condition::GreaterEqualU, result.tag, least_tag), ExitKind::Branch);
+  return true;
+}
+
 // Follows __index through tables at run time, for a place that meets too many kinds of object.
 bool indexGenerally(Recorder& recorder, const Operand& object, const Operand& key, Operand& result) {
   const ValueInRegisters seen =
@@ -95,8 +126,9 @@ void index(Recorder& recorder, Bytecode code, Operand object, const Operand& key
     recorder.write(target, result);
   };
   Operand result;
-  if (recorder.isWidened(ExitKind::Shape) || !object.isTyped()) {
-    return indexGenerally(recorder, object, key, result) ? finish(result) : recordSlowly(recorder);
+  if (!object.isTyped() || isPolymorphic(recorder, object)) {
+    const bool is_done = readAnyShape(recorder, object, key, result) || indexGenerally(recorder, object, key, result);
+    return is_done ? finish(result) : recordSlowly(recorder);
   }
   for (int depth = 0; depth < kLongestIndexChain; ++depth) {
     if (object.is(Tag::Table)) {
@@ -138,6 +170,10 @@ bool isShapeKnown(Recorder& recorder, const Operand& table) {
       recorder.builder.load(dag::kI32, table.payload, offsetof(vm::Table, shape_id), memory::kShape));
 }
 
+bool isPolymorphic(Recorder& recorder, const Operand& value) {
+  return recorder.isWidened(ExitKind::Shape) && (!value.is(Tag::Table) || !isShapeKnown(recorder, value));
+}
+
 Ref shapeOf(Recorder& recorder, const Operand& table) {
   return recorder.builder.load(dag::kI64, table.payload, offsetof(vm::Table, shape), memory::kShape);
 }
@@ -166,7 +202,7 @@ Operand readField(Recorder& recorder, const Operand& table, vm::String* name) {
   const bool is_constant = recorder.isConstant(table);
   const bool is_worth_watching = real->shape->shape_kind == ShapeKind::Owned || seen.isFunction();
   if (is_constant && is_worth_watching && watch(recorder, real, name)) return recorder.constant(seen);
-  if (real->shape->shape_kind == ShapeKind::Dictionary || recorder.isWidened(ExitKind::Shape))
+  if (real->shape->shape_kind == ShapeKind::Dictionary || isPolymorphic(recorder, table))
     return lookUp(recorder, table, recorder.constant(name));
   const vm::Shape* shape = guardShape(recorder, table);
   const bool is_owned = shape->shape_kind == ShapeKind::Owned;

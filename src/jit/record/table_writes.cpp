@@ -161,7 +161,7 @@ bool addField(Recorder& recorder, const Operand& table, vm::String* name, const 
 
 bool storeField(Recorder& recorder, const Operand& table, vm::String* name, const Operand& value) {
   const vm::Shape* shape = table.seen.table->shape;
-  if (shape->shape_kind == ShapeKind::Dictionary || recorder.isWidened(ExitKind::Shape)) return false;
+  if (shape->shape_kind == ShapeKind::Dictionary || isPolymorphic(recorder, table)) return false;
   const int slot = shape->find(name);
   if (slot >= 0) return replaceField(recorder, table, slot, value);
   return !recorder.isWidened(ExitKind::Bounds) && addField(recorder, table, name, value);

@@ -53,12 +53,10 @@ void loadEntry(Recorder& recorder, const Operand& table, Ref index, int64_t seen
       tag, recorder.builder.load(dag::kI64, entry, offsetof(vm::Entry, key_bits), memory::kDictionary));
 }
 
-// The slot may be in any class of fields. A volatile load is never forwarded or moved, and the guard on its tag keeps
-// every earlier store.
 void loadSlot(Recorder& recorder, const Operand& table, Ref index, int64_t seen, Step& step) {
   dag::Builder& builder = recorder.builder;
   const Ref slot = elementAt(recorder, slotsOf(recorder, table), index, sizeof(vm::Value));
-  step.value = recorder.loadValue(slot, 0, {memory::field(0).alias, dag::kVolatile}, table.seen.table->slots[seen]);
+  step.value = recorder.loadValue(slot, 0, memory::kAnyField, table.seen.table->slots[seen]);
   const Ref list =
       builder.load(dag::kI64, shapeOf(recorder, table), offsetof(vm::Shape, key_list), memory::kDictionary);
   const Ref key = elementAt(recorder, recorder.add(list, sizeof(vm::KeyList)), index, sizeof(void*));

@@ -119,7 +119,7 @@ void recordClosure(Recorder& recorder, Bytecode code) {
     upvalues[index] =
         cell != kNoRef ? cell : newCell(recorder, slot, child->upvalues[index].is_mutable, slot == target);
   }
-  child->closure_count = std::max<uint8_t>(child->closure_count, 2);
+  child->closure_count = UINT8_MAX;
   const Ref closure = recorder.allocate(size);
   recorder.builder.store(closure, 0, recorder.i64(static_cast<int>(Tag::LuaClosure) | child->upvalues.size << 16),
                          memory::kMark);

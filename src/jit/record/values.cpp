@@ -165,9 +165,8 @@ void Recorder::barrier(Ref owner, Ref address, const Operand& value) {
   const Ref bit = builder.binary(Op::And, mark, builder.constant(dag::kI8, vm::kMarkNeedsBarrier));
   const Ref needed = compare(Condition::NotEqual, bit, 0);
   if (isConstant(needed) && constantOf(needed) == 0) return;
-  const Ref operands[] = {needed, i64(reinterpret_cast<int64_t>(&vm::rememberStore)), context(), owner, address};
-  const dag::CallEffects effects{memory::setOf(memory::kMark), memory::setOf(memory::kMark)};
-  builder.emitList(Op::CallIf, dag::kVoid, operands, __builtin_bit_cast(int64_t, effects));
+  callIf(needed, &vm::rememberStore, {context(), owner, address},
+         {memory::setOf(memory::kMark), memory::setOf(memory::kMark)});
 }
 
 Ref Recorder::scratch(int index) { return builder.address(&engine.data().scratch[index]); }

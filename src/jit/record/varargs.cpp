@@ -121,11 +121,10 @@ void recordVararg(Recorder& recorder, Bytecode code) {
   recorder.guard(recorder.compare(Condition::Equal, count, seen_count), ExitKind::Count);
   const int used = code.c() == 0 ? seen_count : code.c() - 1;
   checkStack(recorder, slot + used);
-  std::vector<Operand> values;
+  std::vector<Operand> values(used);
   for (int index = 0; index < std::min(used, seen_count); ++index) {
-    values.push_back(loadVararg(recorder, recorder.i64(index - seen_count), index - seen_count));
+    values[index] = loadVararg(recorder, recorder.i64(index - seen_count), index - seen_count);
   }
-  values.resize(used);
   for (int index = 0; index < used; ++index) recorder.write(slot + index, values[index]);
   if (code.c() == 0) recorder.open = {slot, recorder.i64(used)};
 }

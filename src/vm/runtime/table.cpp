@@ -2,6 +2,7 @@
 #include "vm/runtime/table.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "vm/gc/allocate.h"
@@ -26,7 +27,7 @@ constexpr uint32_t kMaxComputedOwnedKeys = 1024;
   return {key.tag, key.tag <= Tag::True ? 0 : key.bits};
 }
 
-bool isValidKey(const Value& key) { return !key.isNil() && !(key.isFloat() && key.number != key.number); }
+bool isValidKey(const Value& key) { return !key.isNil() && !(key.isFloat() && std::isnan(key.number)); }
 
 // A shape never forgets a key, so an owned table whose keys come and go has to become a dictionary.
 bool mayGainOwnedKey(const Table* table, bool is_named) {
