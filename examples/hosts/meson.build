@@ -1,7 +1,12 @@
 # Each host must print its .out file.
-foreach name : ['minimal', 'audio']
+hosts = {
+  'minimal': [],
+  'audio': [],
+  'plugin_runner': ['plugins/checksum.lua', 'plugins/stubborn.lua', 'plugins/greedy.lua', 'plugins/nosy.lua'],
+}
+foreach name, arguments : hosts
   host = executable(name, name + '.c', dependencies: dependency('threads'), include_directories: public_includes,
     link_with: limb_shared)
-  test(name + ' host', find_program('sh'), suite: 'example',
-    args: ['-c', 'output=$("$0") && echo "$output" | diff -u "$1" -', host, files(name + '.out')])
+  test(name + ' host', find_program('sh'), suite: 'example', workdir: meson.current_source_dir(),
+    args: ['-c', 'output=$("$@") && echo "$output" | diff -u "$0" -', name + '.out', host, arguments])
 endforeach

@@ -1,4 +1,6 @@
 test('command line', find_program('command_line.sh'), args: limb, suite: 'command')
+test('reports', find_program('reports.sh'), args: limb, suite: 'command')
+test('shared data', find_program('shared_data.sh'), args: limb_shared, suite: 'command')
 test('install', find_program('install.sh'), args: meson.project_build_root(), depends: [limb, limb_static, limb_shared],
   suite: 'command', timeout: 120)
 

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <catch2/catch.hpp>
 #include <cstring>
 #include <lua.hpp>
@@ -89,7 +90,7 @@ TEST_CASE("parent and child both go on compiling, and neither changes the other'
   lua_close(state);
 }
 
-TEST_CASE("states on different threads compile at the same time") {
+TEST_CASE("states on different threads compile at the same time", "[threads]") {
   bool results[2] = {};
   const auto work = [&results](int index) {
     lua_State* state = openState();
@@ -102,6 +103,47 @@ TEST_CASE("states on different threads compile at the same time") {
   other.join();
   CHECK(results[0]);
   CHECK(results[1]);
+}
+
+TEST_CASE("states on different threads use every library, and keep their own limits", "[threads]") {
+  static constexpr const char* kTour = R"(
+    local u256, V = require "limb.int".u256, require "limb.simd".f32x8
+    local samples, x, words = require "limb.array".new("f32", 8), u256(3), {}
+    for i = 1, 300 do
+      x = x:mulmod(x + i, u256.maxvalue - 188)
+      V(i):log():store(samples, 1)
+      words[i] = ("%x %g %s"):format(x, math.random(), os.date("!%Y", i)):gsub("%d+", string.upper)
+      pcall(coroutine.wrap(error), setmetatable({}, {__gc = function() end}))
+    end
+    table.sort(words))";
+  lua_State* states[2] = {openState(), openState()};
+  int stops[2] = {};
+  static std::atomic<bool> is_spinning;
+  lua_register(states[1], "started", [](lua_State*) {
+    is_spinning = true;
+    is_spinning.notify_all();
+    return 0;
+  });
+  const auto work = [&](int index) {
+    lua_State* state = states[index];
+    for (int round = 0; round < 10 && luaL_dostring(state, kTour) == LUA_OK; ++round) {
+      limb_settimeout(state, 0.002);
+      stops[index] += luaL_dostring(state, "while true do end") != LUA_OK && limb_stopped(state) == LIMB_OUTOFTIME;
+      limb_settimeout(state, 0);
+    }
+  };
+  std::thread other([&] {
+    work(1);
+    stops[1] += luaL_dostring(states[1], "started() while true do end") != LUA_OK;
+  });
+  work(0);
+  lua_close(states[0]);
+  is_spinning.wait(false);
+  limb_interrupt(states[1]);
+  other.join();
+  lua_close(states[1]);
+  CHECK(stops[0] == 10);
+  CHECK(stops[1] == 11);
 }
 
 TEST_CASE("scripts run interpreted where executable memory is denied") {

@@ -136,6 +136,8 @@ Sample Profiler::join(const Tick& tick, Calls stack) const {
   const Calls innermost = callsAt(tick, &sample.activity);
   // A function that is only now starting had no part in the tick.
   if (!stack.empty() && stack.back().place.prototype != nullptr && stack.back().place.pc == 0) stack.pop_back();
+  const bool is_in_lua = sample.activity == Activity::Compiled || sample.activity == Activity::Interpreted;
+  if (is_in_lua && !stack.empty() && stack.back().place.prototype == nullptr) stack.pop_back();
   if (!innermost.empty()) {
     const auto same = std::find_if(stack.rbegin(), stack.rend(), [&](const Call& call) {
       return call.place.prototype == innermost[0].place.prototype;
