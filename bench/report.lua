@@ -1,4 +1,4 @@
--- The benchmark's results as a table, as JSON and as a chart.
+-- The benchmark's results as Markdown tables, as JSON and as a chart.
 --
 -- A speed is the peer's time over Limb's, so more is better. A memory ratio is Limb's peak over the peer's.
 local report = {}
@@ -6,6 +6,7 @@ local report = {}
 ---@class Measure
 ---@field seconds number
 ---@field kilobytes integer
+---@field reported? number a figure that the program printed
 
 ---@class Row
 ---@field name string "group/program"
@@ -58,30 +59,70 @@ local function join(items, describe, separator)
   return table.concat(texts, separator)
 end
 
----@param rows Row[]
----@param peers string[]
+-- Columns are padded, so that the table reads well on a terminal too. The first is aligned left.
+---@param lines string[][] the heading, then the body
 ---@return string
-function report.table(rows, peers)
-  local function line(name, own, cell)
-    return ("%-22s%16s%s\n"):format(name, own, join(peers, function(peer) return ("%16s"):format(cell(peer)) end, ""))
+local function markdown(lines)
+  local widths, rule = {}, {}
+  for _, cells in ipairs(lines) do
+    for column, cell in ipairs(cells) do widths[column] = math.max(widths[column] or 3, #cell) end
   end
-  local function show(one) return one and ("%.2fx (%.2f)"):format(one.speed, one.memory) or "-" end
-  local text = "Limb's speed over each peer's (and its peak memory over the peer's)\n"
-    .. line("program", "limb", function(peer) return peer end)
-  for _, group in ipairs(groups_of(rows)) do
-    for _, row in ipairs(group) do
-      local own = ("%.2f s %4d MB"):format(row.measures.limb.seconds, row.measures.limb.kilobytes // 1024)
-      text = text .. line(row.name, own, function(peer) return show(ratio(row, peer)) end)
-    end
-    if #group > 1 then text = text .. line("  geometric mean", "", function(peer) return show(mean(group, peer)) end) end
+  for column, width in ipairs(widths) do rule[column] = ("-"):rep(width - 1) .. (column == 1 and "-" or ":") end
+  table.insert(lines, 2, rule)
+  return join(lines, function(cells)
+    local text = "|"
+    for column, cell in ipairs(cells) do text = text .. (" %" .. (column == 1 and "-" or "") .. widths[column] .. "s |"):format(cell) end
+    return text .. "\n"
+  end, "")
+end
+
+---@param verdicts Verdict[]
+---@return string
+local function target_table(verdicts)
+  local lines = { { "measure", "ratio", "target", "met", "in" } }
+  for _, each in ipairs(verdicts) do
+    lines[#lines + 1] = { each.name, ("%.2f"):format(each.value), each.bound, each.is_met and "yes" or "NO", each.worst or "" }
   end
-  return text
+  return markdown(lines)
 end
 
 ---@param rows Row[]
 ---@param peers string[]
 ---@return string
-function report.json(rows, peers)
+local function program_table(rows, peers)
+  local lines = { { "program", "ms", "MB", table.unpack(peers) } }
+  local function add(cells, find, subject)
+    for _, peer in ipairs(peers) do
+      local one = find(subject, peer)
+      cells[#cells + 1] = one and ("%.2fx (%.2f)"):format(one.speed, one.memory) or ""
+    end
+    lines[#lines + 1] = cells
+  end
+  for _, group in ipairs(groups_of(rows)) do
+    for _, row in ipairs(group) do
+      local own = row.measures.limb
+      add({ row.name, ("%.1f"):format(own.seconds * 1000), ("%.1f"):format(own.kilobytes / 1024) }, ratio, row)
+    end
+    if #group > 2 then add({ ("**%s, mean**"):format(group.name), "", "" }, mean, group) end
+  end
+  return markdown(lines)
+end
+
+---@param rows Row[]
+---@param peers string[]
+---@param verdicts Verdict[]
+---@return string
+function report.tables(rows, peers, verdicts)
+  return (#verdicts > 0 and target_table(verdicts) .. "\n" or "")
+    .. "Limb's time and peak memory, then its speed over each peer's (and its memory over the peer's):\n\n"
+    .. program_table(rows, peers)
+end
+
+---@param rows Row[]
+---@param peers string[]
+---@param verdicts Verdict[]
+---@return string
+function report.json(rows, peers, verdicts)
   local function ratios(find, subject)
     return join(peers, function(peer)
       local one = find(subject, peer)
@@ -90,17 +131,26 @@ function report.json(rows, peers)
   end
   local programs = join(rows, function(row)
     local own = row.measures.limb
-    return ('%q:{"seconds":%.2f,"kilobytes":%d,"against":{%s}}'):format(row.name, own.seconds, own.kilobytes,
+    return ('%q:{"seconds":%.6f,"kilobytes":%d,"against":{%s}}'):format(row.name, own.seconds, own.kilobytes,
       ratios(ratio, row))
   end, ",")
   local means = join(groups_of(rows), function(group) return ("%q:{%s}"):format(group.name, ratios(mean, group)) end, ",")
-  return ('{"programs":{%s},"geometric_means":{%s}}\n'):format(programs, means)
+  local targets = join(verdicts, function(each)
+    return ('%q:{"ratio":%.3f,"target":%q,"met":%s}'):format(each.name, each.value, each.bound, each.is_met)
+  end, ",")
+  return ('{"programs":{%s},"geometric_means":{%s},"targets":{%s}}\n'):format(programs, means, targets)
 end
 
--- One bar a program, on a logarithmic axis, against the fastest kind of peer that ran it.
----@param rows Row[]
+-- One bar a program, on a logarithmic axis, against the fastest kind of peer that ran it. Of a longer run,
+-- it shows the whole programs.
+---@param all_rows Row[]
 ---@return string
-function report.chart(rows)
+function report.chart(all_rows)
+  local rows = {}
+  for _, row in ipairs(all_rows) do
+    if ({ lua = true, large = true, native = true })[row.name:match "^[^/]+"] then rows[#rows + 1] = row end
+  end
+  if #rows == 0 then rows = all_rows end
   local LEFT, OCTAVE, PITCH, TOP, OCTAVES = 170, 80, 20, 56, 3
   local function position(speed) return LEFT + (math.max(-OCTAVES, math.min(OCTAVES, math.log(speed, 2))) + OCTAVES) * OCTAVE end
   local parts, bottom = {}, TOP + #rows * PITCH

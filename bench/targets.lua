@@ -1,0 +1,99 @@
+-- The project's speed targets, each as one ratio of the benchmark's rows.
+
+---@class Target
+---@field name string
+---@field rows string a pattern for the names of the rows that it is about
+---@field ratio fun(measures: table<string, Measure>, row: Row, rows: table<string, Row>): number? nil without its peers
+---@field at_least? number
+---@field at_most? number
+---@field is_mean? boolean the geometric mean of the rows, and not the worst of them
+
+---@class Verdict
+---@field name string
+---@field value number
+---@field bound string
+---@field is_met boolean
+---@field worst? string the row that gave the value, where there were several
+
+---@param field "seconds"|"kilobytes"|"reported"
+---@param upper string
+---@param lower string
+---@return fun(measures: table<string, Measure>): number?
+local function over(field, upper, lower)
+  return function(measures) return measures[upper] and measures[lower] and measures[upper][field] / measures[lower][field] end
+end
+
+-- How much more Limb's figure grows than Lua 5.4's does, when the work is ten times as large.
+---@param field "seconds"|"kilobytes"
+local function growth(field)
+  local share = over(field, "limb", "lua5.4")
+  return function(measures, row, rows)
+    local small = rows[row.name:gsub("x10$", "x1")]
+    return small and share(measures) and share(measures) / share(small.measures)
+  end
+end
+
+local function code_per_branch(measures, _, rows)
+  return rows["branches/10"] and measures.limb.reported / 4 / rows["branches/10"].measures.limb.reported
+end
+
+local speed_over_luajit, speed_over_c = over("seconds", "luajit", "limb"), over("seconds", "c", "limb")
+local interpreter_speed, time_over_lua = over("seconds", "lua5.4", "jit-off"), over("seconds", "limb", "lua5.4")
+
+---@type Target[]
+local TARGETS = {
+  { name = "speed over LuaJIT's, mean", rows = "^lua/", ratio = speed_over_luajit, at_least = 1.3, is_mean = true },
+  { name = "speed over LuaJIT's, worst", rows = "^lua/", ratio = speed_over_luajit, at_least = 0.8 },
+  { name = "luacheck: speed over LuaJIT's", rows = "^large/luacheck", ratio = speed_over_luajit, at_least = 1.2 },
+  { name = "--jit=off: speed over Lua 5.4's, mean", rows = "^lua/", ratio = interpreter_speed, at_least = 1.5, is_mean = true },
+  { name = "--jit=off: speed over Lua 5.4's, worst", rows = "", ratio = interpreter_speed, at_least = 1 },
+  { name = "time with the JIT over time without, worst", rows = "", ratio = over("seconds", "limb", "jit-off"), at_most = 1.1 },
+  { name = "code per branch, 40 branches over 10", rows = "^branches/40", ratio = code_per_branch, at_most = 1.5 },
+  { name = "wide integers and vectors: speed over C's, mean", rows = "^native/", ratio = speed_over_c, at_least = 0.8, is_mean = true },
+  { name = "wide integers and vectors: speed over C's, worst", rows = "^native/", ratio = speed_over_c, at_least = 0.4 },
+  { name = "longest pause over LuaJIT's", rows = "^collector/", ratio = over("reported", "limb", "luajit"), at_most = 0.25 },
+  { name = "memory meanwhile over LuaJIT's", rows = "^collector/", ratio = over("kilobytes", "limb", "luajit"), at_most = 1 },
+  { name = "growth in time over Lua 5.4's, worst", rows = "^growth/.*x10", ratio = growth "seconds", at_most = 1 },
+  { name = "growth in memory over Lua 5.4's, worst", rows = "^growth/.*x10", ratio = growth "kilobytes", at_most = 1 },
+  { name = "start-up time over Lua 5.4's", rows = "^start/", ratio = time_over_lua, at_most = 1.25 },
+  { name = "typed call: time over LuaJIT's FFI's", rows = "/typed_call", ratio = over("seconds", "limb", "luajit"), at_most = 1.25 },
+  { name = "lua_CFunction call: time over Lua 5.4's", rows = "^embedding/c_function", ratio = time_over_lua, at_most = 1 },
+  { name = "lua_pcall: time over Lua 5.4's", rows = "^embedding/pcall", ratio = time_over_lua, at_most = 1 },
+  { name = "new state: time over Lua 5.4's", rows = "/new_state", ratio = time_over_lua, at_most = 2 },
+  { name = "new state: memory over Lua 5.4's", rows = "/new_state", ratio = over("kilobytes", "limb", "lua5.4"), at_most = 2 },
+}
+
+---@param target Target
+---@param rows Row[]
+---@param by_name table<string, Row>
+---@return Verdict? nil when none of its rows ran
+local function judge(target, rows, by_name)
+  local sign = target.at_least and 1 or -1
+  local count, log_sum, value, worst = 0, 0, sign * math.huge, nil
+  for _, row in ipairs(rows) do
+    local ratio = row.name:find(target.rows) and target.ratio(row.measures, row, by_name)
+    if ratio then
+      count, log_sum = count + 1, log_sum + math.log(ratio)
+      if ratio * sign < value * sign then value, worst = ratio, row.name end
+    end
+  end
+  if count == 0 then return nil end
+  if target.is_mean then value = math.exp(log_sum / count) end
+  local limit = target.at_least or target.at_most
+  return {
+    name = target.name,
+    value = value,
+    bound = (target.at_least and "at least %g" or "at most %g"):format(limit),
+    is_met = value * sign >= limit * sign,
+    worst = count > 1 and not target.is_mean and worst or nil,
+  }
+end
+
+---@param rows Row[]
+---@return Verdict[]
+return function(rows)
+  local by_name, verdicts = {}, {}
+  for _, row in ipairs(rows) do by_name[row.name] = row end
+  for _, target in ipairs(TARGETS) do verdicts[#verdicts + 1] = judge(target, rows, by_name) end
+  return verdicts
+end
