@@ -48,6 +48,12 @@ struct LargeHeader {
   Object* object() { return reinterpret_cast<Object*>(this + 1); }
 };
 
+// Freed blocks of one size, chained by their first words. Coroutines come and go faster than malloc likes.
+struct SpareBlocks {
+  void* first;
+  size_t size;
+};
+
 enum Weakness : uint8_t { kWeakKeys = 1, kWeakValues = 2 };
 
 // Some elements of a table, or some of its slots or entries. It may reach past the end of what the table has now.
@@ -76,6 +82,7 @@ struct Tuning {
 
 struct Collector {
   static constexpr int kSampleCount = 16;
+  static constexpr int kSpareBlockSizes = 13;
 
   uint8_t live_colour;
   Phase phase;
@@ -125,6 +132,8 @@ struct Collector {
   Table* recent_holders[16];  // see trySetFirstMetatable; emptied at each collection
   Page* spare_pages;          // empty, of the largest size
   size_t spare_bytes;
+  SpareBlocks spare_blocks[kSpareBlockSizes];
+  size_t spare_block_bytes;
   void* reserve;  // given back to malloc when it fails
   int sweep_class;
   SizeClass classes[kSizeClassCount];
@@ -150,6 +159,7 @@ bool canAllocatePage(Global* global);
 void forEachObject(Global* global, void (*visit)(Object*, void*), void* context);
 
 // large.cpp
+void releaseSpareBlocks(Global* global);
 void openRing(LargeHeader* ring);
 void moveRing(LargeHeader* from, LargeHeader* to);
 // Frees the first object of a ring or makes it old. Gives the bytes freed.

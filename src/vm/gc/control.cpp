@@ -94,6 +94,8 @@ void closeHeap(Global* global) {
   Collector* collector = heap.collector;
   if (collector == nullptr) return;
   collector->live_colour = 0;
+  collector->nursery_size = 0;  // so that nothing more is kept spare
+  releaseSpareBlocks(global);
   for (LargeHeader* ring : {&collector->young_large, &collector->old_large, &collector->unswept_large}) {
     while (ring->next != ring) sweepFirstLarge(global, ring);
   }

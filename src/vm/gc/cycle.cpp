@@ -114,6 +114,7 @@ bool advanceMarking(lua_State* state, int64_t* budget) {
 
 void endSweep(Global* global) {
   Collector* collector = global->heap.collector;
+  releaseSpareBlocks(global);
   global->heap.unswept_colour = 0;
   collector->phase = Phase::Young;
   collector->volume = collector->work_owed = 0;

@@ -16,7 +16,7 @@ struct Shape;
 constexpr size_t kMaxCellSize = 1024;
 constexpr int kSizeClassCount = 32;
 constexpr size_t kMostOverdraft = size_t{64} << 10;
-constexpr size_t kTransitionHintCount = 256;
+constexpr size_t kTransitionHintCount = 128;
 
 // Cells go up by 8 bytes to 128, and then by wider steps.
 constexpr int sizeClassOf(size_t size) {

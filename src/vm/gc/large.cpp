@@ -1,4 +1,6 @@
 // What does not fit a cell: blocks, objects with a block to themselves, and the storage of tables and shapes.
+#include <sanitizer/asan_interface.h>
+
 #include <cstring>
 
 #include "lua.h"
@@ -13,6 +15,7 @@ namespace {
 
 static_assert(sizeof(LargeHeader) % 16 == 0 && sizeof(LargeHeader::extra_space) == LUA_EXTRASPACE);
 
+constexpr size_t kSmallestSpareBlock = 128;
 constexpr size_t kMaxObjectSize = PTRDIFF_MAX - sizeof(LargeHeader);
 
 LargeHeader* headerOf(Object* object) { return reinterpret_cast<LargeHeader*>(object) - 1; }
@@ -27,6 +30,32 @@ void link(LargeHeader* ring, LargeHeader* header) {
 void unlink(const LargeHeader* header) {
   header->previous->next = header->next;
   header->next->previous = header->previous;
+}
+
+SpareBlocks& spareBlocksFor(Collector* collector, size_t size) {
+  return collector->spare_blocks[size % Collector::kSpareBlockSizes];
+}
+
+void* takeSpareBlock(Collector* collector, size_t size) {
+  SpareBlocks& spares = spareBlocksFor(collector, size);
+  void* block = spares.first;
+  if (block == nullptr || spares.size != size) return nullptr;
+  ASAN_UNPOISON_MEMORY_REGION(block, size);
+  spares.first = *static_cast<void**>(block);
+  collector->spare_block_bytes -= size;
+  return block;
+}
+
+bool keepSpareBlock(Collector* collector, void* block, size_t size) {
+  if (size < kSmallestSpareBlock || size > kMaxCellSize || collector->spare_block_bytes >= collector->nursery_size)
+    return false;
+  SpareBlocks& spares = spareBlocksFor(collector, size);
+  if (spares.first != nullptr && spares.size != size) return false;
+  *static_cast<void**>(block) = spares.first;
+  spares = {block, size};
+  collector->spare_block_bytes += size;
+  ASAN_POISON_MEMORY_REGION(block, size);
+  return true;
 }
 
 template <typename Element>
@@ -57,7 +86,8 @@ void* growWorkList(void* items, size_t* capacity, size_t item_size) {
 
 void* tryResizeBlock(Global* global, void* block, size_t old_size, size_t new_size) {
   Heap& heap = global->heap;
-  void* resized = heap.tryReallocate(block, old_size, new_size);
+  void* resized = block == nullptr ? takeSpareBlock(heap.collector, new_size) : nullptr;
+  if (resized == nullptr) resized = heap.tryReallocate(block, old_size, new_size);
   if (resized == nullptr && new_size != 0) return nullptr;
   heap.collector->bytes += new_size - old_size;
   if (new_size > old_size) charge(global, new_size - old_size);
@@ -73,7 +103,18 @@ void* resizeBlock(lua_State* state, void* block, size_t old_size, size_t new_siz
 }
 
 void freeBlock(Global* global, void* block, size_t size) {
-  if (block != nullptr) tryResizeBlock(global, block, size, 0);
+  Heap& heap = global->heap;
+  if (block == nullptr) return;
+  heap.collector->bytes -= size;
+  if (!keepSpareBlock(heap.collector, block, size)) heap.tryReallocate(block, size, 0);
+}
+
+void releaseSpareBlocks(Global* global) {
+  Heap& heap = global->heap;
+  for (const SpareBlocks& spares : heap.collector->spare_blocks) {
+    while (void* block = takeSpareBlock(heap.collector, spares.size))
+      heap.tryReallocate(block, spares.size, 0);
+  }
 }
 
 void addDebt(Global* global, size_t bytes) { charge(global, bytes); }

@@ -18,6 +18,7 @@ namespace {
 
 constexpr uint32_t kSliceLength = 256;
 constexpr size_t kWaitingCount = 8;
+constexpr size_t kCacheLine = 64;
 constexpr size_t kMaxRememberedSpans = size_t{1} << 18;  // reached only while the collector is stopped
 
 constexpr uint32_t bitOf(Tag tag) { return 1U << static_cast<int>(tag); }
@@ -80,6 +81,7 @@ class Marker {
   // Reading a mark is a cache miss, so a reference waits for a few others while its object is fetched.
   [[gnu::always_inline]] void markSoon(Object* object) {
     __builtin_prefetch(object, 1);
+    __builtin_prefetch(reinterpret_cast<char*>(object) + kCacheLine);  // where a small table ends
     Object*& place = waiting_[next_waiting_++ % kWaitingCount];
     Object* due = place;
     place = object;
@@ -304,7 +306,11 @@ void rememberSpan(Global* global, Table* table, bool in_array, uint32_t begin, u
       return;
     }
   }
-  spans.push({table, begin, end, in_array});
+  Span& span = spans.add();  // written in place, since copying a struct that was just built stalls
+  span.table = table;
+  span.begin = begin;
+  span.end = end;
+  span.in_array = in_array;
   charge(global, sizeof(Span));
 }
 

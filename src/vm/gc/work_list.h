@@ -21,11 +21,13 @@ struct WorkList {
   bool isEmpty() const { return count == 0; }
   Item& operator[](size_t index) const { return items[index]; }
   Item pop() { return items[--count]; }
-  void push(Item item) {
+  // The new last item is uninitialized.
+  Item& add() {
     if (count == capacity) [[unlikely]]
       items = static_cast<Item*>(growWorkList(items, &capacity, sizeof(Item)));
-    items[count++] = item;
+    return items[count++];
   }
+  [[gnu::always_inline]] void push(Item item) { add() = item; }
   void release() {
     std::free(static_cast<void*>(items));
     *this = {};

@@ -18,16 +18,19 @@
   base = first + 1;                                               \
   ENTER_FUNCTION()
 
-Iterate: {
-  first = RA;
-  if (tryIterate(global, first - 4)) {
-    for (int variable = 2; UNLIKELY(variable < pc->c - 1); ++variable) first[variable].tag = Tag::Nil;
-    NEXT(1);
-  }
+#define ITERATE()                                                                                      \
+  first = RA;                                                                                          \
+  if (UNLIKELY(!tryIterate(global, first - 4))) goto call_iterator;                                    \
+  for (int variable = 2; UNLIKELY(variable < pc->c - 1); ++variable) first[variable].tag = Tag::Nil;
+
+Iterate:
+  ITERATE()
+  NEXT(1);
+
+call_iterator:
   moveValues(first, first - 4, 3);
   end = first + 3;
   goto call;
-}
 
 CallOpen:
   first = RA;
@@ -62,6 +65,10 @@ call_native: {
   CFunction function = first->function;
   if (LIKELY(first->tag == Tag::Builtin)) {
     builtin = first->builtin;
+    if (builtin == global->type_function && pc->c == 2 && end > first + 1) {
+      *first = Value(Tag::ShortString, global->library.names[typeOf(first[1].tag)]);
+      NEXT(1);
+    }
     function = builtin->function;
   } else if (first->tag == Tag::CClosure) {
     builtin = first->c_closure->builtin;

@@ -16,6 +16,7 @@
 #include "vm/runtime/hook.h"
 #include "vm/runtime/iteration.h"
 #include "vm/runtime/landing.h"
+#include "vm/runtime/metamethod.h"
 #include "vm/runtime/numeric_for.h"
 #include "vm/runtime/operations.h"
 #include "vm/runtime/step.h"
@@ -91,13 +92,15 @@ namespace limb::vm {
   Value* end = nullptr;
 
 #include "vm/interp/transfers.inc"
-// The order of the rest does not matter.
+// The order of these does not matter.
 #include "vm/interp/arithmetic.inc"
 #include "vm/interp/branches.inc"
 #include "vm/interp/calls.inc"
 #include "vm/interp/metamethods.inc"
 #include "vm/interp/tables.inc"
 #include "vm/interp/variables.inc"
+// These use the macros of the others.
+#include "vm/interp/pairs.inc"
 }
 
 }  // namespace limb::vm

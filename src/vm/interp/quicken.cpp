@@ -34,6 +34,34 @@ constexpr ArithmeticHandlers kArithmeticHandlers[] = {
     {Handler::Shl, Handler::ShlInteger, Handler::General},     {Handler::Shr, Handler::ShrInteger, Handler::General},
 };
 
+constexpr size_t kHandlerCount = static_cast<size_t>(Handler::Count);
+
+// For each handler that starts a pair, a row that gives the pair by its second handler, or 0.
+struct PairTable {
+  uint8_t row_of[kHandlerCount];
+  uint8_t rows[8][kHandlerCount];
+};
+constexpr PairTable kPairs = [] {
+  PairTable table{};
+  uint8_t row_count = 0;
+  const auto add = [&](Handler first, Handler second, Handler both) {
+    uint8_t& row = table.row_of[static_cast<int>(first)];
+    if (row == 0) row = ++row_count;
+    table.rows[row][static_cast<int>(second)] = static_cast<uint8_t>(both);
+  };
+#define PAIR(first, second) add(Handler::first, Handler::second, Handler::first##_##second);
+#include "vm/interp/pairs.def"
+#undef PAIR
+  return table;
+}();
+
+void joinPairs(Instruction* first, Instruction* last) {
+  for (Instruction* next = last; next != first; --next) {
+    const uint8_t* row = kPairs.rows[kPairs.row_of[next[-1].plain]];
+    if (const uint8_t both = row[next->handler] != 0 ? row[next->handler] : row[next->plain]) next[-1].handler = both;
+  }
+}
+
 class Quickener {
  public:
   Quickener(const Global* global, const Prototype* prototype, int index)
@@ -266,6 +294,7 @@ bool tryQuicken(Global* global, Prototype* prototype) {
   prototype->instructions = static_cast<Instruction*>(tryResizeBlock(global, nullptr, 0, blockSize(prototype)));
   if (prototype->instructions == nullptr) return false;
   for (int index = 0; index < prototype->code.size; ++index) Quickener(global, prototype, index).run();
+  joinPairs(prototype->instructions, prototype->instructions + prototype->code.size - 1);
   auto* copy = reinterpret_cast<Value*>(prototype->instructions + prototype->code.size);
   for (const Value& constant : prototype->constants) *copy++ = constant;
   prototype->heat = global->call_threshold;

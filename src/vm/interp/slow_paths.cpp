@@ -3,8 +3,8 @@
 
 #include "vm/gc/allocate.h"
 #include "vm/runtime/call.h"
-#include "vm/runtime/dictionary.h"
 #include "vm/runtime/hook.h"
+#include "vm/runtime/table_parts.h"
 
 namespace limb::vm {
 namespace {
@@ -18,20 +18,13 @@ constexpr int kShortChain = 8;
 // In `c` of a store with an empty cache: it has run before.
 constexpr uint16_t kHasRun = 1;
 
-void cacheSlot(Instruction* pc, const Table* table, size_t offset) {
+constexpr uint32_t kHashedByPayload = kEqualByPayload | tagSet(Tag::Table, Tag::Userdata);
+
+void cacheSlot(Instruction* pc, const Table* table, const Value* slot) {
+  const size_t offset = (slot - table->slots) * sizeof(Value);
   if (offset > UINT16_MAX) return;
   pc->shape_id = table->shape_id;
   pc->c = static_cast<uint16_t>(offset);
-}
-
-// Null when the table has no place for the key.
-inline Value* placeOf(const Table* table, const String* key) {
-  if (table->shape->shape_kind == ShapeKind::Dictionary) {
-    Entry* entry = table->dictionary->find(Tag::ShortString, reinterpret_cast<uint64_t>(key));
-    return entry != nullptr ? entry->value() : nullptr;
-  }
-  const int slot = table->shape->find(key);
-  return slot >= 0 ? table->slots + slot : nullptr;
 }
 
 inline const Value* metamethodOf(const Global* global, const Table* table, Metamethod event) {
@@ -45,9 +38,16 @@ inline LuaClosure* luaMetamethodOf(const Global* global, const Value& object, Me
 }
 
 inline Value rawValue(const Table* table, const Value& key) {
-  if (key.isInteger()) return getInteger(table, key.integer);
-  if (key.tag != Tag::ShortString) return rawGet(table, key);
-  const Value* place = placeOf(table, key.string);
+  const Value* place = nullptr;
+  if (key.tag == Tag::ShortString) {
+    place = placeOf(table, key.string);
+  } else if (key.isInteger() && key.bits - 1 < table->length) {
+    return elementAt(table, key.bits - 1);
+  } else if (hasTag(kHashedByPayload, key.tag)) {
+    place = placeInDictionary(table, key.tag, key.bits);
+  } else {
+    return rawGet(table, key);
+  }
   return place != nullptr ? Value(place->tag, place->bits) : Value::nil();
 }
 
@@ -62,7 +62,7 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
     if (!has_run || !allowDirectStore(table, static_cast<int>(place - table->slots))) return false;
   }
   if (kind == ShapeKind::Dictionary && (value.isNil() || place->isNil())) return false;
-  if (kind != ShapeKind::Dictionary) cacheSlot(pc, table, (place - table->slots) * sizeof(Value));
+  if (kind != ShapeKind::Dictionary) cacheSlot(pc, table, place);
   *place = value;
   writeBarrier(global, table, place);
   return true;
@@ -70,17 +70,21 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
 
 }  // namespace
 
-const Value* findFieldSlowly(Global* global, const Value& object, Instruction* pc) {
+[[gnu::flatten]] const Value* findField(Global* global, const Value& object, Instruction* pc) {
   String* key = constantOf(pc)->string;
   if (!object.isTable()) return lookUpField(global, object, key);
   const Table* table = object.table;
   const Value* place = placeOf(table, key);
   if (place == nullptr) return lookUpField(global, object, key);
-  if (table->shape->shape_kind != ShapeKind::Dictionary) cacheSlot(pc, table, (place - table->slots) * sizeof(Value));
-  return !place->isNil() || metatableOf(table) == nullptr ? place : lookUpField(global, object, key);
+  if (!isDictionary(table) && pc->shape_id != table->shape_id) {
+    const bool has_met_others = pc->shape_id != 0 || pc->plain == static_cast<uint8_t>(Handler::Self);
+    cacheSlot(pc, table, place);
+    if (has_met_others && pc->shape_id == table->shape_id) rememberSlot(global, table->shape_id, key, pc->c);
+  }
+  return isFinal(table, place) ? place : lookUpField(global, object, key);
 }
 
-bool tryGet(const Global* global, const Table* table, const Value& key, Value* result) {
+[[gnu::flatten]] bool tryGet(const Global* global, const Table* table, const Value& key, Value* result) {
   for (int step = 0; step < kShortChain; ++step) {
     const Value value = rawValue(table, key);
     const Value* handler = value.isNil() ? metamethodOf(global, table, Metamethod::Index) : nullptr;
@@ -94,18 +98,31 @@ bool tryGet(const Global* global, const Table* table, const Value& key, Value* r
   return false;
 }
 
+[[gnu::flatten]] bool tryStore(Global* global, Table* table, const Value& key, const Value& value) {
+  if (!lacksMetamethod(table, Metamethod::NewIndex) && rawValue(table, key).isNil()) return false;
+  if (!isDictionary(table) || !hasTag(kHashedByPayload, key.tag)) return trySet(global, table, key, value);
+  Value* place = placeInDictionary(table, key.tag, key.bits);
+  if (place == nullptr) {
+    if (key.isInteger()) return trySetInteger(global, table, key.integer, value);
+    return value.isNil() || addEntry({global, false}, table, key, value);
+  }
+  *place = value;
+  writeBarrier(global, table, place);
+  return true;
+}
+
 [[gnu::flatten]] bool tryStoreField(Global* global, Table* table, const Value& value, Instruction* pc) {
   String* key = constantOf(pc)->string;
   const bool is_raw = lacksMetamethod(table, Metamethod::NewIndex);
   // An instruction that has never found its key in place most likely adds it.
   const bool adds = pc->shape_id == 0 && table->shape->shape_kind == ShapeKind::Shared;
-  if (is_raw && adds && tryAddField(global, table, key, value)) return true;
+  if (is_raw && adds && tryAddField(global, table, key, value, pc)) return true;
   if (tryStoreInPlace(global, table, value, pc)) return true;
-  return is_raw && ((!adds && tryAddField(global, table, key, value)) || trySetField(global, table, key, value));
+  return is_raw && ((!adds && tryAddField(global, table, key, value, pc)) || trySetField(global, table, key, value));
 }
 
-Value* tryLinkMetamethod(const Global* global, Value* base, const Instruction* pc, Metamethod event, const Value& left,
-                         const Value& right) {
+[[gnu::flatten]] Value* tryLinkMetamethod(const Global* global, Value* base, const Instruction* pc, Metamethod event,
+                                          const Value& left, const Value& right) {
   LuaClosure* handler = luaMetamethodOf(global, left, event);
   if (handler == nullptr) return nullptr;
   Value* function = frameEnd(base) + 1;

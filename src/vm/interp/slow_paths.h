@@ -1,6 +1,7 @@
 // What the interpreter's handlers do between their fastest case and the runtime's general one.
 #pragma once
 
+#include "lua.h"
 #include "vm/interp/handler.h"
 #include "vm/runtime/field_cache.h"
 
@@ -28,20 +29,45 @@ inline bool hasOpenUpvalue(const lua_State* state, const Value* level) {
 
 // True only if the table surely has no such metamethod.
 inline bool lacksMetamethod(const Table* table, Metamethod event) {
-  const Table* metatable = metatableOf(table);
-  return __builtin_expect(metatable == nullptr, 1) || !mayHaveMetamethod(metatable, event);
+  return __builtin_expect(table->shape->metatable == nullptr, 1) || !mayHaveMetamethod(metatableOf(table), event);
 }
 
-// The field that the instruction names, or null when that takes a call or is an error. Fills the inline cache.
-const Value* findFieldSlowly(Global* global, const Value& object, Instruction* pc);
-inline const Value* findField(Global* global, const Value& object, Instruction* pc) {
-  const Value* cached =
-      object.isTable() ? probeFieldCache(global, object.table->shape_id, constantOf(pc)->string) : nullptr;
-  return cached != nullptr ? cached : findFieldSlowly(global, object, pc);
+// Whether what was read from a table is the result, with no __index to ask.
+inline bool isFinal(const Table* table, const Value* value) {
+  return __builtin_expect(!value->isNil(), 1) || table->shape->metatable == nullptr;
 }
 
-// These two are false, having changed nothing, when the access may need a metamethod, an invalidation or an error.
+// These give the field that the instruction names. The first two give null when their cache does not know it.
+inline const Value* fieldByInlineCache(const Value& object, const Instruction* pc) {
+  if (!object.isTable() || object.table->shape_id != pc->shape_id) [[unlikely]]
+    return nullptr;
+  const Value* slot = offsetBy(object.table->slots, pc->c);
+  if (slot == nullptr) __builtin_unreachable();
+  return isFinal(object.table, slot) ? slot : nullptr;
+}
+inline const Value* fieldByStateCache(const Global* global, const Table* table, Instruction* pc) {
+  const String* key = constantOf(pc)->string;
+  const FieldCacheEntry* entry = placeInFieldCache(global, table->shape_id, key);
+  if (entry->shape_id != table->shape_id || entry->epoch != global->heap.lookup_epoch) return nullptr;
+  if (entry->key == reinterpret_cast<uintptr_t>(key)) return &entry->value;
+  if (entry->key != reinterpret_cast<uintptr_t>(key) + kOwnSlot) return nullptr;
+  pc->shape_id = entry->shape_id;
+  pc->c = static_cast<uint16_t>(entry->value.bits);
+  const Value* slot = offsetBy(table->slots, entry->value.integer);
+  return isFinal(table, slot) ? slot : nullptr;
+}
+inline const Value* stringMethodByStateCache(const Global* global, const Instruction* pc) {
+  const Table* metatable = global->type_metatables[LUA_TSTRING];
+  if (metatable == nullptr) return nullptr;
+  const Value* method = probeFieldCache(global, metatable->shape_id, constantOf(pc)->string, kThroughMetatable);
+  return method != nullptr && !method->isNil() && method->tag != FieldCacheEntry::kUncached ? method : nullptr;
+}
+// Null when it takes a call or is an error. Fills the caches.
+const Value* findField(Global* global, const Value& object, Instruction* pc);
+
+// These are false, having changed nothing, when the access may need a metamethod, an invalidation or an error.
 bool tryGet(const Global* global, const Table* table, const Value& key, Value* result);
+bool tryStore(Global* global, Table* table, const Value& key, const Value& value);
 bool tryStoreField(Global* global, Table* table, const Value& value, Instruction* pc);
 
 // These take a table whose metamethod is a Lua function, and else give null or false. The first two lay out its frame

@@ -1,19 +1,18 @@
 // Handlers that make, read and write tables. A nil is the answer only where there is no metatable to ask.
 
-#define GET_FIELD(operand)                                                        \
-  {                                                                               \
-    const Value* object = (operand);                                              \
-    if (LIKELY(object->isTable() && object->table->shape_id == pc->shape_id)) {   \
-      const Value* slot = offsetBy(object->table->slots, pc->c);                  \
-      if (LIKELY(!slot->isNil())) {                                               \
-        *RA = *slot;                                                              \
-        NEXT(1);                                                                  \
-      }                                                                           \
-    }                                                                             \
-    const Value* value = findField(global, *object, pc);                          \
-    if (UNLIKELY(value == nullptr)) CALL_METAMETHOD(Metamethod::Index, *object, *constantOf(pc));                                 \
-    *RA = *value;                                                                 \
-    NEXT(1);                                                                      \
+#define GET_FIELD(operand)                                                                      \
+  {                                                                                             \
+    const Value* object = (operand);                                                            \
+    const Value* value = fieldByInlineCache(*object, pc);                                       \
+    if (LIKELY(value != nullptr)) {                                                             \
+      *RA = *value;                                                                             \
+      NEXT(1);                                                                                  \
+    }                                                                                           \
+    if (LIKELY(object->isTable())) value = fieldByStateCache(global, object->table, pc);        \
+    if (UNLIKELY(value == nullptr)) value = findField(global, *object, pc);                     \
+    if (UNLIKELY(value == nullptr)) CALL_METAMETHOD(Metamethod::Index, *object, *constantOf(pc)); \
+    *RA = *value;                                                                               \
+    NEXT(1);                                                                                    \
   }
 
 GetGlobal:
@@ -21,15 +20,27 @@ GetGlobal:
 GetField:
   GET_FIELD(RB)
 
-Self: {
-  const Value* object = RB;
-  const Value* method = findField(global, *object, pc);
-  if (UNLIKELY(method == nullptr)) goto general;
-  Value* function = RA;
-  function[1] = *object;
-  function[0] = *method;
+#define GET_METHOD()                                                                            \
+  {                                                                                             \
+    const Value* object = RB;                                                                   \
+    const Value* method = LIKELY(object->isTable()) ? fieldByStateCache(global, object->table, pc) \
+                          : object->isString()      ? stringMethodByStateCache(global, pc)      \
+                                                    : nullptr;                                  \
+    if (UNLIKELY(method == nullptr)) method = findField(global, *object, pc);                   \
+    if (UNLIKELY(method == nullptr)) goto method_by_call;                                       \
+    Value* function = RA;                                                                       \
+    function[1] = *object;                                                                      \
+    function[0] = *method;                                                                      \
+  }
+
+Self:
+  GET_METHOD()
   NEXT(1);
-}
+
+method_by_call:
+  first = tryLinkMetamethod(global, base, pc, Metamethod::Index, *RB, *constantOf(pc));
+  if (first != nullptr) RA[1] = *RB;
+  goto metamethod_linked;
 
 #define GET_ELEMENT(table, index)                                                \
   if (LIKELY((index) < (table)->length)) {                                       \
@@ -88,6 +99,9 @@ GetElement: {
       writeBarrier(global, table, slot);                                                  \
       NEXT(1);                                                                            \
     }                                                                                     \
+    if (lacksMetamethod(table, Metamethod::NewIndex) &&                                   \
+        tryAddFieldByHint(global, table, constantOf(pc)->string, *value, pc))             \
+      NEXT(1);                                                                            \
     if (LIKELY(tryStoreField(global, table, *value, pc))) NEXT(1);                        \
     CALL_NEWINDEX(*object, *constantOf(pc), *value);                                                                              \
   }
@@ -107,12 +121,11 @@ SetFieldConstant:
     if (UNLIKELY(!RA->isTable())) goto general;                                                         \
     Table* table = RA->table;                                                                           \
     const Value* value = (source);                                                                      \
-    if (UNLIKELY(!lacksMetamethod(table, Metamethod::NewIndex) && rawGet(table, key).isNil())) {        \
-      CALL_NEWINDEX(*RA, key, *value);                                                                  \
-    }                                                                      \
-    if (LIKELY((key).isInteger() && tryStoreElement(global, table, (key).bits - 1, *value))) NEXT(1);   \
-    if (UNLIKELY(!trySet(global, table, key, *value))) goto general;                                    \
-    NEXT(1);                                                                                            \
+    if (LIKELY((key).isInteger() && lacksMetamethod(table, Metamethod::NewIndex) &&                     \
+               tryStoreElement(global, table, (key).bits - 1, *value)))                                 \
+      NEXT(1);                                                                                          \
+    if (LIKELY(tryStore(global, table, key, *value))) NEXT(1);                                          \
+    CALL_NEWINDEX(*RA, key, *value);                                                                    \
   }
 
 SetTable:

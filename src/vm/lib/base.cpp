@@ -303,6 +303,8 @@ int collectGarbage(lua_State* state) {
   return 1;
 }
 
+constexpr Builtin kType = checkedBuiltin<fastType, 'a'>("type");
+
 constexpr Builtin kFunctions[] = {
     {"assert", assertTrue, fastAssert},
     {"collectgarbage", collectGarbage},
@@ -319,7 +321,6 @@ constexpr Builtin kFunctions[] = {
     {"setmetatable", setMetatableFull, fastSetMetatable, FastEffects::WritesTables},
     {"tonumber", toNumberFull, fastToNumber},
     {"tostring", toStringFull, fastToString, FastEffects::ReadsTables},
-    checkedBuiltin<fastType, 'a'>("type"),
     {"warn", warnFull},
 };
 
@@ -346,10 +347,11 @@ int luaopen_base(lua_State* state) {
   using namespace limb::vm;
   state->global->next_iterator = &kNext;
   state->global->ipairs_iterator = &kIpairsIterator;
+  state->global->type_function = &kType;
   lua_pushglobaltable(state);
   addBuiltins(state, kFunctions);
   addBuiltins(state, kLoadingFunctions);
-  for (const Builtin* builtin : {&kNext, &kPcall, &kXpcall}) addBuiltin(state, *builtin);
+  for (const Builtin* builtin : {&kNext, &kType, &kPcall, &kXpcall}) addBuiltin(state, *builtin);
   lua_pushvalue(state, -1);
   lua_setfield(state, -2, LUA_GNAME);
   lua_pushliteral(state, LUA_VERSION);

@@ -50,7 +50,7 @@ void addBuiltins(lua_State* state, std::span<const Builtin> builtins) {
 }
 
 void pushLibrary(lua_State* state, std::span<const Builtin> builtins) {
-  lua_createtable(state, 0, static_cast<int>(builtins.size()));
+  push(state, Value::ofObject(newOwnedTable(state, builtins.size())));
   addBuiltins(state, builtins);
 }
 

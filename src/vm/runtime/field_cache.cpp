@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "vm/runtime/lookup.h"
 #include "vm/runtime/metamethod.h"
 
 namespace limb::vm {
@@ -26,7 +27,8 @@ bool tryReplaceCache(Global* global, uint32_t size) {
   return true;
 }
 
-void remember(Global* global, uint32_t shape_id, const String* key, uintptr_t mark, const Value& value) {
+[[gnu::noinline]] void remember(Global* global, uint32_t shape_id, const String* key, uintptr_t mark,
+                                const Value& value) {
   const uint32_t size = global->field_cache_mask + 1;
   const bool displaces = placeInFieldCache(global, shape_id, key)->epoch == global->heap.lookup_epoch;
   if (displaces && size < kLargestSize && ++global->field_cache_conflicts > 4 * size) tryReplaceCache(global, 2 * size);
@@ -36,7 +38,7 @@ void remember(Global* global, uint32_t shape_id, const String* key, uintptr_t ma
 
 // Follows __index tables from a metatable. With `is_observed`, also observes all that the result depends on, and clears
 // the flag if that cannot be done.
-const Value* inherit(Global* global, Table* metatable, String* key, bool* is_observed) {
+[[gnu::noinline]] const Value* inherit(Global* global, Table* metatable, String* key, bool* is_observed) {
   String* index_name = global->metamethod_names[static_cast<int>(Metamethod::Index)];
   const auto observe = [&](Table* table, String* field) {
     *is_observed = *is_observed && observeField(global, table, field);
@@ -84,27 +86,28 @@ const Value* lookUpInTable(Global* global, Table* table, String* key) {
   // Nothing is cached or observed for a metatable that serves one object.
   for (int step = 0; holdsMetatable(table); ++step) {
     if (const int slot = table->shape->find(key); slot >= 0 && !table->slots[slot].isNil()) return table->slots + slot;
-    const Value* handler = findMetamethod(global, metatableOf(table), Metamethod::Index);
-    if (!handler->isTable() || step == kLongestChain) return handler->isNil() ? &kNothing : nullptr;
+    const Value* handler = placeOf(metatableOf(table), global->metamethod_names[static_cast<int>(Metamethod::Index)]);
+    if (handler == nullptr || handler->isNil()) return &kNothing;
+    if (!handler->isTable() || step == kLongestChain) return nullptr;
     table = handler->table;
   }
   const Shape* shape = table->shape;
   bool is_cached = true;
-  if (shape->shape_kind == ShapeKind::Dictionary) {
-    const Value* value = findShortString(table, key);
-    return value->isNil() ? lookUpInherited(global, shape->metatable, key, &is_cached) : value;
-  }
-  const int slot = shape->find(key);
-  if (slot >= 0 && !table->slots[slot].isNil()) return table->slots + slot;
+  const Value* place = placeOf(table, key);
+  if (place != nullptr && !place->isNil()) return place;
   const Value* value = lookUpInherited(global, shape->metatable, key, &is_cached);
-  if (slot >= 0 || !is_cached || shape->shape_kind != ShapeKind::Shared) return value;
+  if (place != nullptr || !is_cached || shape->shape_kind != ShapeKind::Shared) return value;
   remember(global, shape->id, key, 0, Value(*value));
   return &placeInFieldCache(global, shape->id, key)->value;
 }
 
 }  // namespace
 
-const Value* lookUpField(Global* global, const Value& object, String* key) {
+void rememberSlot(Global* global, uint32_t shape_id, const String* key, size_t offset) {
+  remember(global, shape_id, key, kOwnSlot, Value(Tag::Integer, offset));
+}
+
+[[gnu::flatten]] const Value* lookUpField(Global* global, const Value& object, String* key) {
   if (object.isTable()) return lookUpInTable(global, object.table, key);
   bool is_cached = true;
   const Value* value = lookUpInherited(global, metatableOf(global, object), key, &is_cached);

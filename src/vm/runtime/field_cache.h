@@ -1,4 +1,4 @@
-// The state's cache of what a field name gives on a shape that lacks it: an inherited value, or nothing.
+// The state's cache of what a field name gives on a shape: a slot, an inherited value, or nothing.
 //
 // It is behind the interpreter's inline caches, which know one shape and only its own slots. An entry holds while
 // Heap::lookup_epoch does, since every table on the way to an inherited value is observed. It keeps nothing alive.
@@ -22,6 +22,8 @@ struct FieldCacheEntry {
 // For a table, a probe has its shape id and the key's address. For any other value, it has the shape id of the
 // metatable and the address plus this.
 constexpr uintptr_t kThroughMetatable = 1;
+// An entry has the address plus this when the shape has the key. Its payload is then the slot's byte offset.
+constexpr uintptr_t kOwnSlot = 2;
 
 inline FieldCacheEntry* placeInFieldCache(const Global* global, uint32_t shape_id, const String* key) {
   return global->field_cache + ((key->hash + shape_id) & global->field_cache_mask);
@@ -34,6 +36,8 @@ inline const Value* probeFieldCache(const Global* global, uint32_t shape_id, con
                     entry->epoch == global->heap.lookup_epoch;
   return hits ? &entry->value : nullptr;
 }
+
+void rememberSlot(Global* global, uint32_t shape_id, const String* key, size_t offset);
 
 // What indexing `object` with a short string gives, through the cache. Null when that takes a call or is an error.
 const Value* lookUpField(Global* global, const Value& object, String* key);

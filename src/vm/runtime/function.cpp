@@ -27,7 +27,30 @@ void open(lua_State* state, Upvalue** link, Upvalue* upvalue, Value* slot) {
   *link = upvalue;
 }
 
+// A closure that could not be finished is left with nothing for the collector to follow.
+[[gnu::flatten]] LuaClosure* tryInstantiate(lua_State* state, Value* base, Prototype* child) {
+  const size_t size = sizeof(LuaClosure) + child->upvalues.size * sizeof(Upvalue*);
+  auto* closure = tryNewObject<LuaClosure>(state->global, Tag::LuaClosure, size);
+  if (closure == nullptr) return nullptr;
+  closure->upvalue_count = 0;
+  closure->prototype = child;
+  Upvalue** inherited = base[-1].closure->upvalues();
+  Upvalue** upvalue = closure->upvalues();
+  for (const UpvalueDescription& description : child->upvalues) {
+    *upvalue = description.in_stack ? tryCaptureSlot(state, base + description.index, description.is_mutable)
+                                    : inherited[description.index];
+    if (*upvalue++ == nullptr) return nullptr;
+  }
+  closure->upvalue_count = static_cast<uint8_t>(child->upvalues.size);
+  if (child->closure_count != UINT8_MAX) child->closure_count++;
+  return closure;
+}
+
 }  // namespace
+
+LuaClosure* instantiate(lua_State* state, Value* base, Prototype* child) {
+  return allocateOrRaise(state, [=] { return tryInstantiate(state, base, child); });
+}
 
 Prototype* newPrototype(lua_State* state) {
   auto* prototype = newObject<Prototype>(state, Tag::Prototype, sizeof(Prototype));

@@ -96,6 +96,9 @@ LuaClosure* newLuaClosure(lua_State* state, Prototype* prototype, int upvalue_co
 CClosure* newCClosure(lua_State* state, CFunction function, int upvalue_count);        // upvalues start nil
 Upvalue* newClosedUpvalue(lua_State* state, bool is_mutable);                          // holds nil
 
+// What CLOSURE does in the frame at `base`.
+LuaClosure* instantiate(lua_State* state, Value* base, Prototype* child);
+
 // The open upvalue for a stack slot, made if there is none.
 Upvalue* tryCaptureSlot(lua_State* state, Value* slot, bool is_mutable);
 // Puts a closed upvalue that nothing else has captured the slot with on the open list, moving its value to the slot.

@@ -4,7 +4,7 @@
 // While the closing value is nil, its payload holds the position of a traversal, or kUnknownPosition.
 #pragma once
 
-#include "vm/runtime/shape.h"
+#include "vm/runtime/lookup.h"
 #include "vm/runtime/state.h"
 
 namespace limb::vm {
@@ -30,10 +30,16 @@ inline bool tryIterate(const Global* global, Value* loop) {
       return true;
     }
   }
-  if (!is_next) return false;
+  if (!is_next) {
+    const bool has_ended = table->shape->metatable == nullptr && (index == table->length || !isDictionary(table));
+    if (has_ended) loop[4].tag = Tag::Nil;
+    return has_ended;
+  }
   const int64_t position = loop[3].integer >= 0 ? loop[3].integer : positionAfter(table, loop[2]);
   if (position < 0) return false;
-  loop[3].bits = nextEntry(table, position, loop + 4);
+  const uint64_t at = position;
+  loop[3].bits = at < table->length ? nextEntry(table, at, loop + 4)
+                                    : nextField(table, at < kFieldPositions ? 0 : at - kFieldPositions, loop + 4);
   if (loop[3].bits == 0) loop[4].tag = Tag::Nil;
   return true;
 }

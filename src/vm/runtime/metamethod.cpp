@@ -1,10 +1,6 @@
 // Finding a value's type, metatable and metamethods.
 #include "vm/runtime/metamethod.h"
 
-#include "lua.h"
-#include "vm/runtime/shape.h"
-#include "vm/runtime/userdata.h"
-
 namespace limb::vm {
 namespace {
 
@@ -22,13 +18,6 @@ constexpr const char* kTypeNames[] = {"no value", "nil",   "boolean",  "userdata
 
 }  // namespace
 
-const int8_t kTypeOfTag[] = {
-    LUA_TNIL,      LUA_TBOOLEAN,  LUA_TBOOLEAN, LUA_TNUMBER,   LUA_TNUMBER,   LUA_TLIGHTUSERDATA,
-    LUA_TFUNCTION, LUA_TFUNCTION, LUA_TSTRING,  LUA_TSTRING,   LUA_TTABLE,    LUA_TFUNCTION,
-    LUA_TFUNCTION, LUA_TUSERDATA, LUA_TTHREAD,  LUA_TUSERDATA, LUA_TUSERDATA,
-};
-static_assert(std::size(kTypeOfTag) == static_cast<size_t>(Tag::Vector) + 1);
-
 const char* typeName(int type) { return kTypeNames[type + 1]; }
 const char* metamethodName(Metamethod event) { return kMetamethodNames[static_cast<int>(event)]; }
 
@@ -42,12 +31,9 @@ const char* displayTypeName(Global* global, const Value& value) {
   return typeName(typeOf(value.tag));
 }
 
-Table* metatableOf(const Global* global, const Value& value) {
-  if (value.isTable()) return metatableOf(value.table);
-  if (value.tag == Tag::Userdata) return value.userdata->metatable;
-  if (!value.isBox()) return global->type_metatables[typeOf(value.tag)];
+Table* metatableOfBox(const Global* global, const Box* box) {
   if (global->box_metatables == nullptr) return nullptr;
-  const Value metatable = getInteger(global->box_metatables, value.box->type_code);
+  const Value metatable = getInteger(global->box_metatables, box->type_code);
   return metatable.isTable() ? metatable.table : nullptr;
 }
 

@@ -101,6 +101,9 @@ constexpr uint32_t kEmptyShapeId = 1;
 // The shape of a new table.
 Shape* emptyShape(Global* global);
 
+// For a table that is sure to be one of a kind, such as a library.
+Table* newOwnedTable(lua_State* state, uint32_t field_count);
+
 // Transitions between shared shapes. Null when a table would leave them (a cap, a weak or finalizing metatable) or when
 // memory is short.
 Shape* tryShapeWithKey(Global* global, Shape* shape, String* key);

@@ -115,7 +115,8 @@ struct Global {
   // The iterators that a generic `for` runs with no call. The base library sets them.
   const Builtin* next_iterator;
   const Builtin* ipairs_iterator;
-  Landing* landing;  // the innermost place that an error or a yield can jump to
+  const Builtin* type_function;  // which the interpreter runs with no call too
+  Landing* landing;              // the innermost place that an error or a yield can jump to
 
   CFunction panic;
   void (*warn)(void* data, const char* message, int continues);

@@ -246,18 +246,6 @@ class Step {
   Bytecode word_;
 };
 
-LuaClosure* tryInstantiate(lua_State* state, Value* base, Prototype* child) {
-  LuaClosure* closure = newLuaClosure(state, child, child->upvalues.size);
-  Upvalue** inherited = base[-1].closure->upvalues();
-  Upvalue** upvalue = closure->upvalues();
-  for (const UpvalueDescription& description : child->upvalues) {
-    *upvalue = description.in_stack ? tryCaptureSlot(state, base + description.index, description.is_mutable)
-                                    : inherited[description.index];
-    if (*upvalue++ == nullptr) return nullptr;
-  }
-  return closure;
-}
-
 struct Answer {
   Value result;
   int64_t progress;
@@ -296,10 +284,6 @@ void executeSlow(lua_State* state) {
     const Answer answer = leaveMetamethod(state);
     pending = Step(state).conclude(answer.result, answer.progress);
   }
-}
-
-LuaClosure* instantiate(lua_State* state, Value* base, Prototype* child) {
-  return allocateOrRaise(state, [=] { return tryInstantiate(state, base, child); });
 }
 
 }  // namespace limb::vm

@@ -24,7 +24,4 @@ void executeSlow(lua_State* state);
 // For the Transfer::Return of a frame with a Metamethod link.
 Transfer finishInstruction(lua_State* state);
 
-// What CLOSURE does in the frame at `base`.
-LuaClosure* instantiate(lua_State* state, Value* base, struct Prototype* child);
-
 }  // namespace limb::vm

@@ -101,26 +101,6 @@ Table* tryNewTable(Global* global, uint32_t array_size, uint32_t field_count) {
   return field_count <= room.slot_count || tryReserveFields(global, table, field_count) ? table : nullptr;
 }
 
-uint64_t nextField(const Table* table, uint64_t index, Value* pair) {
-  if (isDictionary(table)) {
-    for (Dictionary* dictionary = table->dictionary; index < dictionary->count; index++) {
-      Entry* entry = dictionary->entries() + index;
-      if (entry->value_tag == Tag::Nil) continue;
-      pair[0] = entry->key();
-      pair[1] = *entry->value();
-      return kFieldPositions + index + 1;
-    }
-    return 0;
-  }
-  for (const Shape* shape = table->shape; index < shape->key_count; index++) {
-    if (table->slots[index].isNil()) continue;
-    pair[0] = Value(Tag::ShortString, shape->keyAt(index));
-    pair[1] = table->slots[index];
-    return kFieldPositions + index + 1;
-  }
-  return 0;
-}
-
 // The index of a key's slot or entry, or -1.
 int64_t fieldIndex(const Table* table, const Value& key) {
   if (!isDictionary(table)) return key.tag == Tag::ShortString ? table->shape->find(key.string) : -1;
@@ -161,15 +141,11 @@ Value getInteger(const Table* table, int64_t key) {
 }
 
 const Value* findShortString(const Table* table, const String* key) {
-  if (isDictionary(table)) {
-    Entry* entry = table->dictionary->find(Tag::ShortString, reinterpret_cast<uint64_t>(key));
-    return entry != nullptr ? entry->value() : &kAbsent;
-  }
-  const int slot = table->shape->find(key);
-  return slot >= 0 ? table->slots + slot : &kAbsent;
+  const Value* place = placeOf(table, key);
+  return place != nullptr ? place : &kAbsent;
 }
 
-Value rawGet(const Table* table, const Value& key) {
+[[gnu::flatten]] Value rawGet(const Table* table, const Value& key) {
   if (key.tag == Tag::ShortString) return copyOf(*findShortString(table, key.string));
   const Value kept = normalized(key);
   if (kept.isInteger()) return getInteger(table, kept.integer);

@@ -74,7 +74,7 @@ const Value* findShortString(const Table* table, const String* key);  // never n
 Value rawGet(const Table* table, const Value& key);
 
 // The element at a zero-based index below `length`.
-inline Value elementAt(const Table* table, size_t index) {
+[[gnu::always_inline]] inline Value elementAt(const Table* table, size_t index) {
   const ArrayKind kind = table->array_kind;
   if (kind == ArrayKind::Any) {
     const Value& element = static_cast<const Value*>(table->array)[index];
@@ -85,7 +85,7 @@ inline Value elementAt(const Table* table, size_t index) {
 }
 
 // Writes at an index below `capacity`, leaving `length` alone. False when the value is nil or does not suit the kind.
-inline bool tryPutElement(Global* global, Table* table, size_t index, const Value& value) {
+[[gnu::always_inline]] inline bool tryPutElement(Global* global, Table* table, size_t index, const Value& value) {
   const ArrayKind kind = table->array_kind;
   if (kind == ArrayKind::Any) {
     if (value.isNil()) return false;
@@ -103,7 +103,7 @@ inline bool tryPutElement(Global* global, Table* table, size_t index, const Valu
 }
 
 // The fast path of a raw write to key index + 1: replaces or appends an element. False when trySet is needed.
-inline bool tryStoreElement(Global* global, Table* table, uint64_t index, const Value& value) {
+[[gnu::always_inline]] inline bool tryStoreElement(Global* global, Table* table, uint64_t index, const Value& value) {
   if (index < table->length) return tryPutElement(global, table, index, value);
   if (index != table->length || index >= table->capacity || !tryPutElement(global, table, index, value)) return false;
   table->length++;

@@ -4,8 +4,7 @@
 // That is what lets an append skip the dictionary. `capacity` is lowered to keep it so, and the storage has the rest.
 #pragma once
 
-#include "vm/runtime/dictionary.h"
-#include "vm/runtime/shape.h"
+#include "vm/runtime/lookup.h"
 #include "vm/runtime/state.h"
 
 namespace limb::vm {
@@ -27,7 +26,6 @@ struct Write {
 // The copy constructor loads all sixteen bytes, which stalls when the value was just stored in two parts.
 inline Value copyOf(const Value& value) { return {value.tag, value.bits}; }
 
-inline bool isDictionary(const Table* table) { return table->shape->shape_kind == ShapeKind::Dictionary; }
 inline uint32_t fieldCount(const Table* table) {
   return isDictionary(table) ? table->dictionary->count : table->shape->key_count;
 }

@@ -61,7 +61,7 @@ void fillGlobal(lua_State* state, void*) {
   Table* registry = newTable(state, LUA_RIDX_LAST);
   global->registry = Value::ofObject(registry);
   setInteger(state, registry, LUA_RIDX_MAINTHREAD, Value::ofObject(state));
-  setInteger(state, registry, LUA_RIDX_GLOBALS, Value::ofObject(newTable(state)));
+  setInteger(state, registry, LUA_RIDX_GLOBALS, Value::ofObject(newOwnedTable(state, 0)));
 }
 
 bool tryFillGlobal(Global* global) {

@@ -126,11 +126,18 @@ bool tryOwnShape(Global* global, Table* table) {
   if (shared->shape_kind == ShapeKind::Owned) return true;
   if ((table->mark & kMarkNeverOwned) != 0) return false;
   if (isDictionary(table)) return tryAdoptDictionary(global, table);
-  Shape* shape = tryNewOwnedShape(global, metatableOf(table), shared->key_count);
+  Shape* shape =
+      tryNewOwnedShape(global, metatableOf(table), std::max<uint32_t>(shared->key_count, table->slot_capacity));
   if (shape == nullptr) return false;
   for (uint32_t slot = 0; slot < shared->key_count; slot++) tryAddOwnedKey(global, shape, shared->keyAt(slot));
   changeShape(global, table, shape);
   return true;
+}
+
+Table* newOwnedTable(lua_State* state, uint32_t field_count) {
+  Table* table = newTable(state, 0, field_count);
+  tryOwnShape(state->global, table);  // a shared shape will do when memory is short
+  return table;
 }
 
 bool watchField(Global* global, Table* table, String* key) { return promise(global, table, key, kCompiled); }
