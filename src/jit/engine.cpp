@@ -171,7 +171,7 @@ Transfer Engine::enter(lua_State* state, int32_t* counter) {
   }
   Transfer transfer = Transfer::Resume;
   whileMemoryLasts([&] {
-    if (policy_.isHot(counter, counter == &prototype->heat ? Spot::Call : Spot::Loop) && mayRecord())
+    if (policy_.isHot(prototype, counter) && mayRecord())
       transfer = recordFromInterpreter(state, profileOf(prototype).plainSiteAt(pc));
   });
   return transfer;
@@ -193,6 +193,7 @@ Transfer Engine::run(const void* code, uint64_t params[4]) {
     transfer = static_cast<Transfer>(outcome);
     if (outcome == kColdReturn) {
       transfer = putResults(state, data().transfer);
+      if (vm::Link::of(state->base - 1).kind() == vm::LinkKind::Native) return transfer;
     } else if (outcome == kColdCall) {
       state->base = reinterpret_cast<vm::Value*>(data().transfer[0]);
       state->top = state->base + data().transfer[1];

@@ -46,7 +46,10 @@ class Engine final : public vm::Compiler {
   void invalidate(vm::Object* object, vm::String* key) override;
   void finishMarking(bool is_young_collection) override;
   void forget(vm::Prototype* prototype) override;
-  void flush() override { dropAllCode(); }
+  void flush() override {
+    dropAllCode();
+    policy_.traces = 0;
+  }
   const char* setOption(std::string_view option, Asker asker) override;
   void report() override;
   const char* statistic(int index, uint64_t* value) override;

@@ -1,6 +1,7 @@
 #include "jit/helpers.h"
 
 #include "jit/engine.h"
+#include "lua.h"
 #include "vm/runtime/call.h"
 #include "vm/runtime/coroutine.h"
 #include "vm/runtime/field_cache.h"
@@ -53,6 +54,11 @@ bool needsNewIndex(const vm::Global* global, const vm::Table* table, const Value
   return !vm::findMetamethod(global, metatable, Metamethod::NewIndex)->isNil() && vm::rawGet(table, key).isNil();
 }
 
+vm::CFunction cFunctionOf(const Value& function) {
+  if (function.tag == Tag::LightFunction) return function.function;
+  return function.tag == Tag::Builtin ? function.builtin->function : function.c_closure->function;
+}
+
 ValueInRegisters inRegisters(const Value& value) { return {value.bits, static_cast<uint64_t>(value.tag)}; }
 
 inline const Value* findByString(const vm::Table* table, const vm::String* key) {
@@ -71,11 +77,21 @@ const vm::Instruction* executeInstruction(lua_State* state) {
   return state->pc;
 }
 
-int64_t callCFunction(lua_State* state, Value* function) {
+int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
   const Suspension suspension(state->global);
-  vm::startCall(state, function, vm::Link::make(Tag::Nil, vm::LinkKind::Lua, state->pc));
-  const int64_t count = state->top - state->base;
-  vm::finishReturn(state);
+  vm::Instruction* call = state->pc;
+  const vm::Link link = vm::Link::make(function->tag, vm::LinkKind::Lua, call);
+  int64_t count = 0;
+  if (tries_fast_form || state->stack_limit - state->top < LUA_MINSTACK) {
+    vm::startCall(state, function, link);
+    count = state->top - state->base;
+  } else {
+    link.storeIn(function);
+    state->base = function + 1;
+    count = cFunctionOf(*function)(state);
+    if (state->to_be_closed.size != 0 || state->hook_mask != 0) vm::returnFromNative(state, static_cast<int>(count));
+  }
+  vm::returnToLua(state, call, state->top - count);
   suspension.resumeOrInterpret();
   return count;
 }
@@ -84,7 +100,9 @@ void transferControl(lua_State* state) {
   vm::Global* global = state->global;
   Engine& engine = Engine::of(global);
   const Suspension suspension(global);
-  const Transfer transfer = vm::startInstruction(state);
+  Transfer transfer = vm::startInstruction(state);
+  if (transfer == Transfer::Return && vm::Link::of(global->running->base - 1).kind() == vm::LinkKind::Protected)
+    transfer = vm::finishReturn(global->running);
   const bool is_undisturbed = suspension.resume();
   lua_State* running = global->running;
   const bool returns_to_lua =

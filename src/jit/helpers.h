@@ -20,8 +20,9 @@ constexpr dag::CallEffects kChangesTables{memory::kTables, memory::kTables};
 
 // These need the frames written and the thread's base and pc set. They can run Lua, collect and raise. If that leaves
 // the trace unable to go on, they do not return to it: the interpreter takes over at the next instruction.
-const vm::Instruction* executeInstruction(lua_State* state);   // gives the next one
-int64_t callCFunction(lua_State* state, vm::Value* function);  // with arguments up to `top`; gives the result count
+const vm::Instruction* executeInstruction(lua_State* state);  // gives the next one
+// The arguments end at `top`. Gives the number of results.
+int64_t callCFunction(lua_State* state, vm::Value* function, bool tries_fast_form);
 // Starts the call or return at `pc`. Returns only with the Params of a Return in TraceData::transfer.
 void transferControl(lua_State* state);
 

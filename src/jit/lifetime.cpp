@@ -46,7 +46,6 @@ void Engine::bury(Trace& trace) {
       recorder_->drop("its parent is gone");
     dead_bytes_ += dying->size;
     countMemory(-dying->recordBytes());
-    --policy_.live_traces;
     Trace& dead = *std::exchange(dying, dying->parent);
     dead = {.first_exit = dead.first_exit, .is_dead = true};
   }
@@ -134,7 +133,6 @@ void Engine::dropAllCode() {
   landing_pages_.clear();
   first_young_trace_ = dead_bytes_ = 0;
   countMemory(-static_cast<ptrdiff_t>(counted_bytes_));
-  policy_.reset();
   cache_->truncate(shared_code_size_);
   ++statistics_.flushes;
   ++global_->disturbances;

@@ -21,6 +21,7 @@ jit_sources = files(
   'record/branches.cpp',
   'record/builtins.cpp',
   'record/calls.cpp',
+  'record/closing.cpp',
   'record/coroutines.cpp',
   'record/entries.cpp',
   'record/guards.cpp',

@@ -202,7 +202,7 @@ void Engine::install(Trace* trace, std::span<const uint8_t> bytes) {
     target.linkers.push_back({trace, index, target.trace != nullptr});
     if (target.trace != nullptr) isel::patchLink(trace->code.links[index], trace->address, target.trace->address);
   }
-  ++policy_.live_traces;
+  ++policy_.traces;
   ++statistics_.traces;
   statistics_.code_bytes += trace->size;
   countMemory(trace->size + sizeof(Trace) + trace->code.exits.size() * sizeof(Exit) + trace->recordBytes());

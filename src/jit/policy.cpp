@@ -14,7 +14,7 @@ struct Threshold {
 
 // By Spot. A trace takes as long to compile as an exit takes 200 times over. A loop or a function brings a whole tree
 // of traces after it, and runs only a few times faster for it.
-constexpr Threshold kThresholds[] = {{60, 120, 20000}, {150, 240, 40000}, {20, 1, 300}, {10, 1, 300}};
+constexpr Threshold kThresholds[] = {{60, 120, 100000}, {150, 240, 40000}, {20, 1, 300}, {10, 1, 300}};
 constexpr uint32_t kFreeTraces = 8;
 constexpr int kFreeAttempts = 4;
 constexpr int kMostDoublings = 12;
@@ -27,20 +27,23 @@ int32_t Policy::firstCheck(Spot spot) const { return is_eager ? 1 : kThresholds[
 int32_t Policy::threshold(Spot spot) const {
   if (is_eager) return 1;
   const Threshold& row = kThresholds[static_cast<int>(spot)];
-  const int64_t traces = live_traces - std::min(live_traces, kFreeTraces);
-  return static_cast<int32_t>(std::min<int64_t>(row.least + row.per_trace * traces, row.most));
+  const int64_t counted = traces - std::min(traces, kFreeTraces);
+  return static_cast<int32_t>(std::min<int64_t>(row.least + row.per_trace * counted, row.most));
 }
 
-bool Policy::isHot(int32_t* counter, Spot spot) {
+bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
+  const Spot spot = counter == &prototype->heat ? Spot::Call : Spot::Loop;
   const int32_t wanted = threshold(spot);
   if (wanted == firstCheck(spot)) return true;
   // Counters of functions that are long gone pile up.
   if (served_.size() >= kMostCounters) served_.clear();
-  int32_t& served = served_.try_emplace(counter, firstCheck(spot)).first->second;
+  while (prototype->serial == 0) prototype->serial = ++last_serial_;
+  Served& served = served_[counter];
+  if (served.serial != prototype->serial) served = {prototype->serial, firstCheck(spot)};
   // Close is enough, or a threshold that keeps growing would never be met.
-  if (served >= wanted - wanted / 4) return true;
-  *counter = wanted - served;
-  served = wanted;
+  if (served.count >= wanted - wanted / 4) return true;
+  *counter = wanted - served.count;
+  served.count = wanted;
   return false;
 }
 
@@ -50,11 +53,6 @@ bool Policy::hasWaited(Warmth& warmth, int32_t threshold) {
   --warmth.count;
   warmth.attempts += warmth.attempts < UINT8_MAX;
   return true;
-}
-
-void Policy::reset() {
-  served_.clear();
-  live_traces = 0;
 }
 
 }  // namespace limb::jit

@@ -151,7 +151,7 @@ TEST_CASE("a state that cannot be made leaves nothing behind") {
 TEST_CASE("shape ids start afresh when they run out") {
   Budget budget;
   lua_State* state = openState(&budget, GENERATE("off", "eager"));
-  state->global->heap.collector->next_shape_id = kLastSafeShapeId - GENERATE(0, 10, 30);
+  state->global->heap.collector->next_shape_id = kLastSafeShapeId - GENERATE(0, 5, 10);
   CHECK(exercise(state).empty());
   CHECK(state->global->heap.collector->next_shape_id < 10000);
   CHECK(faultOf(state).empty());

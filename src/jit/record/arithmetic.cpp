@@ -124,11 +124,7 @@ void applyOperator(Recorder& recorder, int target, Arithmetic operation, const O
     const std::optional<Operand> result = numberArithmetic(recorder, operation, left, right);
     return result ? recorder.write(recorder.slotOf(target), *result) : recordSlowly(recorder);
   }
-  if (recorder.isWidened(ExitKind::Shape) || recorder.isWidened(ExitKind::Type)) return recordSlowly(recorder);
-  const vm::Metamethod event = eventOf(operation);
-  Operand handler = metamethodOf(recorder, left, event);
-  if (handler.is(Tag::Nil)) handler = metamethodOf(recorder, right, event);
-  callMetamethod(recorder, handler, {left, right});
+  applyMetamethod(recorder, eventOf(operation), left, right);
 }
 
 }  // namespace
@@ -212,7 +208,10 @@ void recordLength(Recorder& recorder, Bytecode code) {
 void recordConcatenation(Recorder& recorder, Bytecode code) {
   const int first = recorder.slotOf(code.a());
   for (int slot = first; slot < first + code.b(); ++slot) {
-    if (!recorder.observed(slot).isString() && !recorder.observed(slot).isNumber()) return recordSlowly(recorder);
+    if (recorder.observed(slot).isString() || recorder.observed(slot).isNumber()) continue;
+    if (code.b() != 2) return recordSlowly(recorder);
+    const Operand left = recorder.readTyped(first);
+    return applyMetamethod(recorder, vm::Metamethod::Concat, left, recorder.readTyped(first + 1));
   }
   if (recorder.isWidened(ExitKind::Declined)) return recordSlowly(recorder);
   for (int index = 0; index < code.b(); ++index) recorder.toScratch(index, recorder.read(first + index));

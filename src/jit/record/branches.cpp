@@ -79,13 +79,6 @@ Ref compareStrings(Recorder& recorder, const Operand& left, const Operand& right
   return recorder.compare(or_equal ? Condition::LessEqualS : Condition::LessS, order, 0);
 }
 
-void compareByMetamethod(Recorder& recorder, vm::Metamethod event, const Operand& left, const Operand& right) {
-  if (recorder.isWidened(ExitKind::Shape)) return recordSlowly(recorder);
-  Operand handler = metamethodOf(recorder, left, event);
-  if (handler.is(Tag::Nil)) handler = metamethodOf(recorder, right, event);
-  callMetamethod(recorder, handler, {left, right});
-}
-
 void recordOrder(Recorder& recorder, const Operand& left, const Operand& right, bool or_equal) {
   if (left.seen.isNumber() && right.seen.isNumber()) {
     const bool holds = (or_equal ? vm::numberLessEqual : vm::numberLess)(left.seen, right.seen);
@@ -95,7 +88,7 @@ void recordOrder(Recorder& recorder, const Operand& left, const Operand& right, 
     const int order = vm::compareStrings(left.seen.string, right.seen.string);
     return branchOn(recorder, compareStrings(recorder, left, right, or_equal), or_equal ? order <= 0 : order < 0);
   }
-  compareByMetamethod(recorder, or_equal ? vm::Metamethod::Le : vm::Metamethod::Lt, left, right);
+  applyMetamethod(recorder, or_equal ? vm::Metamethod::Le : vm::Metamethod::Lt, left, right);
 }
 
 void recordBoxEquality(Recorder& recorder, const Operand& any_left, const Operand& any_right) {
@@ -117,7 +110,7 @@ void recordObjectEquality(Recorder& recorder, const Operand& any_left, const Ope
   }
   if (recorder.follow(same, is_same, ExitKind::Branch))
     return branchOn(recorder, recorder.builder.constant(dag::kBool, 1), true);
-  compareByMetamethod(recorder, vm::Metamethod::Eq, left, right);
+  applyMetamethod(recorder, vm::Metamethod::Eq, left, right);
 }
 
 bool mayHaveEqualityHandler(Tag tag) { return tag == Tag::Table || tag == Tag::Userdata; }

@@ -125,6 +125,11 @@ void callLua(Recorder& recorder, int slot, Operand callee, int argument_count) {
   beginFrame(recorder, callee, prototype, countOf(recorder, slot, argument_count));
 }
 
+void guardCallDepth(Recorder& recorder) {
+  const Ref depth = recorder.builder.load(dag::kI32, recorder.thread(), offsetof(lua_State, c_calls), memory::kThread);
+  recorder.guard(recorder.compare(Condition::LessU, depth, vm::kMaxCCalls - 1), ExitKind::Declined);
+}
+
 // `distance` is 1 for pcall. It is 2 for xpcall, whose function and handler change places.
 void callProtected(Recorder& recorder, int slot, int argument_count, int distance) {
   const bool is_simple = argument_count >= distance && recorder.observed(slot + 1).tag == Tag::LuaClosure &&
@@ -135,8 +140,7 @@ void callProtected(Recorder& recorder, int slot, int argument_count, int distanc
   Operand callee = recorder.readTyped(slot + 1);
   const Operand handler = recorder.readTyped(slot + distance);
   vm::Prototype* prototype = pinPrototype(recorder, callee, slot + distance, argument_count - distance);
-  const Ref depth = recorder.builder.load(dag::kI32, recorder.thread(), offsetof(lua_State, c_calls), memory::kThread);
-  recorder.guard(recorder.compare(Condition::LessU, depth, vm::kMaxCCalls - 1), ExitKind::Declined);
+  guardCallDepth(recorder);
   countCCalls(recorder, 1);
   if (distance == 2) {
     recorder.assign(slot + 1, handler);
@@ -147,11 +151,12 @@ void callProtected(Recorder& recorder, int slot, int argument_count, int distanc
   beginFrame(recorder, callee, prototype, recorder.i64(argument_count - distance));
 }
 
-void callInFull(Recorder& recorder, int slot, int argument_count, int wanted) {
+void callInFull(Recorder& recorder, int slot, int argument_count, int wanted, bool tries_fast_form) {
   if (argument_count != kUnknownCount) recorder.open = {slot + 1, recorder.i64(argument_count)};
   publishState(recorder);
   const Ref count =
-      recorder.call(dag::kI64, &callCFunction, {recorder.thread(), recorder.addressOf(slot)}, kAnyEffects);
+      recorder.call(dag::kI64, &callCFunction,
+                    {recorder.thread(), recorder.addressOf(slot), recorder.i64(tries_fast_form)}, kAnyEffects);
   recorder.forgetFrom(slot);
   recorder.forgetRegisters();
   if (wanted == vm::kAllResults) recorder.open = {slot, count};
@@ -171,9 +176,26 @@ bool callWithoutFrame(Recorder& recorder, const vm::Builtin* builtin, const Oper
   return true;
 }
 
+// A library function that runs with no frame cannot raise, so it needs no protection.
+bool protectBuiltin(Recorder& recorder, int slot, int argument_count, int wanted) {
+  if (argument_count < 1 || recorder.observed(slot + 1).tag != Tag::Builtin || recorder.isWidened(ExitKind::Callee) ||
+      wanted == vm::kAllResults || recorder.isWidened(ExitKind::Declined)) {
+    return false;
+  }
+  Operand callee = recorder.readTyped(slot + 1);
+  const vm::Builtin* builtin = pinBuiltin(recorder, callee);
+  guardCallDepth(recorder);
+  if (!callWithoutFrame(recorder, builtin, callee, slot + 2, slot + 1 + argument_count, slot + 1,
+                        std::max(wanted - 1, 0)))
+    return false;
+  recorder.assign(slot, recorder.constant(vm::Value::ofBoolean(true)));
+  return true;
+}
+
 void callC(Recorder& recorder, int slot, Operand callee, int argument_count, int wanted) {
   if (!recorder.isConstant(callee) && recorder.isWidened(ExitKind::Callee)) return recordTransfer(recorder);
   const vm::Builtin* builtin = pinBuiltin(recorder, callee);
+  if (builtin == &vm::kPcall && protectBuiltin(recorder, slot, argument_count, wanted)) return;
   if (builtin == &vm::kPcall || builtin == &vm::kXpcall)
     return callProtected(recorder, slot, argument_count, builtin == &vm::kPcall ? 1 : 2);
   if (builtin != nullptr && builtin->control != nullptr) {
@@ -184,7 +206,7 @@ void callC(Recorder& recorder, int slot, Operand callee, int argument_count, int
   if (may_be_frameless &&
       callWithoutFrame(recorder, builtin, callee, slot + 1, slot + 1 + argument_count, slot, wanted))
     return;
-  callInFull(recorder, slot, argument_count, wanted);
+  callInFull(recorder, slot, argument_count, wanted, builtin != nullptr && builtin->fast != nullptr);
 }
 
 void callObject(Recorder& recorder, int slot, const Operand& object, int argument_count, int wanted) {
@@ -272,11 +294,21 @@ void callMetamethod(Recorder& recorder, const Operand& handler, std::initializer
   Operand result;
   if (callByRule(recorder, handler, arguments, result)) return finishMetamethod(recorder, result);
   if (!handler.is(Tag::LuaClosure)) return recordSlowly(recorder);
+  enterMetamethod(recorder, handler, arguments, [] {});
+}
+
+void enterMetamethod(Recorder& recorder, Operand callee, std::initializer_list<Operand> arguments,
+                     const std::function<void()>& after_guards) {
   const int distance = recorder.prototype()->frame_size + 2;  // as the interpreter has it
   int slot = recorder.slotOf(distance);
   const int count = static_cast<int>(arguments.size());
-  Operand callee = handler;
   vm::Prototype* prototype = pinPrototype(recorder, callee, slot, count);
+  after_guards();
+  // How far an instruction that may call several metamethods has got.
+  const Bytecode code = recorder.flow().at(recorder.pc);
+  if (code.opcode() == Opcode::Concat) recorder.assign(slot - 2, Operand::integer(recorder.i64(1)));
+  if (code.opcode() == Opcode::Return)
+    recorder.assign(slot - 2, Operand::integer(recorder.i64(code.a() + code.b() - 1)));
   pushFrame(recorder, slot, Link::make(Tag::LuaClosure, LinkKind::Metamethod, recorder.instruction()));
   recorder.assign(slot - 1, Operand::integer(recorder.i64(distance)));
   recorder.assign(slot, callee);

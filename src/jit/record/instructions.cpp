@@ -39,8 +39,6 @@ void recordNot(Recorder& recorder, Bytecode code) {
 
 void recordNothing(Recorder&, Bytecode) {}
 
-void recordByRuntime(Recorder& recorder, Bytecode) { recordSlowly(recorder); }
-
 using Rule = void (*)(Recorder&, Bytecode);
 
 struct RuleRange {
@@ -66,7 +64,7 @@ constexpr RuleRange kRuleRanges[] = {
     {Opcode::Len, Opcode::Len, recordLength},
     {Opcode::Concat, Opcode::Concat, recordConcatenation},
     {Opcode::Close, Opcode::Close, recordClose},
-    {Opcode::Tbc, Opcode::Tbc, recordByRuntime},
+    {Opcode::Tbc, Opcode::Tbc, recordToBeClosed},
     {Opcode::Jmp, Opcode::Jmp, recordNothing},
     {Opcode::Eq, Opcode::GeI, recordComparison},
     {Opcode::Test, Opcode::Test, recordTest},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 
 #include "jit/record/builtins.h"
@@ -76,6 +77,7 @@ Operand metafield(Recorder& recorder, const Operand& metatable, vm::String* name
 Operand metamethodIn(Recorder& recorder, const Operand& metatable, vm::Metamethod event);
 Operand metamethodOf(Recorder& recorder, const Operand& value, vm::Metamethod event);
 bool hasNoMetamethod(Recorder& recorder, const Operand& object, vm::Metamethod event);  // guards only when true
+void applyMetamethod(Recorder& recorder, vm::Metamethod event, const Operand& left, const Operand& right);
 bool trySetMetatable(Recorder& recorder, const Operand& table, const Operand& metatable);
 
 // table_writes.cpp
@@ -91,16 +93,23 @@ void storeShape(Recorder& recorder, Ref table, vm::Shape* shape);
 Operand readUpvalue(Recorder& recorder, int index);
 void recordSetUpvalue(Recorder& recorder, Bytecode code);
 void recordClosure(Recorder& recorder, Bytecode code);
+void closeUpvalues(Recorder& recorder, int first_register);
+
+// closing.cpp
+constexpr bool mayCloseSeveral(Opcode opcode) { return opcode == Opcode::Close || opcode == Opcode::Return; }
+void recordToBeClosed(Recorder& recorder, Bytecode code);
 void recordClose(Recorder& recorder, Bytecode code);
 bool hasNothingToClose(Recorder& recorder, int first_register);  // guards that no __close is due
-void closeUpvalues(Recorder& recorder, int first_register);
+bool tryCloseLast(Recorder& recorder, int first_register);       // calls one. Its instruction then starts again
 
 // calls.cpp
 void recordCall(Recorder& recorder, Bytecode code);
 void recordCallAt(Recorder& recorder, int function_slot, int argument_count, int wanted);  // or kUnknownCount
 // Calls a handler for the instruction at `pc`, and finishes the instruction with its result.
 void callMetamethod(Recorder& recorder, const Operand& handler, std::initializer_list<Operand> arguments);
-void recordPrologue(Recorder& recorder);  // of a frame in Phase::Called
+void enterMetamethod(Recorder& recorder, Operand callee, std::initializer_list<Operand> arguments,
+                     const std::function<void()>& after_guards);  // the same for a Lua function
+void recordPrologue(Recorder& recorder);                          // of a frame in Phase::Called
 void checkStack(Recorder& recorder, int top);
 void countCCalls(Recorder& recorder, int change);
 // Makes the count of the open list a constant, unless it varies too much here.

@@ -53,7 +53,8 @@ void chooseReturns(Recorder& recorder, size_t callee, std::vector<const void* co
     }
     const vm::Prototype* caller = recorder.frames[callee - 1].prototype;
     const int pc = vm::indexOf(caller, link.instruction());
-    if (vm::isTest(Bytecode{caller->code[pc]}.opcode())) return slots.push_back(&data.cold_return);
+    const Opcode opcode = Bytecode{caller->code[pc]}.opcode();
+    if (vm::isTest(opcode) || mayCloseSeveral(opcode)) return slots.push_back(&data.cold_return);
     size_t first = 0;
     slots.push_back(chooseEntry(recorder, first, callee - 1, pc, frame.called, kMostReturnSites).entry->slot);
     callee = first;

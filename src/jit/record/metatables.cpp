@@ -118,6 +118,13 @@ bool hasNoMetamethod(Recorder& recorder, const Operand& object, Metamethod event
   return true;
 }
 
+void applyMetamethod(Recorder& recorder, Metamethod event, const Operand& left, const Operand& right) {
+  if (recorder.isWidened(ExitKind::Shape) || recorder.isWidened(ExitKind::Type)) return recordSlowly(recorder);
+  Operand handler = metamethodOf(recorder, left, event);
+  if (handler.is(Tag::Nil)) handler = metamethodOf(recorder, right, event);
+  callMetamethod(recorder, handler, {left, right});
+}
+
 // The interpreter may choose the other way to keep it. Shapes only guide the recording, so that does no harm.
 bool trySetMetatable(Recorder& recorder, const Operand& table, const Operand& metatable) {
   vm::Shape* shape = table.seen.table->shape;

@@ -34,7 +34,7 @@ Link popFrame(Recorder& recorder) {
   const Link link{frame.link};
   recorder.frames.pop_back();
   recorder.open = {};
-  recorder.forgetFrom(frame.called - (link.kind() == LinkKind::Metamethod ? 1 : 0));
+  recorder.forgetFrom(frame.called - (link.kind() == LinkKind::Metamethod ? 2 : 0));
   if (link.kind() == LinkKind::Protected) return link;
   recorder.enterFrame(vm::indexOf(recorder.prototype(), link.instruction()));
   recorder.next_pc = recorder.flow().successorsOf(recorder.pc).targets[0];
@@ -128,6 +128,10 @@ void placeResults(Recorder& recorder, int slot, std::span<const Operand> results
 
 void finishMetamethod(Recorder& recorder, const Operand& result) {
   const Bytecode code = recorder.flow().at(recorder.pc);
+  if (mayCloseSeveral(code.opcode())) {
+    recorder.next_pc = recorder.pc;
+    return;
+  }
   if (vm::isTest(code.opcode())) return branchOn(recorder, recorder.truthOf(result), !result.seen.isFalsy());
   if (vm::infoOf(code.opcode()).writes != vm::Writes::None) recorder.write(recorder.slotOf(code.a()), result);
 }
@@ -155,7 +159,10 @@ void receiveResults(Recorder& recorder, int slot) {
 void recordReturn(Recorder& recorder, Bytecode code) {
   const int first = recorder.slotOf(code.a());
   int count = code.opcode() == Opcode::Return ? code.b() - 1 : code.opcode() == Opcode::Return1;
-  if (!hasNothingToClose(recorder, 0)) return recordTransfer(recorder);
+  if (!hasNothingToClose(recorder, 0)) {
+    if (!tryCloseLast(recorder, 0)) recordTransfer(recorder);
+    return;
+  }
   std::vector<Operand> results;
   if (count == kUnknownCount) {
     const int used = usedResults(recorder);

@@ -16,6 +16,7 @@ namespace {
 
 // A field that is watched can be invalidated this often before it stays variable.
 constexpr int kMostRefusals = 3;
+constexpr int kLongestChain = 4;
 
 bool suits(ArrayKind kind, const vm::Value& value) {
   if (kind == ArrayKind::Any) return !value.isNil();
@@ -203,12 +204,9 @@ void storeByHelper(Recorder& recorder, const Operand& table, const Operand& key,
                           kChangesTables));
 }
 
-void storeByMetamethod(Recorder& recorder, const Operand& object, const Operand& key, const Operand& value) {
-  if (recorder.isWidened(ExitKind::Shape)) return recordSlowly(recorder);
-  if (object.is(Tag::Table))
-    recorder.follow(recorder.hasTag(rawRead(recorder, object, key), Tag::Nil), true, ExitKind::Loaded);
-  const Operand handler = metamethodOf(recorder, object, Metamethod::NewIndex);
-  callMetamethod(recorder, handler, {object, key, value});
+bool goesToHandler(Recorder& recorder, const Operand& object, const Operand& key) {
+  const bool has_handler = !vm::findMetamethod(recorder.global, object.seen, Metamethod::NewIndex)->isNil();
+  return !object.is(Tag::Table) || (has_handler && vm::rawGet(object.seen.table, key.seen).isNil());
 }
 
 Operand keyOf(Recorder& recorder, Bytecode code) {
@@ -256,13 +254,17 @@ bool tryRemoveLast(Recorder& recorder, const Operand& table) {
 }
 
 void recordNewIndex(Recorder& recorder, Bytecode code) {
-  const Operand object = code.opcode() == Opcode::SetTabUp ? recorder.typed(readUpvalue(recorder, code.a()))
-                                                           : recorder.readTyped(recorder.slotOf(code.a()));
+  Operand object = code.opcode() == Opcode::SetTabUp ? recorder.typed(readUpvalue(recorder, code.a()))
+                                                     : recorder.readTyped(recorder.slotOf(code.a()));
   const Operand key = keyOf(recorder, code);
   const Operand value = registerOrConstant(recorder, code);
-  const bool has_handler = !vm::findMetamethod(recorder.global, object.seen, Metamethod::NewIndex)->isNil();
-  if (!object.is(Tag::Table) || (has_handler && vm::rawGet(object.seen.table, key.seen).isNil())) {
-    return storeByMetamethod(recorder, object, key, value);
+  for (int depth = 0; goesToHandler(recorder, object, key); ++depth) {
+    if (recorder.isWidened(ExitKind::Shape) || depth == kLongestChain) return recordSlowly(recorder);
+    if (object.is(Tag::Table))
+      recorder.follow(recorder.hasTag(rawRead(recorder, object, key), Tag::Nil), true, ExitKind::Loaded);
+    const Operand handler = metamethodOf(recorder, object, Metamethod::NewIndex);
+    if (!handler.is(Tag::Table)) return callMetamethod(recorder, handler, {object, key, value});
+    object = handler;
   }
   const bool is_field = code.opcode() == Opcode::SetField || code.opcode() == Opcode::SetTabUp;
   const std::optional<Operand> index = asIndexKey(recorder, key);

@@ -132,17 +132,6 @@ void recordClosure(Recorder& recorder, Bytecode code) {
   recorder.write(target, Operand::of(Tag::LuaClosure, closure));
 }
 
-bool hasNothingToClose(Recorder& recorder, int first_register) {
-  const RegisterSet& closable = recorder.flow().capturesAt(recorder.pc).closable;
-  for (int index = first_register; closable.any() && index < recorder.prototype()->frame_size; ++index) {
-    if (!closable[index]) continue;
-    const Operand value = recorder.read(recorder.slotOf(index));
-    if (!value.seen.isFalsy()) return false;
-    recorder.follow(recorder.truthOf(value), false, ExitKind::Type);
-  }
-  return true;
-}
-
 void closeUpvalues(Recorder& recorder, int first_register) {
   const RegisterSet& captured = recorder.flow().capturesAt(recorder.pc).captured;
   if (captured.none()) return;
@@ -163,10 +152,6 @@ void closeUpvalues(Recorder& recorder, int first_register) {
   recorder.call(dag::kVoid, &vm::closeUpvalues,
                 {recorder.thread(), recorder.addressOf(recorder.slotOf(first_register))},
                 {memory::kUpvalues, memory::kUpvalues});
-}
-
-void recordClose(Recorder& recorder, Bytecode code) {
-  hasNothingToClose(recorder, code.a()) ? closeUpvalues(recorder, code.a()) : recordSlowly(recorder);
 }
 
 }  // namespace limb::jit

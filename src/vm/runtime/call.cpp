@@ -67,18 +67,6 @@ Value* resolveForLink(lua_State* state, Value* function, Link link) {
   return resolveCallable(state, function);
 }
 
-Transfer returnToLua(lua_State* state, Instruction* call) {
-  Value* to = state->base - 1;
-  const ptrdiff_t given = state->top - state->base;
-  const ptrdiff_t count = call->c == 0 ? given : call->c - 1;
-  adjustValues(to, count, to + 1, given);
-  state->top = to + count;
-  state->base = to - call->a / sizeof(Value);
-  state->pc = call + 1;
-  state->traced_pc = call;
-  return Transfer::Resume;
-}
-
 Transfer returnToProtectedCall(lua_State* state, ptrdiff_t distance) {
   Value* function = state->base - 1;
   function->tag = Tag::True;
@@ -175,7 +163,7 @@ void prepareVarargs(lua_State* state) {
 Transfer finishReturn(lua_State* state) {
   const Link link = Link::of(state->base - 1);
   switch (link.kind()) {
-    case LinkKind::Lua: return returnToLua(state, link.instruction());
+    case LinkKind::Lua: return returnToLua(state, link.instruction(), state->base);
     case LinkKind::Metamethod: return finishInstruction(state);
     case LinkKind::Protected: return returnToProtectedCall(state, link.distance());
     case LinkKind::Closing: return resumeRecovery(state);

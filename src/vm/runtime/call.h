@@ -2,6 +2,7 @@
 // run Lua code for it: its caller goes on as the Transfer says, with Global::running.
 #pragma once
 
+#include "vm/runtime/instruction.h"
 #include "vm/runtime/stack.h"
 
 namespace limb::vm {
@@ -36,6 +37,19 @@ bool endsActivation(const lua_State* state);
 // The step after any other Transfer::Return, whatever its link: stores the results in a Lua caller, or finishes a
 // pcall, a metamethod's instruction, a continuation or a coroutine.
 Transfer finishReturn(lua_State* state);
+
+// That step for a Lua link, with the results in first..top.
+inline Transfer returnToLua(lua_State* state, Instruction* call, const Value* first) {
+  Value* to = state->base - 1;
+  const ptrdiff_t given = state->top - first;
+  const ptrdiff_t count = call->c == 0 ? given : call->c - 1;
+  adjustValues(to, count, first, given);
+  state->top = to + count;
+  state->base = to - call->a / sizeof(Value);
+  state->pc = call + 1;
+  state->traced_pc = call;
+  return Transfer::Resume;
+}
 
 // Ends the running Lua frame, which is closed and returns the values in first..top. Gives Return.
 Transfer returnFromLua(lua_State* state, Value* first);

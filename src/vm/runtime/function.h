@@ -43,6 +43,7 @@ struct Prototype : Object {
   bool is_vararg;
   uint8_t frame_size;
   uint8_t closure_count;      // how many closures were made of it, saturating
+  uint16_t serial;            // the compiler's, initially 0
   int32_t heat;               // counts calls down to Compiler::enter; 0 until quickened
   Instruction* instructions;  // quickened on the first call: one for each of `code`, at the same index
   const void* entry_code;     // the compiler's: where compiled callers go, or null

@@ -27,6 +27,11 @@ struct NativeCall {
   uint64_t link_flags;
 };
 
+Transfer enterLuaFunction(lua_State* state) {
+  const bool is_hot = state->base[-1].closure->prototype->compiler_data != nullptr;
+  return is_hot ? state->global->compiler->call(state) : Transfer::Call;
+}
+
 Transfer startNativeCall(lua_State* state, void* data) {
   const auto* native = static_cast<const NativeCall*>(data);
   enterCCall(state);
@@ -36,7 +41,7 @@ Transfer startNativeCall(lua_State* state, void* data) {
   if (function->tag != Tag::LuaClosure) return startCall(state, function, link.with(native->link_flags));
   link.withTag(Tag::LuaClosure).with(native->link_flags).storeIn(function);
   state->base = function + 1;
-  return function->closure->prototype->compiler_data != nullptr ? state->global->compiler->call(state) : Transfer::Call;
+  return enterLuaFunction(state);
 }
 
 // Back in the calling C frame, puts the results of the frame that returned in place of its function.
@@ -61,7 +66,8 @@ inline void takeResults(lua_State* state, Value* caller_base, int wanted) {
 }
 
 Transfer startMetamethod(lua_State* state, void* function) {
-  return startCall(state, static_cast<Value*>(function), Link::of(static_cast<Value*>(function)));
+  const Transfer transfer = startCall(state, static_cast<Value*>(function), Link::of(static_cast<Value*>(function)));
+  return transfer == Transfer::Call ? enterLuaFunction(state->global->running) : transfer;
 }
 
 Transfer arriveAtMetamethod(lua_State* state, Failure slot) {
