@@ -29,13 +29,6 @@ void* mapNearLibrary(size_t size) {
   return mmap(nullptr, size, PROT_NONE, kMapping, -1, 0);
 }
 
-// `open` has shown that the system allows both. Code that is half patched, or not executable, cannot be run around.
-void protect(uint8_t* start, size_t size, int access) {
-  if (mprotect(start, size, PROT_READ | access) == 0) return;
-  std::perror("limb: cannot change the protection of compiled code");
-  std::abort();
-}
-
 }  // namespace
 
 CodeCache::~CodeCache() {
@@ -55,7 +48,7 @@ bool CodeCache::open(size_t data_size, size_t code_size) {
 }
 
 void CodeCache::append(std::span<const uint8_t> bytes) {
-  const Window window(next_, bytes.size());
+  const Window window(*this, next_, bytes.size());
   fill(bytes);
 }
 
@@ -70,11 +63,17 @@ void CodeCache::truncate(size_t size) {
   next_ = code_ + size;
 }
 
-CodeCache::Window::Window(uint8_t* start, size_t size)
-    : first_page_(start - reinterpret_cast<uintptr_t>(start) % kPageSize), size_(start + size - first_page_) {
-  protect(first_page_, size_, PROT_WRITE);
+void CodeCache::endPage() { next_ = code_ + roundUp(used(), kPageSize); }
+
+CodeCache::Window::Window(CodeCache& cache, uint8_t* start, size_t size)
+    : cache_(cache),
+      first_page_(start - reinterpret_cast<uintptr_t>(start) % kPageSize),
+      size_(start + size - first_page_) {
+  if (mprotect(first_page_, size_, PROT_READ | PROT_WRITE) == 0) return;
+  std::perror("limb: cannot make compiled code writable");
+  std::abort();
 }
 
-CodeCache::Window::~Window() { protect(first_page_, size_, PROT_EXEC); }
+CodeCache::Window::~Window() { cache_.is_denied_ |= mprotect(first_page_, size_, PROT_READ | PROT_EXEC) != 0; }
 
 }  // namespace limb::jit

@@ -26,16 +26,21 @@ class CodeCache {
   void append(std::span<const uint8_t> bytes);
   void fill(std::span<const uint8_t> bytes);  // the same, where a Window is open already
   void truncate(size_t size);                 // gives back all the code after this much
+  void endPage();                             // so that no later Window covers what is there
+
+  // The system has stopped granting executable memory, as a host's seccomp filter may. Some code can no longer run.
+  bool isDenied() const { return is_denied_; }
 
   // Makes code writable for as long as it lives.
   class Window {
    public:
-    Window(uint8_t* start, size_t size);
+    Window(CodeCache& cache, uint8_t* start, size_t size);
     Window(const Window&) = delete;
     Window& operator=(const Window&) = delete;
     ~Window();
 
    private:
+    CodeCache& cache_;
     uint8_t* first_page_;
     size_t size_;
   };
@@ -45,6 +50,7 @@ class CodeCache {
   uint8_t* code_ = nullptr;
   uint8_t* next_ = nullptr;
   uint8_t* end_ = nullptr;
+  bool is_denied_ = false;
 };
 
 }  // namespace limb::jit

@@ -88,8 +88,8 @@ class Engine final : public vm::Compiler {
   static constexpr uint32_t kLandingFlag = 1U << 30;  // in an exit number; the rest is an index of `landings_`
   static constexpr uint32_t kNoExit = UINT32_MAX;
 
-  // Gives whether the work was done. The compiler's memory comes from `new`, and when that fails the state goes on
-  // interpreted for good.
+  // Gives whether the work was done. The compiler's memory comes from `new`, and when that fails, or executable
+  // memory is denied, the state goes on interpreted for good.
   template <typename Work>
   bool whileMemoryLasts(Work work) {
     const bool was_compiling = is_compiling;
@@ -97,6 +97,7 @@ class Engine final : public vm::Compiler {
     bool is_done = true;
     try {
       work();
+      is_done = !giveUpIfDenied();
     } catch (const std::bad_alloc&) {
       dropAllCode();
       is_unavailable_ = true;
@@ -147,6 +148,7 @@ class Engine final : public vm::Compiler {
   void kill(Trace& trace);
   void bury(Trace& trace);
   bool survives(const Trace& trace) const;
+  bool giveUpIfDenied();  // must follow any change to the code
   void discardProfile(Profile& profile);
   void countMemory(ptrdiff_t bytes);
   bool hasMemoryToCompile() const;

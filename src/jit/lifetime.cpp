@@ -60,7 +60,7 @@ void Engine::kill(Trace& trace) {
     patchLinks(*entry, nullptr);
   } else {
     Trace& parent = *trace.parent;
-    const CodeCache::Window window(parent.address, parent.size);
+    const CodeCache::Window window(*cache_, parent.address, parent.size);
     isel::patchExit(parent.code, trace.parent_exit, parent.address, nullptr);
     exits_[parent.first_exit + trace.parent_exit] = {&parent};
   }
@@ -83,6 +83,7 @@ void Engine::invalidate(vm::Object* object, vm::String* key) {
     return dependent.trace->is_dead;
   });
   if (found->second.empty()) dependents_.erase(found);
+  giveUpIfDenied();
 }
 
 bool Engine::survives(const Trace& trace) const {
@@ -105,6 +106,14 @@ void Engine::finishMarking(bool is_young_collection) {
   first_young_trace_ = traces_.size();
   if (recorder_->status == Recorder::Status::Recording && !survives(*recorder_->trace))
     recorder_->drop("a constant was collected");
+  giveUpIfDenied();
+}
+
+bool Engine::giveUpIfDenied() {
+  if (cache_ == nullptr || !cache_->isDenied()) return false;
+  dropAllCode();
+  is_unavailable_ = true;
+  return true;
 }
 
 void Engine::discardProfile(Profile& profile) {

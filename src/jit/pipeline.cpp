@@ -74,11 +74,12 @@ std::unique_ptr<Pipeline> Engine::makePipeline() const {
 void Engine::emitSharedCode() {
   isel::Stubs stubs{};
   cache_->append(pipeline_->backend.emitStubs(cache_->next(), &data().dispatch_return, stubs));
-  stubs_ = stubs;
+  if (!cache_->isDenied()) stubs_ = stubs;
   recorder_->builder.watch(nullptr);
   landing_pages_.clear();
   landings_.clear();
   for (const SharedRoutine& routine : sharedRoutines()) data().*routine.slot = emitRoutine(routine.build);
+  cache_->endPage();  // a waiting trace leaves through the stubs, whatever becomes of its own code
   shared_code_size_ = cache_->used();
 }
 
@@ -155,7 +156,7 @@ void Engine::patchLinks(Entry& entry, const uint8_t* writable_from) {
   for (Entry::Linker& linker : entry.linkers) {
     Trace& trace = *linker.trace;
     if (entry.trace == nullptr && std::exchange(linker.is_direct, false)) {
-      const CodeCache::Window window(trace.address, trace.size);
+      const CodeCache::Window window(*cache_, trace.address, trace.size);
       isel::patchLink(trace.code.links[linker.link], trace.address, nullptr);
     } else if (entry.trace != nullptr && !linker.is_direct && trace.address >= writable_from) {
       isel::patchLink(trace.code.links[linker.link], trace.address, entry.trace->address);
@@ -175,7 +176,7 @@ void Engine::install(Trace* trace, std::span<const uint8_t> bytes) {
   if (trace->entry != nullptr) {
     for (const Entry::Linker& linker : trace->entry->linkers) include(*linker.trace);
   }
-  const CodeCache::Window window(writable_from, trace->address + trace->size - writable_from);
+  const CodeCache::Window window(*cache_, writable_from, trace->address + trace->size - writable_from);
   cache_->fill(bytes);
   exits_.resize(exits_.size() + trace->code.exits.size(), Exit{trace});
   for (const Dependency& dependency : recorder_->dependencies)
@@ -188,7 +189,7 @@ void Engine::install(Trace* trace, std::span<const uint8_t> bytes) {
   } else {
     Trace& parent = *trace->parent;
     std::optional<CodeCache::Window> far_window;
-    if (parent.address < writable_from) far_window.emplace(parent.address, parent.size);
+    if (parent.address < writable_from) far_window.emplace(*cache_, parent.address, parent.size);
     isel::patchExit(parent.code, trace->parent_exit, parent.address, trace->address);
     exits_[parent.first_exit + trace->parent_exit].has_side_trace = true;
     parent.children.push_back(trace);

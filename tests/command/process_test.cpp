@@ -163,3 +163,21 @@ TEST_CASE("scripts go on when executable memory is denied after some were compil
     return computes(state, "late", 3) && computes(state, "early", 2) && computes(state, "late", 3);
   }));
 }
+
+TEST_CASE("a running trace survives the denial of executable memory") {
+  const char* change = GENERATE("load('for i = 1, 1000 do end')()", "scale = 2 scale = 1");
+  CHECK(holdsInChild([change] {
+    lua_State* state = openState();
+    lua_register(state, "deny", [](lua_State* caller) {
+      if (lua_tointeger(caller, 1) == 900 && denyExecutableMemory())
+        (void)luaL_dostring(caller, lua_tostring(caller, 2));
+      return 0;
+    });
+    luaL_loadstring(state, R"(scale = 1
+      local sum = 0
+      for i = 1, 1000 do deny(i, ...) if i % 2 == 0 then sum = sum + i * scale end end
+      return sum)");
+    lua_pushstring(state, change);
+    return lua_pcall(state, 1, 1, 0) == LUA_OK && lua_tointeger(state, -1) == 250500 && traceCount(state) > 0;
+  }));
+}
