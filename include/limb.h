@@ -21,6 +21,8 @@ LUA_API void limb_opensandbox(lua_State* L);
 /* Sets the deadline this far from now, or with 0 removes it. Once it passes, the state is stopped until the next call
    of this function. Returns 0, with the state stopped, if the thread that watches deadlines cannot be started. */
 LUA_API int limb_settimeout(lua_State* L, double seconds);
+/* What limb_settimeout was last given. */
+LUA_API double limb_timeout(lua_State* L);
 /* Seconds until the deadline: 0 once it has passed, and HUGE_VAL if there is none. */
 LUA_API double limb_timeleft(lua_State* L);
 

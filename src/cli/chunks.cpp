@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <iterator>
 
 #include "cli/deadline.h"
 
@@ -40,6 +41,16 @@ int describeError(lua_State* state) {
   return 1;
 }
 
+void printMemoryLimit(const char* program, size_t limit) {
+  const char* const units[] = {" bytes", "K", "M", "G"};
+  size_t unit = 0;
+  for (; limit % 1024 == 0 && unit + 1 < std::size(units); ++unit) limit /= 1024;
+  char message[96];
+  std::snprintf(message, sizeof message, "not enough memory: ran out of memory at the limit of %zu%s", limit,
+                units[unit]);
+  printError(program, message);
+}
+
 }  // namespace
 
 int callChunk(lua_State* state, int argument_count, int result_count) {
@@ -58,13 +69,11 @@ bool succeeded(lua_State* state, int status, const char* program) {
   if (status == LUA_OK) return true;
   const char* message = lua_tostring(state, -1);
   if (limb_stopped(state) == LIMB_OUTOFTIME) ignoreDeadline();
-  char shortage[96];
-  if (const size_t limit = limb_maxmemory(state); status == LUA_ERRMEM && limit != 0) {
-    std::snprintf(shortage, sizeof shortage, "not enough memory (the script ran out of memory at its limit of %gM)",
-                  static_cast<double>(limit) / (1 << 20));
-    message = shortage;
+  if (status == LUA_ERRMEM && limb_maxmemory(state) != 0) {
+    printMemoryLimit(program, limb_maxmemory(state));
+  } else {
+    printError(program, message != nullptr ? message : "(error message not a string)");
   }
-  printError(program, message != nullptr ? message : "(error message not a string)");
   lua_pop(state, 1);
   return false;
 }

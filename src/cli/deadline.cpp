@@ -29,7 +29,7 @@ void setTimer(double seconds) {
 // The script's thread may be waiting with a stream locked.
 [[noreturn]] void giveUp(sigval = {}) {
   if (ftrylockfile(stdout) == 0) std::fflush(stdout);
-  dprintf(STDERR_FILENO, "%s: ran out of time (the limit is %.3g s)\n", program_name, timeout);
+  dprintf(STDERR_FILENO, "%s: ran out of time (the limit is %g s)\n", program_name, timeout);
   _exit(EXIT_FAILURE);
 }
 
@@ -51,8 +51,8 @@ void watchDeadline(lua_State* state, const char* program) {
   event.sigev_notify_function = giveUp;
   if (left == HUGE_VAL || timer_create(CLOCK_MONOTONIC, &event, &timer) != 0) return;
   program_name = program;
-  timeout = std::fmax(left, 1e-9);
-  setTimer(limb_timeleft(state) + kGrace);
+  timeout = limb_timeout(state);
+  setTimer(left + kGrace);
   std::atexit(checkAtExit);
 }
 

@@ -45,6 +45,14 @@ expect 1 ': described' -e 'error(setmetatable({}, {__tostring = function() retur
 expect 1 "unrecognized option '-x'" -x
 expect 1 "'-l' needs argument" -l
 expect 1 'eager' --jit=sometimes -e ''
+expect 1 "bad option '--timeout=soon': --timeout takes a number of seconds" --timeout=soon -e ''
+for size in '' M -1 1e3 64MB inf; do expect 1 'such as 64M' --max-memory="$size" -e ''; done
+expect 1 'at the limit of 1536K' --max-memory=1.5m -e 'x = ("x"):rep(2e6)'
+expect 0 $'in ?\n> 1 + 1\n2' --timeout=0.2 -i <<<$'while true do end\n1 + 1'
+LIMB_OPTIONS='--cpu=v9' expect 0 "ignoring '--cpu=v9' in LIMB_OPTIONS: --cpu takes v1" -e ''
+expect 0 $'0\ttrue\t1' -e 'jit = require "limb.jit" function hot() for _ = 1, 1e3 do end return jit.stats().traces end' \
+  -e 'jit.off() local cold = hot() jit.on() local warm = load(string.dump(hot))() jit.flush() print(cold, warm > 0, jit.stats().flushes)'
+expect 1 "bad option '--jit=maybe': --jit takes" -e 'require "limb.jit".set "--jit=maybe"'
 expect 1 '--unknown' --unknown -e ''
 
 expect 0 $'> 1 + 1, nil\n2\tnil\n> x =\n>> 5\n> error "again"\nstdin:1: again' -i <<<$'1 + 1, nil\nx =\n5\nerror "again"'

@@ -5,6 +5,7 @@
 using namespace limb::vm;
 
 int limb_settimeout(lua_State* L, double seconds) { return setTimeout(L->global, seconds); }
+double limb_timeout(lua_State* L) { return L->global->limits.timeout; }
 double limb_timeleft(lua_State* L) { return secondsLeft(L->global); }
 
 void limb_interrupt(lua_State* L) { L->global->interrupts |= kInterruptHost; }
