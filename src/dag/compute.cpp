@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "dag/compute_registers.h"
 #include "dag/condition.h"
@@ -238,6 +239,8 @@ bool computeScalar(const Node& node, Operands in, Word* result) {
     case Op::BorrowOut: result[0] = support::subtract(result, a, b, 1, c != 0); break;
     case Op::FunnelLeft: result[0] = c < 64 ? (support::DoubleWord{*a} << 64 | *b) << c >> 64 : kJunk; break;
     case Op::FunnelRight: result[0] = c < 64 ? (support::DoubleWord{*a} << 64 | *b) >> c : kJunk; break;
+    case Op::DivideLong: result[0] = *a < c ? support::joinWords(*a, *b) / c : kJunk; break;
+    case Op::RemainderLong: result[0] = *a < c ? support::joinWords(*a, *b) % c : kJunk; break;
     case Op::HighestBit: result[0] = *a != 0 ? std::bit_width(*a) - 1 : kJunk; break;
 
     case Op::Compare: result[0] = holds(node.condition(), in[0], in[1]) ? ~Word{0} : 0; break;
@@ -308,13 +311,15 @@ void joinParts(Type type, Operands parts, Word* result) {
   support::fill(result, 0, type.wordCount());
   int position = 0;
   for (const Operand& part : parts) {
-    const int length = type.isVector() ? part.type.laneCount() : part.type.totalBits();
-    const int end = type.isVector() ? type.lanes : type.bits;
-    for (int index = 0; index < length && position < end; ++index, ++position) {
-      if (type.isVector()) {
+    if (!type.isVector()) {
+      result[position] = part.words[0] & lowMask(type.bits - position * 64);
+      ++position;
+    } else if (part.type.bits == type.bits && position + part.type.laneCount() <= type.lanes && type.bits >= 8) {
+      std::memcpy(reinterpret_cast<char*>(result) + position * type.bits / 8, part.words, part.type.byteCount());
+      position += part.type.laneCount();
+    } else {
+      for (int index = 0; index < part.type.laneCount() && position < type.lanes; ++index, ++position) {
         writeLane(result, type, position, laneOf(part, index));
-      } else {
-        writeLane(result, kBool, position, support::testBit(part.words, index));
       }
     }
   }

@@ -48,9 +48,14 @@ enum Flags : uint8_t {
   kVolatile = 2,  // on a load: never merged, forwarded, hoisted, or moved past a write
   // On a call: it does nothing but give a result, so it may be dropped, or merged while what it reads is unchanged.
   kRemovable = 1,
+  // On a CallIf: once it has been passed, passing it again with the same arguments does nothing, whatever the
+  // condition, until a Call writes the memory that this one writes.
+  kIdempotent = 2,
   // On a guard `index <u length` in a loop: it is expected to hold until the loop's own test ends the loop. It may then
   // fail early, in the first pass, for the sake of a later one.
   kHoistable = 1,
+  // On a guard of an index: it may fail for the sake of a later guard with this flag, so that one test does for both.
+  kMergeable = 2,
 };
 
 struct Access {

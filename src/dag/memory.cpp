@@ -1,6 +1,8 @@
 // See memory.h.
 #include "dag/memory.h"
 
+#include <algorithm>
+
 #include "dag/facts.h"
 #include "dag/node_table.h"
 
@@ -8,6 +10,7 @@ namespace limb::dag {
 namespace {
 
 constexpr int kMaxWritesSearched = 96;
+constexpr size_t kMaxIdempotentCalls = 32;
 constexpr int64_t kMaxOffset = int64_t{1} << 30;
 
 bool isSmallOffset(int64_t offset) { return offset > -kMaxOffset && offset < kMaxOffset; }
@@ -23,6 +26,7 @@ bool rangesOverlap(int64_t a, int64_t a_size, int64_t b, int64_t b_size) {
 void Memory::reset() {
   objects_.assign(1, {});
   writes_.assign(1, {});
+  idempotent_calls_.clear();
   std::memset(last_write_, 0, sizeof last_write_);
   std::memset(last_clobber_, 0, sizeof last_clobber_);
 }
@@ -223,6 +227,19 @@ Ref Memory::call(const Node& node) {
   return ref;
 }
 
+Ref Memory::callIf(const Node& node) {
+  if ((node.flags & kIdempotent) == 0) return other(node);
+  const auto is_same = [this](Ref a, Ref b) { return builder_.resolve(a) == builder_.resolve(b); };
+  for (const Ref earlier : idempotent_calls_) {
+    const bool repeats =
+        std::ranges::equal(graph_.operandsOf(earlier).subspan(1), graph_.operandsOf(node).subspan(1), is_same);
+    if (repeats && builder_.allows("repeated-call")) return kNoRef;
+  }
+  const Ref ref = other(node);
+  if (idempotent_calls_.size() < kMaxIdempotentCalls) idempotent_calls_.push_back(ref);
+  return ref;
+}
+
 Ref Memory::allocate(const Node& node) {
   const Ref ref = builder_.append(node);
   objects_.push_back({ref});
@@ -232,6 +249,10 @@ Ref Memory::allocate(const Node& node) {
 Ref Memory::other(const Node& node) {
   const Ref ref = builder_.append(node);
   noteUses(ref);
+  if (node.op == Op::Call || node.op == Op::LoopHead) {
+    const AliasSet writes = node.op == Op::Call ? node.callEffects().writes : kAllMemory;
+    std::erase_if(idempotent_calls_, [&](Ref call) { return (graph_[call].callEffects().writes & writes) != 0; });
+  }
   if (node.op == Op::LoopHead) {
     // The body is yet to come, and may have done anything on an earlier pass.
     for (uint32_t object = 1; object < objects_.size(); ++object) escape(object, ref);

@@ -24,6 +24,7 @@ class Memory {
   Ref load(const Node& node);
   Ref store(Node node);
   Ref call(const Node& node);
+  Ref callIf(const Node& node);
   Ref allocate(const Node& node);
   Ref other(const Node& node);  // any other node that may read or write
 
@@ -86,6 +87,7 @@ class Memory {
   std::vector<Object> objects_;  // in order; like writes_, from index 1
   std::vector<Write> writes_;
   std::vector<uint32_t> pending_;
+  std::vector<Ref> idempotent_calls_;  // those that still hold
   uint32_t last_write_[kClassCount] = {};
   Ref last_clobber_[kClassCount] = {};  // a call or the like, which may write anything of the class
 };

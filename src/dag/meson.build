@@ -9,9 +9,11 @@ dag_sources = files(
   'fold.cpp',
   'graph.cpp',
   'known.cpp',
+  'late_stores.cpp',
   'liveness.cpp',
   'memory.cpp',
   'narrow.cpp',
+  'neighbours.cpp',
   'optimize.cpp',
   'parse.cpp',
   'pattern.cpp',
@@ -25,6 +27,7 @@ dag_sources = files(
   'rules_load.cpp',
   'rules_vector.cpp',
   'sink.cpp',
+  'strides.cpp',
   'verify.cpp',
 )
 

@@ -2,8 +2,10 @@
 #include "dag/optimize.h"
 
 #include "dag/dead_stores.h"
+#include "dag/late_stores.h"
 #include "dag/liveness.h"
 #include "dag/narrow.h"
+#include "dag/neighbours.h"
 #include "dag/peel.h"
 #include "dag/sink.h"
 
@@ -14,6 +16,7 @@ struct Survey {
   bool allocates = false;
   bool drops_bits = false;
   bool starts_from_constant = false;
+  int mergeable_guards = 0;
 };
 
 Survey survey(const Graph& graph) {
@@ -21,6 +24,7 @@ Survey survey(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     found.allocates |= node.op == Op::Allocate;
     found.starts_from_constant |= node.op == Op::Carried && graph.isConstant(node.operands[0]);
+    found.mergeable_guards += node.op == Op::Guard && (node.flags & kMergeable) != 0;
     // A mask on a load, such as the test of a flag, has nothing to shrink.
     if (node.op == Op::And || node.op == Op::Truncate) found.drops_bits |= isPure(graph[node.operands[0]].op);
   }
@@ -34,7 +38,9 @@ struct Optimizer::State {
   Rewriter verbatim{Folding::None};
   Sweeper sweeper;
   Narrower narrower;
+  NeighbourMerger neighbours;
   Peeler peeler;
+  StoreDelayer delayer;
   Sinker sinker;
   RewriteWatch* watch = nullptr;
 
@@ -59,6 +65,7 @@ struct Optimizer::State {
     const Survey found = survey(graph);
     const bool loops = graph.nodes.back().op == Op::Repeat;
     if (found.drops_bits && narrower.run(graph, folding)) builder = nullptr;
+    if (found.mergeable_guards > 1 && neighbours.run(graph, folding)) builder = nullptr;
     if (builder == nullptr || !loops) clean(graph);
     if (loops) peel(graph, builder);
     // Until now, Carried nodes have hidden their first values.
@@ -68,6 +75,7 @@ struct Optimizer::State {
       sweeper.run(graph);
     }
     if (found.allocates) {
+      if (loops && delayer.run(graph, verbatim)) sweeper.run(graph);
       sinker.run(graph, verbatim);
       sweeper.run(graph);
     }

@@ -64,7 +64,9 @@ Ref Peeler::emitAgain(Builder& builder, Ref ref) {
     const Ref snapshot = node.operands[1];
     if (second_[snapshot] == kNoRef) second_[snapshot] = emitOnSecondOperands(builder, snapshot);
   }
-  bool is_invariant = isPure(node.op);
+  // The builder would miss this load if a guard has since made its address a constant.
+  const bool reads_constant = node.op == Op::Load && node.alias == kImmutable && (node.flags & kVolatile) == 0;
+  bool is_invariant = isPure(node.op) || reads_constant;
   for (const Ref operand : builder.graph().operandsOf(node)) is_invariant = is_invariant && second_[operand] == operand;
   if (is_invariant) return ref;
   const Ref again = emitOnSecondOperands(builder, ref);
@@ -109,12 +111,16 @@ void Peeler::assemble(const Graph& copies, Graph& graph) {
     append(ref);
     bounds_.emitAfter(ref, graph, renamed_.data());
   }
+  bounds_.emitBeforeLoop(graph, renamed_.data());
   graph.nodes.push_back({.op = Op::LoopHead});
   for (const Ref value : carried_) {
     graph.nodes.push_back({.op = Op::Carried, .type = copies.typeOf(value), .operands = {renamed_[value]}});
     renamed_[value] = graph.size() - 1;
   }
-  for (Ref ref = head_; ref < copies.size(); ++ref) append(ref);
+  for (Ref ref = head_; ref < copies.size(); ++ref) {
+    append(ref);
+    bounds_.finishInLoop(ref, graph, renamed_.data());
+  }
   const auto start = static_cast<Ref>(graph.lists.size());
   for (const Ref value : carried_) graph.lists.push_back(renamed_[second_[value]]);
   graph.nodes.push_back({.op = Op::Repeat, .operands = {start, static_cast<Ref>(carried_.size())}});

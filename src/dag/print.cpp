@@ -24,8 +24,8 @@ std::string keywordOf(Traits traits, int64_t immediate) {
 const char* flagName(Op op, int bit) {
   static constexpr const char* kNames[][3] = {{"nsw", "nuw", "exact"},
                                               {"field", "volatile", nullptr},
-                                              {"removable", nullptr, nullptr},
-                                              {"hoistable", nullptr, nullptr}};
+                                              {"removable", "idempotent", nullptr},
+                                              {"hoistable", "mergeable", nullptr}};
   const Signature signature = infoOf(op).signature;
   const bool is_access = signature == Signature::Loads || signature == Signature::Stores;
   return bit < 3 ? kNames[is_access                              ? 1

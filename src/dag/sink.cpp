@@ -40,7 +40,7 @@ bool Sinker::attempt() {
     const Op op = source()[ref].op;
     if (op == Op::Repeat) return repeat();
     if (op == Op::LoopHead && !enterLoop(ref)) return false;
-    if (op != Op::LoopHead && op != Op::Carried && op != Op::Snapshot) visit(ref);
+    if (op != Op::LoopHead && op != Op::Carried && op != Op::Snapshot && op != Op::SunkField) visit(ref);
   }
   return true;
 }
@@ -157,11 +157,17 @@ void Sinker::emitSnapshot(Ref old) {
   ++visit_;
   reached_.clear();
   operands_.clear();
-  for (const Ref operand : source().operandsOf(old)) operands_.push_back(deferred(valueOf(operand)));
+  for (const Ref operand : source().valuesOf(old)) operands_.push_back(deferred(valueOf(operand)));
+  for (const Ref delayed : source().fieldsOf(old)) {
+    Node store = source()[delayed];
+    for (Ref& operand : std::span(store.operands, 2)) operand = deferred(valueOf(operand));
+    operands_.push_back(builder().emit(store));
+  }
   if (gatherFields()) {
     rewriter_->set(old, builder().emitList(source()[old], operands_));
   } else {
     reached_.clear();
+    for (const Ref delayed : source().fieldsOf(old)) copyWithRealOperands(delayed);
     copyWithRealOperands(old);
   }
   versions_[old] = reached_.empty() ? kNeverStale : version_;

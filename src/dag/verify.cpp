@@ -115,8 +115,7 @@ struct Checker {
       case Op::CompareExchange: return allAre(type, 1);
       case Op::Call: return a == kI64;
       case Op::CallIf: return a == kBool && b == kI64;
-      case Op::SunkAddress:
-      case Op::SunkField: return opOf(0) == Op::Sunk;
+      case Op::SunkAddress: return opOf(0) == Op::Sunk;
       case Op::Guard: return a == kBool && opOf(1) == Op::Snapshot;
       case Op::Exit: return opOf(0) == Op::Snapshot;
       case Op::Carried: return a == type;

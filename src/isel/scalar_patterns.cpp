@@ -170,6 +170,15 @@ Value divide(Site& m) {
   return is_remainder ? remainder.value : quotient.value;
 }
 
+Value divideLong(Site& m) {
+  const Operand quotient = m.result().in(kRax);
+  const Operand remainder = m.result().in(kRdx);
+  m.s.emit(Inst::Div, {remainder, quotient, m.regOrMemory(z), m.reg(x).in(kRdx).with(Operand::kHidden),
+                       m.reg(y).in(kRax).with(Operand::kHidden)});
+  m.s.define(m.s.twin(), quotient.value);
+  return m.root.op == Op::RemainderLong ? remainder.value : quotient.value;
+}
+
 // One link of a carry chain. The pattern of the carry also defines the sum, when that is its twin.
 Value chainLink(Site& m) {
   const bool adds = m.inst == Inst::Adc;
@@ -382,6 +391,8 @@ constexpr auto kRules = byRoot<Rule>({
   {"rem",            RemU(x, y),                             divide},
   {"div-signed",     DivS(x, y),                             divide},
   {"rem-signed",     RemS(x, y),                             divide},
+  {"div-long",       DivideLong(x, y, z),                    divideLong},
+  {"rem-long",       RemainderLong(x, y, z),                 divideLong},
   {"add-carry",      AddCarry(x, y, z),                      chainLink,           Inst::Adc},
   {"carry-out",      CarryOut(x, y, z),                      chainLink,           Inst::Adc},
   {"sub-borrow",     SubBorrow(x, y, z),                     chainLink,           Inst::Sbb},

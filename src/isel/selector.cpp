@@ -83,6 +83,7 @@ inline bool areTwins(const Node& first, const Node& second) {
                     : op == Op::BorrowOut                      ? Op::SubBorrow
                     : op == Op::MulHighU || op == Op::MulHighS ? Op::Mul
                     : op == Op::RemU                           ? Op::DivU
+                    : op == Op::RemainderLong                  ? Op::DivideLong
                     : op == Op::RemS                           ? Op::DivS
                                                                : Op::Nop;
   return first.op == wanted && !first.type.isVector() &&

@@ -111,6 +111,14 @@ Results divideTruncating(Lowering& lowering, Ref a, Ref b) {
   return results;
 }
 
+Results divideTwoLimbs(Lowering& lowering, Type type, const Parts& a, Ref b) {
+  Ref upper = lowering.binary(Op::DivU, a[1], b);
+  Ref rest = lowering.binary(Op::RemU, a[1], b);
+  Ref lower = lowering.emit(Op::DivideLong, kI64, rest, a[0], b);
+  Ref remainder = lowering.emit(Op::RemainderLong, kI64, rest, a[0], b);
+  return {fromLimbs(lowering, type, {lower, upper}), fromLimbs(lowering, type, {remainder})};
+}
+
 Results divideByCall(Lowering& lowering, const Operation& operation, const Parts& a, const Parts& b) {
   int operands = a.size() + b.size();
   Ref scratch = lowering.scratch(2 * operands * kLimbBytes);
@@ -188,6 +196,7 @@ Ref divideLimbs(Lowering& lowering, const Operation& operation) {
       Ref result = lowering.binary(operation.op, fromLimbs(lowering, type, a), fromLimbs(lowering, type, b));
       return lowering.convert(Op::ZeroExtend, operation.type, result);
     }
+    if (a.size() == 2 && b.size() == 1) return divideTwoLimbs(lowering, operation.type, a, b[0]).of(operation.op);
   }
   Op kind = floors(operation.op) ? Op::DivFloor : is_signed ? Op::DivS : Op::DivU;
   Lowering::Division& last = lowering.lastDivision();

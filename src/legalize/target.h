@@ -11,7 +11,8 @@
 //   i32, i64   Mul, Shl, Shr, Sar, Rotl, Rotr, ByteSwap, DivU, RemU; DivS and RemS that cannot see minimum / -1;
 //              Popcount from level 2; Clz and Ctz from level 3; Bitcast, SignedToFloat, FloatToSigned
 //   i64        MulHighU, MulHighS, AddOverflowS, SubOverflowS, MulOverflowS, MulOverflowU, AddCarry, CarryOut,
-//              SubBorrow, BorrowOut, FunnelLeft, FunnelRight, HighestBit, UpperResult, Context, Scratch, Allocate
+//              SubBorrow, BorrowOut, FunnelLeft, FunnelRight, DivideLong, RemainderLong, HighestBit, UpperResult,
+//              Context, Scratch, Allocate
 //   f32, f64   FAdd, FSub, FMul, FDiv, FNeg, FAbs, FMin, FMax, Sqrt, FloatConvert; Floor, Ceil, FTrunc and Round from
 //              level 2; Fma from level 3
 //   no value   Fence, Prefetch, CallIf, guards, snapshots and the ends of a trace

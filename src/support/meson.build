@@ -2,6 +2,7 @@ support_sources = files(
   'atomics.cpp',
   'floats.cpp',
   'word_division.cpp',
+  'word_powers.cpp',
   'words.cpp',
 )
 

@@ -59,6 +59,11 @@ void divide(Word* quotient, Word* remainder, const Word* a, int a_count, const W
 void divideTruncating(Word* quotient, Word* remainder, const Word* a, const Word* b, int count);
 void divideFlooring(Word* quotient, Word* remainder, const Word* a, const Word* b, int count);
 
+// The base, the modulus and the result have `count` words. The first wraps; a modulus is not zero.
+void power(Word* result, const Word* base, int count, const Word* exponent, int exponent_count);
+void powerModulo(Word* result, const Word* base, const Word* modulus, int count, const Word* exponent,
+                 int exponent_count);
+
 // By any amount from 0 up.
 void shiftLeft(Word* result, const Word* a, int count, uint64_t amount);
 void shiftRight(Word* result, const Word* a, int count, uint64_t amount);

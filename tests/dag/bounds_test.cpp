@@ -1,4 +1,6 @@
-// A loop whose bounds check was hoisted may leave earlier than before, but must never pass with an index out of bounds.
+// A loop whose bounds checks were hoisted or merged may leave earlier than before, but must never pass with an index
+// out of bounds.
+#include <algorithm>
 #include <cstdio>
 
 #include "dag/evaluate.h"
@@ -12,14 +14,18 @@ namespace {
 constexpr Condition kTests[] = {Condition::LessS,         Condition::LessEqualS, Condition::GreaterS,
                                 Condition::GreaterEqualS, Condition::LessU,      Condition::NotEqual};
 
+// The optimizer must not see that a check's condition is what the access depends on, so it is noted before the guard.
 struct Accesses {
   int count;
+  bool is_inside;
   bool any_outside;
 };
 
-void access(Accesses* accesses, uint64_t index, uint64_t length) {
+void expect(Accesses* accesses, uint64_t is_inside) { accesses->is_inside = is_inside != 0; }
+
+void access(Accesses* accesses) {
   ++accesses->count;
-  accesses->any_outside = accesses->any_outside || index >= length;
+  accesses->any_outside = accesses->any_outside || !accesses->is_inside;
 }
 
 // The Params are the first value, the limit, the length and a number to add to the index.
@@ -40,12 +46,22 @@ void buildLoop(Builder& out, Random& random) {
   };
   const bool tests_first = random.oneIn(2);
   if (tests_first) test(params[1]);
-  const Ref moving = random.oneIn(2) ? counter : out.binary(Op::Mul, other, out.i64(random.below(7) - 3));
-  const Ref index =
-      plus(random.oneIn(2) ? out.binary(random.oneIn(2) ? Op::Add : Op::Sub, params[3], moving) : moving, 2);
-  guard(out.compare(Condition::LessU, index, params[2]), kHoistable);
-  const Ref arguments[] = {out.emit(Op::Context, kI64), index, params[2]};
-  out.call(kVoid, out.address(reinterpret_cast<const void*>(access)), arguments, {});
+  const auto moving = [&] {
+    const Ref factor = random.oneIn(3) ? params[3] : out.i64(random.below(7) - 3);
+    const Ref term = random.oneIn(2) ? counter : out.binary(Op::Mul, other, factor);
+    return random.oneIn(2) ? out.binary(random.oneIn(2) ? Op::Add : Op::Sub, params[3], term) : term;
+  };
+  Ref base = moving();
+  for (int checks = 1 + random.below(3); checks > 0; --checks) {
+    if (random.oneIn(2)) base = moving();
+    const Ref index = plus(base, 2);
+    const bool is_signed = random.oneIn(4);
+    const Ref holds = out.compare(is_signed ? random.among(kTests) : Condition::LessU, index, params[2]);
+    const Ref arguments[] = {out.emit(Op::Context, kI64), out.convert(Op::ZeroExtend, kI64, holds)};
+    out.call(kVoid, out.address(reinterpret_cast<const void*>(expect)), arguments, {});
+    guard(holds, 1 + random.below(kHoistable | kMergeable));
+    out.call(kVoid, out.address(reinterpret_cast<const void*>(access)), {arguments, 1}, {});
+  }
   if (!tests_first) test(params[1]);
   const Ref next[] = {plus(counter, random.oneIn(4) ? 3 : 1), plus(random.oneIn(4) ? counter : other, 2)};
   out.emitList(Op::Repeat, kVoid, next);
@@ -81,17 +97,18 @@ int main() {
     Graph graph;
     Builder builder(graph);
     testing::buildLoop(builder, random);
+    const auto before = std::ranges::count(graph.nodes, Op::Guard, &Node::op);
     optimizer.run(graph);
-    const std::string text = toText(graph);
-    const bool was_hoisted = text.find("hoistable", text.find("loophead")) == std::string::npos;
-    for (int attempt = 0; was_hoisted && attempt < 300; ++attempt) {
+    const auto head = std::ranges::find(graph.nodes, Op::LoopHead, &Node::op);
+    const bool has_fewer = std::ranges::count(head, graph.nodes.end(), Op::Guard, &Node::op) < before;
+    for (int attempt = 0; has_fewer && attempt < 200; ++attempt) {
       const testing::Accesses accesses = testing::run(graph, testing::randomInputs(random));
-      long_runs += accesses.count > 3;
+      long_runs += accesses.count > 6;
       if (!accesses.any_outside) continue;
-      std::printf("%swent out of bounds\n", text.c_str());
+      std::printf("%swent out of bounds\n", toText(graph).c_str());
       return 1;
     }
   }
-  std::printf("%d runs of several passes with no check in the loop\n", long_runs);
+  std::printf("%d runs of several passes with fewer checks in the loop\n", long_runs);
   return long_runs > 100 ? 0 : 1;
 }

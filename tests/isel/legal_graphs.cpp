@@ -163,6 +163,14 @@ Ref GraphMaker::integerOperation() {
 }
 
 Ref GraphMaker::productOrQuotient() {
+  if (oneIn(8)) {
+    const Ref divisor = b_.binary(Op::Or, operand(kI64), b_.i64(1));
+    const Ref operands[] = {b_.binary(Op::Shr, divisor, b_.i64(1 + below(63))), operand(kI64), divisor};
+    const Ref quotient = b_.emitList(Op::DivideLong, kI64, operands);
+    if (oneIn(3)) return quotient;
+    const Ref remainder = b_.emitList(Op::RemainderLong, kI64, operands);
+    return oneIn(2) ? remainder : b_.binary(Op::Xor, quotient, remainder);
+  }
   const Type type = anyWord();
   const Ref a = operand(type);
   const Ref b = operand(type);

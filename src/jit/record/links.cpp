@@ -27,6 +27,7 @@ constexpr int kLargestInlined = 80;
 constexpr int kLargestInlinedInItself = 32;
 constexpr int kLargestInlinedForValues = 600;  // where a call would box its arguments
 constexpr int kMostUnrolledPasses = 8;
+constexpr int kMostUnrolledPassesForValues = 32;  // where a link would move them through memory
 constexpr int kMostUnrolledInstructions = 400;
 constexpr int kMostCopiesOfJoin = 2;
 constexpr int kMostLoopAttempts = 3;
@@ -140,7 +141,8 @@ bool unrolls(Recorder& recorder, const Loop& loop) {
   if (!count.is_loaded || !count.value.is(Tag::Integer) || !recorder.isConstant(count.value)) return false;
   const uint64_t passes_left = recorder.constantOf(count.value.payload);
   const int size = loop.end - loop.header + 1;
-  if (passes_left >= kMostUnrolledPasses ||
+  const uint64_t most_passes = hasUnboxed(recorder, 0) ? kMostUnrolledPassesForValues : kMostUnrolledPasses;
+  if (passes_left >= most_passes ||
       recorder.unrolled + static_cast<int>(passes_left + 1) * size > kMostUnrolledInstructions)
     return false;
   recorder.unrolled += size;

@@ -8,6 +8,8 @@ using dag::Op;
 
 namespace {
 
+constexpr uint64_t kLargestGuessedStep = 256;
+
 // A step that the source spells out is a constant, wherever a trace starts.
 Operand stepOf(Recorder& recorder, Bytecode code, int prep_pc) {
   const Bytecode load = recorder.flow().at(prep_pc - 1);
@@ -15,7 +17,12 @@ Operand stepOf(Recorder& recorder, Bytecode code, int prep_pc) {
   const bool is_literal =
       load.opcode() == Opcode::LoadI && load.a() == code.a() + 2 && !recorder.flow().isJoin(prep_pc);
   if (is_literal && recorder.observed(slot).isInteger()) return recorder.constant(vm::Value::ofInteger(load.sbx()));
-  return recorder.readTyped(slot);
+  const Operand step = recorder.readTyped(slot);
+  // A small one is likely to be a lane count, and bounds checks leave the loop only if it is known.
+  if (recorder.is_in_counted_loop && step.seen.bits - 2 < kLargestGuessedStep - 1) {
+    recorder.guess(recorder.compare(Condition::Equal, step.payload, step.seen.integer));
+  }
+  return step;
 }
 
 // A float limit is rounded towards the loop's start.

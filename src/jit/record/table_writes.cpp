@@ -176,17 +176,18 @@ bool storeInDictionary(Recorder& recorder, const Operand& table, const Operand& 
   if (!vm::findMetamethod(recorder.global, table.seen, Metamethod::NewIndex)->isNil()) return false;
   const Ref place = recorder.isWidened(ExitKind::Declined) ? kNoRef : findEntry(recorder, table, key);
   if (place == kNoRef || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
-  const bool exists = table.seen.table->dictionary->find(key.type, key.seen.bits) != nullptr;
+  const bool exists = vm::findEntry(table.seen.table->dictionary, key.seen) != nullptr;
   const Ref is_there = recorder.builder.compare(Condition::NotEqual, place, recorder.builder.address(&vm::kAbsent));
   if (recorder.follow(is_there, exists, ExitKind::Branch)) {
     recorder.storeValue(place, 0, value, memory::kEntries);
     recorder.barrier(table.payload, place, value);
     return true;
   }
-  guardStored(recorder, recorder.call(dag::kI8, &tryAddEntry,
-                                      {recorder.context(), table.payload, key.payload, recorder.tagArgument(key),
-                                       recorder.bitsArgument(value), recorder.tagArgument(value)},
-                                      kChangesTables));
+  guardStored(recorder,
+              recorder.call(dag::kI8, &tryAddEntry,
+                            {recorder.context(), table.payload, recorder.bitsOf(key), recorder.tagArgument(key),
+                             recorder.bitsArgument(value), recorder.tagArgument(value)},
+                            kChangesTables));
   return true;
 }
 

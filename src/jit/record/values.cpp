@@ -165,8 +165,14 @@ void Recorder::barrier(Ref owner, Ref address, const Operand& value) {
   const Ref bit = builder.binary(Op::And, mark, builder.constant(dag::kI8, vm::kMarkNeedsBarrier));
   const Ref needed = compare(Condition::NotEqual, bit, 0);
   if (isConstant(needed) && constantOf(needed) == 0) return;
-  callIf(needed, &vm::rememberStore, {context(), owner, address},
-         {memory::setOf(memory::kMark), memory::setOf(memory::kMark)});
+  // A new box is young, so looking at it would save nothing.
+  const bool is_blind = address == owner || (value.unboxed != kNoRef && value.payload == kNoRef);
+  const auto function = reinterpret_cast<int64_t>(is_blind ? &vm::rememberAddress : &vm::rememberStore);
+  const Ref operands[] = {needed, i64(function), context(), owner, address};
+  const dag::CallEffects effects{is_blind ? memory::setOf(memory::kMark) : memory::kTables,
+                                 memory::setOf(memory::kMark)};
+  builder.emitList(Op::CallIf, dag::kVoid, operands, __builtin_bit_cast(int64_t, effects),
+                   is_blind ? dag::kIdempotent : 0);
 }
 
 Ref Recorder::scratch(int index) { return builder.address(&engine.data().scratch[index]); }

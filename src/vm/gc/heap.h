@@ -103,6 +103,9 @@ void freeBlock(Global* global, void* block, size_t size);
 // rememberStore with the address written, or with the object's own after any other change (all of a table is then
 // scanned again).
 void rememberStore(Global* global, Object* owner, const void* address);
+// The same without a look at the value. It covers every store to that address until the next safepoint, earlier or
+// later.
+void rememberAddress(Global* global, Object* owner, const void* address);
 
 inline void writeBarrier(Global* global, Object* owner, const Value* slot) {
   if ((owner->mark & kMarkNeedsBarrier) != 0 && slot->isCollectable()) rememberStore(global, owner, slot);

@@ -292,6 +292,13 @@ void rememberStore(Global* global, Object* owner, const void* address) {
   }
 }
 
+void rememberAddress(Global* global, Object* owner, const void* address) {
+  if (owner->kind != Tag::Table || address == owner || isSmall(static_cast<Table*>(owner))) {
+    return rememberWhole(global->heap.collector, owner);
+  }
+  rememberPlace(global, static_cast<Table*>(owner), static_cast<const Value*>(address));
+}
+
 void rememberSpan(Global* global, Table* table, bool in_array, uint32_t begin, uint32_t end) {
   Collector* collector = global->heap.collector;
   WorkList<Span>& spans = collector->remembered_spans;

@@ -22,8 +22,34 @@ uint32_t bucketCountFor(uint32_t capacity) { return capacity <= kSparseBucketLim
 size_t entriesEnd(size_t count) { return sizeof(Dictionary) + count * sizeof(Entry); }
 size_t sizeFor(uint32_t capacity) { return entriesEnd(capacity) + bucketCountFor(capacity) * sizeof(uint32_t); }
 
+// Word by word, since a key has often just been written that way, and a wider read would stall.
+inline uint64_t hashBox(const Box* box, uint64_t hash) {
+  for (int index = 0; index < box->word_count; index++) {
+    const unsigned __int128 product = static_cast<unsigned __int128>(hash ^ box->words()[index]) * kHashMultiplier;
+    hash = static_cast<uint64_t>(product ^ product >> 64);
+  }
+  return hash;
+}
+
+inline bool hasKey(const Entry* entry, const Box* key) {
+  const auto* own = reinterpret_cast<const Box*>(entry->key_bits);
+  if (entry->key_tag != key->kind || own->type_code != key->type_code) return false;
+  uint64_t difference = 0;
+  for (int index = 0; index < key->word_count; index++) difference |= own->words()[index] ^ key->words()[index];
+  return difference == 0;
+}
+
+inline Entry* findBox(Dictionary* dictionary, const Box* key) {
+  for (uint32_t number = dictionary->bucketOf(hashBox(key, dictionary->seed)); number != 0;) {
+    Entry* entry = dictionary->entries() + number - 1;
+    if (hasKey(entry, key)) return entry;
+    number = entry->next;
+  }
+  return nullptr;
+}
+
 [[gnu::noinline]] uint64_t hashContents(const Value key, uint64_t seed) {
-  if (key.isBox()) return hashBytes(key.box->words(), key.box->word_count * sizeof(uint64_t), seed);
+  if (key.isBox()) return hashBox(key.box, seed);
   String* string = key.string;
   if (!string->is_hashed) {
     string->hash = static_cast<uint32_t>(hashBytes(string->data(), string->length, seed));
@@ -38,7 +64,6 @@ inline uint32_t& chainOf(const Dictionary* dictionary, const Value& key) {
 
 bool hasSameContents(const Value& left, const Value& right) {
   if (left.tag != right.tag) return false;
-  if (left.isBox()) return equalBoxes(left.box, right.box);
   return left.string->hash == right.string->hash && equalStrings(left.string, right.string);
 }
 
@@ -131,7 +156,13 @@ bool tryBecomeDictionary(Write write, Table* table, uint32_t extra) {
 
 }  // namespace
 
+const Value* findByBox(Dictionary* dictionary, const Box* key) {
+  Entry* entry = findBox(dictionary, key);
+  return entry != nullptr ? entry->value() : &kAbsent;
+}
+
 Entry* findByContents(Dictionary* dictionary, Value key) {
+  if (key.isBox()) return findBox(dictionary, key.box);
   for (uint32_t number = chainOf(dictionary, key); number != 0;) {
     Entry* entry = dictionary->entries() + number - 1;
     if (hasSameContents(entry->key(), key)) return entry;

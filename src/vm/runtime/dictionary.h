@@ -49,4 +49,7 @@ struct Dictionary : Storage {
   }
 };
 
+// The value for a wide integer or a vector, or a nil that must not be written.
+const Value* findByBox(Dictionary* dictionary, const Box* key);
+
 }  // namespace limb::vm

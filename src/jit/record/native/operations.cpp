@@ -12,6 +12,7 @@
 namespace limb::jit {
 namespace {
 
+using vm::native::Check;
 using vm::native::Format;
 using vm::native::Term;
 
@@ -38,11 +39,23 @@ class OperationTracer final : public vm::native::Tracer {
 
   bool isConstant(uint32_t node) override { return recorder_.isConstant(node); }
 
-  void guard(uint32_t condition, bool outcome) override { recorder_.follow(condition, outcome, ExitKind::Range); }
+  // A side trace that starts here must get past this check, whatever later ones would say.
+  void guard(uint32_t condition, bool outcome, Check check) override {
+    if (check == Check::Plain || !outcome || recorder_.steps == 0 || isConstant(condition)) {
+      recorder_.follow(condition, outcome, ExitKind::Range);
+      return;
+    }
+    const bool hoists = check == Check::Bounds && recorder_.is_in_counted_loop && !recorder_.isWidened(ExitKind::Guess);
+    recorder_.builder.emit({.op = dag::Op::Guard,
+                            .flags = static_cast<uint8_t>(dag::kMergeable | (hoists ? dag::kHoistable : 0)),
+                            .operands = {condition, recorder_.snapshot()},
+                            .immediate = static_cast<int64_t>(hoists ? ExitKind::Guess : ExitKind::Range)});
+  }
 
   uint32_t argument(int index) override {
     const Operand typed = call_.typed(index);
-    return call_.seen(index).isBox() ? recorder_.unbox(typed).unboxed : typed.payload;
+    return call_.seen(index).isBox() ? fullIfInherited(recorder_.unbox(typed).unboxed, call_.seen(index).box)
+                                     : typed.payload;
   }
 
   void pin(int index) override { recorder_.identify(index < 0 ? call_.callee : call_.typed(index)); }
@@ -63,6 +76,17 @@ class OperationTracer final : public vm::native::Tracer {
   void decline() override { _longjmp(declined_, 1); }
 
  private:
+  // A mask that an outer loop made with `first` is a constant there, but reaches an inner loop's trace as a variable.
+  Ref fullIfInherited(Ref value, const vm::Box* seen) {
+    dag::Builder& builder = recorder_.builder;
+    const dag::Node node = builder[value];
+    const bool is_inherited = node.op == dag::Op::Load && node.alias == memory::kPrivate.alias;
+    if (!is_inherited || !node.type.isMask() || seen->words()[0] != dag::lowMask(node.type.lanes)) return value;
+    const Ref bits = builder.convert(dag::Op::Bitcast, dag::Type::integer(node.type.lanes), value);
+    recorder_.guard(recorder_.compare(dag::Condition::Equal, bits, -1), ExitKind::Range);
+    return builder.constant(node.type, -1);
+  }
+
   // Apart from `record`, so that the jump crosses no destructor and clobbers no variable.
   [[gnu::noinline]] bool runRecipe(vm::native::Call& call) {
     if (_setjmp(declined_) != 0) return false;

@@ -46,6 +46,20 @@ Term raiseEachLane(Call& call, const Term& base, const Term& exponents) {
   return result;
 }
 
+// The modulus and the base may have any sign. The result is then only congruent to the power.
+Term raiseInLibrary(Call& call, const Term& base, const Term& exponent, const Term* modulus) {
+  const int count = base.format.wordCount();
+  Word result[support::kMaxWords];
+  if (modulus == nullptr) {
+    support::power(result, base.words, count, exponent.words, exponent.format.wordCount());
+  } else {
+    const Term size = base.format.isSigned() ? compute(Abs, *modulus) : *modulus;
+    const Term residue = base.format.isSigned() ? base % *modulus + select(*modulus < 0, size, like(size, 0)) : base;
+    support::powerModulo(result, residue.words, size.words, count, exponent.words, exponent.format.wordCount());
+  }
+  return call.constantWords(base.format, result);
+}
+
 void power(Call& call) {
   const Format format = operandFormat(call);
   const Term base = operandAt(call, 0, format);
@@ -127,6 +141,7 @@ Term raise(Call& call, const Term& base, const Term& exponent, const Term* modul
   constexpr int kLongestInlineChain = 8;
   const int length = support::bitLength(exponent.words, exponent.format.wordCount());
   if (!call.isConstant(exponent) || length > kLongestInlineChain) call.interpreter();
+  if (!call.isRecorded() && !base.format.isVector()) return raiseInLibrary(call, base, exponent, modulus);
   const auto times = [&](const Term& a, const Term& b) {
     return modulus != nullptr ? multiplyModulo(a, b, *modulus) : a * b;
   };

@@ -277,7 +277,7 @@ Elements stringAt(Call& call, int index, Format element) {
 
 Term elementAt(Call& call, const Elements& elements, int index) {
   const Term offset = indexAt(call, index) - 1;
-  if (!call.branch(elements.holds(offset, 1))) failRange(call, elements, offset, 1);
+  if (!call.branch(elements.holds(offset, 1), Check::Bounds)) failRange(call, elements, offset, 1);
   return elements.address(offset);
 }
 

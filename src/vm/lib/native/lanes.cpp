@@ -85,7 +85,7 @@ void giveIota(Call& call) { call.giveBox(iota(call, call.ownType())); }
 void firstLanes(Call& call) {
   const Format mask = call.ownType().condition();
   const Term count = indexAt(call, 0);
-  if (call.branch(count >= int{mask.lanes})) return call.giveBox(call.constant(mask, 1));
+  if (call.branch(count >= int{mask.lanes}, Check::Reserve)) return call.giveBox(call.constant(mask, 1));
   call.giveBox(call.apply(FirstLanes, mask, {compute(Max, count, like(count, 0))}));
 }
 

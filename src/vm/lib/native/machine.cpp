@@ -84,9 +84,9 @@ Term Machine::apply(const Step& step) {
   return {this, words, step.format, tracer_->emit(step)};
 }
 
-bool Machine::branch(const Term& condition) {
+bool Machine::branch(const Term& condition, Check check) {
   const bool outcome = condition.words[0] != 0;
-  if (tracer_ != nullptr) tracer_->guard(condition.node, outcome);
+  if (tracer_ != nullptr) tracer_->guard(condition.node, outcome, check);
   return outcome;
 }
 

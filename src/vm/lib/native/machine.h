@@ -56,6 +56,13 @@ enum class Primitive : uint8_t {
 enum class Region : uint8_t { Elements, Immutable, HostState };
 enum class Purity : uint8_t { Impure, ReadsElements, Pure };
 
+// What a decision is about, which tells the compiler how far it may look ahead.
+enum class Check : uint8_t {
+  Plain,
+  Bounds,   // an index; failing is an error
+  Reserve,  // an index; it is expected to fail at the end of the data
+};
+
 class Machine;
 
 struct Term {
@@ -78,7 +85,7 @@ class StepTracer {
   virtual uint32_t constant(Format format, const Word* words) = 0;
   virtual uint32_t emit(const Step& step) = 0;
   virtual bool isConstant(uint32_t node) = 0;
-  virtual void guard(uint32_t condition, bool outcome) = 0;
+  virtual void guard(uint32_t condition, bool outcome, Check check) = 0;
 
  protected:
   ~StepTracer() = default;
@@ -105,10 +112,11 @@ class Machine {
   }
 
   // The value of a condition, or of an i64. A trace holds only while it stays the same.
-  bool branch(const Term& condition);
+  bool branch(const Term& condition, Check check = Check::Plain);
   int64_t fix(const Term& integer);
   // False only for a term that varies in the trace. It chooses between two ways to compute the same result.
   bool isConstant(const Term& term) { return tracer_ == nullptr || tracer_->isConstant(term.node); }
+  bool isRecorded() const { return tracer_ != nullptr; }
 
   // Room for terms is limited, so a loop keeps what it carries in variables and releases the rest on each pass.
   Term variable(const Term& initial);

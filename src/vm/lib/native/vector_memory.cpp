@@ -25,13 +25,17 @@ void requireActiveLanes(Call& call, const Elements& elements, const Term& offset
   if (!call.branch(is_inside | equals(bits, 0))) failRange(call, elements, offset, mask.format.lanes);
 }
 
+Check checkFor(Call& call, int mask_index) {
+  return call.argumentCount() > mask_index ? Check::Reserve : Check::Bounds;
+}
+
 // Lanes that are in bounds can be read whatever the mask says, which is faster than a masked load and cannot be seen.
 void loadVector(Call& call) {
   const Format format = call.ownType();
   const Elements elements =
       call.argument(0).value.isString() ? stringAt(call, 0, format.lane()) : asLanes(call, arrayAt(call, 0), format);
   const Term offset = indexAt(call, 1) - 1;
-  const bool is_inside = call.branch(elements.holds(offset, format.lanes));
+  const bool is_inside = call.branch(elements.holds(offset, format.lanes), checkFor(call, 2));
   const Term address = elements.address(offset);
   if (!call.hasArgument(2)) {
     if (!is_inside) failRange(call, elements, offset, format.lanes);
@@ -48,7 +52,7 @@ void storeVector(Call& call) {
   const int lanes = vector.format.lanes;
   const Elements elements = asLanes(call, writableArrayAt(call, 1), vector.format);
   const Term offset = indexAt(call, 2) - 1;
-  const bool is_inside = call.branch(elements.holds(offset, lanes));
+  const bool is_inside = call.branch(elements.holds(offset, lanes), checkFor(call, 3));
   if (call.hasArgument(3)) {
     const Term mask = maskAt(call, 3, lanes);
     if (!is_inside || !call.branch(allLanes(mask))) {

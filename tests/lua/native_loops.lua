@@ -1,0 +1,147 @@
+-- Hot loops over arrays and wide values, in which what the compiler has assumed stops holding.
+local int, simd, array = require "limb.int", require "limb.simd", require "limb.array"
+local u128, V = int.u128, simd.i32x8
+
+local function counting(length)
+  local result = array.new("i32", length)
+  for i = 1, length do result[i] = i end
+  return result
+end
+
+do -- A loop that runs out of its array does all the passes before the error, and no more.
+  local function mark(target, last, step, width)
+    for i = 1, last, step do target[i * width] = -1 end
+  end
+  for round = 1, 300 do
+    local step, width = round < 200 and 4 or round % 5 + 1, round % 3 + 1
+    local target, last = counting(200), round % 7 == 0 and 400 or 200 // width
+    assert(pcall(mark, target, last, step, width) == (last <= 200))
+    for i = 1, 200 do
+      local is_marked = i % width == 0 and (i // width - 1) % step == 0
+      assert(target[i] == (is_marked and -1 or i))
+    end
+  end
+end
+
+do -- A stride that is a variable may be negative, zero or huge.
+  local source = counting(1000)
+  local function column(start, stride, count)
+    local sum = 0
+    for k = 0, count - 1 do sum = sum + source[start + k * stride] end
+    return sum
+  end
+  for _ = 1, 100 do assert(column(1, 10, 100) == 49600) end
+  assert(column(991, -10, 100) == 49600 and column(7, 0, 100) == 700)
+  for _, stride in ipairs { 11, -1, 1 << 62, math.mininteger } do assert(not pcall(column, 1, stride, 100)) end
+end
+
+do -- A loop that would overrun may leave before it does.
+  local source = counting(100)
+  local function find(wanted)
+    for i = 1, 1000 do
+      if source[i] == wanted then return i end
+    end
+  end
+  for round = 1, 300 do assert(find(round % 100 + 1) == round % 100 + 1) end
+  assert(not pcall(find, 0))
+end
+
+do -- Masked tails, where either array may be the shorter.
+  local function add(from, to, length)
+    for i = 1, length, V.lanes do
+      local live = V.first(length - i + 1)
+      local sum = V.load(from, i, live) + V.load(to, i, live)
+      sum:store(to, i, live)
+    end
+  end
+  for round = 1, 400 do
+    local length = round % 70
+    local from, to = counting(round % 11 == 0 and 30 or length + round % 13), counting(length + round % 17)
+    local fits = #from >= length
+    assert(pcall(add, from, to, length) == fits)
+    local done = fits and length or #from // 8 * 8
+    for i = 1, #to do assert(to[i] == (i <= done and 2 * i or i)) end
+  end
+end
+
+do -- A mask that is full for most runs of an inner loop.
+  local source = counting(200)
+  local function window_sums(length, taps)
+    local total = 0
+    for i = 1, length, V.lanes do
+      local live, sum = V.first(length - i + 1), V(0)
+      for k = 0, taps - 1 do sum = sum + V.load(source, i + k, live) end
+      total = total + sum:sum()
+    end
+    return total
+  end
+  for length = 1, 160 do assert(window_sums(length, 40) == 20 * length * (length + 40)) end
+end
+
+do -- A neighbour that is read only where it exists.
+  local source, sum = counting(50), 0
+  for round = 0, 4999 do
+    local i = round % 50 + 1
+    sum = sum + source[i]
+    if i < 50 then sum = sum + source[i + 1] end
+    if i > 1 then sum = sum - source[i - 1] end
+  end
+  assert(sum == 100 * (1275 + 49))
+end
+
+do -- A field and an upvalue that the loop keeps in registers are up to date wherever it is left.
+  local large = {}
+  for i = 1, 100 do large[i] = {} end
+  for _, owner in ipairs { {}, large } do
+    local total = u128(0)
+    local function add(amount) total = total + amount end
+    local function check(passes) assert(owner.state == u128(passes) << 70 and total == passes * (passes + 1) // 2) end
+    owner.state = u128(0)
+    collectgarbage()
+    local ok = pcall(function()
+      for i = 1, 20000 do
+        owner.state = owner.state + (u128(1) << 70)
+        add(i)
+        if i % 997 == 0 then
+          collectgarbage "step"
+          check(i)
+        end
+        local _ = 1 // (i - 19000)
+      end
+    end)
+    assert(not ok)
+    collectgarbage()
+    check(19000)
+  end
+end
+
+do -- The same field through another name.
+  local function run(first, second)
+    local seen = u128(0)
+    for _ = 1, 500 do
+      first.value = first.value + 1
+      seen = seen + second.value
+    end
+    return seen
+  end
+  local one, other = { value = u128(0) }, { value = u128(2) }
+  assert(run(one, other) == 1000 and run(other, other) == 1000 + 125250)
+end
+
+do -- Wide keys that come and go, behind metamethods.
+  local added = 0
+  local counts = setmetatable({}, {
+    __index = function() return 0 end,
+    __newindex = function(self, key, value)
+      added = added + 1
+      rawset(self, key, value)
+    end,
+  })
+  for i = 0, 5999 do
+    local key = u128(i % 60) << 64
+    counts[key] = counts[key] + 1
+    if i % 1500 == 1499 then counts[key] = nil end
+    assert(rawget(counts, int.i128(key)) == nil)
+  end
+  assert(added == 63 and counts[u128(0)] == 100 and counts[u128(59) << 64] == 0)
+end
