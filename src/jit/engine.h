@@ -22,6 +22,7 @@
 #include "jit/trace.h"
 #include "jit/trace_data.h"
 #include "vm/runtime/compiler.h"
+#include "vm/runtime/landing.h"
 #include "vm/runtime/state.h"
 
 namespace limb::jit {
@@ -75,9 +76,10 @@ class Engine final : public vm::Compiler {
   // Whether the debug library may have bound a variable to a function that was compiled as if it could not see it.
   bool distrustsBindings() const { return global_->has_joined_upvalues; }
   // Each native call takes 16 bytes of C stack, and at least as much Lua stack. So limiting the second bounds the
-  // first.
+  // first: to 1.5 MB over all the activations that can nest.
   void limitStack(const lua_State* state) {
-    const ptrdiff_t window = state->c_calls < 8 ? 16384 : 2048;
+    const int depth = global_->landing->depth;
+    const ptrdiff_t window = depth <= 3 ? 16384 : depth <= 12 ? 2048 : 128;
     global_->compiled_stack_limit =
         state->stack_limit - state->base < window ? state->stack_limit : state->base + window;
   }

@@ -25,6 +25,16 @@ expect 'ran out of time' --timeout=0.02 -e "$at_exit os.exit(0, true)"
 expect 'ran out of time' --timeout=0.02 -e 'debug.sethook(function() while true do end end, "c") print "escaped"'
 LIMB_OPTIONS=--timeout=0.02 expect 'ran out of time' -e 'while true do end'
 
+# Compiled recursion at each level of nested C calls stays within the stack that docs/embedding.md asks for.
+nested='local left, descend = 0
+  local function recurse() if left > 0 then left = left - 1 recurse() elseif descend then descend() end end
+  local function again() left = 1950 recurse() end
+  for _ = 1, 300 do again() end
+  function descend() string.gsub("a", ".", again) end
+  for _ = 1, 20 do pcall(again) end
+  again()'
+(ulimit -s 2048 && expect 'stack overflow' -e "$nested" && exit "$failures") || failures=$((failures + 1))
+
 # A pipe that is open for writing too never ends, so the script waits in C.
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
