@@ -159,7 +159,7 @@ class Engine final : public vm::Compiler {
   Options options_;
   Statistics statistics_;
   ExitCounts exit_counts_;
-  Policy policy_;
+  Policy policy_{global_};
   dag::RewriteWatch rewrites_;
   std::unique_ptr<Profiler> profiler_;
   bool is_unavailable_ = false;

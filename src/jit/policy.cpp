@@ -9,12 +9,12 @@ namespace {
 struct Threshold {
   int32_t least;
   int32_t per_trace;
+  int32_t per_rest;
   int32_t most;
 };
 
-// By Spot. A trace takes as long to compile as an exit takes 200 times over. A loop or a function brings a whole tree
-// of traces after it, and runs only a few times faster for it.
-constexpr Threshold kThresholds[] = {{60, 120, 100000}, {150, 240, 40000}, {20, 1, 300}, {10, 1, 300}};
+// By Spot. A trace takes as long to compile as an exit takes 300 times over.
+constexpr Threshold kThresholds[] = {{60, 120, 400, 100000}, {150, 240, 600, 60000}, {20, 1, 2, 300}, {10, 1, 2, 300}};
 constexpr uint32_t kFreeTraces = 8;
 constexpr int kFreeAttempts = 4;
 constexpr int kMostDoublings = 12;
@@ -28,7 +28,7 @@ int32_t Policy::threshold(Spot spot) const {
   if (is_eager) return 1;
   const Threshold& row = kThresholds[static_cast<int>(spot)];
   const int64_t counted = traces - std::min(traces, kFreeTraces);
-  return static_cast<int32_t>(std::min<int64_t>(row.least + row.per_trace * counted, row.most));
+  return static_cast<int32_t>(std::min<int64_t>(row.least + row.per_trace * counted + row.per_rest * rest(), row.most));
 }
 
 bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {

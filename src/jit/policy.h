@@ -1,15 +1,17 @@
 // When code is hot enough to compile.
 //
-// The first traces of a program are nearly always its inner loops, and come early. The more it has compiled, the
-// flatter its profile must be, and the less another trace will earn. Code that is loaded, run and dropped is no better.
-// So every threshold grows with the number of traces made. That holds compiling to a share of the run, and since no
-// clock is read, each run compiles the same traces.
+// A trace takes as long to compile as it saves in some thousands of runs, and a loop or a function brings a whole tree
+// of traces after it. The first traces of a small program are nearly always its inner loops, and come early. The larger
+// a program is, and the more traces it has had, the flatter its profile must be and the less another trace will earn.
+// So thresholds grow with both. No clock is read, and each run compiles the same traces.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <unordered_map>
 
 #include "vm/runtime/function.h"
+#include "vm/runtime/state.h"
 
 namespace limb::jit {
 
@@ -22,6 +24,8 @@ struct Warmth {
 
 class Policy {
  public:
+  explicit Policy(const vm::Global* global) : global_(global) {}
+
   int32_t firstCheck(Spot spot) const;  // what the interpreter's counters start from
 
   // For a counter of the interpreter's that has run out. Sets it again.
@@ -31,13 +35,25 @@ class Policy {
   bool isHot(Warmth& warmth, Spot spot) const { return hasWaited(warmth, threshold(spot)); }
   bool mayTry(Warmth& warmth) const { return hasWaited(warmth, 1); }
 
+  // How long a counter waits after it has led to compiled code. Going there and back costs more than a short run saves,
+  // so a large program only samples such runs, until the exits that end them have traces too. A long run loses nothing.
+  int32_t rest() const {
+    return is_eager ? 0 : static_cast<int32_t>(std::min(sizeBeyondSmall() / kInstructionsPerRest, kLongestRest));
+  }
+
   bool is_eager = false;
   uint32_t traces = 0;
 
  private:
+  static constexpr uint64_t kSmallProgram = 4000;
+  static constexpr uint64_t kInstructionsPerRest = 200;
+  static constexpr uint64_t kLongestRest = 64;
+
+  uint64_t sizeBeyondSmall() const { return std::max(global_->quickened_size, kSmallProgram) - kSmallProgram; }
   int32_t threshold(Spot spot) const;
   static bool hasWaited(Warmth& warmth, int32_t threshold);
 
+  const vm::Global* global_;
   struct Served {
     uint16_t serial;  // of the prototype, since a new one may have the address of one that is gone
     int32_t count;    // what the counter will have counted when it next runs out
