@@ -57,6 +57,7 @@ void Engine::kill(Trace& trace) {
     *entry->slot = entry->is_public ? nullptr : entry->landing;
     entry->trace = nullptr;
     entry->warmth = {};
+    entry->departures = 0;
     patchLinks(*entry, nullptr);
   } else {
     Trace& parent = *trace.parent;

@@ -84,3 +84,19 @@ do -- one loop, in phases that each go their own way
   end
   print("phases", sum)
 end
+
+do -- arrays that start at 0, where that element has another type or is missing
+  local grid, sum = {}, 0
+  for y = 0, 15 do
+    grid[y] = {}
+    for x = 0, 15 do grid[y][x] = x + y end
+  end
+  for round = 1, 60 do
+    if round == 30 then grid[3][0], grid[0][0] = 0.5, nil end
+    for y = 0, 15 do
+      for x = 0, 15 do grid[y][x] = ((grid[y][x] or 9) + (grid[(y + 1) % 16][(x + 15) % 16] or 7)) % 100 end
+    end
+    sum = sum + grid[round % 16][0]
+  end
+  print("from zero", sum)
+end

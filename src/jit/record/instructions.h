@@ -61,6 +61,8 @@ bool isPolymorphic(Recorder& recorder, const Operand& value);  // a guard on its
 Ref shapeOf(Recorder& recorder, const Operand& table);
 Ref slotsOf(Recorder& recorder, const Operand& table);  // or its dictionary
 Ref isDictionary(Recorder& recorder, const Operand& table);
+// Whether the key is 0 only because a loop over an array that starts there has just begun.
+bool isAboutToBeInside(Recorder& recorder, const Operand& table, const Operand& key);
 std::optional<Operand> asIndexKey(Recorder& recorder, const Operand& key);      // an integer, or a float that is one
 bool watch(Recorder& recorder, vm::Table* table, vm::String* key);              // depends on the field, if it can
 Operand readField(Recorder& recorder, const Operand& table, vm::String* name);  // raw

@@ -49,7 +49,7 @@ Operand readElement(Recorder& recorder, const Operand& table, const Operand& key
   if (recorder.isWidened(ExitKind::Bounds) || recorder.isWidened(ExitKind::Shape)) return lookUp(recorder, table, key);
   const Ref index = recorder.add(key.payload, -1);
   const Ref inside = recorder.builder.compare(Condition::LessU, index, lengthOf(recorder, table.payload));
-  if (key.seen.bits - 1 < real->length) {
+  if (key.seen.bits - 1 < real->length || isAboutToBeInside(recorder, table, key)) {
     recorder.guardBounds(inside);
     return loadElement(recorder, table, index, vm::getInteger(real, key.seen.integer));
   }
@@ -272,6 +272,14 @@ Operand rawRead(Recorder& recorder, const Operand& table, const Operand& key) {
   if (key.is(Tag::ShortString) && recorder.isConstant(key)) return readField(recorder, table, key.seen.string);
   const std::optional<Operand> index = asIndexKey(recorder, key);
   return index ? readElement(recorder, table, *index) : lookUp(recorder, table, key);
+}
+
+// The guard will fail for the pass being recorded, which reads a value of the same type elsewhere.
+bool isAboutToBeInside(Recorder& recorder, const Operand& table, const Operand& key) {
+  const vm::Table* real = table.seen.table;
+  return key.seen.integer == 0 && recorder.trace->entry != nullptr && recorder.is_in_counted_loop &&
+         !recorder.isConstant(key) && real->length > 1 && vm::getInteger(real, 0).tag == vm::elementAt(real, 0).tag &&
+         !vm::elementAt(real, 0).isNil();
 }
 
 std::optional<Operand> asIndexKey(Recorder& recorder, const Operand& key) {

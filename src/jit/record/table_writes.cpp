@@ -92,15 +92,15 @@ bool replaceElement(Recorder& recorder, const Operand& table, Ref index, uint64_
   return true;
 }
 
-bool storeInArray(Recorder& recorder, const Operand& table, Ref key, int64_t seen_key, const Operand& value) {
+bool storeInArray(Recorder& recorder, const Operand& table, const Operand& key, const Operand& value) {
   if (recorder.isWidened(ExitKind::Bounds) || recorder.isWidened(ExitKind::Shape)) return false;
   const vm::Table* real = table.seen.table;
-  const uint64_t seen_index = static_cast<uint64_t>(seen_key) - 1;
-  const Ref index = recorder.add(key, -1);
+  const uint64_t seen_index = isAboutToBeInside(recorder, table, key) ? 0 : key.seen.bits - 1;
+  const Ref index = recorder.add(key.payload, -1);
   const Ref length = lengthOf(recorder, table.payload);
   if (seen_index + 1 == real->length && real->length != 0 && value.seen.isNil()) {
     recorder.typed(value);
-    recorder.guard(recorder.builder.compare(Condition::Equal, key, length), ExitKind::Bounds);
+    recorder.guard(recorder.builder.compare(Condition::Equal, key.payload, length), ExitKind::Bounds);
     return tryRemoveLast(recorder, table);
   }
   if (seen_index < real->length) return replaceElement(recorder, table, index, seen_index, value);
@@ -272,7 +272,7 @@ void recordNewIndex(Recorder& recorder, Bytecode code) {
   if (key.is(Tag::ShortString) && recorder.isConstant(key)) {
     const bool may_add = is_field || object.seen.table->shape->find(key.seen.string) >= 0;
     if (may_add && storeField(recorder, object, key.seen.string, value)) return;
-  } else if (index && storeInArray(recorder, object, index->payload, index->seen.integer, value)) {
+  } else if (index && storeInArray(recorder, object, *index, value)) {
     return;
   }
   if (!storeInDictionary(recorder, object, index.value_or(key), value))
