@@ -2,7 +2,7 @@ project('limb', 'c', 'cpp',
   version: '0.1.0',
   meson_version: '>=1.0',
   default_options: ['cpp_std=c++20', 'c_std=c99', 'optimization=2', 'debug=false', 'b_ndebug=true',
-                    'warning_level=2', 'werror=true', 'cpp_rtti=false'])
+                    'warning_level=2', 'werror=true', 'cpp_rtti=false', 'b_pch=false'])
 
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-ffp-contract=off', '-fno-strict-aliasing', '-fno-math-errno', '-Wno-invalid-offsetof',

@@ -10,13 +10,15 @@ subdir('isel')
 run_script = find_program('run_script.sh')
 
 # Scripts are found when the build is configured, which `./dev test` does each time.
+modes = ['--jit=off', '--jit=on', '--jit=eager']
+stresses = ['--stress=verify,exits,registers', '--stress=stack,collect']
 script_suites = [
-  # suite     folder          --jit
-  ['lua',     'tests/lua',    ['off', 'on', 'eager']],
-  ['cases',   'tests/cases',  ['off', 'on', 'eager']],
-  ['example', 'examples',     ['off', 'on', 'eager']],
-  ['bench',   'bench/lua',    ['on', 'eager']],
-  ['bench',   'bench/native', ['on']],
+  # suite     folder          options, one for each run
+  ['lua',     'tests/lua',    modes + stresses],
+  ['cases',   'tests/cases',  modes + stresses],
+  ['example', 'examples',     modes],
+  ['bench',   'bench/lua',    ['--jit=on', '--jit=eager']],
+  ['bench',   'bench/native', ['--jit=on']],
 ]
 foreach suite : script_suites
   folder = meson.project_source_root() / suite[1]
@@ -24,7 +26,7 @@ foreach suite : script_suites
     '-printf', '%f\n', check: false)
   foreach script : found.stdout().split()
     foreach mode : suite[2]
-      test('@0@ --jit=@1@'.format(script, mode), run_script, args: [limb, folder / script, '--jit=' + mode],
+      test(script + ' ' + mode, run_script, args: [limb, folder / script, mode],
         suite: suite[0], timeout: 120)
     endforeach
   endforeach
@@ -39,3 +41,4 @@ subdir('vector')
 subdir('command')
 subdir('limits')
 subdir('compatibility')
+subdir('fuzz')

@@ -32,4 +32,4 @@ dag_sources = files(
 )
 
 dag_part = static_library('limb_dag', dag_sources, include_directories: includes, cpp_args: compiler_arguments,
-  gnu_symbol_visibility: 'hidden', dependencies: [xxhash])
+  cpp_pch: standard_headers, gnu_symbol_visibility: 'hidden', dependencies: [xxhash])

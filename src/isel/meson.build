@@ -26,4 +26,4 @@ isel_sources = files(
 )
 
 isel_part = static_library('limb_isel', isel_sources, include_directories: includes, cpp_args: compiler_arguments,
-  gnu_symbol_visibility: 'hidden', dependencies: [asmjit, xxhash])
+  cpp_pch: standard_headers, gnu_symbol_visibility: 'hidden', dependencies: [asmjit, xxhash])

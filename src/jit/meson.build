@@ -49,4 +49,4 @@ jit_sources = files(
 )
 
 jit_part = static_library('limb_jit', jit_sources, include_directories: includes, cpp_args: compiler_arguments,
-  gnu_symbol_visibility: 'hidden', dependencies: [xxhash])
+  cpp_pch: standard_headers, gnu_symbol_visibility: 'hidden', dependencies: [xxhash])

@@ -24,4 +24,4 @@ legalize_sources = files(
 )
 
 legalize_part = static_library('limb_legalize', legalize_sources, include_directories: includes, cpp_args: compiler_arguments,
-  gnu_symbol_visibility: 'hidden', dependencies: [xxhash])
+  cpp_pch: standard_headers, gnu_symbol_visibility: 'hidden', dependencies: [xxhash])

@@ -37,6 +37,7 @@ local weak, keyed = setmetatable({}, { __mode = "v" }), setmetatable({}, { __mod
 local source = coroutine.wrap(function(n) while true do n = coroutine.yield(n, whole(n) + 1) end end)
 local worker = coroutine.create(function(...) local n_0 = 0 while true do n_0 = n_0 + select("#", pcall(coroutine.yield, n_0, ...)) end end)
 local map, holes, flags, kept = {}, { 1, nil, 3 }, { true, false, true }, {}
+local row, sparse, sieve = {}, { [5000] = 1 }, { true, false, true, true } for k = 1, 70 do row[k] = k * k % 23 end
 local f1 = function(_, n) return n end
 local a1, a2, a3 = { 1, 2, 3, 4 }, { 0.5, 1.5, 2.5 }, { 1, 2.5, 3 }
 local r1, r2, r3 = point(1, 2), point(0.5, 3), point(nil, 4)
@@ -62,11 +63,11 @@ prelude.NAMES = {
   array = "a1 a2 a3", record = "r1 r2 r3", tuple = "t1 t2", object = "o1 o2", func = "f1", wide = "w1 w2", xvector = "x1 x2",
 }
 
-prelude.RESULTS = "mix_all(n1, n2, n3, i1, i2, i3, d1, d2, s1, v1, b1, g1, g2, r1.x, r2.y, a1[1], #a2, t1.x, t2.y, t2[3], table.unpack(t1))\n"
+prelude.RESULTS = "mix_all(n1, n2, n3, i1, i2, i3, d1, d2, s1, v1, b1, g1, g2, r1.x, r2.y, a1[1], #a2, t1.x, t2.y, t2[3], row[7], table.unpack(t1))\n"
 prelude.NATIVE_RESULTS = "mix_all(w1, w2, x1, x2, words:tostring(), V.load(cells, 1))\n"
 
 prelude.DIGEST = [[
-debug.sethook()
+debug.sethook() if set then set("--jit=off") end
 local function add(bits) digest = (digest ~ digest >> 29) * 1000003 + bits end
 local function add_text(s) add(#s) for k = 1, #s do add(s:byte(k)) end end
 for k = 1, count do local v = journal[k] local kind = type(v) if kind == "number" then add(math.type(v) == "integer" and v or v ~= v and 7 or string.unpack("i8", string.pack("d", v)) + 1) elseif kind == "string" then add_text(v) elseif kind == "userdata" and not tostring(v):find("0x") then add_text((tostring(v):gsub("%-nan", "nan"))) else add(v == true and 11 or #kind) end end

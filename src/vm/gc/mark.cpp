@@ -100,8 +100,8 @@ class Marker {
   }
 
   [[gnu::always_inline]] void markValues(const Value* values, size_t count) {
-    for (const Value* value = values + count; value-- != values;) {
-      if (value->isCollectable()) markSoon(value->object);
+    for (const Value* value = values + count; value != values;) {
+      if ((--value)->isCollectable()) markSoon(value->object);
     }
     work_left_ -= static_cast<int64_t>(count * sizeof(Value));
   }

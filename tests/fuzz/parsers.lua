@@ -1,0 +1,89 @@
+-- What libFuzzer's inputs are given to, by the name of the target. Lua 5.4 runs this file too, and where a target
+-- gives a string, both must give the same.
+local targets = {}
+local is_limb = package.preload["limb.int"] ~= nil
+
+local function outcome(work, ...)
+  local results = table.pack(pcall(work, ...))
+  for index = 1, results.n do
+    local value = results[index]
+    results[index] = value ~= value and "nan" or math.type(value) == "float" and ("%a"):format(value) or tostring(value)
+  end
+  return table.concat(results, "\t", 1, results.n)
+end
+
+local function parts_of(input) return input:match("^([^\n]*)\n?([^\n]*)\n?(.*)$") end
+
+function targets.source(input)
+  local chunk, problem = load(input, "=input", "t", {})
+  -- Releases of Lua differ in how deep they nest, and in how they word it.
+  if not chunk then return not problem:find("overflow") and not problem:find("C levels") and problem or nil end
+  if not is_limb then return "loads" end
+  local dumped = string.dump(chunk, #input % 2 == 0)
+  assert(string.dump(assert(load(dumped, "=input", "b")), #input % 2 == 0) == dumped, "a chunk changed on being loaded")
+  assert(not load(dumped:sub(1, (#input * 7919) % (#dumped - 1) + 1)), "a truncated chunk was loaded")
+  local thread = coroutine.create(chunk)
+  debug.sethook(thread, error, "", 2000)
+  coroutine.resume(thread, 1, 2.5, "3", {})
+  return "loads"
+end
+
+function targets.pattern(input)
+  local pattern, subject, replacement = parts_of(input)
+  -- Backtracking takes time that is exponential in these.
+  if select(2, pattern:gsub("[*+%-?]", "")) > 4 then return end
+  subject = subject:sub(1, 40)
+  local start = #replacement % 7 - 3
+  local function all_matches()
+    local found = {}
+    for first, second in subject:gmatch(pattern, start) do found[#found + 1] = first .. "," .. tostring(second) end
+    return table.concat(found, ";")
+  end
+  return table.concat({ outcome(string.find, subject, pattern), outcome(string.find, subject, pattern, start, true),
+    outcome(string.match, subject, pattern, start), outcome(string.gsub, subject, pattern, replacement),
+    outcome(string.gsub, subject, pattern, string.upper, 2), outcome(all_matches) }, "\n")
+end
+
+function targets.format(input)
+  local format, first, second = parts_of(input)
+  if format:find("p") then return end
+  if is_limb then pcall(string.format, format, require("limb.int").i200(-#first) << #second) end
+  return outcome(string.format, format, tonumber(first) or first, tonumber(second) or second, math.mininteger, -1 / 3)
+end
+
+function targets.pack(input)
+  local format, first, data = parts_of(input)
+  if format:find("%d%d%d%d%d") then return outcome(string.packsize, format) end
+  return table.concat({ outcome(string.pack, format, tonumber(first) or first, tonumber(data) or data, -1, 200),
+    outcome(string.packsize, format), outcome(string.unpack, format, data, #first % 5 - 1) }, "\n")
+end
+
+function targets.number(input)
+  return table.concat({ outcome(tonumber, input), outcome(tonumber, input:sub(2), (input:byte() or 0) % 37),
+    outcome(utf8.len, input), outcome(utf8.codepoint, input, 1, -1, true), outcome(utf8.offset, input, 2) }, "\n")
+end
+
+function targets.integer(input)
+  if not is_limb or #input < 2 then return end
+  local int, shape = require "limb.int", string.unpack("<I2", input)
+  local Type = (shape & 1 == 1 and int.signed or int.unsigned)(shape // 2 % 1024 + 1)
+  local text = input:sub(3)
+  pcall(function() return int[text], require("limb.simd")[text], require("limb.array").new(text, 1) end)
+  local is_valid, value = pcall(Type, text)
+  if not is_valid then return end
+  assert(Type(tostring(value)) == value and Type.frombytes(value:tobytes()) == value, "an integer changed on being printed")
+  assert(Type((value:tostring(16):gsub("^%-?", "%00x"))) == value, "an integer changed in base 16")
+  local plain = #text < 18 and text:find("^%s*%-?%d+%s*$") and tonumber(text)
+  assert(not plain or value:tointeger() == plain, "an integer was misread")
+end
+
+function targets.signature(input)
+  if is_limb then pcall(push_function, input) end
+end
+
+function targets.option(input)
+  -- These two write files.
+  if is_limb and not input:find("^%-%-profile") and not input:find("^%-%-perf") then try_option(input) end
+end
+
+return assert(targets[os.getenv("LIMB_FUZZ_TARGET")], "LIMB_FUZZ_TARGET names no target of parsers.lua")
