@@ -200,11 +200,13 @@ Transfer Engine::run(const void* code, uint64_t params[4]) {
       state->top = state->base + data().transfer[1];
       transfer = Transfer::Call;
     } else if (last_exit_ != kNoExit) {
+      ++statistics_.exits;
       return (last_exit_ & kLandingFlag) == 0 ? afterExit(state, last_exit_, transfer)
                                               : afterLanding(state, *landings_[last_exit_ & ~kLandingFlag], transfer);
     }
     code = findCode(transfer, params);
   } while (code != nullptr);
+  statistics_.exits += transfer != Transfer::Return || !vm::endsActivation(global_->running) ? 1 : 0;
   return transfer;
 }
 
@@ -262,7 +264,6 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
   Trace& trace = *exit.trace;
   const uint32_t index = exit.indexIn(number);
   const auto kind = static_cast<ExitKind>(trace.code.exits[index].client_number);
-  ++statistics_.exits;
   const bool is_reported = whileMemoryLasts([&] {
     if (options_.report == Report::Text) ++exit_counts_[describeExit(trace, index)];
     if (options_.dumps(Stage::Exits))
@@ -287,13 +288,14 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
   if (transfer == Transfer::Call && state->base + state->base[-1].closure->prototype->frame_size > state->stack_limit)
     return transfer;
   if (!whileMemoryLasts([&] { recorder_->startAtExit(state, trace, index); })) return transfer;
-  recorder_->trace->seeks_alternative = index < trace.peeled_exits && isUsualWay(trace, index);
+  const bool departs = index < trace.peeled_exits && isUsualWay(trace, index);
+  if (departs) ++trace.entry->departures;
+  recorder_->trace->seeks_alternative = departs || (trace.seeks_alternative && recorder_->trace->chain > 1);
   if (transfer == Transfer::Call) vm::prepareFrame(state);
   return Transfer::Record;
 }
 
 Transfer Engine::afterLanding(lua_State* state, Entry& entry, Transfer transfer) {
-  ++statistics_.exits;
   if (!policy_.isHot(entry.warmth, Spot::Landing) || !mayRecord() || entry.trace != nullptr) return transfer;
 
   if (transfer == Transfer::Return) transfer = vm::finishReturn(state);
@@ -342,8 +344,7 @@ const void* Engine::findCode(Transfer& transfer, uint64_t params[4]) {
       if (!is_call) takeResults(state, params);
       return *slot;
     }
-    if (*slot != nullptr || prototype->instructions == nullptr ||
-        (is_call && prototype->compiler_data == nullptr && !policy_.is_eager))
+    if (*slot != nullptr || prototype->instructions == nullptr || (is_call && !policy_.isWarm(prototype)))
       return nullptr;
     if (is_call && state->base + prototype->frame_size > state->stack_limit) return nullptr;
     position_.pc = is_call ? 0 : vm::indexOf(prototype, link.instruction());

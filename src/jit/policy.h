@@ -30,6 +30,10 @@ class Policy {
 
   // For a counter of the interpreter's that has run out. Sets it again.
   bool isHot(vm::Prototype* prototype, int32_t* counter);
+  // Whether a function has run enough to be worth any records.
+  bool isWarm(const vm::Prototype* prototype) const {
+    return is_eager || prototype->compiler_data != nullptr || prototype->serial != 0;
+  }
   // These count one visit, and one attempt if they give true. A spot whose recordings keep being dropped waits twice as
   // long each time.
   bool isHot(Warmth& warmth, Spot spot) const { return hasWaited(warmth, threshold(spot)); }

@@ -100,3 +100,12 @@ do -- arrays that start at 0, where that element has another type or is missing
   end
   print("from zero", sum)
 end
+
+do -- floor of a quotient, for dividends that turn negative or too large to be floats
+  local sum = 0
+  for i = 1, N do
+    local n = i < 200 and i * 1234567 or i < 300 and -i * 7 or (1 << 53) - 350 + i + (i > 380 and 1 << 60 or 0)
+    sum = sum * 3 + math.floor(n / 7) + math.floor(n / 1024) + math.floor(n * 0.1) + math.floor(n / 2.5)
+  end
+  print("quotients", sum)
+end

@@ -299,7 +299,7 @@ void callMetamethod(Recorder& recorder, const Operand& handler, std::initializer
 
 void enterMetamethod(Recorder& recorder, Operand callee, std::initializer_list<Operand> arguments,
                      const std::function<void()>& after_guards) {
-  const int distance = recorder.prototype()->frame_size + 2;  // as the interpreter has it
+  const int distance = recorder.prototype()->frame_size + vm::kMetamethodGap;
   int slot = recorder.slotOf(distance);
   const int count = static_cast<int>(arguments.size());
   vm::Prototype* prototype = pinPrototype(recorder, callee, slot, count);

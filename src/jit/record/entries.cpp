@@ -103,7 +103,6 @@ Entry* findCopy(Recorder& recorder, Site& site, int shift, const Entry& offer) {
       copy->alternative->facts = offer.facts;
       copy->alternative->shadows = offer.shadows;
     }
-    ++copy->departures;
     copy = copy->alternative;
   }
   const bool fits = copy->shadows == offer.shadows && canEnter(recorder, {copy, shift}, factsOf(recorder, *copy));

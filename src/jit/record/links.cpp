@@ -105,10 +105,9 @@ bool isAtOwnStart(const Recorder& recorder) {
   return recorder.pc == entry->site->position.pc && recorder.frames == entry->site->position.frames;
 }
 
-bool tryCloseLoop(Recorder& recorder, const Loop& loop) {
+bool tryCloseLoop(Recorder& recorder) {
   const Destination self{recorder.trace->entry, 0};
-  const bool is_worth_peeling =
-      !loop.has_inner_loop && !recorder.has_full_call && recorder.graph.size() <= kMostPeeledNodes;
+  const bool is_worth_peeling = !recorder.has_full_call && recorder.graph.size() <= kMostPeeledNodes;
   if (!is_worth_peeling || !canEnter(recorder, self, recorder.required)) return false;
   guardEntry(recorder, self, recorder.required);
   std::vector<Ref> next_values;
@@ -244,7 +243,7 @@ bool endsHere(Recorder& recorder) {
   if (const Loop* loop = recorder.flow().loopAt(recorder.pc)) {
     if (unrolls(recorder, *loop)) return false;
     beginLink(recorder, Sequel::Link);
-    if (!isAtOwnStart(recorder) || !tryCloseLoop(recorder, *loop))
+    if (!isAtOwnStart(recorder) || !tryCloseLoop(recorder))
       link(recorder, 0, hasUnboxed(recorder, 0) ? kMostJoinSites : kMostLoopSites);
     return true;
   }

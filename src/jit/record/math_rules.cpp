@@ -1,4 +1,5 @@
 // Rules for the math library.
+#include <bit>
 #include <cmath>
 
 #include "jit/record/instructions.h"
@@ -10,11 +11,35 @@ using dag::Op;
 
 namespace {
 
+// floor(n / c) is how Lua before 5.3 divides integers. Below 2^53 the quotient cannot round up to the next integer.
+Ref integerQuotient(Recorder& recorder, const Operand& quotient) {
+  const dag::Graph& graph = recorder.graph;
+  const dag::Node node = graph[quotient.payload];
+  if ((node.op != Op::FDiv && node.op != Op::FMul) || graph[node.operands[0]].op != Op::SignedToFloat ||
+      !recorder.isConstant(node.operands[1])) {
+    return kNoRef;
+  }
+  const auto constant = __builtin_bit_cast(double, recorder.constantOf(node.operands[1]));
+  const double divisor = node.op == Op::FDiv ? constant : 1 / constant;
+  const Ref dividend = graph[node.operands[0]].operands[0];
+  int64_t whole = 0;
+  if (!vm::floatToInteger(divisor, &whole) || whole <= 0 || graph.typeOf(dividend) != dag::kI64) return kNoRef;
+  const bool is_exact_reciprocal = std::has_single_bit(static_cast<uint64_t>(whole)) && constant * divisor == 1;
+  const double seen = quotient.seen.number * divisor;
+  if ((node.op == Op::FMul && !is_exact_reciprocal) || !(seen >= 0 && seen < 0x1p52) ||
+      recorder.isWidened(ExitKind::Guess))
+    return kNoRef;
+  recorder.guess(recorder.compare(Condition::LessU, dividend, int64_t{1} << 53));
+  return recorder.builder.binary(Op::DivU, dividend, recorder.i64(whole));
+}
+
 template <Op kRounding>
 bool roundToInteger(Recorder& recorder, BuiltinCall& call) {
   if (call.seen(0).isInteger()) return call.give(call.typed(0));
   if (!call.seen(0).isFloat() || !(std::fabs(call.seen(0).number) < 0x1p62) || recorder.isWidened(ExitKind::Range))
     return false;
+  if (const Ref quotient = kRounding == Op::Floor ? integerQuotient(recorder, call.typed(0)) : kNoRef)
+    return call.give(Operand::integer(quotient));
   dag::Builder& builder = recorder.builder;
   const Ref integer = builder.convert(Op::FloatToSigned, dag::kI64, builder.unary(kRounding, call.typed(0).payload));
   // What does not fit converts to the minimum, the only value from which taking one overflows.

@@ -125,7 +125,7 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
                                           const Value& left, const Value& right) {
   LuaClosure* handler = luaMetamethodOf(global, left, event);
   if (handler == nullptr) return nullptr;
-  Value* function = frameEnd(base) + 1;
+  Value* function = frameEnd(base) + kMetamethodGap;
   function[-1] = Value::ofInteger(function - base);
   function->closure = handler;
   Link::make(Tag::LuaClosure, LinkKind::Metamethod, pc).storeIn(function);

@@ -30,6 +30,9 @@ enum class LinkKind : uint8_t {
   Stopped,     // a hidden frame over a Lua frame, for a hook, finalizer or message handler; laid out as Metamethod
 };
 
+// A metamethod's function is this far past its caller's registers. Recording follows a call only if all agree on it.
+constexpr int kMetamethodGap = 2;
+
 // Bits 0-7 are the function's tag, 8-10 the kind, 11-15 flags, and 16-63 an instruction's address or a distance.
 struct Link {
   static constexpr int kKindShift = 8;

@@ -134,7 +134,7 @@ class Step {
   }
 
   Pending requestCall(const Outcome& outcome, int64_t progress) {
-    Value* function = base_ + prototype_->frame_size - kProgressSlot;
+    Value* function = base_ + prototype_->frame_size + kMetamethodGap;
     *function = outcome.value;
     moveValues(function + 1, outcome.arguments, outcome.argument_count);
     state_->top = function + 1 + outcome.argument_count;
