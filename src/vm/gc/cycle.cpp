@@ -209,6 +209,7 @@ void collectFully(lua_State* state) {
   releaseSparePages(global);
   shrinkWeakSet(global, &global->heap.strings);
   shrinkWeakSet(global, &global->heap.shapes);
+  if (!global->heap.isFarPastLimit()) global->interrupts &= ~uint32_t{kInterruptMemory};
 }
 
 void resumeMutator(lua_State* state) {

@@ -47,11 +47,7 @@ void raiseStop(lua_State* state) {
 }
 
 void pollLimits(lua_State* state) {
-  Global* global = state->global;
-  if ((global->interrupts & kStops) == kInterruptMemory) {
-    collectInEmergency(state);
-    if (!global->heap.isFarPastLimit()) global->interrupts &= ~uint32_t{kInterruptMemory};
-  }
+  if ((state->global->interrupts & kStops) == kInterruptMemory) collectInEmergency(state);
   raiseIfStopped(state);
 }
 
