@@ -1,5 +1,6 @@
 // The `limb` command: Lua's standalone interpreter plus Limb's long options, as a client of the public C API.
 #include <limb.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -166,6 +167,9 @@ int main(int count, char** words) {
     printUsage(stdout, line.program());
     return EXIT_SUCCESS;
   }
+  // The collector frees in bursts, after which malloc would hand the memory back only to fault it in again.
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
   lua_State* state = luaL_newstate();
   if (state == nullptr) {
     printError(line.program(), "cannot create state: not enough memory");

@@ -3,6 +3,7 @@
 #include "vm/gc/collector.h"
 #include "vm/runtime/compiler.h"
 #include "vm/runtime/error.h"
+#include "vm/runtime/lookup.h"
 #include "vm/runtime/metamethod.h"
 #include "vm/runtime/operations.h"
 #include "vm/runtime/shape.h"
@@ -28,7 +29,10 @@ int getWithTopKey(lua_State* state, const Value& object) {
 }
 
 int getNamed(lua_State* state, const Value& object, const char* key) {
-  pushWithBarrier(state, Value::ofObject(newString(state, key)));
+  const String* name = newString(state, key);
+  const Value* place = object.isTable() && name->kind == Tag::ShortString ? placeOf(object.table, name) : nullptr;
+  if (place != nullptr && !place->isNil()) return pushResult(state, *place);
+  pushWithBarrier(state, Value::ofObject(name));
   return getWithTopKey(state, object);
 }
 

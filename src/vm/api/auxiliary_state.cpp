@@ -6,14 +6,9 @@
 #include <string_view>
 
 #include "lauxlib.h"
+#include "vm/gc/heap.h"
 
 namespace {
-
-void* allocate(void*, void* block, size_t, size_t size) {
-  if (size != 0) return block == nullptr ? std::malloc(size) : std::realloc(block, size);
-  std::free(block);
-  return nullptr;
-}
 
 int panic(lua_State* state) {
   const char* message = lua_type(state, -1) == LUA_TSTRING ? lua_tostring(state, -1) : "error object is not a string";
@@ -85,7 +80,7 @@ const char* readOnce(lua_State*, void* data, size_t* size) {
 }  // namespace
 
 lua_State* luaL_newstate() {
-  lua_State* state = lua_newstate(allocate, nullptr);
+  lua_State* state = lua_newstate(limb::vm::allocateByDefault, nullptr);
   if (state == nullptr) return nullptr;
   lua_atpanic(state, panic);
   lua_setwarnf(state, warn<Warnings::Off>, state);

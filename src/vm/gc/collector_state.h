@@ -16,6 +16,17 @@
 
 namespace limb::vm {
 
+constexpr uint32_t kPageStride = 16 * 1024;
+constexpr uint32_t kLargestPageSize = kPageStride - 16;  // leaves room for malloc's own header
+
+struct Region;
+
+enum class PageOrigin : uint8_t {
+  Allocator,
+  Region,
+  Overdraft,  // from malloc, after the state's allocator refused
+};
+
 // Cells of one size follow the struct.
 struct alignas(16) Page {
   Page* next;
@@ -24,7 +35,7 @@ struct alignas(16) Page {
   uint32_t cell_size;
   uint16_t cell_count;
   uint16_t free_count;  // 0 once the free cells are handed out
-  bool is_overdrawn;    // from malloc, after the state's allocator refused
+  PageOrigin origin;
 
   char* cells() { return reinterpret_cast<char*>(this + 1); }
 };
@@ -36,6 +47,8 @@ struct SizeClass {
   Page* unswept[kPageListCount];  // the same lists as they were when major marking ended
   uint32_t page_size;             // of the last page made
   uint32_t uncharged;             // bytes in the free list in use, which become debt when it runs out
+  const FreeCell* counted;        // where that list began when its cells were last counted, or null
+  uint32_t counted_bytes;
 };
 
 // Precedes an object that has a block to itself, and links it in a ring.
@@ -63,6 +76,12 @@ struct Span {
   uint32_t end;
   bool in_array;
   uint8_t weakness;
+};
+
+// How many places of a table were remembered lately. The table may be dead.
+struct StoreCount {
+  const Table* table;
+  size_t count;
 };
 
 struct SiteSample {
@@ -112,6 +131,7 @@ struct Collector {
   WorkList<Span> gray_spans;
   WorkList<Object*> remembered;
   WorkList<Span> remembered_spans;
+  StoreCount store_counts[8];  // by the table's hash
   WorkList<Span> weak_spans;
   WorkList<Span> ephemerons;         // spans with a value that waits for its key
   WorkList<Upvalue*> open_upvalues;  // marked before their threads were
@@ -132,6 +152,7 @@ struct Collector {
   Table* recent_holders[16];  // see trySetFirstMetatable; emptied at each collection
   Page* spare_pages;          // empty, of the largest size
   size_t spare_bytes;
+  Region* open_regions;
   SpareBlocks spare_blocks[kSpareBlockSizes];
   size_t spare_block_bytes;
   void* reserve;  // given back to malloc when it fails
@@ -157,6 +178,11 @@ size_t unusedCellBytes(const Global* global);
 bool canAllocatePage(Global* global);
 // Visits all that is not free, dead or alive.
 void forEachObject(Global* global, void (*visit)(Object*, void*), void* context);
+
+// system_memory.cpp
+// A block of kLargestPageSize. Null when the page should come from the state's allocator.
+void* tryTakeRegionPage(Global* global);
+void returnRegionPage(Global* global, Page* page);
 
 // large.cpp
 void releaseSpareBlocks(Global* global);

@@ -6,13 +6,14 @@
 #include "lua.h"
 #include "vm/gc/collector_state.h"
 #include "vm/gc/storage.h"
+#include "vm/gc/string_set.h"
 #include "vm/runtime/table_parts.h"
 
 namespace limb::vm {
 namespace {
 
 constexpr size_t kFirstNursery = 256 * 1024;
-constexpr uint32_t kFirstStringCapacity = 512;
+constexpr uint32_t kFirstStringBuckets = 64;
 constexpr uint32_t kFirstShapeCapacity = 32;
 
 void collectAndFinalize(lua_State* state) {
@@ -78,7 +79,7 @@ bool tryOpenHeap(Global* global, Allocator allocate, void* allocator_data, uint6
   collector->next_shape_id = kEmptyShapeId;
   heap.debt = -static_cast<int64_t>(kFirstNursery);
   for (LargeHeader* ring : {&collector->young_large, &collector->old_large, &collector->unswept_large}) openRing(ring);
-  if (!tryResizeWeakSet(global, &heap.strings, kFirstStringCapacity) ||
+  if (!tryResizeStringSet(global, kFirstStringBuckets) ||
       !tryResizeWeakSet(global, &heap.shapes, kFirstShapeCapacity) || !tryMakeRootShapes(global)) {
     return false;
   }
@@ -100,7 +101,7 @@ void closeHeap(Global* global) {
     while (ring->next != ring) sweepFirstLarge(global, ring);
   }
   releaseAllPages(global);
-  releaseWeakSet(global, &heap.strings);
+  releaseStringSet(global);
   releaseWeakSet(global, &heap.shapes);
   releaseLists(collector->gray, collector->gray_spans, collector->remembered, collector->remembered_spans,
                collector->weak_spans, collector->ephemerons, collector->open_upvalues, collector->finalizable,

@@ -8,6 +8,7 @@
 
 #include "vm/gc/collector_state.h"
 #include "vm/gc/storage.h"
+#include "vm/gc/string_set.h"
 #include "vm/runtime/compiler.h"
 
 namespace limb::vm {
@@ -207,7 +208,7 @@ void collectFully(lua_State* state) {
   if (collector->phase != Phase::Young) advanceMajor(state, kUnlimited);
   advanceMajor(state, kUnlimited);
   releaseSparePages(global);
-  shrinkWeakSet(global, &global->heap.strings);
+  shrinkStringSet(global);
   shrinkWeakSet(global, &global->heap.shapes);
   if (!global->heap.isFarPastLimit()) global->interrupts &= ~uint32_t{kInterruptMemory};
 }

@@ -37,13 +37,22 @@ struct Storage : Object {
   uint32_t unit_count;  // the owner's
 };
 
-// A hash set that does not keep its members alive: the interned strings, or the shared shapes. Probing is linear.
+// A hash set that does not keep its members alive, for the shared shapes. Probing is linear.
 struct WeakSet {
   struct [[gnu::packed, gnu::aligned(4)]] Member {
     Object* object;  // null in an empty place
     uint32_t hash;
   };
   Member* members;
+  uint32_t mask;
+  uint32_t count;
+};
+
+// The interned strings, which it does not keep alive either. See string_set.h.
+struct StringSet {
+  struct Bucket;
+  Bucket* buckets;
+  void* block;  // holds the buckets, which are aligned within it
   uint32_t mask;
   uint32_t count;
 };
@@ -59,6 +68,9 @@ constexpr uint8_t kMarkNeverOwned = 0x20;    // a table that has lost an owned s
 constexpr uint8_t kMarkNeedsRelease = 0x40;  // freeing it takes more than linking its cell
 constexpr uint8_t kMarkNeedsBarrier = 0x80;
 
+// The C library's allocator, as luaL_newstate installs it. A heap that has this one may also map memory itself.
+void* allocateByDefault(void* data, void* block, size_t old_size, size_t new_size);
+
 struct Heap {
   // A table, closure, upvalue or box is allocated by popping a cell and writing all its fields, with a zero mark.
   FreeCell* free_cells[kSizeClassCount];
@@ -66,9 +78,9 @@ struct Heap {
   Shape* empty_shape;
   uint32_t lookup_epoch;   // changes when a field given to observeField does; never 0
   uint8_t unswept_colour;  // the colour of dead objects while a major cycle sweeps, else 0
-  uint8_t member_mark;     // the mark of a new member of a WeakSet
+  uint8_t member_mark;     // the mark of a new member of `strings` or `shapes`
   uint64_t seed;
-  WeakSet strings;
+  StringSet strings;
   WeakSet shapes;
   Allocator allocate;
   void* allocator_data;

@@ -6,6 +6,7 @@
 #include "lua.h"
 #include "vm/gc/collector_state.h"
 #include "vm/gc/storage.h"
+#include "vm/gc/string_set.h"
 #include "vm/runtime/compiler.h"
 #include "vm/runtime/instruction.h"
 #include "vm/runtime/thread.h"
@@ -112,8 +113,7 @@ void freeBlock(Global* global, void* block, size_t size) {
 void releaseSpareBlocks(Global* global) {
   Heap& heap = global->heap;
   for (const SpareBlocks& spares : heap.collector->spare_blocks) {
-    while (void* block = takeSpareBlock(heap.collector, spares.size))
-      heap.tryReallocate(block, spares.size, 0);
+    while (void* block = takeSpareBlock(heap.collector, spares.size)) heap.tryReallocate(block, spares.size, 0);
   }
 }
 
@@ -197,7 +197,7 @@ size_t sweepFirstLarge(Global* global, LargeHeader* ring) {
 
 void releaseObject(Global* global, Object* object) {
   if (object->kind == Tag::ShortString) {
-    removeMember(&global->heap.strings, object, static_cast<String*>(object)->hash);
+    removeString(&global->heap.strings, static_cast<String*>(object));
   } else if (object->kind == Tag::Shape) {
     const auto* shape = static_cast<Shape*>(object);
     removeMember(&global->heap.shapes, shape, transitionHash(shape->parent, shape->edge));

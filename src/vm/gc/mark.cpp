@@ -19,6 +19,7 @@ namespace {
 constexpr uint32_t kSliceLength = 256;
 constexpr size_t kWaitingCount = 8;
 constexpr size_t kCacheLine = 64;
+constexpr size_t kPlacesPerStore = 4;
 constexpr size_t kMaxRememberedSpans = size_t{1} << 18;  // reached only while the collector is stopped
 
 constexpr uint32_t bitOf(Tag tag) { return 1U << static_cast<int>(tag); }
@@ -267,6 +268,14 @@ void rememberWhole(Collector* collector, Object* owner) {
 
 bool isSmall(const Table* table) { return referenceElementCount(table) + fieldCount(table) <= kSmallTable; }
 
+// Once a good share of a table has been written, scanning all of it costs less than the barrier would go on to.
+bool isWrittenOften(Collector* collector, const Table* table) {
+  StoreCount& stores = collector->store_counts[transitionHash(nullptr, table) % std::size(collector->store_counts)];
+  stores.count = stores.table == table ? stores.count + 1 : 1;
+  stores.table = table;
+  return stores.count * kPlacesPerStore > referenceElementCount(table) + fieldCount(table);
+}
+
 // The address may be that of an element or slot which is about to be counted.
 void rememberPlace(Global* global, Table* table, const Value* place) {
   const auto element = static_cast<size_t>(place - static_cast<Value*>(table->array));
@@ -302,7 +311,8 @@ void rememberAddress(Global* global, Object* owner, const void* address) {
 void rememberSpan(Global* global, Table* table, bool in_array, uint32_t begin, uint32_t end) {
   Collector* collector = global->heap.collector;
   WorkList<Span>& spans = collector->remembered_spans;
-  if (!collector->isLive(table) || isSmall(table) || spans.count >= kMaxRememberedSpans) {
+  if (!collector->isLive(table) || isSmall(table) || isWrittenOften(collector, table) ||
+      spans.count >= kMaxRememberedSpans) {
     return rememberWhole(collector, table);
   }
   if (!spans.isEmpty()) {
@@ -337,6 +347,7 @@ void markRoots(lua_State* state) {
     collector->gray.push(object);
   }
   while (!collector->remembered_spans.isEmpty()) collector->gray_spans.push(collector->remembered_spans.pop());
+  std::ranges::fill(collector->store_counts, StoreCount{});
   for (lua_State* thread : {state, global->running, global->main_thread}) markObject(collector, thread);
   markValue(collector, global->registry);
   if (Userdata* cache = global->library.pattern_cache) markValue(collector, Value::ofObject(cache));

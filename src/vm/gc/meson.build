@@ -7,6 +7,8 @@ vm_sources += files(
   'mark.cpp',
   'pages.cpp',
   'shape_ids.cpp',
+  'string_set.cpp',
+  'system_memory.cpp',
   'weak.cpp',
   'weak_set.cpp',
 )

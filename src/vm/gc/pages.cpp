@@ -16,7 +16,6 @@ namespace limb::vm {
 namespace {
 
 constexpr uint32_t kFirstPageSize = 512;
-constexpr uint32_t kLargestPageSize = 16 * 1024 - 16;  // leaves room for malloc's own header
 constexpr int kSweepsPerRefill = 8;
 constexpr size_t kReserveSize = 1024 * 1024;
 
@@ -46,7 +45,9 @@ Page* popUnswept(SizeClass* size_class) {
 
 void freePage(Global* global, Page* page) {
   ASAN_UNPOISON_MEMORY_REGION(page, page->size);
-  if (page->is_overdrawn) {
+  if (page->origin == PageOrigin::Region) {
+    returnRegionPage(global, page);
+  } else if (page->origin == PageOrigin::Overdraft) {
     global->heap.footprint -= page->size;
     std::free(page);
   } else {
@@ -56,7 +57,7 @@ void freePage(Global* global, Page* page) {
 
 void retirePage(Global* global, Page* page) {
   Collector* collector = global->heap.collector;
-  if (page->size != kLargestPageSize || page->is_overdrawn || collector->spare_bytes >= 2 * collector->nursery_size) {
+  if (page->size != kLargestPageSize || collector->spare_bytes >= 2 * collector->nursery_size) {
     return freePage(global, page);
   }
   collector->spare_bytes += page->size;
@@ -64,11 +65,11 @@ void retirePage(Global* global, Page* page) {
 }
 
 // Makes a page of a block, with every cell free.
-Page* formatPage(void* block, uint32_t size, uint32_t cell_size, bool is_overdrawn) {
+Page* formatPage(void* block, uint32_t size, uint32_t cell_size, PageOrigin origin) {
   ASAN_UNPOISON_MEMORY_REGION(block, size);
   auto* page = static_cast<Page*>(block);
   const auto count = static_cast<uint16_t>((size - sizeof(Page)) / cell_size);
-  *page = {nullptr, nullptr, size, cell_size, count, count, is_overdrawn};
+  *page = {nullptr, nullptr, size, cell_size, count, count, origin};
   char* cell = page->cells();
   page->free_cells = reinterpret_cast<FreeCell*>(cell);
   for (int index = 1; index < count; index++, cell += cell_size) {
@@ -82,15 +83,17 @@ Page* tryNewPage(Global* global, SizeClass* size_class, uint32_t cell_size) {
   Collector* collector = global->heap.collector;
   if (Page* spare = pop(&collector->spare_pages)) {
     collector->spare_bytes -= spare->size;
-    return formatPage(spare, spare->size, cell_size, false);
+    return formatPage(spare, spare->size, cell_size, spare->origin);
   }
   uint32_t size = std::max({kFirstPageSize, size_class->page_size * 3 / 2, cell_size});
   size = size >= kLargestPageSize / 2 ? kLargestPageSize : size / cell_size * cell_size + sizeof(Page);
-  void* block = global->heap.tryReallocate(nullptr, 0, size);
+  void* block = size == kLargestPageSize ? tryTakeRegionPage(global) : nullptr;
+  const PageOrigin origin = block != nullptr ? PageOrigin::Region : PageOrigin::Allocator;
+  if (block == nullptr) block = global->heap.tryReallocate(nullptr, 0, size);
   if (block == nullptr) return nullptr;
   size_class->page_size = size;
   if (size == kLargestPageSize && collector->reserve == nullptr) collector->reserve = std::malloc(kReserveSize);
-  return formatPage(block, size, cell_size, false);
+  return formatPage(block, size, cell_size, origin);
 }
 
 Page* overdrawPage(Global* global, uint32_t cell_size) {
@@ -102,7 +105,7 @@ Page* overdrawPage(Global* global, uint32_t cell_size) {
   collector->is_overdrawn = true;
   global->heap.footprint += kSize;
   global->interrupts |= global->heap.isFarPastLimit() ? kInterruptCollect | kInterruptMemory : kInterruptCollect;
-  return formatPage(block, kSize, cell_size, true);
+  return formatPage(block, kSize, cell_size, PageOrigin::Overdraft);
 }
 
 // Links the dead cells in the order of their addresses. Gives the bytes freed.
@@ -171,6 +174,7 @@ void* refill(Global* global, FreeCell** list, bool may_overdraw) {
   const uint32_t bytes = std::exchange(page->free_count, 0) * page->cell_size;
   collector->bytes += bytes;
   charge(global, std::exchange(size_class->uncharged, bytes));
+  size_class->counted = nullptr;
   *list = page->free_cells->next;
   return page->free_cells;
 }
@@ -178,6 +182,17 @@ void* refill(Global* global, FreeCell** list, bool may_overdraw) {
 void takeBackFreeList(Global* global, int index) {
   global->heap.free_cells[index] = nullptr;
   global->heap.collector->classes[index].uncharged = 0;
+}
+
+// Of the free list in use. When all of its page was free, the cells are consecutive.
+uint32_t countFreeBytes(const SizeClass* size_class, const FreeCell* first) {
+  Page* page = size_class->pages[kNursery];
+  if (size_class->uncharged == page->cell_count * page->cell_size) {
+    return page->cells() + size_class->uncharged - reinterpret_cast<const char*>(first);
+  }
+  uint32_t bytes = 0;
+  for (; first != nullptr; first = first->next) bytes += page->cell_size;
+  return bytes;
 }
 
 template <typename Visit>
@@ -277,8 +292,12 @@ void releaseAllPages(Global* global) {
 size_t unusedCellBytes(const Global* global) {
   size_t bytes = 0;
   for (int index = 0; index < kSizeClassCount; index++) {
-    for (FreeCell* cell = global->heap.free_cells[index]; cell != nullptr; cell = cell->next)
-      bytes += kCellSizes[index];
+    SizeClass* size_class = &global->heap.collector->classes[index];
+    const FreeCell* first = global->heap.free_cells[index];
+    if (first == nullptr) continue;
+    if (first != size_class->counted) size_class->counted_bytes = countFreeBytes(size_class, first);
+    size_class->counted = first;
+    bytes += size_class->counted_bytes;
   }
   return bytes;
 }

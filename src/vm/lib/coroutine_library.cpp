@@ -1,15 +1,17 @@
 // The coroutine library.
 #include "lauxlib.h"
 #include "lualib.h"
+#include "vm/gc/allocate.h"
 #include "vm/lib/control.h"
+#include "vm/lib/library.h"
 #include "vm/runtime/coroutine.h"
 #include "vm/runtime/limits.h"
+#include "vm/runtime/thread.h"
 
 namespace limb::vm {
 namespace {
 
-enum class Status : uint8_t { Running, Suspended, Normal, Dead };
-constexpr const char* kStatusNames[] = {"running", "suspended", "normal", "dead"};
+using Status = LibraryName;
 
 Status statusOf(const lua_State* state, const lua_State* coroutine) {
   if (coroutine == state) return Status::Running;
@@ -23,12 +25,16 @@ lua_State* checkCoroutine(lua_State* state) {
   return state->base[0].thread;
 }
 
-int create(lua_State* state) {
+int fastCreate(lua_State* state, const Value* arguments, int count, Value* results) {
+  lua_State* coroutine = count > 0 && arguments[0].isFunction() ? tryNewCoroutine(state) : nullptr;
+  if (coroutine != nullptr) push(coroutine, arguments[0]);
+  return giveObject(results, coroutine);
+}
+
+template <FastFunction kFast>
+int onFunction(lua_State* state) {
   luaL_checktype(state, 1, LUA_TFUNCTION);
-  lua_State* coroutine = lua_newthread(state);
-  lua_pushvalue(state, 1);
-  lua_xmove(state, coroutine, 1);
-  return 1;
+  return runFast(state, kFast);
 }
 
 Transfer resume(lua_State* state) { return resumeCoroutine(state, checkCoroutine(state), state->base + 1); }
@@ -42,28 +48,32 @@ Transfer resumeWrapped(lua_State* state) {
 int forwardToWrapper(lua_State* state);
 const Builtin kWrapper{.name = "coroutine.wrap.wrapper", .function = forwardToWrapper, .control = resumeWrapped};
 
-// Replaces the coroutine at the top.
-void pushWrapper(lua_State* state) {
-  lua_pushcclosure(state, kWrapper.function, 1);
-  state->top[-1].c_closure->builtin = &kWrapper;
+Value wrapperOf(Global* global, const Value& coroutine) {
+  auto* closure = static_cast<CClosure*>(takeCell(global, sizeof(CClosure) + sizeof(Value)));
+  *closure = {{Tag::CClosure, 0}, 1, &kWrapper, kWrapper.function};
+  closure->upvalues()[0] = coroutine;
+  return Value::ofObject(closure);
 }
 
 // Runs only in a closure that a host made of a wrapper's C function and upvalue.
 int forwardToWrapper(lua_State* state) {
-  lua_pushvalue(state, lua_upvalueindex(1));
-  pushWrapper(state);
+  pushAllocated(state, wrapperOf(state->global, *slotAt(state, lua_upvalueindex(1))).object);
   return forwardToTop(state);
 }
 
-int wrap(lua_State* state) {
-  create(state);
-  pushWrapper(state);
-  return 1;
+int fastWrap(lua_State* state, const Value* arguments, int count, Value* results) {
+  if (fastCreate(state, arguments, count, results) == kDeclined) return kDeclined;
+  return give(results, wrapperOf(state->global, results[0]));
+}
+
+int fastStatus(lua_State* state, const Value* arguments, int count, Value* results) {
+  if (count == 0 || arguments[0].tag != Tag::Thread) return kDeclined;
+  return giveObject(results, state->global->library.name(statusOf(state, arguments[0].thread)));
 }
 
 int status(lua_State* state) {
-  lua_pushstring(state, kStatusNames[static_cast<int>(statusOf(state, checkCoroutine(state)))]);
-  return 1;
+  checkCoroutine(state);
+  return runFast(state, fastStatus);
 }
 
 int isYieldable(lua_State* state) {
@@ -71,8 +81,9 @@ int isYieldable(lua_State* state) {
   return 1;
 }
 
-int running(lua_State* state) {
-  lua_pushboolean(state, lua_pushthread(state));
+int fastRunning(lua_State* state, const Value*, int, Value* results) {
+  results[0] = Value::ofObject(state);
+  results[1] = Value::ofBoolean(state == state->global->main_thread);
   return 2;
 }
 
@@ -80,7 +91,7 @@ int close(lua_State* state) {
   lua_State* coroutine = checkCoroutine(state);
   const Status current = statusOf(state, coroutine);
   if (current == Status::Running || current == Status::Normal) {
-    return luaL_error(state, "cannot close a %s coroutine", kStatusNames[static_cast<int>(current)]);
+    return luaL_error(state, "cannot close a %s coroutine", state->global->library.name(current)->data());
   }
   const bool succeeded = lua_closethread(coroutine, state) == LUA_OK;
   raiseIfStopped(state);
@@ -94,9 +105,14 @@ extern const Builtin kYield;
 const Builtin kResume{.name = "coroutine.resume", .function = forward<kResume>, .control = resume};
 const Builtin kYield{.name = "coroutine.yield", .function = forward<kYield>, .control = yieldCoroutine};
 
-constexpr luaL_Reg kFunctions[] = {
-    {"create", create},   {"wrap", wrap},   {"status", status}, {"isyieldable", isYieldable},
-    {"running", running}, {"close", close}, {nullptr, nullptr},
+// None of these gives the same results twice, as far as the compiler can tell.
+constexpr Builtin kFunctions[] = {
+    {"coroutine.create", onFunction<fastCreate>, fastCreate, FastEffects::OwnState},
+    {"coroutine.wrap", onFunction<fastWrap>, fastWrap, FastEffects::OwnState},
+    {"coroutine.status", status, fastStatus, FastEffects::OwnState},
+    {"coroutine.isyieldable", isYieldable},
+    checkedBuiltin<fastRunning>("coroutine.running", FastEffects::OwnState),
+    {"coroutine.close", close},
 };
 
 }  // namespace
@@ -104,10 +120,8 @@ constexpr luaL_Reg kFunctions[] = {
 
 int luaopen_coroutine(lua_State* L) {
   using namespace limb::vm;
-  luaL_newlib(L, kFunctions);
-  pushBuiltin(L, &kResume);
-  lua_setfield(L, -2, "resume");
-  pushBuiltin(L, &kYield);
-  lua_setfield(L, -2, "yield");
+  pushLibrary(L, kFunctions);
+  addBuiltin(L, kResume);
+  addBuiltin(L, kYield);
   return 1;
 }

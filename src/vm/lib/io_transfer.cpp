@@ -5,6 +5,7 @@
 
 #include <cctype>
 #include <cerrno>
+#include <utility>
 
 #include "vm/lib/output.h"
 
@@ -21,7 +22,8 @@ bool readLine(lua_State* state, FILE* file, bool keeps_newline) {
     char* bytes = output.room(capacity);  // may raise, so it comes before the lock
     size_t size = 0;
     flockfile(file);
-    while (size < capacity && (byte = getc_unlocked(file)) != EOF && byte != '\n') bytes[size++] = static_cast<char>(byte);
+    while (size < capacity && (byte = getc_unlocked(file)) != EOF && byte != '\n')
+      bytes[size++] = static_cast<char>(byte);
     funlockfile(file);
     output.commit(size);
   }
@@ -105,6 +107,14 @@ bool readByFormat(lua_State* state, FILE* file, int argument) {
   }
 }
 
+// Lua 5.4 writes a float as "%.14g" does, without the ".0" that tostring adds.
+size_t formatForWriting(const Value& number, char* text) {
+  const size_t size = formatNumber(number, text);
+  const bool has_suffix =
+      number.isFloat() && size > 2 && text[size - 1] == '0' && text[size - 2] == *nl_langinfo(RADIXCHAR);
+  return has_suffix ? size - 2 : size;
+}
+
 }  // namespace
 
 int readValues(lua_State* state, FILE* file, int first, int last) {
@@ -119,20 +129,30 @@ int readValues(lua_State* state, FILE* file, int first, int last) {
   return count;
 }
 
+// Small pieces are gathered first, since each call of fwrite takes a lock.
 bool writeValues(lua_State* state, FILE* file, int first, int last) {
+  char gathered[256];
+  size_t size = 0;
   bool has_succeeded = true;
+  const auto write = [&](const char* bytes, size_t count) {
+    has_succeeded = has_succeeded && (count == 0 || std::fwrite(bytes, 1, count, file) == count);
+  };
   errno = 0;
   for (int argument = first; argument <= last; ++argument) {
     const Value& value = state->base[argument - 1];
-    char digits[kMaxNumberText];
-    std::string_view text =
-        value.isNumber() ? std::string_view(digits, formatNumber(value, digits)) : checkString(state, argument)->view();
-    // Lua 5.4 writes a float as "%.14g" does, without the ".0" that tostring adds.
-    if (value.isFloat() && text.ends_with('0') && text.size() > 2 && text[text.size() - 2] == *nl_langinfo(RADIXCHAR)) {
-      text.remove_suffix(2);
+    const size_t room = value.isString() ? value.string->length : value.isNumber() ? kMaxNumberText : SIZE_MAX;
+    if (room > sizeof gathered - size) write(gathered, std::exchange(size, 0));
+    if (value.isNumber()) {
+      size += formatForWriting(value, gathered + size);
+    } else if (room <= sizeof gathered) {
+      Output::copyBytes(gathered + size, value.string->data(), room);
+      size += room;
+    } else {
+      const String* text = checkString(state, argument);
+      write(text->data(), text->length);
     }
-    has_succeeded = has_succeeded && std::fwrite(text.data(), 1, text.size(), file) == text.size();
   }
+  write(gathered, size);
   return has_succeeded;
 }
 

@@ -26,7 +26,8 @@ constexpr luaL_Reg kPreloadedModules[] = {
 };
 
 // In the order of LibraryName, after the types.
-constexpr const char* kNames[] = {"true", "false", "__metatable", "__pairs", "__tostring", "n", "integer", "float"};
+constexpr const char* kNames[] = {"true",    "false", "__metatable", "__pairs",   "__tostring", "n",
+                                  "integer", "float", "running",     "suspended", "normal",     "dead"};
 
 void makeNames(lua_State* state) {
   String** names = state->global->library.names;

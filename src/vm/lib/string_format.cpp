@@ -245,6 +245,10 @@ bool tryAddItem(Global* global, Output& output, const Specification& specificati
       addText(output, specification, text->view());
       return true;
     }
+    case Takes::Literal:
+      if (!argument.isString() || !specification.modifiers.empty()) return false;
+      addQuoted(output, argument.string);
+      return true;
     default: return false;
   }
 }

@@ -118,7 +118,7 @@ void Lexer::takeWhile(uint8_t classes) {
   }
 }
 
-void Lexer::skipWhile(uint8_t classes) {
+[[gnu::always_inline]] inline void Lexer::skipWhile(uint8_t classes) {
   while (isIn(input_.peek(), classes)) input_.skip(leadingCount(input_.available(), classes));
 }
 

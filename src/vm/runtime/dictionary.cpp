@@ -59,12 +59,14 @@ inline Entry* findBox(Dictionary* dictionary, const Box* key) {
 }
 
 inline uint32_t& chainOf(const Dictionary* dictionary, const Value& key) {
+  if (key.tag == Tag::LongString && key.string->is_hashed) return dictionary->bucketOf(key.string->hash);
   return dictionary->bucketOf(isHashedByContents(key) ? hashContents(key, dictionary->seed) : key.bits);
 }
 
 bool hasSameContents(const Value& left, const Value& right) {
   if (left.tag != right.tag) return false;
-  return left.string->hash == right.string->hash && equalStrings(left.string, right.string);
+  return left.string == right.string ||
+         (left.string->hash == right.string->hash && equalStrings(left.string, right.string));
 }
 
 [[gnu::always_inline]] inline void putEntry(Dictionary* dictionary, const Value& key, const Value& value) {

@@ -6,7 +6,22 @@
 namespace limb::vm {
 
 // Pinned strings. The first nine are the type names, by LUA_T* type.
-enum class LibraryName : uint8_t { Nil, True = 9, False, Metatable, Pairs, ToString, Count, Integer, Float, End };
+enum class LibraryName : uint8_t {
+  Nil,
+  True = 9,
+  False,
+  Metatable,
+  Pairs,
+  ToString,
+  Count,
+  Integer,
+  Float,
+  Running,
+  Suspended,
+  Normal,
+  Dead,
+  End
+};
 
 struct LibraryState {
   String* names[static_cast<int>(LibraryName::End)];  // made when the first library is opened

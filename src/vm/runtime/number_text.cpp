@@ -1,6 +1,7 @@
 // Numerals: reading them, and writing numbers as `tostring` does. Both follow the locale's decimal point, as Lua does.
 #include <langinfo.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
@@ -48,6 +49,34 @@ bool parseInteger(std::string_view text, int64_t* result) {
   return !text.empty();
 }
 
+// The usual numeral: a sign and at most 16 digits, or 15 and a point. Both operands of the division are exact, so it
+// rounds as strtod does.
+bool parseShortDecimal(std::string_view text, Value* result) {
+  static constexpr double kPowers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative ? 1 : 0);
+  if (text.empty() || text.size() > std::size(kPowers) || text == ".") return false;
+  int64_t digits = 0;
+  const char* point = nullptr;
+  for (const char& character : text) {
+    if (character >= '0' && character <= '9') {
+      digits = digits * 10 + (character - '0');
+    } else if (character == '.' && point == nullptr) {
+      point = &character;
+    } else {
+      return false;
+    }
+  }
+  if (point == nullptr) {
+    *result = Value::ofInteger(is_negative ? -digits : digits);
+  } else {
+    const double number = static_cast<double>(digits) / kPowers[&text.back() - point];
+    *result = Value::ofFloat(is_negative ? -number : number);
+  }
+  return true;
+}
+
 bool parseInLocale(std::string_view text, double* result) {
   char* end = nullptr;
   *result = std::strtod(text.data(), &end);
@@ -55,7 +84,8 @@ bool parseInLocale(std::string_view text, double* result) {
 }
 
 bool parseFloat(std::string_view text, double* result) {
-  if (text.empty() || text.find_first_of("nN") != std::string_view::npos) return false;  // inf and nan
+  if (text.empty() || std::ranges::any_of(text, [](char byte) { return (byte | 0x20) == 'n'; }))
+    return false;  // inf, nan
   const std::from_chars_result plain = std::from_chars(text.data(), text.data() + text.size(), *result);
   if ((plain.ec == std::errc() && plain.ptr == text.data() + text.size()) || parseInLocale(text, result)) return true;
   // A dot is accepted in any locale.
@@ -70,6 +100,7 @@ bool parseFloat(std::string_view text, double* result) {
 }  // namespace
 
 bool parseNumber(std::string_view text, Value* result) {
+  if (parseShortDecimal(text, result)) return true;
   text = trim(text);
   int64_t integer = 0;
   double number = 0;

@@ -8,6 +8,7 @@
 
 #include "vm/gc/collector.h"
 #include "vm/gc/storage.h"
+#include "vm/gc/string_set.h"
 
 namespace limb::vm {
 namespace {
@@ -67,20 +68,19 @@ inline String* tryAllocateString(Global* global, Tag tag, size_t length, uint8_t
 String* tryIntern(Global* global, const char* bytes, size_t length) {
   Heap& heap = global->heap;
   const uint32_t hash = hashShortBytes(bytes, length, heap.seed);
-  for (uint32_t place = hash;; place++) {
-    const WeakSet::Member member = heap.strings.members[place & heap.strings.mask];
-    auto* string = static_cast<String*>(member.object);
-    if (string == nullptr) break;
-    if (member.hash != hash || string->length != length || !equalShortBytes(string->data(), bytes, length)) continue;
+  const auto is_equal = [=](const String* member) {
+    return member->length == length && equalShortBytes(member->data(), bytes, length);
+  };
+  if (String* string = findString(heap.strings, hash, is_equal)) {
     // A dead string that is not yet swept comes back to life. A pinned one has both colours.
     if ((string->mark & heap.unswept_colour) != 0 && (~string->mark & kMarkColours) != 0) string->mark ^= kMarkColours;
     return string;
   }
-  if (!tryReserveMember(global, &heap.strings)) return nullptr;
+  if (!tryReserveString(global)) return nullptr;
   String* string = tryAllocateString(global, Tag::ShortString, length, heap.member_mark | kMarkNeedsRelease, hash);
   if (string == nullptr) return nullptr;
   copyShortBytes(string->data(), bytes, length);
-  addMember(&heap.strings, string, hash);
+  addString(&heap.strings, string, hash);
   return string;
 }
 

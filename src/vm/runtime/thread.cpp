@@ -127,13 +127,19 @@ void closeState(lua_State* state) {
   freeGlobal(global);
 }
 
+lua_State* tryNewCoroutine(const lua_State* creator) {
+  lua_State* thread = tryNewThread(creator->global);
+  if (thread == nullptr) return nullptr;
+  std::memcpy(extraSpaceOf(thread), extraSpaceOf(creator->global->main_thread), LUA_EXTRASPACE);
+  thread->hook = creator->hook;
+  thread->hook_mask = creator->hook_mask;
+  thread->hook_period = thread->hook_countdown = creator->hook_period;
+  return thread;
+}
+
 lua_State* pushNewThread(lua_State* state) {
   Global* global = state->global;
-  lua_State* thread = allocateOrRaise(state, [global] { return tryNewThread(global); });
-  std::memcpy(extraSpaceOf(thread), extraSpaceOf(global->main_thread), LUA_EXTRASPACE);
-  thread->hook = state->hook;
-  thread->hook_mask = state->hook_mask;
-  thread->hook_period = thread->hook_countdown = state->hook_period;
+  lua_State* thread = allocateOrRaise(state, [state] { return tryNewCoroutine(state); });
   objectBarrier(global, state);
   push(state, Value::ofObject(thread));
   return thread;

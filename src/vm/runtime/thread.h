@@ -8,6 +8,8 @@ namespace limb::vm {
 lua_State* newState(Allocator allocate, void* allocator_data);  // null when memory is short
 void closeState(lua_State* state);
 
+// A thread with its creator's hook. Null when memory is short.
+lua_State* tryNewCoroutine(const lua_State* creator);
 // Pushes a new thread on `state` and returns it.
 lua_State* pushNewThread(lua_State* state);
 // Drops all frames and closes pending variables. Gives the final status, leaving the error, if any, on the stack.
