@@ -15,7 +15,7 @@ stresses = ['--stress=verify,exits,registers', '--stress=stack,collect']
 script_suites = [
   # suite     folder          options, one for each run
   ['lua',     'tests/lua',    modes + stresses],
-  ['jit',     'tests/jit',    ['on']],
+  ['jit',     'tests/jit',    ['--jit=on']],
   ['cases',   'tests/cases',  modes + stresses],
   ['example', 'examples',     modes],
   ['bench',   'bench/lua',    ['--jit=on', '--jit=eager']],
