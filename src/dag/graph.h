@@ -46,6 +46,8 @@ enum Flags : uint8_t {
   // two whose offsets do not overlap are apart whatever their bases.
   kField = 1,
   kVolatile = 2,  // on a load: never merged, forwarded, hoisted, or moved past a write
+  // On a load and a store: where they overlap, nothing is done with what is loaded but to leave through a guard.
+  kApart = 4,
   // On a call: it does nothing but give a result, so it may be dropped, or merged while what it reads is unchanged.
   kRemovable = 1,
   // On a CallIf: once it has been passed, passing it again with the same arguments does nothing, whatever the

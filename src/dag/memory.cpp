@@ -98,6 +98,7 @@ Memory::Location Memory::locate(const Node& node, int64_t size) const {
   const Ref base = graph_.operandsOf(node)[0];
   Location location{base, objectOf(base), originOf(base), (node.flags & kField) != 0, node.offset(), node.offset(),
                     size};
+  location.is_apart = (node.flags & kApart) != 0;
   if (graph_.isConstant(base)) {
     location.base = kNoRef;
     location.position = static_cast<int64_t>(static_cast<uint64_t>(graph_[base].immediate) + node.offset());
@@ -150,7 +151,8 @@ Memory::Content Memory::find(const Location& location, AliasClass alias, Ref equ
     for (uint32_t index = last_write_[alias]; writes_[index].ref > floor; index = writes_[index].previous_in_class) {
       if (++searched > kMaxWritesSearched) return alias == kImmutable ? content : Content{};
       const Write& write = writes_[index];
-      if (!mayOverlap(write.location, location)) continue;
+      const bool are_apart = location.is_apart && write.location.is_apart && write.location.base != location.base;
+      if (are_apart || !mayOverlap(write.location, location)) continue;
       if (alias != kImmutable || write.location.base == location.base) return contentAfter(write, location);
     }
   }
@@ -199,8 +201,10 @@ Ref Memory::store(Node node) {
   const Location location = locate(node, type.byteCount());
   // A store also clears the padding bits, which a load ignores.
   if ((node.flags & kVolatile) == 0 && type.totalBits() % 8 == 0) {
-    const Node load{Op::Load, node.flags, node.alias, type, {node.operands[0]}, node.immediate};
-    const Content content = find(location, node.alias, table_.find(load, table_.hashOf(load)).ref);
+    const Node load{Op::Load,      static_cast<uint8_t>(node.flags & ~kApart), node.alias, type, {node.operands[0]},
+                    node.immediate};
+    const Content content =
+        find(locate(load, type.byteCount()), node.alias, table_.find(load, table_.hashOf(load)).ref);
     const bool is_there = content.value == value || (graph_.isConstant(content.value) && graph_.isConstant(value) &&
                                                      extract(content, type) == value);
     if (is_there && builder_.allows("redundant-store")) return kNoRef;

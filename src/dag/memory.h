@@ -52,6 +52,7 @@ class Memory {
     int64_t position = 0;  // from the base
     int64_t field_offset = 0;
     int64_t size = kUnknownSize;
+    bool is_apart = false;
   };
 
   struct Write {

@@ -23,7 +23,7 @@ std::string keywordOf(Traits traits, int64_t immediate) {
 
 const char* flagName(Op op, int bit) {
   static constexpr const char* kNames[][3] = {{"nsw", "nuw", "exact"},
-                                              {"field", "volatile", nullptr},
+                                              {"field", "volatile", "apart"},
                                               {"removable", "idempotent", nullptr},
                                               {"hoistable", "mergeable", nullptr}};
   const Signature signature = infoOf(op).signature;

@@ -7,7 +7,7 @@
 
 #include "jit/dump.h"
 #include "jit/pipeline.h"
-#include "jit/record/selects.h"
+#include "jit/record/recorder.h"
 #include "vm/gc/collector.h"
 #include "vm/runtime/call.h"
 
@@ -18,10 +18,7 @@ using Status = Recorder::Status;
 
 namespace {
 
-constexpr int32_t kDormant = 1 << 16;    // the counter of a spot that cannot be compiled for now
-constexpr size_t kMostChildrenLost = 6;  // for the sake of a select
-constexpr int kLongStreak = 10;
-constexpr int kMostDepartures = 3;
+constexpr int32_t kDormant = 1 << 16;  // the counter of a spot that cannot be compiled for now
 constexpr size_t kMostVersions = 6;
 constexpr size_t kSpareEntries = 1024;
 constexpr size_t kLeastGarbage = size_t{1} << 20;
@@ -210,55 +207,6 @@ Transfer Engine::run(const void* code, uint64_t params[4]) {
   return transfer;
 }
 
-// Notes that a guess was wrong, or that a branch could be a select. Gives whether a new recording would differ.
-bool Engine::widen(const Trace& trace, uint32_t exit_index) {
-  const isel::ExitSite& site = trace.code.exits[exit_index];
-  const auto kind = static_cast<ExitKind>(site.client_number);
-  const SnapshotLayout& layout = trace.layouts[site.snapshot_number];
-  Profile& profile = profileOf(trace.framesOf(layout).back().prototype);
-  const int pc = layout.pc + layout.to_guard;
-  if (kind != ExitKind::Guess && (kind != ExitKind::Branch || !regionAt(profile.flow, pc))) return false;
-  uint16_t& widened = profile.at(pc).widened;
-  const uint16_t before = std::exchange(widened, widened | 1 << static_cast<int>(kind));
-  return kind == ExitKind::Guess || before != widened;
-}
-
-// For a hot exit that calls for a better trace in place of a side trace.
-bool Engine::recordsAgain(Trace& trace, uint32_t exit_index) {
-  const bool is_guess = static_cast<ExitKind>(trace.code.exits[exit_index].client_number) == ExitKind::Guess;
-  if (!widen(trace, exit_index) || (!is_guess && trace.children.size() > kMostChildrenLost)) return false;
-  // Others that have been taken would soon cost another recording each.
-  for (uint32_t other = 0; other < trace.code.exits.size(); ++other) {
-    if (exits_[trace.first_exit + other].warmth.count > 1) widen(trace, other);
-  }
-  kill(trace);
-  return true;
-}
-
-// Counts how many passes in a row of a numeric loop have left by this exit.
-void Engine::noteFirstPassExit(const lua_State* state, const Trace& trace, uint32_t number) {
-  const Position& start = trace.entry->site->position;
-  const Flow& flow = profileOf(start.frames.back().prototype).flow;
-  const vm::Bytecode back = flow.at(flow.loopAt(start.pc)->end);
-  const SnapshotLayout& layout = trace.layouts[trace.code.exits[number - trace.first_exit].snapshot_number];
-  const int base = start.frames.back().base - trace.framesOf(layout).back().base;
-  const uint64_t left = back.opcode() == vm::Opcode::ForLoop ? state->base[base + back.a() + 1].bits : 0;
-  streak_ = {number, left, streak_.exit == number && streak_.passes_left == left + 1 ? streak_.length + 1 : 0};
-}
-
-// Whether passes that leave by this exit of the first pass mostly come one after another. The same guard in later
-// passes then seldom fails, or was hoisted.
-bool Engine::isUsualWay(const Trace& trace, uint32_t exit_index) {
-  const std::vector<isel::ExitSite>& sites = trace.code.exits;
-  const Exit* exits = exits_.data() + trace.first_exit;
-  bool is_rare_later = true;
-  for (size_t later = trace.peeled_exits; later < sites.size(); ++later) {
-    if (sites[later].snapshot_number != sites[exit_index].snapshot_number) continue;
-    is_rare_later &= !exits[later].has_side_trace && exits[later].warmth.count <= exits[exit_index].warmth.count / 4;
-  }
-  return (is_rare_later || streak_.length >= kLongStreak) && trace.entry->departures < kMostDepartures;
-}
-
 Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer) {
   Exit& exit = exits_[number];
   Trace& trace = *exit.trace;
@@ -279,6 +227,10 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
   }
   if (kind == ExitKind::Interrupt) {
     if (transfer == Transfer::Resume) vm::handleInterrupts(state);
+    return transfer;
+  }
+  if (kind == ExitKind::Stale) {
+    whileMemoryLasts([&] { renewIfStale(*trace.home); });
     return transfer;
   }
   if (index < trace.peeled_exits) noteFirstPassExit(state, trace, number);

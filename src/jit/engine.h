@@ -1,7 +1,8 @@
-// The JIT compiler of one Lua state. Its parts are in five files:
+// The JIT compiler of one Lua state. Its parts are in these files:
 //
 //   settings.cpp    its start and end, its options and its reports
 //   engine.cpp      when to record, and running compiled code until the interpreter is needed
+//   revision.cpp    when a trace is worth recording again
 //   exits.cpp       rebuilding the thread at an exit or a landing
 //   pipeline.cpp    from a recorded graph to installed code
 //   lifetime.cpp    dropping traces whose assumptions or objects are gone
@@ -122,14 +123,17 @@ class Engine final : public vm::Compiler {
   vm::Transfer recordFromInterpreter(lua_State* state, Site& site);
   vm::Transfer run(const void* code, uint64_t params[4]);
   vm::Transfer afterExit(lua_State* state, uint32_t number, vm::Transfer transfer);
-  void noteFirstPassExit(const lua_State* state, const Trace& trace, uint32_t number);
-  bool isUsualWay(const Trace& trace, uint32_t exit_index);
-  bool widen(const Trace& trace, uint32_t exit_index);
-  bool recordsAgain(Trace& trace, uint32_t exit_index);
   vm::Transfer afterLanding(lua_State* state, Entry& entry, vm::Transfer transfer);
   const void* findCode(vm::Transfer& transfer, uint64_t params[4]);
   const void* findCodeToResume(vm::Transfer& transfer, uint64_t params[4]);
   Entry& publicEntry(const Position& position, const void** slot);
+
+  // revision.cpp
+  void noteFirstPassExit(const lua_State* state, const Trace& trace, uint32_t number);
+  bool isUsualWay(const Trace& trace, uint32_t exit_index);
+  bool widen(const Trace& trace, uint32_t exit_index);
+  bool recordsAgain(Trace& trace, uint32_t exit_index);
+  void renewIfStale(Entry& loop);
 
   // exits.cpp
   static uint64_t leaveTrace(void* context, uint32_t number, const isel::MachineState* machine);

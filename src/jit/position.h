@@ -59,6 +59,7 @@ enum class ExitKind : uint8_t {
   Range,
   Declined,
   Guess,  // something that only makes the code faster
+  Stale,  // a loop has long been going another way than it was compiled for
   Stack,
   Interrupt,
   Cut,
@@ -73,8 +74,8 @@ constexpr ExitKindInfo kExitKinds[] = {
     {"branch", 0},           {"type", 4},          {"type of a loaded value", 1},
     {"table shape", 3},      {"another value", 1}, {"another function", 4},
     {"number of values", 2}, {"array bounds", 3},  {"number range", 1},
-    {"slow path", 1},        {"guess", 0},         {"stack size", 0},
-    {"interrupt", 0},        {"end of trace", 0},
+    {"slow path", 1},        {"guess", 0},         {"stale loop", 0},
+    {"stack size", 0},       {"interrupt", 0},     {"end of trace", 0},
 };
 constexpr const ExitKindInfo& infoOf(ExitKind kind) { return kExitKinds[static_cast<int>(kind)]; }
 

@@ -34,8 +34,12 @@ struct Entry {
   Warmth warmth;
   // A loop is compiled for one way through it. Passes that keep going another way move on to a second copy, and so on.
   Entry* alternative = nullptr;
-  uint8_t rank = 0;          // how many copies come before this one; only those lead here
-  uint8_t departures = 0;    // side traces that lead to `alternative`
+  uint8_t rank = 0;        // how many copies come before this one; only those lead here
+  uint8_t departures = 0;  // side traces that lead to `alternative`
+  // Passes that leave the first pass's code and come back. After enough of them, the loop is recorded again.
+  int64_t detours_left = 0;
+  uint32_t detour_rounds = 0;
+  uint8_t renewals = 0;
   bool is_unlinked = false;  // only the interpreter has come here, so its facts may still be replaced
   bool is_public = false;    // `slot` is a field of the VM's, and whoever comes through it knows nothing
 };
@@ -92,7 +96,8 @@ struct Trace {
   Trace* parent = nullptr;
   uint32_t parent_exit = 0;
   std::vector<Trace*> children;
-  Entry* home = nullptr;  // that of its first ancestor
+  Entry* home = nullptr;   // that of its first ancestor
+  bool is_detour = false;  // it, or an ancestor, starts in the first pass of a loop
   bool seeks_alternative = false;
   uint32_t peeled_exits = 0;  // how many of its exits are in the first pass of its loop, which has code of its own
   uint8_t chain = 0;          // how many of its ancestors in a row failed at the instruction that it starts with

@@ -109,3 +109,29 @@ do -- floor of a quotient, for dividends that turn negative or too large to be f
   end
   print("quotients", sum)
 end
+
+do -- a store of numbers that comes to hit the array of rows, or a field that holds the row
+  local rows, sum = { { 1, 2.5, 3 }, { 4, 5.5, 6 }, 7 }, 0
+  local holder = { row = rows[1] }
+  local function sweep(target, other, at)
+    for _ = 1, 30 do
+      local row, held = rows[2], holder.row
+      sum = sum + (type(row) == "table" and row[2] or row) + (type(held) == "table" and held[2] or held)
+      target[at] = sum % 8 + 0.5
+      other.row = (tonumber(other.row) or 0) + 1
+    end
+  end
+  local spare = { row = 0 }
+  for round = 1, 40 do sweep(round < 30 and rows[1] or rows, round < 35 and spare or holder, round == 30 and 3 or 2) end
+  print("rows", sum)
+end
+
+do -- a loop that is recorded again, after its usual way has long been another
+  local list, sum = {}, 0
+  for i = 1, 100 do list[i] = i % 2 == 0 and i or i + 0.5 end
+  for round = 1, 6000 do
+    if round % 50 == 0 and round < 400 then for i = 1, 100 do list[i] = (i + round // 50) % 3 == 0 and i or i / 2 end end
+    for i = 2, 100 do sum = (sum + list[i] * list[i - 1]) % 1024 end
+  end
+  print("renewed", sum)
+end

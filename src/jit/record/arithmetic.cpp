@@ -96,6 +96,13 @@ Ref floatModulo(Recorder& recorder, Ref left, Ref right, double seen_left, doubl
     return builder.select(builder.compare(Condition::LessF, rest, number(0)), builder.binary(Op::FAdd, rest, right),
                           rest);
   };
+  int exponent = 0;
+  const bool is_power_of_two = recorder.isConstant(right) && std::frexp(seen_right, &exponent) == 0.5 && exponent > 0;
+  if (is_power_of_two && seen_left > 0 && !recorder.isWidened(ExitKind::Guess)) {
+    recorder.guess(builder.compare(Condition::GreaterF, left, number(0)));
+    const Ref whole = builder.unary(Op::Floor, builder.binary(Op::FDiv, left, right));
+    return builder.binary(Op::FSub, left, builder.binary(Op::FMul, whole, right));
+  }
   const Ref size = builder.unary(Op::FAbs, left);
   const Ref quotient = builder.unary(Op::Floor, builder.binary(Op::FDiv, size, right));
   recorder.guard(builder.compare(Condition::GreaterF, right, number(0)), ExitKind::Range);

@@ -79,6 +79,13 @@ void payForSunkObjects(Recorder& recorder) {
                   {memory::setOf(memory::kCounter), memory::setOf(memory::kCounter)});
 }
 
+void countDetour(Recorder& recorder) {
+  const Ref counter = recorder.builder.address(&recorder.trace->home->detours_left);
+  const Ref left = recorder.add(recorder.builder.load(dag::kI64, counter, 0, memory::kCounter), -1);
+  recorder.guard(recorder.compare(Condition::GreaterEqualS, left, 0), ExitKind::Stale);
+  recorder.builder.store(counter, 0, left, memory::kCounter);
+}
+
 void beginLink(Recorder& recorder, Sequel sequel) {
   recorder.may_require = false;
   recorder.sequel = sequel;
@@ -90,6 +97,7 @@ void link(Recorder& recorder, size_t first, size_t most_sites) {
   const Destination destination = chooseEntry(recorder, first, last, recorder.pc, 0, most_sites);
   std::vector<const void* const*> returns;
   chooseReturns(recorder, first, returns);
+  if (recorder.trace->is_detour && destination.entry->site == recorder.trace->home->site) countDetour(recorder);
   if (recorder.flow().loopAt(recorder.pc) != nullptr) payForSunkObjects(recorder);
   passSlots(recorder, destination);
   const Ref base = recorder.addressOf(destination.shift + 1);

@@ -87,6 +87,7 @@ void Recorder::startAtExit(lua_State* thread, Trace& parent, uint32_t exit_index
   const auto kind = static_cast<ExitKind>(site.client_number);
   trace->parent = &parent;
   trace->home = parent.home;
+  trace->is_detour = parent.is_detour || exit_index < parent.peeled_exits;
   trace->parent_exit = exit_index;
   frames.assign(parent.framesOf(layout).begin(), parent.framesOf(layout).end());
   enterFrame(layout.pc);

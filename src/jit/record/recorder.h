@@ -109,6 +109,8 @@ class Recorder {
   Operand loadValue(Ref base, int64_t offset, dag::Access access, const vm::Value& seen);  // of unknown type
   Operand loadSettled(Ref base, int64_t offset, dag::Access access, const vm::Value& seen);
   void storeValue(Ref base, int64_t offset, const Operand& value, dag::Access access);
+  Ref holdsNumber(Ref base, int64_t offset, dag::Access access);
+  void storeNumber(Ref base, int64_t offset, const Operand& value, dag::Access access);  // where that is guarded
   void barrier(Ref owner, Ref address, const Operand& value);
   Ref allocate(size_t size);
   void depend(vm::Object* object, vm::String* key);

@@ -73,11 +73,22 @@ void guardNotHole(Recorder& recorder, ArrayKind kind, Ref address) {
   recorder.guard(recorder.compare(Condition::NotEqual, tag, static_cast<int>(Tag::Nil)), ExitKind::Bounds);
 }
 
+bool replaceNumber(Recorder& recorder, const Operand& table, Ref index, const Operand& value) {
+  recorder.guardBounds(recorder.builder.compare(Condition::LessU, index, lengthOf(recorder, table.payload)));
+  const Ref address = elementAddress(recorder, table, index);
+  recorder.guard(recorder.holdsNumber(address, 0, memory::elements(0)), ExitKind::Branch);
+  recorder.storeNumber(address, 0, value, memory::elements(0));
+  return true;
+}
+
 bool replaceElement(Recorder& recorder, const Operand& table, Ref index, uint64_t seen_index, const Operand& value) {
   const vm::Table* real = table.seen.table;
   const ArrayKind kind = real->array_kind;
   const bool makes_hole = value.is(Tag::Nil) && vm::mayHaveHoles(kind);
   if (!makes_hole && !suits(kind, value.seen)) return false;
+  const bool stays_number = kind == ArrayKind::Any && value.isTyped() && value.seen.isNumber() &&
+                            vm::elementAt(real, seen_index).isNumber() && recorder.is_in_counted_loop;
+  if (stays_number) return replaceNumber(recorder, table, index, value);
   // Only __newindex cares whether it is a hole. A guard on the metatable can leave a loop, and reads no element.
   const bool may_be_hole =
       vm::elementAt(real, seen_index).isNil() || (vm::mayHaveHoles(kind) && vm::metatableOf(real) == nullptr);
@@ -113,6 +124,11 @@ bool storeInArray(Recorder& recorder, const Operand& table, const Operand& key, 
 void storeSlot(Recorder& recorder, Ref table, int slot, const Operand& value) {
   const Ref slots = recorder.builder.load(dag::kI64, table, offsetof(vm::Table, slots), memory::kShape);
   const int64_t offset = slot * int64_t{sizeof(vm::Value)};
+  if (value.is(Tag::Integer) || value.is(Tag::Float)) {
+    const Ref was_number = recorder.holdsNumber(slots, offset, memory::field(slot));
+    if (recorder.isConstant(was_number) && recorder.constantOf(was_number) != 0)
+      return recorder.storeNumber(slots, offset, value, memory::field(slot));
+  }
   recorder.storeValue(slots, offset, value, memory::field(slot));
   recorder.barrier(table, recorder.add(slots, offset), value);
 }

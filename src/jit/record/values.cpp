@@ -144,6 +144,7 @@ Operand Recorder::loadValue(Ref base, int64_t offset, dag::Access access, const 
 }
 
 Operand Recorder::loadSettled(Ref base, int64_t offset, dag::Access access, const vm::Value& seen) {
+  if (seen.isCollectable() && !isWidened(ExitKind::Loaded)) access.flags |= dag::kApart;  // see storeNumber
   if (!seen.isFloat() || isWidened(ExitKind::Loaded)) return settle(loadValue(base, offset, access, seen));
   const Ref tag = builder.load(dag::kI8, base, offset + kTagOffset, access);
   guard(compare(Condition::Equal, tag, static_cast<int>(Tag::Float)), ExitKind::Loaded);
@@ -157,6 +158,17 @@ void Recorder::storeValue(Ref base, int64_t offset, const Operand& value, dag::A
   const Ref payload = value.is(Tag::Float) ? value.payload : bitsOf(value);
   if (payload != kNoRef) builder.store(base, offset, payload, access);
   builder.store(base, offset + kTagOffset, tagOf(value), access);
+}
+
+// A number that replaces a number cannot change a place that holds an object, such as a row of a matrix.
+void Recorder::storeNumber(Ref base, int64_t offset, const Operand& value, dag::Access access) {
+  access.flags |= dag::kApart;
+  storeValue(base, offset, value, access);
+}
+
+Ref Recorder::holdsNumber(Ref base, int64_t offset, dag::Access access) {
+  const Ref tag = builder.load(dag::kI8, base, offset + kTagOffset, access);
+  return compare(Condition::LessU, builder.binary(Op::Sub, tag, tagOf(Operand::integer(kNoRef))), 2);
 }
 
 void Recorder::barrier(Ref owner, Ref address, const Operand& value) {
