@@ -66,6 +66,8 @@ void Emitter::emitRange(const Instruction* first, const Instruction* end) {
     switch (instruction->inst) {
       case Inst::Guard:
       case Inst::Exit: emitExit(instruction->flag); break;
+      case Inst::Cmp:
+      case Inst::Test: instruction = emitSwitch(instruction, end); break;
       case Inst::Sum: emitSum(operands); break;
       case Inst::Divide: emitDivide(operands); break;
       case Inst::Allocate: emitAllocate(*instruction); break;
@@ -138,7 +140,7 @@ const Instruction* Emitter::findCountdown(const Instruction* guard, const Instru
   return repeat;
 }
 
-inline void Emitter::emitInstruction(const Instruction& instruction) {
+void Emitter::emitInstruction(const Instruction& instruction) {
   const bool is_predicated =
       instruction.flag != Flag::Always && instruction.inst != Inst::Set && instruction.inst != Inst::Cmov;
   const Offset skip = is_predicated ? emit_.shortBranch(opposite(instruction.flag)) : 0;

@@ -31,6 +31,11 @@ class Emitter {
   void emitRange(const Instruction* first, const Instruction* end);
   void emitLoop(const Instruction* head, const Instruction* repeat);
   const Instruction* findCountdown(const Instruction* guard, const Instruction* repeat) const;
+  // emit_switch.cpp
+  const Instruction* emitSwitch(const Instruction* first, const Instruction* end);
+  void emitSearch(const Operand& key, std::span<const int64_t> cases);
+  void emitTable(const Operand& key, std::span<const int64_t> cases);
+
   void emitInstruction(const Instruction& instruction);
   void emitSum(std::span<const Operand> operands);
   void emitDivide(std::span<const Operand> operands);
@@ -51,6 +56,8 @@ class Emitter {
   uint32_t scratch_offset_ = 0;
   std::vector<RarePath> rare_paths_;
   std::vector<int64_t> return_slots_;
+  std::vector<int64_t> cases_;
+  std::vector<Offset> misses_;  // the branches of a switch to what follows it
 };
 
 }  // namespace limb::isel

@@ -38,6 +38,7 @@ jit_sources = files(
   'record/selects.cpp',
   'record/slots.cpp',
   'record/string_rules.cpp',
+  'record/switches.cpp',
   'record/table_reads.cpp',
   'record/table_rules.cpp',
   'record/table_writes.cpp',

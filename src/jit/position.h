@@ -53,6 +53,7 @@ enum class ExitKind : uint8_t {
   Loaded,  // the type of a value just loaded, which nothing may need
   Shape,
   Identity,
+  Case,
   Callee,
   Count,
   Bounds,
@@ -71,11 +72,22 @@ struct ExitKindInfo {
 };
 
 constexpr ExitKindInfo kExitKinds[] = {
-    {"branch", 0},           {"type", 4},          {"type of a loaded value", 1},
-    {"table shape", 3},      {"another value", 1}, {"another function", 4},
-    {"number of values", 2}, {"array bounds", 3},  {"number range", 1},
-    {"slow path", 1},        {"guess", 0},         {"stale loop", 0},
-    {"stack size", 0},       {"interrupt", 0},     {"end of trace", 0},
+    {"branch", 0},
+    {"type", 4},
+    {"type of a loaded value", 1},
+    {"table shape", 3},
+    {"another value", 1},
+    {"another case", 1},
+    {"another function", 4},
+    {"number of values", 2},
+    {"array bounds", 3},
+    {"number range", 1},
+    {"slow path", 1},
+    {"guess", 0},
+    {"stale loop", 0},
+    {"stack size", 0},
+    {"interrupt", 0},
+    {"end of trace", 0},
 };
 constexpr const ExitKindInfo& infoOf(ExitKind kind) { return kExitKinds[static_cast<int>(kind)]; }
 

@@ -15,6 +15,15 @@ constexpr int kMostDepartures = 3;
 constexpr int64_t kDetoursPerTrace = 30000;
 constexpr int kMostRenewals = 12;
 
+// Such a loop, as that of an interpreter is, has no usual way to be compiled for.
+bool isManyWayed(const Trace& loop) {
+  constexpr int kManyWays = 5;
+  const auto is_detour = [&loop](const Trace* child) {
+    return !child->is_dead && child->parent_exit < loop.peeled_exits;
+  };
+  return std::ranges::count_if(loop.children, is_detour) >= kManyWays;
+}
+
 uint32_t treeSize(const Trace& root) {
   std::vector<const Trace*> tree{&root};
   for (size_t index = 0; index < tree.size(); ++index)
@@ -70,13 +79,17 @@ bool Engine::isUsualWay(const Trace& trace, uint32_t exit_index) {
     if (sites[later].snapshot_number != sites[exit_index].snapshot_number) continue;
     is_rare_later &= !exits[later].has_side_trace && exits[later].warmth.count <= exits[exit_index].warmth.count / 4;
   }
-  return (is_rare_later || streak_.length >= kLongStreak) && trace.entry->departures < kMostDepartures;
+  int32_t others = 0;
+  for (size_t other = 0; other < trace.peeled_exits; ++other)
+    others += other == exit_index ? 0 : exits[other].warmth.count;
+  const bool leads = is_rare_later && exits[exit_index].warmth.count > others && !isManyWayed(trace);
+  return (leads || streak_.length >= kLongStreak) && trace.entry->departures < kMostDepartures;
 }
 
 // A way that was usual when a loop was recorded may never be taken again. Each renewal waits four times as long.
 void Engine::renewIfStale(Entry& loop) {
   loop.detours_left = kDetoursPerTrace << 2 * loop.renewals;
-  if (loop.detour_rounds++ < treeSize(*loop.trace)) return;
+  if (isManyWayed(*loop.trace) || loop.detour_rounds++ < treeSize(*loop.trace)) return;
   loop.detour_rounds = 0;
   loop.renewals += loop.renewals < kMostRenewals ? 1 : 0;
   kill(*loop.trace);

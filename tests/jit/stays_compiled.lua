@@ -12,6 +12,8 @@ for i = 1, 30 do
   shapes[i] = { ["key" .. i] = true, size = i }
   functions[i] = load("return function(n) return n + " .. i .. " end")()
 end
+local tests = {}
+for i = 1, 20 do tests[i] = ("if i == %d then return %d"):format(i, i) end
 local generator = coroutine.wrap(function() while true do coroutine.yield(1) end end)
 local function count(...) return select("#", ...) end
 local function depth(n) return n == 0 and 0 or 1 + depth(n - 1) end
@@ -33,6 +35,7 @@ local cases = {
   { "recursion", 12, function(i) return depth(i % 9) end },
   { "C functions", 2, function() return io.type(io.stdout) end },
   { "callbacks", 8, function(i) table.sort({ i, 2, 3 }, before) end },
+  { "switches", 30, load("local i = ... % 20 " .. table.concat(tests, " else") .. " end") },
   { "many shapes", 10, function(i) return shapes[i % 30 + 1].size end },
   { "many functions", 70, function(i) return (functions[i % 30 + 1](i)) end },
 }

@@ -205,6 +205,7 @@ void recordComparison(Recorder& recorder, Bytecode code) {
   if (trySelect(recorder)) return;
   const Comparison test = comparisonOf(recorder, code);
   if (test.event == vm::Metamethod::Eq) {
+    if (trySwitch(recorder, test)) return;
     const Operand left = recorder.read(recorder.slotOf(test.left.index));
     const bool is_constant = test.right.index < 0;
     return recordEquality(

@@ -47,6 +47,9 @@ struct Comparison {
 };
 Comparison comparisonOf(Recorder& recorder, Bytecode code);
 
+// switches.cpp. Records the equality at Recorder::pc with those that follow it. It may emit guards and give false.
+bool trySwitch(Recorder& recorder, const Comparison& test);
+
 // instructions.cpp
 constexpr bool isLiteral(Opcode opcode) { return opcode >= Opcode::LoadI && opcode <= Opcode::LoadTrue; }
 vm::Value literalAt(Recorder& recorder, int pc);
