@@ -27,6 +27,21 @@ constexpr size_t kTinyCache = size_t{64} << 10;
 
 constexpr ptrdiff_t kGrowth = 320;  // covers any one check
 
+void makeRoom(lua_State* state) {
+  // `top` may end an open list, or mean nothing.
+  if (state->top < state->base || state->top > state->stack_limit) state->top = state->base;
+  const ptrdiff_t wanted = std::max<ptrdiff_t>(state->stack_limit - state->top + 1, 0);
+  if (state->stack_limit - std::max(state->base, state->top) < kGrowth) vm::tryGrowStack(state, wanted);
+}
+
+// The run was not short by any fault of its own, so its loop or function need not rest.
+void serveInterrupt(lua_State* state) {
+  vm::Prototype* prototype = state->base[-1].closure->prototype;
+  const Loop* loop = static_cast<Profile*>(prototype->compiler_data)->flow.loopAt(vm::indexOf(prototype, state->pc));
+  (loop != nullptr ? prototype->instructions[loop->end].counter : prototype->heat) = 1;
+  vm::handleInterrupts(state);
+}
+
 }  // namespace
 
 Profile& Engine::profileOf(vm::Prototype* prototype) {
@@ -219,14 +234,11 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
   });
   if (!is_reported) return transfer;
   if (kind == ExitKind::Stack) {
-    // `top` may end an open list, or mean nothing.
-    if (state->top < state->base || state->top > state->stack_limit) state->top = state->base;
-    const ptrdiff_t wanted = std::max<ptrdiff_t>(state->stack_limit - state->top + 1, 0);
-    if (state->stack_limit - std::max(state->base, state->top) < kGrowth) vm::tryGrowStack(state, wanted);
+    makeRoom(state);
     return transfer;
   }
   if (kind == ExitKind::Interrupt) {
-    if (transfer == Transfer::Resume) vm::handleInterrupts(state);
+    if (transfer == Transfer::Resume) serveInterrupt(state);
     return transfer;
   }
   if (kind == ExitKind::Stale) {
@@ -234,7 +246,12 @@ Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer)
     return transfer;
   }
   if (index < trace.peeled_exits) noteFirstPassExit(state, trace, number);
-  if (!policy_.isHot(exit.warmth, Spot::Exit) || !mayRecord()) return transfer;
+  return policy_.isHot(exit.warmth, Spot::Exit) && mayRecord() ? serveHotExit(state, number, transfer) : transfer;
+}
+
+Transfer Engine::serveHotExit(lua_State* state, uint32_t number, Transfer transfer) {
+  Trace& trace = *exits_[number].trace;
+  const uint32_t index = exits_[number].indexIn(number);
   bool is_served = exits_[number].has_side_trace;
   if (!whileMemoryLasts([&] { is_served = is_served || recordsAgain(trace, index); }) || is_served) return transfer;
   if (transfer == Transfer::Call && state->base + state->base[-1].closure->prototype->frame_size > state->stack_limit)

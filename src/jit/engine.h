@@ -123,6 +123,7 @@ class Engine final : public vm::Compiler {
   vm::Transfer recordFromInterpreter(lua_State* state, Site& site);
   vm::Transfer run(const void* code, uint64_t params[4]);
   vm::Transfer afterExit(lua_State* state, uint32_t number, vm::Transfer transfer);
+  vm::Transfer serveHotExit(lua_State* state, uint32_t number, vm::Transfer transfer);
   vm::Transfer afterLanding(lua_State* state, Entry& entry, vm::Transfer transfer);
   const void* findCode(vm::Transfer& transfer, uint64_t params[4]);
   const void* findCodeToResume(vm::Transfer& transfer, uint64_t params[4]);

@@ -18,6 +18,7 @@ jit_sources = files(
   'profiler/report.cpp',
   'profiler/ticker.cpp',
   'record/arithmetic.cpp',
+  'record/array_writes.cpp',
   'record/base_rules.cpp',
   'record/branches.cpp',
   'record/builtins.cpp',

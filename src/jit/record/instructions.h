@@ -84,12 +84,15 @@ bool trySetMetatable(Recorder& recorder, const Operand& table, const Operand& me
 
 // table_writes.cpp
 void recordNewIndex(Recorder& recorder, Bytecode code);
+void storeShape(Recorder& recorder, Ref table, vm::Shape* shape);
+
+// array_writes.cpp
 void recordNewTable(Recorder& recorder, Bytecode code);
 void recordSetList(Recorder& recorder, Bytecode code);
 // These emit no effect when they give false.
+bool storeInArray(Recorder& recorder, const Operand& table, const Operand& key, const Operand& value);
 bool tryAppend(Recorder& recorder, const Operand& table, const Operand& value);
 bool tryRemoveLast(Recorder& recorder, const Operand& table);
-void storeShape(Recorder& recorder, Ref table, vm::Shape* shape);
 
 // upvalues.cpp
 Operand readUpvalue(Recorder& recorder, int index);

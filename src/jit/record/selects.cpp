@@ -222,6 +222,8 @@ class Converter {
         const bool is_known = value->tag == kNoRef && isTruthValue(value->seen);
         along.write(code.a(), is_known ? recorder_.constant(vm::Value::ofBoolean(truth_here)) : *value);
       }
+      if (code.opcode() == Opcode::Test && value->condition != kNoRef && along.find(code.a()) != nullptr)
+        along.write(code.a(), recorder_.constant(vm::Value::ofBoolean(truth_here)));
       return follow(flow_.successorsOf(pc).targets[jumps], along);
     };
     if (recorder_.isConstant(as_seen)) return has_branched_ && go(holds, way);
