@@ -169,9 +169,9 @@ Transfer Engine::recordFromInterpreter(lua_State* state, Site& site) {
 
 Transfer Engine::enter(lua_State* state, int32_t* counter) {
   *counter = kDormant;
-  if (options_.mode == Mode::Off || !start()) return Transfer::Resume;
+  if (options_.mode == Mode::Off || is_unavailable_) return Transfer::Resume;
   *counter = 0;
-  if (recorder_->status != Status::Idle) stopRecording();
+  if (pipeline_ != nullptr && recorder_->status != Status::Idle) stopRecording();
   vm::Prototype* prototype = state->base[-1].closure->prototype;
   const int pc = vm::indexOf(prototype, state->pc);
   const auto* profile = static_cast<const Profile*>(prototype->compiler_data);
@@ -184,7 +184,7 @@ Transfer Engine::enter(lua_State* state, int32_t* counter) {
   }
   Transfer transfer = Transfer::Resume;
   whileMemoryLasts([&] {
-    if (policy_.isHot(prototype, counter) && mayRecord())
+    if (policy_.isHot(prototype, counter) && start() && mayRecord())
       transfer = recordFromInterpreter(state, profileOf(prototype).plainSiteAt(pc));
   });
   return transfer;

@@ -15,6 +15,8 @@ struct Threshold {
 
 // By Spot. A trace takes as long to compile as an exit takes 300 times over.
 constexpr Threshold kThresholds[] = {{60, 120, 400, 100000}, {150, 240, 600, 60000}, {20, 1, 2, 300}, {10, 1, 2, 300}};
+// Starting the compiler takes as long as twenty traces, which a script that barely loops should not pay.
+constexpr int kChecksBeforeStart = 12;
 constexpr uint32_t kFreeTraces = 8;
 constexpr int kFreeAttempts = 4;
 constexpr int kMostDoublings = 12;
@@ -33,6 +35,11 @@ int32_t Policy::threshold(Spot spot) const {
 
 bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
   const Spot spot = counter == &prototype->heat ? Spot::Call : Spot::Loop;
+  if (!is_eager && checks_ < kChecksBeforeStart) {
+    ++checks_;
+    *counter = firstCheck(spot);
+    return false;
+  }
   const int32_t wanted = threshold(spot);
   if (wanted == firstCheck(spot)) return true;
   // Counters of functions that are long gone pile up.

@@ -63,6 +63,7 @@ class Policy {
     int32_t count;    // what the counter will have counted when it next runs out
   };
   std::unordered_map<const int32_t*, Served> served_;
+  int checks_ = 0;
   uint16_t last_serial_ = 0;
 };
 
