@@ -16,8 +16,10 @@ local function parts_of(input) return input:match("^([^\n]*)\n?([^\n]*)\n?(.*)$"
 
 function targets.source(input)
   local chunk, problem = load(input, "=input", "t", {})
-  -- Releases of Lua differ in how deep they nest, and in how they word it.
-  if not chunk then return not problem:find("overflow") and not problem:find("C levels") and problem or nil end
+  -- Releases of Lua differ in how deep they nest, and in the line on which a call starts.
+  if not chunk then
+    return not problem:find("overflow") and not problem:find("C levels") and problem:gsub(" %(to close '%(' at line %d+%)", "") or nil
+  end
   if not is_limb then return "loads" end
   local dumped = string.dump(chunk, #input % 2 == 0)
   assert(string.dump(assert(load(dumped, "=input", "b")), #input % 2 == 0) == dumped, "a chunk changed on being loaded")

@@ -15,9 +15,10 @@ if [ "$LIMB_FUZZ_TARGET" = source ]; then
   length=1000
   cat "$here"/../lua/*.lua | (cd "$work/corpus" && split -l 8)
 fi
-if ! "$fuzzer" -dict="$here/words.dict" -max_len=$length -timeout=20 -close_fd_mask=2 \
+# The states live on from one input to the next, so a search for leaks after each would only be slow.
+if ! "$fuzzer" -dict="$here/words.dict" -max_len=$length -timeout=20 -close_fd_mask=2 -print_funcs=0 -detect_leaks=0 \
   -artifact_prefix="$fuzzer-$LIMB_FUZZ_TARGET-" "$@" "$work/corpus" 2>"$work/log"; then
-  grep -av '^#\|^INFO\|NEW_FUNC' "$work/log"
+  grep -av '^#\|^INFO' "$work/log"
   exit 1
 fi
 echo "$LIMB_FUZZ_TARGET: $(sed -n 's/^Done \([0-9]*\) runs.*/\1/p' "$work/log") inputs"

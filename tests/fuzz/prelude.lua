@@ -38,6 +38,7 @@ local source = coroutine.wrap(function(n) while true do n = coroutine.yield(n, w
 local worker = coroutine.create(function(...) local n_0 = 0 while true do n_0 = n_0 + select("#", pcall(coroutine.yield, n_0, ...)) end end)
 local map, holes, flags, kept = {}, { 1, nil, 3 }, { true, false, true }, {}
 local row, sparse, sieve = {}, { [5000] = 1 }, { true, false, true, true } for k = 1, 70 do row[k] = k * k % 23 end
+local zoo = { { x = 1 }, { y = 1, x = 2 }, { a = 0, x = 3 }, { b = 0, y = 2 }, point(4, 5), { [9] = 0, x = 6 }, {}, setmetatable({ c = 0 }, { __index = { x = 7 } }) }
 local f1 = function(_, n) return n end
 local a1, a2, a3 = { 1, 2, 3, 4 }, { 0.5, 1.5, 2.5 }, { 1, 2.5, 3 }
 local r1, r2, r3 = point(1, 2), point(0.5, 3), point(nil, 4)
