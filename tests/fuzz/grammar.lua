@@ -14,8 +14,9 @@ grammar.LIMB = LIMB
 
 grammar.LITERALS = {
   integer = { "0", "1", "2", "3", "-1", "7", "8", "31", "32", "63", "64", "255", "-128", "65535", "0x7fffffff", "0x80000000",
-    "0xffffffff", "1 << 53", "math.maxinteger", "math.mininteger", "i", "i", "i", "i", "i", "i", "i - 20" },
-  double = { "0.0", "-0.0", "0.5", "-1.5", "1.0", "2.0", "1e308", "2^53", "2^63", "-2^63", "1/0", "i * 0.25", "i + 0.0" },
+    "0xffffffff", "1 << 53", "math.maxinteger", "math.mininteger", "i", "i", "i", "i", "i", "i", "i - 20",
+    "(1 << 53) - 30 + i", "math.maxinteger - 30 + i", "0x7fffffff - 30 + i", "30 - i" },
+  double = { "0.0", "-0.0", "0.5", "-1.5", "1.0", "2.0", "1e308", "2^53", "2^63", "-2^63", "1/0", "i * 0.25", "i + 0.0", "8 - i / 4" },
   number = { "0", "1", "-1", "0.5", "-0.0", "2.0", "1e300", "math.maxinteger", "math.mininteger", "2^53", "i", "i", "i" },
   string = { '"a"', '"x"', '""', '"10"', '"0x1p4"', '"key"', '"a,b c"', ("%q"):format(("long"):rep(12)) },
   boolean = { "true", "i % 2 == 0", "i % 7 == 0", "i > 25", "i > 90", "i % 64 == 63", "i * 7919 % 13 < 6", "i * i % 11 > 4",
@@ -71,7 +72,7 @@ grammar.EXPRESSIONS = {
   boolean = {
     "<integer> < <integer>", "<integer> <= <integer>", "<integer> == <integer>", "<integer> > 0", "<integer> & 1 == 0",
     "<integer> >= 100", "math.ult(<integer>, <integer>)", "<double> < <double>", "<double> >= <double>", "<double> == <double>",
-    "<integer> < <double>", "<double> <= <integer>", "<integer> == <double>", "<number> < <number>", "<number> <= <number>",
+    "<integer> < <double>", "<double> <= <integer>", "(1 << 53) - 30 + i > 2^53", "<integer> == <double>", "<number> < <number>", "<number> <= <number>",
     "<number> == <number>", "<number> ~= 1", "<number> > 2", "<string> == <string>", "<string> == 'a'", "<string> < <string>",
     "<string> >= 'a'", "<string> <= 'k'", "sieve[i % 9] == nil", "not sieve[<integer> % 9]",
     "<value> == <value>", "<value> == nil", "<value> ~= 2.5", "not <value>", "not <boolean>", "<record> < <record>",
@@ -149,6 +150,8 @@ grammar.STATEMENTS = {
   "zoo[i % #zoo + 1].x = <integer>", "zoo[<integer> % #zoo + 1].y = <boolean> and <integer> or nil",
   "do local is_done, v = pcall(math.floor, <value>) mix(is_done) mix(v) end", "mix((pcall(string.char, <integer>)))",
   "mix((pcall(table.insert, {}, <value>)))", "mix((pcall(assert, <value>, <list>)))", "mix((pcall(setmetatable, <boolean> and {}, Point)))",
+  "do local t = { x = i } zoo[7] = t zoo[7 - i // 30 % 2].x = <integer> mix(t.x) t.x = 3 mix(zoo[i % 2 + 6].x) end",
+  "kept[0.5] = { x = <number> }", "if kept[0.5] then mix(kept[0.5].x) end", "holes[2] = <value>", "holes[2] = <integer>",
   "if kept.any then mix(kept.any.x) mix(kept.any.y) mix(kept.any[1]) end",
   "flags[i % 3 + 1] = <boolean>", "<object=>[<string>] = <value>", "<object=>.field = <value>", "mix(table.pack(<list>).n)",
   "do local t = { <list> } mix(t[1]) mix(t[2]) end", "pause(<value>)", "keyed[<record>] = <value>", "setmetatable({}, Mortal)",
@@ -223,6 +226,7 @@ grammar.FUNCTIONS = {
   "local <new func> = function(i, <inner number>, ...) <function...> return <number>, select('#', ...), ... end",
   "local <new func> = function(i, ...) local <inner number> = ... <function...> return <func>(i, <number>, ...) end",
   "local <new func> = function(i, <inner number>) local guard <close> = <object> <function> return <number>, <list> end",
+  "local n_9 = <number> local <new func> = function() return n_9 end",
   "local <new func> = function(i, <inner number>) return <object>(<number>) end",
   "local <new func> = function(i, <inner number>) <function> return <func>(i, <number>) end",
   "local <new func> = select(2, pcall(function(<inner number>) return function(i) <function> return <number> end end, i))",

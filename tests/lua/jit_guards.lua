@@ -1,0 +1,66 @@
+-- Guards whose absence would show only on one late pass of a hot loop.
+local PASSES = 300
+
+do -- A store meets a hole where the recording met an element, so it belongs to __newindex.
+  local misses = 0
+  local list = setmetatable({ "a", "b", "c" }, { __newindex = function() misses = misses + 1 end })
+  local flags = setmetatable({ true, false, true }, getmetatable(list))
+  for i = 1, PASSES do
+    list[2], flags[2] = i < 200 and "x" or "y", true
+    if i == 200 then list[2], flags[2] = nil, nil end
+  end
+  assert(misses == 200 and list[2] == nil and flags[2] == nil, misses)
+end
+
+do -- An integer grows past what a float holds exactly, in a comparison with a float.
+  local limit, above, equal = 2.0 ^ 53, 0, 0
+  for n = (1 << 53) - PASSES, (1 << 53) + 1 do
+    if n > limit then above = above + 1 end
+    if n == limit then equal = equal + 1 end
+  end
+  assert(above == 1 and equal == 1)
+end
+
+do -- A new table escapes, and comes back by another way on some passes.
+  local holders, sum = { { value = 0 }, { value = 0 } }, 0
+  for i = 1, PASSES do
+    local fresh = { value = 1 }
+    holders[1] = fresh
+    local other = holders[i // 200 == 0 and 2 or 1]
+    other.value = 5
+    sum = sum + fresh.value
+    fresh.value = 7
+    sum = sum + other.value
+  end
+  assert(sum == 199 * 6 + 101 * 12, sum)
+end
+
+do -- The same through an index that no guard pins.
+  local holders, sum = { { value = 0 }, { value = 0 } }, 0
+  for i = 1, PASSES do
+    local fresh = { value = 1 }
+    holders[1] = fresh
+    local other = holders[2 - i // 200]
+    local before = other.value
+    fresh.value = 7
+    other.value = other.value + 1
+    sum = sum + fresh.value + before * 0
+  end
+  assert(sum == 199 * 7 + 101 * 8, sum)
+end
+
+do -- A float's remainder meets a negative dividend.
+  local sum = 0
+  for i = 1, PASSES do sum = sum + (200.25 - i) % 1.0 end
+  assert(sum == PASSES * 0.25, sum)
+end
+
+do -- One limb of a sum is known to be small, and the other makes it carry.
+  local int = require "limb.int"
+  local top = int.u128(int.u64.maxvalue) - 250
+  for i = 1, PASSES do
+    top = top + int.u128(int.u8(i) & 1)
+    top = top + int.u128(int.u8(i + 1) & 1)
+  end
+  assert(top >> 64 == 1 and top:tobits() == 49)
+end
