@@ -102,3 +102,28 @@ do -- the count follows what is alive
   collectgarbage()
   assert(collectgarbage("count") < before + 100)
 end
+
+do -- A chain of ephemerons in no order, through plain tables and two weak ones, lives exactly as long as its head.
+  local halves = { setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" }) }
+  local function build(length)
+    local keys = {}
+    for i = 1, length + 1 do keys[i] = {} end
+    for step = 1, length do
+      local i = step * 211 % length + 1
+      halves[i % 2 + 1][keys[i]] = i % 3 == 0 and keys[i + 1] or { keys[i + 1] }
+    end
+    return keys[1]
+  end
+  local function count()
+    collectgarbage()
+    local total = 0
+    for _, half in ipairs(halves) do
+      for _ in pairs(half) do total = total + 1 end
+    end
+    return total
+  end
+  local heads = { build(500), build(300) }
+  assert(count() == 800)
+  heads[1] = false
+  assert(count() == 300)
+end

@@ -5,6 +5,7 @@
 #include "vm/runtime/error.h"
 #include "vm/runtime/lookup.h"
 #include "vm/runtime/metamethod.h"
+#include "vm/runtime/name_cache.h"
 #include "vm/runtime/operations.h"
 #include "vm/runtime/shape.h"
 #include "vm/runtime/userdata.h"
@@ -29,7 +30,7 @@ int getWithTopKey(lua_State* state, const Value& object) {
 }
 
 int getNamed(lua_State* state, const Value& object, const char* key) {
-  const String* name = newString(state, key);
+  const String* name = newName(state, key);
   const Value* place = object.isTable() && name->kind == Tag::ShortString ? placeOf(object.table, name) : nullptr;
   if (place != nullptr && !place->isNil()) return pushResult(state, *place);
   pushWithBarrier(state, Value::ofObject(name));
@@ -37,7 +38,7 @@ int getNamed(lua_State* state, const Value& object, const char* key) {
 }
 
 void setNamed(lua_State* state, const Value& object, const char* key) {
-  pushWithBarrier(state, Value::ofObject(newString(state, key)));
+  pushWithBarrier(state, Value::ofObject(newName(state, key)));
   complete(state, resolveNewIndex(state, object, state->top[-1], state->top[-2], KeyOrigin::Literal));
   state->top -= 2;
 }

@@ -2,6 +2,7 @@
 #include "vm/api/index.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/metamethod.h"
+#include "vm/runtime/name_cache.h"
 #include "vm/runtime/operations.h"
 #include "vm/runtime/string.h"
 #include "vm/runtime/table.h"
@@ -120,9 +121,10 @@ const char* lua_pushlstring(lua_State* L, const char* bytes, size_t length) {
 }
 
 const char* lua_pushstring(lua_State* L, const char* text) {
-  if (text != nullptr) return lua_pushlstring(L, text, std::strlen(text));
-  lua_pushnil(L);
-  return nullptr;
+  if (text == nullptr) return lua_pushnil(L), nullptr;
+  const String* string = newName(L, text);
+  pushAllocated(L, string);
+  return string->data();
 }
 
 const char* lua_pushvfstring(lua_State* L, const char* format, va_list arguments) {

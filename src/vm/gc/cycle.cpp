@@ -67,6 +67,9 @@ void finishMarking(Global* global, bool is_young) {
   for (Shape*& hint : global->heap.transition_hints) {
     if (!collector->isLive(hint)) hint = global->heap.empty_shape;
   }
+  for (String*& name : collector->recent_names) {
+    if (name != nullptr && !collector->isLive(name)) name = nullptr;
+  }
   collector->young_bytes = 0;
 }
 

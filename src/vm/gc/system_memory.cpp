@@ -30,7 +30,7 @@ constexpr size_t kPagesPerRegion = kRegionSize / kPageStride - 1;
 #ifdef __SANITIZE_ADDRESS__  // its search for leaks does not look in mapped memory
 constexpr size_t kSmallestHeapWithRegions = SIZE_MAX;
 #else
-constexpr size_t kSmallestHeapWithRegions = kRegionSize;
+constexpr size_t kSmallestHeapWithRegions = 2 * kRegionSize;
 #endif
 
 void open(Collector* collector, Region* region) {

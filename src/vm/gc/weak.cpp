@@ -60,19 +60,53 @@ bool scanEntries(Collector* collector, const Span& span) {
 }
 
 // Marks the values whose keys have come alive. True when there was one.
-bool followEphemerons(Global* global, const Span& span, bool is_backward) {
+bool followEphemerons(Global* global, const Span& span) {
   Collector* collector = global->heap.collector;
   if (!hasEntries(span)) return false;
   const uint32_t end = endOf(span);
   bool has_marked = false;
   for (uint32_t index = span.begin; index < end; index++) {
-    Entry* entry = span.table->dictionary->entries() + (is_backward ? end - 1 - (index - span.begin) : index);
+    Entry* entry = span.table->dictionary->entries() + index;
     if (!isDead(collector, *entry->value()) || isDead(collector, entry->key())) continue;
     if (scanReference(collector, *entry->value(), (span.weakness & kWeakValues) != 0)) continue;
     drainAll(global);
     has_marked = true;
   }
   return has_marked;
+}
+
+// An entry whose value is marked if its key is.
+struct Waiting {
+  const Object* key;
+  Object* value;
+};
+
+// Follows chains of ephemerons in any order, by scanning one object at a time and looking it up among the keys.
+void followChains(Global* global) {
+  Collector* collector = global->heap.collector;
+  WorkList<Waiting> waiting{};
+  for (const Span& span : collector->ephemerons) {
+    if (!hasEntries(span) || (span.weakness & kWeakValues) != 0) continue;
+    for (uint32_t index = span.begin, end = endOf(span); index < end; index++) {
+      Entry* entry = span.table->dictionary->entries() + index;
+      if (!isDead(collector, *entry->value())) continue;
+      waiting.push({entry->key().object, entry->value()->object});
+      if (!isDead(collector, entry->key())) markObject(collector, entry->value()->object);
+    }
+  }
+  std::ranges::sort(waiting, {}, &Waiting::key);
+  WorkList<Object*>& gray = collector->gray;
+  for (bool is_done = false; !is_done;) {
+    if (!gray.isEmpty()) {
+      Object* next = gray.pop();
+      for (const Waiting& each : std::ranges::equal_range(waiting, next, {}, &Waiting::key))
+        markObject(collector, each.value);
+      gray.push(next);
+    }
+    int64_t budget = 1;
+    is_done = drain(global, &budget);
+  }
+  waiting.release();
 }
 
 void clearEntries(Collector* collector, const Span& span, uint8_t weakness) {
@@ -123,15 +157,15 @@ void scanWeakSpan(Global* global, Span span) {
   if (has_doubt) collector->weak_spans.push(span);
 }
 
-// Passes alternate in direction, so a chain that was built from either end takes two.
+// One pass or two nearly always settle it. More would each follow only a link of a chain.
 void markToFixedPoint(Global* global) {
   const WorkList<Span>& spans = global->heap.collector->ephemerons;
   drainAll(global);
-  for (bool has_marked = true, is_backward = false; has_marked; is_backward = !is_backward) {
-    has_marked = false;
-    for (size_t index = 0, count = spans.count; index < count; index++) {
-      has_marked |= followEphemerons(global, Span(spans[is_backward ? count - 1 - index : index]), is_backward);
-    }
+  for (int pass = 0;; pass++) {
+    if (pass >= 2) followChains(global);
+    bool has_marked = false;
+    for (size_t index = 0; index < spans.count; index++) has_marked |= followEphemerons(global, Span(spans[index]));
+    if (!has_marked) return;
   }
 }
 

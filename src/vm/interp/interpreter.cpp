@@ -20,6 +20,7 @@
 #include "vm/runtime/numeric_for.h"
 #include "vm/runtime/operations.h"
 #include "vm/runtime/step.h"
+#include "vm/runtime/table_parts.h"
 
 #define LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)

@@ -55,6 +55,9 @@ method_by_call:
       *RA = element;                                                             \
       NEXT(1);                                                                   \
     }                                                                            \
+  } else if ((table)->shape->metatable == nullptr && !isDictionary(table)) {     \
+    RA->tag = Tag::Nil;                                                          \
+    NEXT(1);                                                                     \
   }
 
 GetTable: {
@@ -64,6 +67,13 @@ GetTable: {
   if (LIKELY(key->isInteger())) {
     const uint64_t index = key->bits - 1;
     GET_ELEMENT(table, index)
+  } else if (key->tag == Tag::ShortString) {
+    const Value* place = placeOf(table, key->string);
+    if (place == nullptr) place = &kAbsent;
+    if (LIKELY(isFinal(table, place))) {
+      *RA = *place;
+      NEXT(1);
+    }
   }
   if (UNLIKELY(!tryGet(global, table, *key, RA))) CALL_METAMETHOD(Metamethod::Index, *RB, *key);
   NEXT(1);

@@ -16,6 +16,7 @@ vm_sources += files(
   'limits.cpp',
   'metamethod.cpp',
   'metatable.cpp',
+  'name_cache.cpp',
   'number.cpp',
   'number_text.cpp',
   'numeric_for.cpp',

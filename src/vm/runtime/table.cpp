@@ -181,14 +181,16 @@ void setField(lua_State* state, Table* table, String* key, const Value& value) {
 
 uint64_t nextEntry(const Table* table, uint64_t position, Value* pair) {
   if (position >= kFieldPositions) return nextField(table, position - kFieldPositions, pair);
-  for (; position < table->length; position++) {
-    const Value element = elementAt(table, position);
-    if (element.isNil()) continue;
-    pair[0] = Value::ofInteger(static_cast<int64_t>(position) + 1);
-    pair[1] = element;
-    return position + 1;
+  if (position >= table->length) return nextField(table, 0, pair);
+  // The last element is never a hole.
+  if (table->array_kind == ArrayKind::Any) {
+    while (static_cast<const Value*>(table->array)[position].isNil()) position++;
+  } else if (table->array_kind == ArrayKind::Boolean) {
+    while (static_cast<const Tag*>(table->array)[position] == Tag::Nil) position++;
   }
-  return nextField(table, 0, pair);
+  pair[0] = Value::ofInteger(static_cast<int64_t>(position) + 1);
+  pair[1] = elementAt(table, position);
+  return position + 1;
 }
 
 // Clearing the last elements shortens the array part, but leaves its capacity.
