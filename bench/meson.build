@@ -1,4 +1,4 @@
-executable('limb_latency', 'latency.cpp', 'latency_loops.cpp', include_directories: includes, dependencies: asmjit,
-  link_with: [isel_part, legalize_part, dag_part, support_part])
+executable('limb_latency', 'latency/stages.cpp', include_directories: includes, link_with: parts,
+  dependencies: [asmjit, system_libraries])
 
 executable('measure', 'measure.c', build_by_default: false)

@@ -100,6 +100,15 @@ for _, count in ipairs { 10, 40 } do
   add { name = "branches/" .. count, commands = without_luajit("bench/scaling/branches.lua " .. count), reports = REPORTED }
 end
 
+for _, kind in ipairs { "scalar", "wide", "vector" } do
+  for _, size in ipairs { 20, 200, 2000 } do
+    local arguments = (" %s %d"):format(kind, size)
+    local commands = { limb = { "build/bench/limb_latency" .. arguments }, c = { "lua5.4 bench/latency/llc.lua" .. arguments } }
+    if kind == "scalar" then commands.luajit = { LUAJIT .. " bench/latency/luajit.lua " .. size } end
+    add { name = ("latency/%s_%d"):format(kind, size), commands = commands, reports = REPORTED }
+  end
+end
+
 add { name = "collector/pause", commands = on_each_lua "bench/scaling/pause.lua", reports = REPORTED }
 add { name = "start/empty", commands = on_each_lua "-e x=1", starts = 500, expected = "" }
 

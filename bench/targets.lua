@@ -37,6 +37,11 @@ local function code_per_branch(measures, _, rows)
   return rows["branches/10"] and measures.limb.reported / 4 / rows["branches/10"].measures.limb.reported
 end
 
+local function latency_growth(measures, row, rows)
+  local shorter = rows[row.name:sub(1, -2)]
+  return shorter and measures.limb.reported / shorter.measures.limb.reported
+end
+
 local speed_over_luajit, speed_over_c = over("seconds", "luajit", "limb"), over("seconds", "c", "limb")
 local interpreter_speed, time_over_lua = over("seconds", "lua5.4", "jit-off"), over("seconds", "limb", "lua5.4")
 
@@ -51,6 +56,9 @@ local TARGETS = {
   { name = "code per branch, 40 branches over 10", rows = "^branches/40", ratio = code_per_branch, at_most = 1.5 },
   { name = "wide integers and vectors: speed over C's, mean", rows = "^native/", ratio = speed_over_c, at_least = 0.8, is_mean = true },
   { name = "wide integers and vectors: speed over C's, worst", rows = "^native/", ratio = speed_over_c, at_least = 0.4 },
+  { name = "compile latency over LuaJIT's, worst", rows = "^latency/", ratio = over("reported", "limb", "luajit"), at_most = 2 },
+  { name = "llc's compile latency over Limb's, worst", rows = "^latency/", ratio = over("reported", "c", "limb"), at_least = 30 },
+  { name = "compile latency, 2,000 nodes over 200, worst", rows = "^latency/.*_2000", ratio = latency_growth, at_most = 12 },
   { name = "longest pause over LuaJIT's", rows = "^collector/", ratio = over("reported", "limb", "luajit"), at_most = 0.25 },
   { name = "memory meanwhile over LuaJIT's", rows = "^collector/", ratio = over("kilobytes", "limb", "luajit"), at_most = 1 },
   { name = "growth in time over Lua 5.4's, worst", rows = "^growth/.*x10", ratio = growth "seconds", at_most = 1 },

@@ -11,28 +11,51 @@ namespace {
 constexpr size_t kMaxGroupsSearched = 16;
 constexpr int64_t kMaxOffset = int64_t{1} << 30;
 
+// base + offset <u length. A constant index has no base.
+struct Check {
+  Ref base = kNoRef;
+  int64_t offset = 0;
+  Ref length = kNoRef;
+};
+
+Check checkIn(const Graph& graph, const Node& test) {
+  if (test.op != Op::Compare || graph.typeOf(test.operands[0]) != kI64) return {};
+  if (test.condition() == Condition::LessU) {
+    const Sum index = asSum(graph, test.operands[0]);
+    return {index.base, index.addend, test.operands[1]};
+  }
+  int64_t index = 0;
+  if (!graph.isSmallConstant(test.operands[1], index) || index < 0) return {};
+  const bool is_check =
+      test.condition() == Condition::GreaterU || (test.condition() == Condition::NotEqual && index == 0);
+  return is_check ? Check{kNoRef, index, test.operands[0]} : Check{};
+}
+
 }  // namespace
 
 void NeighbourMerger::note(const Graph& graph, Ref guard, Builder& builder) {
-  const Node& test = graph[graph[guard].operands[0]];
-  if (test.op != Op::Compare || test.condition() != Condition::LessU || graph.typeOf(test.operands[0]) != kI64) return;
-  const auto [base, offset] = asSum(graph, test.operands[0]);
+  const auto [base, offset, length] = checkIn(graph, graph[graph[guard].operands[0]]);
+  if (length == kNoRef) return;
   if (offset < -kMaxOffset || offset > kMaxOffset) return;
   for (Group& group : std::span(groups_).last(std::min(groups_.size(), kMaxGroupsSearched))) {
-    if (group.base != base || group.length != test.operands[1] || !builder.allows("merge-neighbours")) continue;
+    if (group.base != base || group.length != length || !builder.allows("merge-neighbours")) continue;
     group.least = std::min(group.least, offset);
     group.greatest = std::max(group.greatest, offset);
     return removed_.push_back(guard);
   }
-  groups_.push_back({guard, base, test.operands[1], offset, offset});
+  groups_.push_back({guard, base, length, offset, offset});
 }
 
 void NeighbourMerger::emitWidened(const Group& group, Rewriter& rewriter) {
   Builder& builder = rewriter.builder();
-  const Ref least = builder.binary(Op::Add, rewriter[group.base], builder.i64(group.least));
-  const Ref limit = builder.binary(Op::SubSatU, rewriter[group.length], builder.i64(group.greatest - group.least));
+  Ref index = builder.i64(group.greatest);
+  Ref limit = rewriter[group.length];
+  if (group.base != kNoRef) {
+    index = builder.binary(Op::Add, rewriter[group.base], builder.i64(group.least));
+    limit = builder.binary(Op::SubSatU, limit, builder.i64(group.greatest - group.least));
+  }
   Node guard = rewriter.source()[group.first];
-  guard.operands[0] = builder.compare(Condition::LessU, least, limit);
+  guard.operands[0] = builder.compare(Condition::LessU, index, limit);
   guard.operands[1] = rewriter[guard.operands[1]];
   builder.emit(guard);
 }

@@ -24,7 +24,7 @@ enum Trait : uint8_t {
   kEffect = 1,
   kBarrier = 2,     // a load does not move past it: it writes, or it may call
   kStructural = 4,  // an exit always works it out for itself
-  kCheap = 8,       // an exit does so when nothing else needs it, and it has at most one operand that is not a constant
+  kCheap = 8,       // an exit does so when nothing else needs it, and that keeps no more values alive
   kSteers = 16,     // it belongs to selectControl
 };
 
@@ -43,8 +43,8 @@ constexpr std::array<uint8_t, dag::kOpCount> kTraits = [] {
   set(kEffect, {Op::Carried});
   set(kBarrier, {Op::Allocate});
   set(kStructural, {Op::Context});
-  set(kCheap,
-      {Op::Bitcast, Op::Truncate, Op::ZeroExtend, Op::SignExtend, Op::SignedToFloat, Op::Add, Op::Xor, Op::Compare});
+  set(kCheap, {Op::Bitcast, Op::Truncate, Op::ZeroExtend, Op::SignExtend, Op::SignedToFloat, Op::Add, Op::Sub, Op::Xor,
+               Op::Compare});
   set(kSteers, {Op::Const, Op::Undefined, Op::Context, Op::Param, Op::Carried, Op::AssertRange, Op::Guard, Op::LoopHead,
                 Op::Call, Op::UpperResult, Op::CallIf, Op::PushReturn});
   return traits;
@@ -65,6 +65,10 @@ bool is(Trait trait, const Node& node) { return (kTraits[static_cast<int>(node.o
 bool involvesVectors(const dag::Graph& graph, const Node& node) {
   if (node.type.isVector() || dag::isList(node.op)) return true;
   return graph.typeOf(node.operands[0]).isVector() || graph.typeOf(node.operands[1]).isVector();
+}
+
+bool isAtHand(const dag::Graph& graph, Ref operand) {
+  return operand == dag::kNoRef || graph.isConstant(operand) || graph[operand].op == Op::Carried;
 }
 
 bool isApart(const dag::Graph& graph, const Node& load, const Node& write) {
@@ -156,7 +160,7 @@ bool Selector::deferToExits(Ref ref) {
   if (!structural) {
     // A Bitcast is always left to the exit, as its other users may well look through it.
     if ((facts.uses != 0 && node.op != Op::Bitcast) || facts.depth >= kMaxDeferredDepth ||
-        involvesVectors(*graph_, node) || (node.operands[1] != dag::kNoRef && !graph_->isConstant(node.operands[1]))) {
+        involvesVectors(*graph_, node) || !isAtHand(*graph_, node.operands[1])) {
       return false;
     }
     uint8_t& depth = facts_[node.operands[0]].depth;

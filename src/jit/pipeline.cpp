@@ -48,6 +48,17 @@ void lap(uint64_t& since, uint64_t& total) {
   since = now;
 }
 
+struct BackendLaps {
+  static void next(void* data) {
+    auto* laps = static_cast<BackendLaps*>(data);
+    lap(laps->since, *laps->totals[laps->done++]);
+  }
+
+  uint64_t& since;
+  uint64_t* totals[2];
+  int done = 0;
+};
+
 }  // namespace
 
 bool Engine::start() {
@@ -131,13 +142,15 @@ bool Engine::compile() {
   std::string listing;
   trace.address = cache_->next();
   trace.first_exit = static_cast<uint32_t>(exits_.size());
-  const isel::Request request{trace.address,
-                              trace.first_exit,
-                              trace.parent != nullptr ? &recorder_->inheritance : nullptr,
-                              options_.dumps(Stage::Asm) ? &listing : nullptr,
-                              {.few_registers = options_.has(Stress::Registers)}};
+  BackendLaps laps{since, {&statistics_.select_ns, &statistics_.allocate_ns}};
+  const isel::Request request{
+      trace.address,
+      trace.first_exit,
+      trace.parent != nullptr ? &recorder_->inheritance : nullptr,
+      options_.dumps(Stage::Asm) ? &listing : nullptr,
+      {.few_registers = options_.has(Stress::Registers), .stage_done = BackendLaps::next, .data = &laps}};
   const std::span<const uint8_t> bytes = pipeline_->backend.compile(graph, request, trace.code);
-  lap(since, statistics_.backend_ns);
+  lap(since, statistics_.emit_ns);
   if (options_.dumps(Stage::Asm)) printStage(trace, "asm", listing);
   if (bytes.size() + kLandingPageSize > cache_->room()) return false;
 

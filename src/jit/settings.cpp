@@ -114,7 +114,8 @@ const char* Engine::setOption(std::string_view option, Asker asker) {
 
 const Statistics& Engine::statistics() {
   Statistics& all = statistics_;
-  all.compile_ns = all.record_ns + all.optimize_ns + all.legalize_ns + all.backend_ns + all.install_ns;
+  all.compile_ns = all.record_ns + all.optimize_ns + all.legalize_ns + all.select_ns + all.allocate_ns + all.emit_ns +
+                   all.install_ns;
   return all;
 }
 

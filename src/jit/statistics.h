@@ -21,7 +21,9 @@ struct Statistics {
   uint64_t record_ns = 0;
   uint64_t optimize_ns = 0;
   uint64_t legalize_ns = 0;
-  uint64_t backend_ns = 0;
+  uint64_t select_ns = 0;
+  uint64_t allocate_ns = 0;
+  uint64_t emit_ns = 0;
   uint64_t install_ns = 0;
 };
 
@@ -44,7 +46,9 @@ constexpr StatisticName kStatisticNames[] = {
     {"record_us", &Statistics::record_ns, 1000},
     {"optimize_us", &Statistics::optimize_ns, 1000},
     {"legalize_us", &Statistics::legalize_ns, 1000},
-    {"backend_us", &Statistics::backend_ns, 1000},
+    {"select_us", &Statistics::select_ns, 1000},
+    {"allocate_us", &Statistics::allocate_ns, 1000},
+    {"emit_us", &Statistics::emit_ns, 1000},
     {"install_us", &Statistics::install_ns, 1000},
 };
 

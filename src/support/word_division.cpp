@@ -65,7 +65,7 @@ inline Pair productOf(Word a, Word b) {
 }
 
 // The same with a remainder and a divisor of two words.
-inline Word stepByPair(Pair& remainder, Word next, Pair divisor, Word reciprocal) {
+[[gnu::always_inline]] inline Word stepByPair(Pair& remainder, Word next, Pair divisor, Word reciprocal) {
   Pair estimate = productOf(reciprocal, remainder.high);
   estimate.add(remainder.high, remainder.low);
   Word digit = estimate.high;
@@ -85,7 +85,7 @@ inline Word stepByPair(Pair& remainder, Word next, Pair divisor, Word reciprocal
 }
 
 // result -= a * factor; gives what is still to be taken from the next word.
-inline Word subtractRow(Word* result, const Word* a, int count, Word factor) {
+[[gnu::always_inline]] inline Word subtractRow(Word* result, const Word* a, int count, Word factor) {
   Word borrow = 0;
   for (int i = 0; i < count; i++) {
     Pair product = productOf(a[i], factor);
@@ -97,7 +97,8 @@ inline Word subtractRow(Word* result, const Word* a, int count, Word factor) {
 
 // Divides the count + 1 words of `window`, whose top two are in `top`, by a divisor of `count` words. The remainder is
 // left one word lower in the same form.
-inline Word stepByMany(Pair& top, Word* window, const Word* divisor, int count, Word reciprocal) {
+[[gnu::always_inline]] inline Word stepByMany(Pair& top, Word* window, const Word* divisor, int count,
+                                              Word reciprocal) {
   Pair leading{divisor[count - 1], divisor[count - 2]};
   if (top.high == leading.high && top.low == leading.low) [[unlikely]] {
     window[count - 1] = top.low;
@@ -116,7 +117,10 @@ inline Word stepByMany(Pair& top, Word* window, const Word* divisor, int count, 
 }
 
 // Requires a_count >= b_count >= 2, and no leading zero word in b. Writes only a_count - b_count + 1 quotient words.
+// The loops over a short divisor unroll when its count is kFixedCount.
+template <int kFixedCount>
 void divideLong(Word* quotient, Word* remainder, const Word* a, int a_count, const Word* b, int b_count) {
+  if (kFixedCount != 0) b_count = kFixedCount;
   int shift = std::countl_zero(b[b_count - 1]);
   Word divisor[kMaxWords];
   for (int i = b_count - 1; i > 0; i--) divisor[i] = shiftedWord(b[i], b[i - 1], shift);
@@ -194,7 +198,11 @@ void divide(Word* quotient, Word* remainder, const Word* a, int a_count, const W
     clearFrom(quotient, 0, a_count);
     return;
   }
-  divideLong(quotient, remainder, a, a_used, b, b_used);
+  const auto method = b_used == 2   ? divideLong<2>
+                      : b_used == 3 ? divideLong<3>
+                      : b_used == 4 ? divideLong<4>
+                                    : divideLong<0>;
+  method(quotient, remainder, a, a_used, b, b_used);
   clearFrom(quotient, a_used - b_used + 1, a_count);
   clearFrom(remainder, b_used, b_count);
 }

@@ -4,6 +4,8 @@ test('shared data', find_program('shared_data.sh'), args: limb_shared, suite: 'c
 test('install', find_program('install.sh'), args: meson.project_build_root(), depends: [limb, limb_static, limb_shared],
   suite: 'command', timeout: 120)
 
+test('listings', find_program('listings.sh'), args: [limb, meson.project_source_root() / 'bench/native'], suite: 'command')
+
 # Program and repeats. An emulated CPU traps on an instruction that it lacks.
 foreach workload : [['amm_ledger', '20'], ['byte_scan', '100'], ['chacha20', '100'], ['field_chain', '30'],
                     ['fir_mix', '100'], ['fixed_point', '50'], ['particles', '100'], ['pcg_hash', '50']]

@@ -86,3 +86,13 @@ end
 fails("integer elements", a.atomic_load, array.new("f32", 1), 1)
 fails("128 bits", a.atomic_load, array.new("u256", 1), 1)
 fails("aligned", a.atomic_load, a:view("u32", 2), 1)
+
+do -- Operations that nest until Lua's limit of C calls, through an error handler or a metamethod.
+  local u8, from = require("limb.int").u8, require("limb.array").from
+  assert(not xpcall(error, u8(1).rotl))
+  local function nest(depth)
+    local function element() return depth == 0 and 1 or nest(depth - 1)[1] + (u8(3) * 171):tointeger() end
+    return from("u8", setmetatable({}, { __len = function() return 1 end, __index = element }))
+  end
+  assert(nest(50)[1] == 51 and not pcall(nest, 1000))
+end

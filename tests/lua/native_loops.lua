@@ -145,3 +145,38 @@ do -- Wide keys that come and go, behind metamethods.
   end
   assert(added == 63 and counts[u128(0)] == 100 and counts[u128(59) << 64] == 0)
 end
+
+do -- A coin toss between wide values becomes a select, whose unused side may be one that would raise.
+  local P = u128.maxvalue - 158
+  local function add(a, b)
+    local sum, carried = a:add_overflow(b)
+    if carried or sum >= P then return sum - P end
+    return sum
+  end
+  local x, y, total, expected = P // 3, P // 7, u128(0), u128(0)
+  for i = 1, 5000 do
+    local sum = add(x, y)
+    assert(sum == x:addmod(y, P))
+    x, y = y, sum
+    local amount = sum:tobits() >> (i < 4000 and 1 or 0)
+    if sum & 4 == 0 and amount >= 0 then total = total + amount end
+    expected = expected + math.max(amount, 0) * (~sum >> 2 & 1)
+  end
+  assert(total == expected)
+end
+
+do -- A search that returns from its first pass, from a later one, or not at all.
+  local source = counting(64)
+  local function find(wanted, from)
+    for i = from, #source, V.lanes do
+      local lane = V.load(source, i, V.first(#source - i + 1)):eq(wanted):find()
+      if lane then return i + lane - 1 end
+    end
+    return 0
+  end
+  for round = 1, 3000 do
+    local from = round % 70 + 3
+    local wanted = from + (round < 1000 and 0 or round % 23 - 2)
+    assert(find(wanted, from) == (wanted >= from and wanted <= 64 and wanted or 0))
+  end
+end

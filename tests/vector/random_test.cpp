@@ -3,6 +3,7 @@
 // also fails if some row of the legality table, or some instruction of the pattern tables, was never used.
 //
 // An argument multiplies the number of cases.
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <set>
@@ -37,6 +38,8 @@ struct Result {
 
 class Tester {
  public:
+  explicit Tester(std::span<const CpuLevel> levels) : levels_(levels) {}
+
   void run(Op op, Type type, int depth) {
     if (++seed_ % 64 == 1) {
       maker_.fillPage(seed_);
@@ -47,7 +50,7 @@ class Tester {
     expected_ = evaluate(original_);
     const dag::Graph start = seed_ % 2 == 0 ? folded(original_) : original_;
     if (evaluate(start) != expected_) return fail("folding changed the result", start, 0);
-    for (const CpuLevel level : kLevels) check(start, level);
+    for (const CpuLevel level : levels_) check(start, level);
   }
 
   int finish() {
@@ -151,7 +154,7 @@ class Tester {
   }
 
   void expectUsed(const void* entry, const char* kind, const std::string& name) {
-    if (used_.contains(entry)) return;
+    if (used_.contains(entry) || levels_.size() != std::size(kLevels)) return;
     std::printf("never used: %s %s\n", kind, name.c_str());
     ++failures_;
   }
@@ -162,6 +165,7 @@ class Tester {
     if (++failures_ == kMaxFailures) std::exit(1);
   }
 
+  std::span<const CpuLevel> levels_;
   CaseMaker maker_;
   NativeRunner runners_[4] = {NativeRunner(CpuLevel::V1), NativeRunner(CpuLevel::V2), NativeRunner(CpuLevel::V3),
                               NativeRunner(CpuLevel::V4)};
@@ -197,7 +201,8 @@ int weightOf(Op op) {
 int main(int argc, char** argv) {
   using namespace limb::vector_testing;
   const int rounds = argc > 1 ? std::atoi(argv[1]) : 2;
-  Tester tester;
+  const int lowest_level = argc > 2 ? std::clamp(std::atoi(argv[2]), 1, 4) : 1;
+  Tester tester{std::span(kLevels).subspan(lowest_level - 1)};
   std::mt19937 random;
   for (int number = 0; number < limb::dag::kOpCount; ++number) {
     const auto op = static_cast<Op>(number);

@@ -29,6 +29,7 @@ constexpr int kLargestInlinedForValues = 600;  // where a call would box its arg
 constexpr int kMostUnrolledPasses = 8;
 constexpr int kMostUnrolledPassesForValues = 32;  // where a link would move them through memory
 constexpr int kMostUnrolledInstructions = 400;
+constexpr int kLargestSearch = 40;
 constexpr int kMostCopiesOfJoin = 2;
 constexpr int kMostLoopAttempts = 3;
 // How many inlining contexts get code of their own at one instruction.
@@ -156,6 +157,16 @@ bool unrolls(Recorder& recorder, const Loop& loop) {
   return true;
 }
 
+// A search in an inlined function often returns from its first pass, which then costs no link and no frame.
+bool triesFirstPass(Recorder& recorder, const Loop& loop) {
+  if (recorder.steps == 0 || recorder.prepared_at != recorder.steps || recorder.frames.size() == 1) return false;
+  if (loop.has_inner_loop || loop.end - loop.header > kLargestSearch) return false;
+  for (int pc = loop.header; pc < loop.end; ++pc) {
+    if (recorder.flow().at(pc).opcode() == Opcode::Return1) return true;
+  }
+  return false;
+}
+
 bool staysInlined(Recorder& recorder) {
   const InlineFrame& frame = recorder.frame();
   if (recorder.frames.size() == 1 || recorder.frames.size() > kDeepestInlining || frame.base > kHighestInlinedSlot)
@@ -249,7 +260,7 @@ bool endsHere(Recorder& recorder) {
     return true;
   }
   if (const Loop* loop = recorder.flow().loopAt(recorder.pc)) {
-    if (unrolls(recorder, *loop)) return false;
+    if (unrolls(recorder, *loop) || triesFirstPass(recorder, *loop)) return false;
     beginLink(recorder, Sequel::Link);
     if (!isAtOwnStart(recorder) || !tryCloseLoop(recorder))
       link(recorder, 0, hasUnboxed(recorder, 0) ? kMostJoinSites : kMostLoopSites);

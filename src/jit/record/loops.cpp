@@ -55,6 +55,7 @@ bool prepareIntegerLoop(Recorder& recorder, int slot, const Operand& start, cons
   const Ref stride = ascends ? step.payload : builder.binary(Op::Sub, recorder.i64(0), step.payload);
   recorder.write(slot + 1, Operand::integer(builder.binary(Op::DivU, builder.binary(Op::Sub, high, low), stride)));
   recorder.write(slot + 3, start);
+  recorder.prepared_at = recorder.steps + 1;
   return true;
 }
 

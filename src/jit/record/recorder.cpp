@@ -24,7 +24,7 @@ void Recorder::reset(lua_State* thread) {
   boxes_.clear();
   listing.clear();
   open = {};
-  top = steps = unrolled = 0;
+  top = steps = unrolled = prepared_at = 0;
   skipped_end = 0;
   sequel = Sequel::Retry;
   is_at_join = has_full_call = has_allocated = may_require = is_in_counted_loop = false;

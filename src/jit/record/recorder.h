@@ -196,6 +196,7 @@ class Recorder {
   std::vector<Fact> provided;  // may move to `required` in place of a guard
   int steps = 0;
   int unrolled = 0;
+  int prepared_at = 0;  // the value of `steps` just after a numeric loop was last entered
   bool has_allocated = false;
   bool is_in_counted_loop = false;
   bool may_require = false;

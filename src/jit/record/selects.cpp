@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "jit/record/native/operators.h"
 #include "vm/runtime/operations.h"
 
 namespace limb::jit {
@@ -77,23 +78,13 @@ class Converter {
     return value != nullptr ? recorder_.typed(*value) : readSource(recorder_, source);
   }
 
-  // An operator on a wide integer or a vector. The value seen comes from the function itself.
+  // An operator on a wide integer or a vector.
   std::optional<Operand> native(vm::Metamethod event, const Operand& left, const Operand& right) {
     if (!left.seen.isBox() && !right.seen.isBox()) return std::nullopt;
-    Operand handler = metamethodOf(recorder_, left.seen.isBox() ? left : right, event);
     const Operand& other = left.seen.isBox() ? right : left;
-    const vm::Builtin* builtin = other.seen.isBox() || other.seen.isNumber() ? pinBuiltin(recorder_, handler) : nullptr;
-    if (builtin == nullptr || builtin->fast == nullptr || builtin->effects != vm::FastEffects::None)
-      return std::nullopt;
-    const vm::Value arguments[] = {handler.seen, left.seen, right.seen};
-    vm::Value results[vm::kMaxFastResults];
-    Operand result;
-    if (builtin->fast(recorder_.state, arguments + 1, 2, results) < 1 ||
-        !callByRule(recorder_, handler, {left, right}, result)) {
-      return std::nullopt;
-    }
-    result.seen = results[0];
-    return result;
+    if (!other.seen.isBox() && !other.seen.isNumber()) return std::nullopt;
+    return recordNativeOperator(recorder_, metamethodOf(recorder_, left.seen.isBox() ? left : right, event), left,
+                                right);
   }
 
   std::optional<Operand> arithmetic(const Way& way, int pc) {

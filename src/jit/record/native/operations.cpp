@@ -5,6 +5,8 @@
 #include <csetjmp>
 
 #include "jit/record/builtins.h"
+#include "jit/record/instructions.h"
+#include "jit/record/native/operators.h"
 #include "jit/record/native/steps.h"
 #include "vm/lib/native/call.h"
 #include "vm/runtime/call.h"
@@ -61,6 +63,7 @@ class OperationTracer final : public vm::native::Tracer {
   void pin(int index) override { recorder_.identify(index < 0 ? call_.callee : call_.typed(index)); }
 
   void give(Tag tag, const Term& term) override {
+    if (result_seen != nullptr) *result_seen = valueOf(tag, term);
     if (tag == Tag::True) {
       call_.give(Operand::boolean(term.node));
     } else {
@@ -75,7 +78,19 @@ class OperationTracer final : public vm::native::Tracer {
 
   void decline() override { _longjmp(declined_, 1); }
 
+  vm::Value* result_seen = nullptr;
+
  private:
+  // Nothing collects while an instruction is recorded, so the box needs no root. Nil if there is no memory for it.
+  vm::Value valueOf(Tag tag, const Term& term) {
+    if (tag == Tag::True) return vm::Value::ofBoolean(term.words[0] != 0);
+    if (!vm::isCollectable(tag)) return {tag, term.words[0]};
+    vm::Box* box = vm::tryNewBox(recorder_.global, tag, term.format.code(), term.format.wordCount());
+    if (box == nullptr) return vm::Value::nil();
+    support::copy(box->words(), term.words, box->word_count);
+    return {tag, box};
+  }
+
   // A mask that an outer loop made with `first` is a constant there, but reaches an inner loop's trace as a variable.
   Ref fullIfInherited(Ref value, const vm::Box* seen) {
     dag::Builder& builder = recorder_.builder;
@@ -110,6 +125,23 @@ BuiltinRule findNativeRule(const vm::Builtin* builtin) {
 }
 
 dag::Type typeOfBox(uint32_t type_code) { return typeOf(Format::ofCode(type_code)); }
+
+std::optional<Operand> recordNativeOperator(Recorder& recorder, Operand handler, const Operand& left,
+                                            const Operand& right) {
+  const vm::native::Operation* operation = vm::native::operationOf(pinBuiltin(recorder, handler));
+  // A script can put any function in a metatable, and some of these write memory.
+  if (operation == nullptr || !operation->isMetamethod() || (operation->subjects & vm::native::kArrays) != 0 ||
+      recorder.isWidened(ExitKind::Type) || recorder.isWidened(ExitKind::Range)) {
+    return std::nullopt;
+  }
+  BuiltinCall call{recorder, operation, handler, {left, right}, 1};
+  vm::Value seen = vm::Value::nil();
+  OperationTracer tracer(call);
+  tracer.result_seen = &seen;
+  if (!tracer.record(*operation) || seen.isNil()) return std::nullopt;
+  call.results[0].seen = seen;
+  return call.results[0];
+}
 
 Ref recordNativeEquality(Recorder& recorder, const Operand& left, const Operand& right) {
   BuiltinCall call{recorder, &vm::native::kEquality, Operand::nil(), {left, right}, 1};

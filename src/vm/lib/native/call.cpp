@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <lua.hpp>
+#include <new>
 
 #include "vm/lib/native/array.h"
 #include "vm/lib/native/types.h"
@@ -14,6 +15,22 @@
 #include "vm/runtime/userdata.h"
 
 namespace limb::vm::native {
+namespace {
+
+// A Call takes 64 KB, and calls can nest through error handlers and metamethods. Deeper ones go on the heap.
+constexpr uint32_t kDeepestOnStack = 8;
+
+int run(Call& call) {
+  call.operation().recipe(call);
+  return call.resultCount();
+}
+
+[[gnu::noinline]] int runOnStack(lua_State* state, const Operation& operation, int count) {
+  Call call(state, operation, state->base, count, nullptr);
+  return run(call);
+}
+
+}  // namespace
 
 Subject subjectOf(Format format) {
   if (!format.isVector()) return kIntegers;
@@ -29,9 +46,10 @@ int runOperation(lua_State* state) {
   if (function.tag == Tag::Builtin) operation = operationOf(function.builtin);
   if (function.tag == Tag::CClosure) operation = operationOf(function.c_closure->builtin);
   if (operation == nullptr) return luaL_error(state, "a native operation cannot be called through lua_tocfunction");
-  Call call(state, *operation, state->base, static_cast<int>(state->top - state->base), nullptr);
-  operation->recipe(call);
-  return call.resultCount();
+  const int count = static_cast<int>(state->top - state->base);
+  if (state->c_calls <= kDeepestOnStack) return runOnStack(state, *operation, count);
+  void* room = lua_newuserdatauv(state, sizeof(Call), 0);
+  return run(*new (room) Call(state, *operation, state->base, count, nullptr));
 }
 
 Format Operand::boxFormat() const { return value.isBox() ? Format::ofCode(value.box->type_code) : kNothing; }

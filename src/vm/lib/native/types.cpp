@@ -10,7 +10,7 @@
 #include "vm/runtime/function.h"
 #include "vm/runtime/state.h"
 #include "vm/runtime/string.h"
-#include "vm/runtime/table.h"
+#include "vm/runtime/table_parts.h"
 #include "vm/runtime/userdata.h"
 
 namespace limb::vm::native {
@@ -145,6 +145,7 @@ void setLimits(lua_State* state, Format format) {
 void pushTypeTable(lua_State* state, Format format) {
   const Value code = Value::ofInteger(format.code());
   lua_newtable(state);
+  tryOwnShape(state->global, state->top[-1].table);  // so that traces take its functions and metatable as constants
   lua_pushstring(state, nameOf(format).text);
   lua_setfield(state, -2, "name");
   if (format.isVector()) {
