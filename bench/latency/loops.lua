@@ -46,14 +46,17 @@ end
 
 ---@param name string
 ---@param size string
----@return fun() run loads the loop afresh, and runs it until it is hot
-function loops.runner(name, size)
+---@return fun(): fun() load_loop gives a fresh copy of the loop, which makes 400 passes when called
+function loops.loader(name, size)
   local kind, steps = loops.find(name, size)
   local lines = { "local t, s, load = ... local x for i = 1, 400 do" }
   for step = 0, steps - 1 do lines[#lines + 1] = kind.step:gsub("K", tostring(step * kind.lanes)) end
   local source = table.concat(lines, "\n") .. " end"
   local t, s, load_vector = assert(load(kind.setup))()
-  return function() assert(load(source))(t, s, load_vector) end
+  return function()
+    local loop = assert(load(source))
+    return function() loop(t, s, load_vector) end
+  end
 end
 
 return loops

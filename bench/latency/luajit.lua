@@ -2,9 +2,9 @@
 -- The time from the start of recording to the end of assembly, which is what Limb's stages add up to.
 local ffi = require "ffi"
 ffi.cdef "int clock_gettime(int clock, long time[2]);"
-local MONOTONIC, SAMPLES = 1, 300
+local MONOTONIC, SAMPLES = 1, 150
 
-local run = dofile("bench/latency/loops.lua").runner("scalar", arg[1])
+local load_loop = dofile("bench/latency/loops.lua").loader("scalar", arg[1])
 local time, times, started = ffi.new "long[2]", {}, 0
 jit.attach(function(event)
   ffi.C.clock_gettime(MONOTONIC, time)
@@ -14,7 +14,7 @@ jit.attach(function(event)
 end, "trace")
 jit.opt.start("maxsnap=4000", "maxirconst=4000", "maxmcode=65536")
 jit.off(true)
-for _ = 1, SAMPLES do run() end
+for _ = 1, SAMPLES do load_loop()() end
 
 assert(#times >= SAMPLES / 2, "LuaJIT did not compile the loop")
 table.sort(times)

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <lua.hpp>
+#include <span>
 #include <vector>
 
 #include "jit/engine.h"
@@ -15,8 +17,12 @@ namespace {
 
 using limb::jit::Statistics;
 
-constexpr int kSamples = 300;
-constexpr int kSamplesPerFlush = 6;  // more traces would raise the thresholds
+// A state's thresholds grow with the code that it has seen, so each serves for only a few samples.
+constexpr int kStates = 30;
+constexpr int kFewestStates = 4;
+constexpr std::clock_t kEnoughTime = CLOCKS_PER_SEC;
+constexpr int kSamplesPerState = 5;
+constexpr int kMostRuns = 50;
 
 struct Stage {
   const char* name;
@@ -29,46 +35,61 @@ struct Stage {
   }
 };
 
-int pushRunner(lua_State* state) {
+int pushLoader(lua_State* state) {
   luaL_openlibs(state);
   if (luaL_dofile(state, "bench/latency/loops.lua")) return lua_error(state);
-  lua_getfield(state, -1, "runner");
+  lua_getfield(state, -1, "loader");
   lua_pushvalue(state, 1);
   lua_pushvalue(state, 2);
   lua_call(state, 2, 1);
   return 1;
 }
 
+void call(lua_State* state, int arguments, int results) {
+  if (lua_pcall(state, arguments, results, 0) == LUA_OK) return;
+  std::fprintf(stderr, "limb_latency: %s\n", lua_tostring(state, -1));
+  std::exit(1);
+}
+
+// The first sample starts the compiler and grows its buffers, and does not count. Gives the size of the trace.
+uint64_t sampleInNewState(const char* kind, const char* size, std::span<Stage> stages) {
+  lua_State* state = luaL_newstate();
+  lua_pushcfunction(state, pushLoader);
+  lua_pushstring(state, kind);
+  lua_pushstring(state, size);
+  call(state, 2, 1);
+  limb::jit::Engine& engine = limb::jit::Engine::of(state->global);
+  uint64_t nodes = 0;
+  for (int sample = 0; sample <= kSamplesPerState; ++sample) {
+    lua_settop(state, 1);
+    lua_pushvalue(state, 1);
+    call(state, 0, 1);
+    const Statistics before = engine.statistics();
+    for (int run = 0; run < kMostRuns && engine.statistics().traces == before.traces; ++run) {
+      lua_pushvalue(state, 2);
+      call(state, 0, 0);
+    }
+    const Statistics& after = engine.statistics();
+    if (sample == 0 || after.traces != before.traces + 1) continue;
+    nodes = after.nodes - before.nodes;
+    for (Stage& stage : stages) stage.samples.push_back(after.*stage.total - before.*stage.total);
+  }
+  lua_close(state);
+  return nodes;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  lua_State* state = luaL_newstate();
-  const auto call = [state](int arguments, int results) {
-    if (lua_pcall(state, arguments, results, 0) == LUA_OK) return;
-    std::fprintf(stderr, "limb_latency: %s\n", lua_tostring(state, -1));
-    std::exit(1);
-  };
-  lua_pushcfunction(state, pushRunner);
-  for (int index = 1; index <= 2; ++index) lua_pushstring(state, index < argc ? argv[index] : "");
-  call(2, 1);
-
   Stage stages[] = {{"record", &Statistics::record_ns},     {"optimize", &Statistics::optimize_ns},
                     {"legalize", &Statistics::legalize_ns}, {"select", &Statistics::select_ns},
                     {"allocate", &Statistics::allocate_ns}, {"emit", &Statistics::emit_ns},
                     {"install", &Statistics::install_ns},   {"all", &Statistics::compile_ns}};
-  limb::jit::Engine& engine = limb::jit::Engine::of(state->global);
   uint64_t nodes = 0;
-  for (int sample = 0; sample < kSamples; ++sample) {
-    if (sample % kSamplesPerFlush == 0) engine.flush();
-    const Statistics before = engine.statistics();
-    lua_pushvalue(state, -1);
-    call(0, 0);
-    const Statistics& after = engine.statistics();
-    if (after.traces != before.traces + 1) continue;
-    nodes = after.nodes - before.nodes;
-    for (Stage& stage : stages) stage.samples.push_back(after.*stage.total - before.*stage.total);
+  for (int index = 0; index < kStates && (index < kFewestStates || std::clock() < kEnoughTime); ++index) {
+    nodes = sampleInNewState(argc > 1 ? argv[1] : "", argc > 2 ? argv[2] : "", stages);
   }
-  if (stages[0].samples.size() < kSamples / 2) {
+  if (stages[0].samples.size() < kFewestStates * kSamplesPerState / 2) {
     std::fputs("limb_latency: the loop did not become one trace\n", stderr);
     return 1;
   }
