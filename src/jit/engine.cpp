@@ -178,7 +178,7 @@ Transfer Engine::enter(lua_State* state, int32_t* counter) {
   const Profile::Instruction* known = profile == nullptr ? nullptr : profile->find(pc);
   Site* site = known == nullptr ? nullptr : known->plain_site;
   if (const Entry* entry = site == nullptr ? nullptr : findEntry(state, *site)) {
-    *counter = policy_.rest();
+    if (!whileMemoryLasts([&] { policy_.rest(prototype, counter); })) return Transfer::Resume;
     uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base)};
     return run(entry->trace->address, params);
   }

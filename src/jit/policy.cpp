@@ -9,18 +9,27 @@ namespace {
 struct Threshold {
   int32_t least;
   int32_t per_trace;
-  int32_t per_rest;
+  int32_t per_caution;
   int32_t most;
 };
 
 // By Spot. A trace takes as long to compile as an exit takes 300 times over.
-constexpr Threshold kThresholds[] = {{60, 120, 400, 100000}, {150, 240, 600, 60000}, {20, 1, 2, 300}, {10, 1, 2, 300}};
+constexpr Threshold kThresholds[] = {{60, 120, 400, 100000}, {150, 240, 600, 100000}, {20, 1, 2, 300}, {10, 1, 2, 300}};
 // Starting the compiler takes as long as twenty traces, which a script that barely loops should not pay.
 constexpr int kChecksBeforeStart = 12;
 constexpr uint32_t kFreeTraces = 8;
 constexpr int kFreeAttempts = 4;
 constexpr int kMostDoublings = 12;
-constexpr size_t kMostCounters = 1 << 14;
+constexpr size_t kMostTallies = 1 << 14;
+
+constexpr uint64_t kSmallProgram = 5000;  // instructions
+constexpr uint64_t kInstructionsPerCaution = 200;
+constexpr uint64_t kMostCaution = 128;
+constexpr int32_t kSamplingPeriod = 1000;
+constexpr int64_t kEpochLength = 400000;
+constexpr int64_t kFewSpots = 17;
+// By the number of focused epochs in a row. Most programs have a short phase of that kind, such as a lexer.
+constexpr int kCautionShifts[] = {0, 0, 1, 5, 8};
 
 }  // namespace
 
@@ -30,7 +39,40 @@ int32_t Policy::threshold(Spot spot) const {
   if (is_eager) return 1;
   const Threshold& row = kThresholds[static_cast<int>(spot)];
   const int64_t counted = traces - std::min(traces, kFreeTraces);
-  return static_cast<int32_t>(std::min<int64_t>(row.least + row.per_trace * counted + row.per_rest * rest(), row.most));
+  return static_cast<int32_t>(
+      std::min<int64_t>(row.least + row.per_trace * counted + row.per_caution * caution_, row.most));
+}
+
+Policy::Tally& Policy::tallyOf(vm::Prototype* prototype, int32_t* counter) {
+  // Counters of functions that are long gone pile up.
+  if (tallies_.size() >= kMostTallies) tallies_.clear();
+  while (prototype->serial == 0) prototype->serial = ++last_serial_;
+  Tally& tally = tallies_[counter];
+  if (tally.serial != prototype->serial) tally = {.serial = prototype->serial, .epoch = epoch_};
+  if (tally.epoch != epoch_) tally = {.serial = tally.serial, .epoch = epoch_, .total = tally.total};
+  return tally;
+}
+
+// The square of the sum over the sum of the squares is the number of equally busy spots that the profile is as flat as.
+void Policy::wait(vm::Prototype* prototype, int32_t* counter, int32_t count) {
+  Tally& tally = tallyOf(prototype, counter);
+  *counter = count;
+  tally.total += count;
+  epoch_squares_ += int64_t{count} * (2 * tally.in_epoch + count);
+  tally.in_epoch += count;
+  if ((epoch_sum_ += count) < kEpochLength) return;
+  const bool is_focused = epoch_sum_ * epoch_sum_ <= kFewSpots * epoch_squares_;
+  focused_epochs_ = is_focused ? std::min(focused_epochs_ + 1, static_cast<int>(std::size(kCautionShifts)) - 1) : 0;
+  epoch_sum_ = epoch_squares_ = 0;
+  ++epoch_;
+  updateCaution();
+}
+
+void Policy::updateCaution() {
+  const uint64_t excess = std::max(global_->loaded_size, kSmallProgram) - kSmallProgram;
+  caution_ = is_eager ? 0
+                      : static_cast<int32_t>(std::min(excess / kInstructionsPerCaution, kMostCaution)) >>
+                            kCautionShifts[focused_epochs_];
 }
 
 bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
@@ -40,17 +82,14 @@ bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
     *counter = firstCheck(spot);
     return false;
   }
-  const int32_t wanted = threshold(spot);
-  if (wanted == firstCheck(spot)) return true;
-  // Counters of functions that are long gone pile up.
-  if (served_.size() >= kMostCounters) served_.clear();
-  while (prototype->serial == 0) prototype->serial = ++last_serial_;
-  Served& served = served_[counter];
-  if (served.serial != prototype->serial) served = {prototype->serial, firstCheck(spot)};
+  updateCaution();
+  const int64_t wanted = threshold(spot) - firstCheck(spot);
+  const int64_t total = wanted == 0 ? 0 : tallyOf(prototype, counter).total;
   // Close is enough, or a threshold that keeps growing would never be met.
-  if (served.count >= wanted - wanted / 4) return true;
-  *counter = wanted - served.count;
-  served.count = wanted;
+  if (total >= wanted - wanted / 4) return true;
+  // The first wait is short, so that a spot which is never reached again counts for little.
+  wait(prototype, counter,
+       static_cast<int32_t>(std::min<int64_t>({wanted - total, total + firstCheck(spot), kSamplingPeriod})));
   return false;
 }
 

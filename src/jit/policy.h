@@ -1,12 +1,14 @@
 // When code is hot enough to compile.
 //
 // A trace takes as long to compile as it saves in some thousands of runs, and a loop or a function brings a whole tree
-// of traces after it. The first traces of a small program are nearly always its inner loops, and come early. The larger
-// a program is, and the more traces it has had, the flatter its profile must be and the less another trace will earn.
-// So thresholds grow with both. No clock is read, and each run compiles the same traces.
+// of traces after it. The first traces of a small program are nearly always its inner loops, and come early. The more
+// traces it has had, the less another will earn, so thresholds grow with their number.
+//
+// A large program mostly has a flat profile, where next to nothing pays. It is treated with caution, except while its
+// time goes to a few places. The counters themselves sample that, so no clock is read and each run compiles the same
+// traces.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <unordered_map>
 
@@ -28,8 +30,11 @@ class Policy {
 
   int32_t firstCheck(Spot spot) const;  // what the interpreter's counters start from
 
-  // For a counter of the interpreter's that has run out. Sets it again.
+  // For a counter of the interpreter's that has run out. Both set it again: the second where there is a trace to enter.
   bool isHot(vm::Prototype* prototype, int32_t* counter);
+  void rest(vm::Prototype* prototype, int32_t* counter) {
+    if (caution_ != 0) wait(prototype, counter, caution_);
+  }
   // Whether a function has run enough to be worth any records.
   bool isWarm(const vm::Prototype* prototype) const {
     return is_eager || prototype->compiler_data != nullptr || prototype->serial != 0;
@@ -39,32 +44,35 @@ class Policy {
   bool isHot(Warmth& warmth, Spot spot) const { return hasWaited(warmth, threshold(spot)); }
   bool mayTry(Warmth& warmth) const { return hasWaited(warmth, 1); }
 
-  // How long a counter waits after it has led to compiled code. Going there and back costs more than a short run saves,
-  // so a large program only samples such runs, until the exits that end them have traces too. A long run loses nothing.
-  int32_t rest() const {
-    return is_eager ? 0 : static_cast<int32_t>(std::min(sizeBeyondSmall() / kInstructionsPerRest, kLongestRest));
-  }
-
   bool is_eager = false;
   uint32_t traces = 0;
 
  private:
-  static constexpr uint64_t kSmallProgram = 4000;
-  static constexpr uint64_t kInstructionsPerRest = 200;
-  static constexpr uint64_t kLongestRest = 64;
+  struct Tally {
+    uint16_t serial;  // of the prototype, since a new one may have the address of one that is gone
+    uint16_t epoch;
+    int32_t in_epoch;
+    int64_t total;  // what the counter will have counted when it next runs out
+  };
 
-  uint64_t sizeBeyondSmall() const { return std::max(global_->quickened_size, kSmallProgram) - kSmallProgram; }
   int32_t threshold(Spot spot) const;
   static bool hasWaited(Warmth& warmth, int32_t threshold);
+  Tally& tallyOf(vm::Prototype* prototype, int32_t* counter);
+  void wait(vm::Prototype* prototype, int32_t* counter, int32_t count);
+  void updateCaution();
 
   const vm::Global* global_;
-  struct Served {
-    uint16_t serial;  // of the prototype, since a new one may have the address of one that is gone
-    int32_t count;    // what the counter will have counted when it next runs out
-  };
-  std::unordered_map<const int32_t*, Served> served_;
+  std::unordered_map<const int32_t*, Tally> tallies_;
   int checks_ = 0;
   uint16_t last_serial_ = 0;
+
+  // Raises the thresholds, and is how long a counter waits after it has led to compiled code. Going there and back
+  // costs more than a short run saves, so such runs are only sampled, until the exits that end them have traces too.
+  int32_t caution_ = 0;
+  int focused_epochs_ = 0;
+  uint16_t epoch_ = 0;
+  int64_t epoch_sum_ = 0;  // of Tally::in_epoch, and of its squares
+  int64_t epoch_squares_ = 0;
 };
 
 }  // namespace limb::jit

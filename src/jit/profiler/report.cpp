@@ -98,7 +98,7 @@ void writeFoldedStacks(FILE* file, const Samples& samples) {
 }
 
 std::optional<std::string> checkProfileFile(std::string_view name) {
-  const std::string given(name);
+  std::string given(name);
   if (given.empty()) return given;
   FILE* file = std::fopen(given.c_str(), "ae");
   if (file == nullptr) return std::nullopt;

@@ -297,7 +297,6 @@ bool tryQuicken(Global* global, Prototype* prototype) {
   joinPairs(prototype->instructions, prototype->instructions + prototype->code.size - 1);
   auto* copy = reinterpret_cast<Value*>(prototype->instructions + prototype->code.size);
   for (const Value& constant : prototype->constants) *copy++ = constant;
-  global->quickened_size += prototype->code.size;
   prototype->heat = global->call_threshold;
   if (global->sampler != nullptr) global->sampler->add(prototype);
   return true;

@@ -107,7 +107,7 @@ struct Global {
   // What the counters of loops and of functions start from. The compiler sets them when it is created.
   int32_t loop_threshold;
   int32_t call_threshold;
-  uint64_t quickened_size;   // the instructions of every function that has run, which tell how large the program is
+  uint64_t loaded_size;      // the instructions of every chunk loaded, which tell how large the program is
   bool has_joined_upvalues;  // so the bytecode no longer tells which variables are assigned
   FieldCacheEntry* field_cache;
   uint32_t field_cache_mask;
