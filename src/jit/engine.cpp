@@ -190,10 +190,14 @@ Transfer Engine::enter(lua_State* state, int32_t* counter) {
   return transfer;
 }
 
-Transfer Engine::call(lua_State*) {
+// The usual case is tried here, since a comparator or a host's callback is often shorter than findCode.
+Transfer Engine::call(lua_State* state) {
   Transfer transfer = Transfer::Call;
-  uint64_t params[4];
-  const void* code = findCode(transfer, params);
+  uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base), static_cast<uint64_t>(state->top - state->base)};
+  const void* code = state->base[-1].closure->prototype->entry_code;
+  const bool is_calm = (state->hook_mask | global_->interrupts.load(std::memory_order_relaxed)) == 0;
+  if (code == nullptr || !is_calm || options_.mode == Mode::Off || is_unavailable_) [[unlikely]]
+    code = findCode(transfer, params);
   return code != nullptr ? run(code, params) : transfer;
 }
 
@@ -205,8 +209,9 @@ Transfer Engine::run(const void* code, uint64_t params[4]) {
     lua_State* state = global_->running;
     transfer = static_cast<Transfer>(outcome);
     if (outcome == kColdReturn) {
+      const vm::Link link = vm::Link::of(reinterpret_cast<vm::Value*>(data().transfer[0]) - 1);
       transfer = putResults(state, data().transfer);
-      if (vm::Link::of(state->base - 1).kind() == vm::LinkKind::Native) return transfer;
+      if (link.kind() == vm::LinkKind::Native) return transfer;
     } else if (outcome == kColdCall) {
       state->base = reinterpret_cast<vm::Value*>(data().transfer[0]);
       state->top = state->base + data().transfer[1];

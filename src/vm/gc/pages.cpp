@@ -16,6 +16,7 @@ namespace limb::vm {
 namespace {
 
 constexpr uint32_t kFirstPageSize = 512;
+constexpr uint32_t kSmallPageSize = 1024;  // up to here pages grow slowly, since a new state fills only a few
 constexpr int kSweepsPerRefill = 8;
 constexpr size_t kReserveSize = 1024 * 1024;
 
@@ -85,7 +86,8 @@ Page* tryNewPage(Global* global, SizeClass* size_class, uint32_t cell_size) {
     collector->spare_bytes -= spare->size;
     return formatPage(spare, spare->size, cell_size, spare->origin);
   }
-  uint32_t size = std::max({kFirstPageSize, size_class->page_size * 3 / 2, cell_size});
+  uint32_t size = std::max(
+      {kFirstPageSize, size_class->page_size * (size_class->page_size < kSmallPageSize ? 9 : 12) / 8, cell_size});
   size = size >= kLargestPageSize / 2 ? kLargestPageSize : size / cell_size * cell_size + sizeof(Page);
   void* block = size == kLargestPageSize ? tryTakeRegionPage(global) : nullptr;
   const PageOrigin origin = block != nullptr ? PageOrigin::Region : PageOrigin::Allocator;

@@ -5,6 +5,7 @@
 
 #include "lauxlib.h"
 #include "lualib.h"
+#include "vm/lib/library.h"
 
 namespace limb::vm {
 namespace {
@@ -321,6 +322,8 @@ constexpr luaL_Reg kFunctions[] = {
 }  // namespace limb::vm
 
 int luaopen_debug(lua_State* L) {
-  luaL_newlib(L, limb::vm::kFunctions);
+  using namespace limb::vm;
+  push(L, Value::ofObject(newOwnedTable(L, std::size(kFunctions))));
+  luaL_setfuncs(L, kFunctions, 0);
   return 1;
 }

@@ -38,10 +38,36 @@ Transfer startNativeCall(lua_State* state, void* data) {
   state->global->landing->counted_calls = 1;
   Value* function = state->stack + native->function;
   const Link link = Link::make(Tag::Nil, LinkKind::Native, function - (state->base - 1));
-  if (function->tag != Tag::LuaClosure) return startCall(state, function, link.with(native->link_flags));
-  link.withTag(Tag::LuaClosure).with(native->link_flags).storeIn(function);
+  return startCall(state, function, link.with(native->link_flags));
+}
+
+// As runLanding, for a Lua function whose frame is linked. Hosts and comparators come here for every call.
+[[gnu::noinline]] int runLuaFunction(Landing* landing, lua_State* state) {
+  Transfer transfer;
+  if (LIMB_SET_JUMP(landing->target) == 0) {
+    const ptrdiff_t height = state->base - state->stack;
+    transfer = enterLuaFunction(state);
+    const bool has_returned = transfer == Transfer::Return && state->base == state->stack + height;
+    if (has_returned && state->global->running == state) return LUA_OK;
+  } else {
+    if (landing->arrival == nullptr) return landing->failure.status;
+    transfer = landing->arrival(state->global->running, landing->failure);
+  }
+  interpret(state->global, transfer);
+  return LUA_OK;
+}
+
+[[gnu::always_inline]] inline int runNativeCall(lua_State* state, Landing* landing, Value* function,
+                                                uint64_t link_flags) {
+  if (function->tag != Tag::LuaClosure || state->c_calls + 1 >= kMaxCCalls) [[unlikely]] {
+    NativeCall native{slotNumber(state, function), link_flags};
+    return runLanding(landing, startNativeCall, &native);
+  }
+  ++state->c_calls;
+  landing->counted_calls = 1;
+  Link::make(Tag::LuaClosure, LinkKind::Native, function - (state->base - 1)).with(link_flags).storeIn(function);
   state->base = function + 1;
-  return enterLuaFunction(state);
+  return runLuaFunction(landing, state);
 }
 
 // Back in the calling C frame, puts the results of the frame that returned in place of its function.
@@ -54,10 +80,12 @@ inline void takeResults(lua_State* state, Value* caller_base, int wanted) {
   state->base = caller_base;
 }
 
-[[gnu::always_inline]] inline int runCall(lua_State* state, Landing* landing, NativeCall native, int wanted) {
-  const int status = runLanding(landing, startNativeCall, &native);
+[[gnu::always_inline]] inline int runCall(lua_State* state, Landing* landing, Value* function, uint64_t link_flags,
+                                          int wanted) {
+  const uint32_t slot = slotNumber(state, function);
+  const int status = runNativeCall(state, landing, function, link_flags);
   if (status != LUA_OK) [[unlikely]]
-    return unwindTo(landing, native.function, status);
+    return unwindTo(landing, slot, status);
   state->c_calls = landing->c_calls;
   state->yield_barriers = landing->yield_barriers;
   takeResults(state, state->stack + landing->base, wanted);
@@ -123,7 +151,7 @@ void call(lua_State* state, Value* function, int wanted) {
   // An error must not cross from one thread's frames into another's without unwinding them.
   landing.catches = landing.was_running != state && landing.previous != nullptr;
   ++state->yield_barriers;
-  const int status = runCall(state, &landing, {slotNumber(state, function), 0}, wanted);
+  const int status = runCall(state, &landing, function, 0, wanted);
   if (status != LUA_OK) passErrorOn(state, landing.was_running, status);
 }
 
@@ -133,14 +161,14 @@ int callProtected(lua_State* state, Value* function, int wanted, uint32_t handle
   landing.catches = true;
   landing.handler = handler;
   ++state->yield_barriers;
-  return runCall(state, &landing, {slotNumber(state, function), 0}, wanted);
+  return runCall(state, &landing, function, 0, wanted);
 }
 
 void callYieldable(lua_State* state, const Continuation& continuation, uint64_t link_flags) {
   pushContinuation(state, continuation);
   Landing landing;
   openLanding(state, &landing);
-  runCall(state, &landing, {continuation.callee, link_flags}, continuation.wanted);
+  runCall(state, &landing, state->stack + continuation.callee, link_flags, continuation.wanted);
   --state->continuations.size;
 }
 

@@ -23,6 +23,7 @@ namespace {
 
 // The bottom frame, a small body, and a C function above it.
 constexpr int kInitialStack = LUA_MINSTACK + 16;
+constexpr uint32_t kFirstGlobalCount = 40;  // the standard libraries, and a few more
 
 char* extraSpaceOf(lua_State* thread) { return reinterpret_cast<char*>(thread) - LUA_EXTRASPACE; }
 
@@ -61,7 +62,7 @@ void fillGlobal(lua_State* state, void*) {
   Table* registry = newTable(state, LUA_RIDX_LAST);
   global->registry = Value::ofObject(registry);
   setInteger(state, registry, LUA_RIDX_MAINTHREAD, Value::ofObject(state));
-  setInteger(state, registry, LUA_RIDX_GLOBALS, Value::ofObject(newOwnedTable(state, 0)));
+  setInteger(state, registry, LUA_RIDX_GLOBALS, Value::ofObject(newOwnedTable(state, kFirstGlobalCount)));
 }
 
 bool tryFillGlobal(Global* global) {
