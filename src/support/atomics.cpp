@@ -31,8 +31,9 @@ template <typename Integer>
 
 template <typename Integer>
 DoubleWord update(void* address, AtomicOperation operation, Integer operand) {
-  // Only a first guess, so it does no harm if 16 bytes are read in two halves.
-  Integer expected = *static_cast<volatile Integer*>(address);
+  Integer expected = 0;  // only a first guess, and 16 bytes have no plain atomic load
+  if constexpr (sizeof(Integer) <= sizeof(Word))
+    expected = __atomic_load_n(static_cast<Integer*>(address), __ATOMIC_RELAXED);
   while (true) {
     Integer old = compareExchange(address, expected, combine(operation, expected, operand));
     if (old == expected) return old;

@@ -126,6 +126,7 @@ TEST_CASE("states on different threads use every library, and keep their own lim
   });
   const auto work = [&](int index) {
     lua_State* state = states[index];
+    limb_setoption(state, "--profile=/dev/null");
     for (int round = 0; round < 10 && luaL_dostring(state, kTour) == LUA_OK; ++round) {
       limb_settimeout(state, 0.002);
       stops[index] += luaL_dostring(state, "while true do end") != LUA_OK && limb_stopped(state) == LIMB_OUTOFTIME;

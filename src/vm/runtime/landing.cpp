@@ -10,7 +10,7 @@
 // The compiler's own jumps save three words, so that a landing costs about as much as a call.
 #ifdef __SANITIZE_THREAD__
 #define LIMB_SET_JUMP _setjmp
-#define LIMB_LONG_JUMP _longjmp
+#define LIMB_LONG_JUMP longjmp  // the sanitizer does not see _longjmp
 #else
 #define LIMB_SET_JUMP __builtin_setjmp
 #define LIMB_LONG_JUMP __builtin_longjmp

@@ -76,7 +76,7 @@ class OperationTracer final : public vm::native::Tracer {
 
   void giveArgument(int index) override { call_.give(call_.loose(index)); }
 
-  void decline() override { _longjmp(declined_, 1); }
+  void decline() override { std::longjmp(declined_, 1); }
 
   vm::Value* result_seen = nullptr;
 

@@ -75,7 +75,7 @@ Term Machine::apply(const Step& step) {
   if (tracer_ == nullptr || step.primitive < Primitive::Store) {
     evaluate(step, words);
   } else if (step.format != kNothing && step.primitive != Primitive::CallHost) {
-    evaluate({Primitive::Load, step.format, step.operands, 0}, words);  // an atomic step gives the old value
+    evaluate({Primitive::AtomicLoad, step.format, step.operands, 0}, words);  // an atomic step gives the old value
   }
   if (tracer_ == nullptr) return {this, words, step.format, 0};
   const bool is_immutable =
