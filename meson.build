@@ -34,8 +34,8 @@ limb = executable('limb', cli_sources, include_directories: includes, cpp_args: 
   link_args: [export_arguments, '-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections'])
 
 subdir('packaging')
-if not meson.is_subproject()
+if get_option('tests') and not meson.is_subproject()
   subdir('tests')
   subdir('examples/hosts')
+  subdir('bench')
 endif
-subdir('bench')
