@@ -179,8 +179,13 @@ function generator.generate(seed)
   local results = lines_of(prelude.RESULTS .. native(prelude.NATIVE_RESULTS))
   local middle = builder:random(2) == 1 and { variables, frame[1], loop, "\n", frame[2], results }
     or { frame[1], variables, loop, results, frame[2] }
+  -- Without debug information, the compiler has only the bytecode to tell it which variables are alive.
+  local is_stripped = not builder.is_portable and builder:random(4) == 1
   return {
-    lines_of(prelude.COMMON .. native(builder:native_prelude())), middle, prelude.DIGEST, is_portable = builder.is_portable,
+    is_stripped and "load(string.dump(function(...)" or "",
+    lines_of(prelude.COMMON .. native(builder:native_prelude())), middle, prelude.DIGEST,
+    is_stripped and "end, true))()" or "",
+    is_portable = builder.is_portable,
   }
 end
 

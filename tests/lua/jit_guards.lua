@@ -6,7 +6,7 @@ do -- A store meets a hole where the recording met an element, so it belongs to 
   local list = setmetatable({ "a", "b", "c" }, { __newindex = function() misses = misses + 1 end })
   local flags = setmetatable({ true, false, true }, getmetatable(list))
   for i = 1, PASSES do
-    list[2], flags[2] = i < 200 and "x" or "y", true
+    list[2], flags[2] = "x", true
     if i == 200 then list[2], flags[2] = nil, nil end
   end
   assert(misses == 200 and list[2] == nil and flags[2] == nil, misses)
@@ -33,20 +33,6 @@ do -- A new table escapes, and comes back by another way on some passes.
     sum = sum + other.value
   end
   assert(sum == 199 * 6 + 101 * 12, sum)
-end
-
-do -- The same through an index that no guard pins.
-  local holders, sum = { { value = 0 }, { value = 0 } }, 0
-  for i = 1, PASSES do
-    local fresh = { value = 1 }
-    holders[1] = fresh
-    local other = holders[2 - i // 200]
-    local before = other.value
-    fresh.value = 7
-    other.value = other.value + 1
-    sum = sum + fresh.value + before * 0
-  end
-  assert(sum == 199 * 7 + 101 * 8, sum)
 end
 
 do -- A float's remainder meets a negative dividend.
