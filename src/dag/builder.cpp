@@ -1,6 +1,8 @@
 // The builder's front: it sends each node to the part that can simplify it, and appends what is left.
 #include "dag/builder.h"
 
+#include <memory>
+
 #include "dag/compute.h"
 #include "dag/facts.h"
 #include "dag/memory.h"
@@ -49,7 +51,9 @@ void dropFullMask(const Graph& graph, Node& node) {
 }  // namespace
 
 Builder::Builder(Graph& graph, Folding folding) : graph_(graph), folding_(folding), state_(new State(*this)) {
+  std::unique_ptr<State> owner(state_);  // in case there is no memory for the rest
   reset();
+  state_ = owner.release();
 }
 
 Builder::~Builder() { delete state_; }

@@ -53,6 +53,9 @@ class Target {
     if (API(luaL_loadfilex)(state_, LIMB_FUZZ_SCRIPT, "t") != LUA_OK) fail("cannot load " LIMB_FUZZ_SCRIPT);
     call(0);
   }
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
+  ~Target() { API(lua_close)(state_); }
 
   std::optional<std::string> run(const uint8_t* data, size_t size) {
     API(lua_settop)(state_, 1);

@@ -15,7 +15,7 @@ if [ "$LIMB_FUZZ_TARGET" = source ]; then
   length=1000
   cat "$here"/../lua/*.lua | (cd "$work/corpus" && split -l 8)
 fi
-# The states live on from one input to the next, so a search for leaks after each would only be slow.
+# The states live on from one input to the next, so leaks are looked for only at the end.
 if ! "$fuzzer" -dict="$here/words.dict" -max_len=$length -timeout=20 -close_fd_mask=2 -print_funcs=0 -detect_leaks=0 \
   -artifact_prefix="$fuzzer-$LIMB_FUZZ_TARGET-" "$@" "$work/corpus" 2>"$work/log"; then
   grep -av '^#\|^INFO' "$work/log"
