@@ -52,6 +52,7 @@ TEST_CASE("memory and code hold steady over 100,000 chunks") {
   constexpr int kChunks = 100000;
   lua_State* state = luaL_newstate();
   luaL_openlibs(state);
+  REQUIRE(limb_setoption(state, "--jit=eager") == nullptr);  // or else such chunks soon stop being compiled
   REQUIRE(luaL_dostring(state, "step = 2") == LUA_OK);
   Footprint halves[2];
   for (int number = 0; number < kChunks; ++number) {
@@ -59,7 +60,7 @@ TEST_CASE("memory and code hold steady over 100,000 chunks") {
     if (number % 250 == 0) halves[number * 2 / kChunks].sample();
   }
   CAPTURE(halves[0].resident, halves[1].resident, halves[0].code, halves[1].code, traceCount(state));
-  CHECK(traceCount(state) >= kChunks / 100);
+  CHECK(traceCount(state) >= kChunks);
   CHECK(halves[0].code > 8);
   CHECK(halves[1].resident < halves[0].resident * 5 / 4);
   CHECK(halves[1].code < halves[0].code * 5 / 4 + 1024);
