@@ -7,7 +7,7 @@ install_man('limb.1')
 # With this folder in LD_LIBRARY_PATH, a program that was linked to Lua 5.4 runs on Limb.
 install_symlink('liblua5.4.so.0', pointing_to: '../liblimb.so.0', install_dir: get_option('libdir') / 'limb')
 
-import('pkgconfig').generate(limb_shared, subdirs: 'limb', libraries_private: '-lstdc++',
+import('pkgconfig').generate(limb_shared, subdirs: 'limb', libraries_private: ['-lasmjit', '-lstdc++', '-lm'],
   description: 'Lua 5.4 with a tracing JIT, wide integers and SIMD vectors')
 
 way_to_prefix = []

@@ -42,7 +42,7 @@ expect '<title>main chunk \(&#60;b&#62;&#38;&#39;&#34;; \?+é\): [0-9]+ ms' "$(c
 expect '^$' "$(xmllint --noout empty.svg 2>&1 | head -1)"
 expect 'a file that can be written' "$("$limb" -E --profile=missing/stacks -e '' 2>&1)"
 
-changing='local t = {} for i = 1, 300 do t[i] = i < 296 and i or 0.5 end
+changing='local t = {} for i = 1, 1e5 do t[i] = i < 99990 and i or 0.5 end
   for _, x in ipairs(t) do t.sum = x + 1 end'
 expect '[0-9]+  \(command line\):2 \([a-z ]+\)$' "$("$limb" -E --stats -e "$changing" 2>&1)"
 expect '^\{"traces":[1-9].*"aborts":.*"exits":.*"code_bytes":.*"compile_us":[0-9].*\}$' "$("$limb" -E --stats=json -e "$changing" 2>&1)"
