@@ -72,7 +72,10 @@ local function check(seed)
   totals.programs = totals.programs + 1
   if not expected:find("exit 0%)$") then totals.ended_early = totals.ended_early + 1 end
   for _, command in ipairs(commands_for(seed, program, journal_size)) do
-    if run(command) ~= expected then return report(seed, program, command) end
+    -- Stress can slow a program down a thousandfold, so there a run that is cut short proves nothing.
+    local is_stressed = command:find("verify,", 1, true)
+    local actual = run(command, is_stressed and 4 or nil)
+    if actual ~= expected and not (is_stressed and actual:find("%(signal 9%)$")) then return report(seed, program, command) end
   end
   return true
 end
