@@ -32,10 +32,12 @@ limb_shared = shared_library('limb', link_whole: parts, dependencies: [asmjit, s
 limb_dep = declare_dependency(link_with: limb_static, include_directories: public_includes)
 meson.override_dependency('limb', limb_dep)
 
+# A sanitizer's own malloc has to stay visible to the C library.
+command_exports = get_option('b_sanitize') == 'none' ? export_arguments : []
 # C modules find the API in the executable. Loading the C++ runtime as a shared library would double the start-up time.
 limb = executable('limb', cli_sources, include_directories: includes, cpp_args: part_arguments, link_whole: parts,
   dependencies: [asmjit, system_libraries], export_dynamic: true, link_depends: exports, install: true,
-  link_args: [export_arguments, '-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections'])
+  link_args: [command_exports, '-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections'])
 
 subdir('packaging')
 if get_option('tests') and not meson.is_subproject()

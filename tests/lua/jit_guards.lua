@@ -50,3 +50,9 @@ do -- One limb of a sum is known to be small, and the other makes it carry.
   end
   assert(top >> 64 == 1 and top:tobits() == 49)
 end
+
+do -- What looks like the next case of a switch is the end of the function.
+  local fallback = 7
+  local function choose(n) if n == 1 then return 0 end return fallback end
+  for i = 1, PASSES do assert(choose(i % 3) == (i % 3 == 1 and 0 or 7)) end
+end

@@ -49,8 +49,8 @@ int testOf(const Flow& flow, int pc, int key) {
   const int temporary = flow.at(pc).a();
   while (flow.at(++pc).opcode() == Opcode::GetField) continue;
   const Bytecode test = flow.at(pc);
-  const bool is_dead_after = temporary >= flow.liveTop(pc + 2);
-  return test.opcode() == Opcode::Eq && test.a() == key && test.b() == temporary && is_dead_after ? pc : -1;
+  if (test.opcode() != Opcode::Eq || test.a() != key || test.b() != temporary) return -1;
+  return temporary >= flow.liveTop(pc + 2) ? pc : -1;
 }
 
 Case caseAt(const Flow& flow, int start, int test, const vm::Value& constant) {
