@@ -75,7 +75,10 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
   if (!object.isTable()) return lookUpField(global, object, key);
   const Table* table = object.table;
   const Value* place = placeOf(table, key);
-  if (place == nullptr) return lookUpField(global, object, key);
+  if (place == nullptr) {
+    const bool takes_call = !holdsMetatable(table) && luaMetamethodOf(global, object, Metamethod::Index) != nullptr;
+    return takes_call ? nullptr : lookUpField(global, object, key);
+  }
   if (!isDictionary(table) && pc->shape_id != table->shape_id) {
     const bool has_met_others = pc->shape_id != 0 || pc->plain == static_cast<uint8_t>(Handler::Self);
     cacheSlot(pc, table, place);
