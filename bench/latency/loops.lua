@@ -21,14 +21,14 @@ local kinds = {
     setup = "return require('limb.array').new('u256', 9000), require('limb.int').u256(1)",
     step = "x = t[i + K] s = s * x + x t[i + K] = s",
     lanes = 1,
-    steps = { ["20"] = 1, ["200"] = 12, ["2000"] = 130 },
+    steps = { ["20"] = 1, ["200"] = 12, ["2000"] = 170 },
     llvm = { "i256", "mul", "add" },
   },
   vector = {
     setup = "local V = require('limb.simd').f32x16 return require('limb.array').new('f32', 9000), V(0), V.load",
     step = "x = load(t, i + K) s = s * x + x s:store(t, i + K)",
     lanes = 16,
-    steps = { ["20"] = 1, ["200"] = 12, ["2000"] = 130 },
+    steps = { ["20"] = 1, ["200"] = 12, ["2000"] = 150 },
     llvm = { "<16 x float>", "fmul", "fadd" },
   },
 }

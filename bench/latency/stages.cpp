@@ -70,9 +70,11 @@ uint64_t sampleInNewState(const char* kind, const char* size, std::span<Stage> s
       call(state, 0, 0);
     }
     const Statistics& after = engine.statistics();
-    if (sample == 0 || after.traces != before.traces + 1) continue;
-    nodes = after.nodes - before.nodes;
-    for (Stage& stage : stages) stage.samples.push_back(after.*stage.total - before.*stage.total);
+    // A loop that is too long to peel gets a second version, for values that arrive unboxed.
+    const uint64_t traces = after.traces - before.traces;
+    if (sample == 0 || traces == 0) continue;
+    nodes = (after.nodes - before.nodes) / traces;
+    for (Stage& stage : stages) stage.samples.push_back((after.*stage.total - before.*stage.total) / traces);
   }
   lua_close(state);
   return nodes;
@@ -90,7 +92,7 @@ int main(int argc, char** argv) {
     nodes = sampleInNewState(argc > 1 ? argv[1] : "", argc > 2 ? argv[2] : "", stages);
   }
   if (stages[0].samples.size() < kFewestStates * kSamplesPerState / 2) {
-    std::fputs("limb_latency: the loop did not become one trace\n", stderr);
+    std::fputs("limb_latency: the loop was not compiled\n", stderr);
     return 1;
   }
   std::fprintf(stderr, "  %lu nodes:", nodes);

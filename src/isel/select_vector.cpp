@@ -181,6 +181,7 @@ class VectorSelector {
   Value fused(Inst inst) {
     if (prefersMemory(a_) && !prefersMemory(b_)) std::swap(a_, b_);
     if (!prefersMemory(c_)) return s_.emit(inst, {result(), s_.use(c_), s_.use(a_), source(b_)});
+    if (s_.hasOneUse(b_) && s_.isNear(b_) && s_[b_].op != Op::Const) std::swap(a_, b_);
     const Inst onto_factor = inst == Inst::Vfmadd231ps ? Inst::Vfmadd213ps : Inst::Vfmadd213pd;
     return s_.emit(onto_factor, {result(), s_.use(a_), s_.use(b_), source(c_)});
   }
@@ -217,7 +218,7 @@ class VectorSelector {
   }
 
   // These clear their mask as they go, so they get a copy. A gather leaves lanes that are off as they were.
-  // A gather keeps to the first 16 registers, since emulators take its index for its result when they are 16 apart.
+  // Both keep to the first 16 registers: emulators misread the bit that extends the index, and refuse the instruction.
   Value indexed(Inst inst, dag::Type data) {
     const std::span<const Ref> operands = s_.graph().operandsOf(ref_);
     const int shift = std::countr_zero(data.bits) - 3;
@@ -225,7 +226,7 @@ class VectorSelector {
     Operand mask = s_.use(s_.copy(s_.use(operands.back()).value));
     if (s_.has(CpuLevel::V4)) mask = mask.asWriteMask();
     if (node_.op == Op::Scatter) {
-      s_.emit(inst, {memory, s_.use(operands[2]), mask});
+      s_.emit(inst, {memory, s_.use(operands[2]), mask}, Instruction::kVexOnly);
       return kNoValue;
     }
     const Operand zeros = s_.use(s_.clear(data));

@@ -43,7 +43,8 @@ class OperationTracer final : public vm::native::Tracer {
 
   // A side trace that starts here must get past this check, whatever later ones would say.
   void guard(uint32_t condition, bool outcome, Check check) override {
-    if (check == Check::Plain || !outcome || recorder_.steps == 0 || isConstant(condition)) {
+    const bool is_retry = recorder_.steps == 0 && recorder_.trace->parent != nullptr;
+    if (check == Check::Plain || !outcome || is_retry || isConstant(condition)) {
       recorder_.follow(condition, outcome, ExitKind::Range);
       return;
     }
