@@ -96,7 +96,8 @@ function memory.chunks() local list while true do list = {list, load "return 1" 
 function memory.caught_errors()
   local list
   local function grow() while true do list = {list} end end
-  while true do pcall(grow) end
+  for _ = 1, 200 do pcall(grow) end
+  grow()
 end
 
 local kinds = {time = time, memory = memory}
