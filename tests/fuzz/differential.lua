@@ -26,7 +26,7 @@ local function run(command, cpu_seconds)
   end)
   local _, how, status = pipe:close()
   totals.runs = totals.runs + 1
-  return ("%s(%s %d)"):format(output:gsub("^%S+: stdin", "stdin"):gsub("stack traceback:.*", ""), how, status)
+  return ("%s(%s %d)"):format(output:gsub("^%S+: ", ""):gsub("stack traceback:.*", ""), how, status)
 end
 
 local function interpret(source, cpu_seconds)

@@ -175,6 +175,8 @@ grammar.COMPOUNDS = {
   "if <boolean> then <body> end", "if <value> then <body> end", "if <boolean> then <body> else <body> end", "do <body> end",
   "if <boolean> then <body> elseif <boolean> then <body> else <body> end",
   "do local k = <integer> % 5 if k == 0 then <body> elseif k == 1 then <body> elseif k == 2 then i2 = i2 + 1 elseif k == 4 then <body> end end",
+  "do local k = <boolean> and <value> or i * 7 % 9 if k == 0 then i2 = 1 elseif k == 1 then <body> elseif k == 2 then i2 = i2 + 1 elseif k == 7 then i3 = i elseif k == 1 then i2 = 0 elseif k == 4 then <body> elseif k == 5 then mix(k) elseif k == 'a' then i1 = 2 else mix(k) end end",
+  "do local k = string.char(97 + i * 5 % 8) if k == 'a' then i2 = 1 elseif k == 'b' then <body> elseif k == 'c' then i2 = i2 + 1 elseif k == 'd' then i3 = i elseif k == 'e' then mix(1) elseif k == 'g' then <body> end end",
   "for <inner integer> = 1, 3 do <loop> end", "for <inner integer> = i % 4, 1, -1 do <loop> end",
   "for <inner double> = 0.5, i % 3 do <loop> end", "for <inner number> = 1, i % 5 * 1.0, i % 2 + 1 do <loop> end",
   "for <inner integer> = math.maxinteger - i % 3, math.maxinteger do <loop> end", "for <inner number> = i % 2 == 0 and 1 or 1.0, 2 do <loop> end",
