@@ -46,7 +46,9 @@ struct Runtime {
 struct Stubs {
   // Calls `code` with four Params. When a Return finds no PushReturn, its values go to *return_slot as Params of a new
   // call, so that slot's code is below every trace. Gives the result of Runtime::exit, or of `leave`. It nests.
-  uint64_t (*enter)(void* context, const void* code, const uint64_t arguments[4]);
+  // With `results`, such a Return puts its values there instead, and this gives kReturned.
+  static constexpr int64_t kReturned = 16;
+  uint64_t (*enter)(void* context, const void* code, const uint64_t arguments[4], uint64_t* results);
   const void* exit;    // where the exits of traces go
   const void* leave;   // a Jump target: drops all native frames and makes `enter` return Param 0
   const void* unwind;  // a Jump target: drops all native frames, then acts as a Return of its Params

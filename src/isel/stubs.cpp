@@ -1,7 +1,8 @@
 // See stubs.h.
 //
 // Every way out of compiled code goes back through the `call` in `enter`, so the processor's return predictions stay
-// in step when no other native frame was dropped. A flag in the frame of `enter` says whether to go on or to return.
+// in step when no other native frame was dropped. A word in the frame of `enter` is 0 to go on, 1 to return
+// Param 0, or else where to put all four.
 #include "isel/stubs.h"
 
 #include <cstddef>
@@ -36,19 +37,24 @@ class StubWriter {
     for (const Register reg : kSavedByEnter) emit_(Inst::Push, {physical(reg)});
     move(physical(kContextRegister), physical(kRdi));
     emit_(Inst::Push, {saved_stack_});
-    emit_(Inst::Push, {immediate(0)});
+    emit_(Inst::Push, {physical(kRcx)});
     move(saved_stack_, physical(kRsp));
     move(physical(kRdi), physical(kRdx));
     for (int index = 0; index < 4; ++index) move(physical(kLinkRegisters[index]), memoryAt(kRdi, 8 * index));
     const Encoder::Offset again = emit_.offset();
     emit_(Inst::Push, {physical(kRax)});
     emit_.transfer(physical(kRsi), true);
-    emit_(Inst::Cmp, {memoryAt(kRsp, 0), immediate(0)});
-    const Encoder::Offset done = emit_.shortBranch(Flag::NotEqual);
+    emit_(Inst::Cmp, {memoryAt(kRsp, 0), immediate(1)});
+    const Encoder::Offset done = emit_.shortBranch(Flag::AboveEqual);
     move(physical(kRsi), immediate(reinterpret_cast<int64_t>(return_slot)));
     move(physical(kRsi), memoryAt(kRsi, 0));
     emit_.branchBack(Flag::Always, again, "again");
     emit_.landShort(done);
+    const Encoder::Offset has_left = emit_.shortBranch(Flag::Equal);
+    move(physical(kRdi), memoryAt(kRsp, 0));
+    for (int index = 0; index < 4; ++index) move(memoryAt(kRdi, 8 * index), physical(kLinkRegisters[index]));
+    move(physical(kLinkRegisters[0]), immediate(Stubs::kReturned));
+    emit_.landShort(has_left);
     move(physical(kRax), physical(kLinkRegisters[0]));
     emit_(Inst::Pop, {physical(kRcx)});
     emit_(Inst::Pop, {saved_stack_});

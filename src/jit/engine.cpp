@@ -198,14 +198,15 @@ Transfer Engine::call(lua_State* state) {
   const bool is_calm = (state->hook_mask | global_->interrupts.load(std::memory_order_relaxed)) == 0;
   if (code == nullptr || !is_calm || options_.mode == Mode::Off || is_unavailable_) [[unlikely]]
     code = findCode(transfer, params);
-  return code != nullptr ? run(code, params) : transfer;
+  return code != nullptr ? run(code, params, data().transfer) : transfer;
 }
 
-Transfer Engine::run(const void* code, uint64_t params[4]) {
+// `results` spares a function that C has called the search for compiled code to return to.
+Transfer Engine::run(const void* code, uint64_t params[4], uint64_t* results) {
   Transfer transfer = Transfer::Resume;
   do {
     limitStack(global_->running);
-    const uint64_t outcome = stubs_.enter(global_, code, params);
+    const uint64_t outcome = stubs_.enter(global_, code, params, std::exchange(results, nullptr));
     lua_State* state = global_->running;
     transfer = static_cast<Transfer>(outcome);
     if (outcome == kColdReturn) {

@@ -121,7 +121,7 @@ class Engine final : public vm::Compiler {
   void conclude();
   Entry* findEntry(lua_State* state, const Site& site) const;
   vm::Transfer recordFromInterpreter(lua_State* state, Site& site);
-  vm::Transfer run(const void* code, uint64_t params[4]);
+  vm::Transfer run(const void* code, uint64_t params[4], uint64_t* results = nullptr);
   vm::Transfer afterExit(lua_State* state, uint32_t number, vm::Transfer transfer);
   vm::Transfer serveHotExit(lua_State* state, uint32_t number, vm::Transfer transfer);
   vm::Transfer afterLanding(lua_State* state, Entry& entry, vm::Transfer transfer);

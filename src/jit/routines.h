@@ -9,8 +9,8 @@
 namespace limb::jit {
 
 // What Stubs::enter gives after TraceData::cold_return and cold_call. Anything else is a vm::Transfer.
-constexpr uint64_t kColdReturn = 16;
-constexpr uint64_t kColdCall = 17;
+constexpr uint64_t kColdReturn = isel::Stubs::kReturned;
+constexpr uint64_t kColdCall = kColdReturn + 1;
 
 using Routine = void (*)(dag::Builder& builder, TraceData& data, const isel::Stubs& stubs);
 

@@ -90,7 +90,8 @@ TEST_CASE_METHOD(Fixture, "leave and unwind drop the pending returns") {
 TEST_CASE_METHOD(Fixture, "enter nests, and abandon ends only the innermost") {
   const auto abandon = +[](Context* context, uint64_t value) { context->runner->stubs().abandon(context, value + 1); };
   const auto reenter = +[](Context* context, uint64_t value) {
-    return context->runner->stubs().enter(context, context->runner->slots()[0], std::array<uint64_t, 4>{value}.data());
+    return context->runner->stubs().enter(context, context->runner->slots()[0], std::array<uint64_t, 4>{value}.data(),
+                                          nullptr);
   };
   list(Op::Return, {call(abandon, param(0))});
   slots[0] = compile().address;

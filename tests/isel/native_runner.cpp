@@ -106,7 +106,7 @@ Result NativeRunner::run(const Trace& trace, std::span<const uint64_t> params, v
   std::copy(params.begin(), params.end(), arguments);
   context_.runner = running = this;
   result_ = {};
-  const uint64_t returned = stubs_.enter(context != nullptr ? context : &context_, trace.address, arguments);
+  const uint64_t returned = stubs_.enter(context != nullptr ? context : &context_, trace.address, arguments, nullptr);
   result_.returned = returned;
   return result_;
 }
