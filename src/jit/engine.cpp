@@ -38,7 +38,13 @@ void makeRoom(lua_State* state) {
 void serveInterrupt(lua_State* state) {
   vm::Prototype* prototype = state->base[-1].closure->prototype;
   const Loop* loop = static_cast<Profile*>(prototype->compiler_data)->flow.loopAt(vm::indexOf(prototype, state->pc));
-  (loop != nullptr ? prototype->instructions[loop->end].counter : prototype->heat) = 1;
+  if (loop == nullptr) {
+    prototype->heat = 1;
+  } else {
+    // A loop that ends in a test has its counter in the test's jump.
+    const bool ends_in_test = vm::isTest(vm::Bytecode{prototype->code[loop->end]}.opcode());
+    prototype->instructions[loop->end + (ends_in_test ? 1 : 0)].counter = 1;
+  }
   vm::handleInterrupts(state);
 }
 

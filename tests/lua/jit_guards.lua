@@ -56,3 +56,13 @@ do -- What looks like the next case of a switch is the end of the function.
   local function choose(n) if n == 1 then return 0 end return fallback end
   for i = 1, PASSES do assert(choose(i % 3) == (i % 3 == 1 and 0 or 7)) end
 end
+
+do -- The collector interrupts a loop that ends in a test, which the interpreter then has to run.
+  local passes, kept = 0, {}
+  repeat
+    passes = passes + 1
+    kept[passes % 8 + 1] = { passes }
+    assert(passes <= 100000)
+    local state = passes == 100000 and "done" or "busy"
+  until state == "done"
+end
