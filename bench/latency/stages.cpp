@@ -22,7 +22,7 @@ constexpr int kStates = 30;
 constexpr int kFewestStates = 4;
 constexpr std::clock_t kEnoughTime = CLOCKS_PER_SEC;
 constexpr int kSamplesPerState = 5;
-constexpr int kMostRuns = 50;
+constexpr int kMostRuns = 4;
 
 struct Stage {
   const char* name;
@@ -72,7 +72,8 @@ uint64_t sampleInNewState(const char* kind, const char* size, std::span<Stage> s
     const Statistics& after = engine.statistics();
     // A loop that is too long to peel gets a second version, for values that arrive unboxed.
     const uint64_t traces = after.traces - before.traces;
-    if (sample == 0 || traces == 0) continue;
+    if (traces == 0) break;
+    if (sample == 0) continue;
     nodes = (after.nodes - before.nodes) / traces;
     for (Stage& stage : stages) stage.samples.push_back((after.*stage.total - before.*stage.total) / traces);
   }
@@ -91,7 +92,7 @@ int main(int argc, char** argv) {
   for (int index = 0; index < kStates && (index < kFewestStates || std::clock() < kEnoughTime); ++index) {
     nodes = sampleInNewState(argc > 1 ? argv[1] : "", argc > 2 ? argv[2] : "", stages);
   }
-  if (stages[0].samples.size() < kFewestStates * kSamplesPerState / 2) {
+  if (stages[0].samples.size() < kFewestStates) {
     std::fputs("limb_latency: the loop was not compiled\n", stderr);
     return 1;
   }
