@@ -50,7 +50,7 @@ class Engine final : public vm::Compiler {
   void forget(vm::Prototype* prototype) override;
   void flush() override {
     dropAllCode();
-    policy_.traces = 0;
+    policy_.startAfresh();
   }
   const char* setOption(std::string_view option, Asker asker) override;
   void report() override;

@@ -69,7 +69,7 @@ void Policy::wait(vm::Prototype* prototype, int32_t* counter, int32_t count) {
 }
 
 void Policy::updateCaution() {
-  const uint64_t excess = std::max(global_->loaded_size, kSmallProgram) - kSmallProgram;
+  const uint64_t excess = std::max(global_->loaded_size - size_before_, kSmallProgram) - kSmallProgram;
   caution_ = is_eager ? 0
                       : static_cast<int32_t>(std::min(excess / kInstructionsPerCaution, kMostCaution)) >>
                             kCautionShifts[focused_epochs_];
@@ -91,6 +91,12 @@ bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
   wait(prototype, counter,
        static_cast<int32_t>(std::min<int64_t>({wanted - total, total + firstCheck(spot), kSamplingPeriod})));
   return false;
+}
+
+void Policy::startAfresh() {
+  traces = 0;
+  size_before_ = global_->loaded_size;
+  updateCaution();
 }
 
 bool Policy::hasWaited(Warmth& warmth, int32_t threshold) {

@@ -44,6 +44,8 @@ class Policy {
   bool isHot(Warmth& warmth, Spot spot) const { return hasWaited(warmth, threshold(spot)); }
   bool mayTry(Warmth& warmth) const { return hasWaited(warmth, 1); }
 
+  void startAfresh();
+
   bool is_eager = false;
   uint32_t traces = 0;
 
@@ -63,6 +65,7 @@ class Policy {
 
   const vm::Global* global_;
   std::unordered_map<const int32_t*, Tally> tallies_;
+  uint64_t size_before_ = 0;  // of the code that was loaded before the last fresh start
   int checks_ = 0;
   uint16_t last_serial_ = 0;
 
