@@ -54,7 +54,8 @@ inline bool tryAddSlot(Global* global, Table* table, Shape* next, const Value& v
 }
 
 // The fast path of adding a key that the table's shape lacks. False when trySetField is needed.
-inline bool tryAddField(Global* global, Table* table, const String* key, const Value& value, const void* site = nullptr) {
+inline bool tryAddField(Global* global, Table* table, const String* key, const Value& value,
+                        const void* site = nullptr) {
   Shape* next = findTransition(global->heap, table->shape, key);
   if (next == nullptr) return false;
   transitionHint(global, site) = next;

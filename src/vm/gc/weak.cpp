@@ -99,8 +99,8 @@ void followChains(Global* global) {
   for (bool is_done = false; !is_done;) {
     if (!gray.isEmpty()) {
       Object* next = gray.pop();
-      for (const Waiting& each : std::ranges::equal_range(waiting, next, {}, &Waiting::key))
-        markObject(collector, each.value);
+      const Waiting* each = std::ranges::lower_bound(waiting, next, {}, &Waiting::key);
+      for (; each != waiting.end() && each->key == next; ++each) markObject(collector, each->value);
       gray.push(next);
     }
     int64_t budget = 1;

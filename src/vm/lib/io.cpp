@@ -23,7 +23,9 @@ constexpr DefaultFile kOutput{"_IO_output", "output", "w"};
 enum LinesUpvalue : uint8_t { kLinesFile = 1, kLinesCloses, kLinesFirstFormat };
 constexpr int kMaxLinesFormats = 250;
 
-luaL_Stream* checkStream(lua_State* state) { return static_cast<luaL_Stream*>(luaL_checkudata(state, 1, LUA_FILEHANDLE)); }
+luaL_Stream* checkStream(lua_State* state) {
+  return static_cast<luaL_Stream*>(luaL_checkudata(state, 1, LUA_FILEHANDLE));
+}
 
 FILE* checkOpenFile(lua_State* state) {
   const luaL_Stream* stream = checkStream(state);
@@ -62,7 +64,8 @@ bool attach(luaL_Stream* stream, FILE* file, lua_CFunction close = closeRegular)
 
 void pushFileOrRaise(lua_State* state, const char* path, const char* mode) {
   luaL_Stream* stream = pushClosedStream(state);
-  if (!attach(stream, std::fopen(path, mode))) luaL_error(state, "cannot open file '%s' (%s)", path, std::strerror(errno));
+  if (!attach(stream, std::fopen(path, mode)))
+    luaL_error(state, "cannot open file '%s' (%s)", path, std::strerror(errno));
 }
 
 FILE* pushDefaultFile(lua_State* state, const DefaultFile& which) {
@@ -170,7 +173,8 @@ int seek(lua_State* state) {
   static constexpr int kOrigins[] = {SEEK_SET, SEEK_CUR, SEEK_END};
   FILE* file = checkOpenFile(state);
   const int origin = kOrigins[luaL_checkoption(state, 2, "cur", kNames)];
-  if (const int status = fseeko(file, luaL_optinteger(state, 3, 0), origin); status != 0) return resultOf(state, status);
+  if (const int status = fseeko(file, luaL_optinteger(state, 3, 0), origin); status != 0)
+    return resultOf(state, status);
   lua_pushinteger(state, ftello(file));
   return 1;
 }
@@ -231,10 +235,10 @@ int lines(lua_State* state) {
 }
 
 constexpr Builtin kFunctions[] = {
-    {"io.close", close},  {"io.flush", flush}, {"io.input", selectDefault<kInput>},
-    {"io.lines", lines},  {"io.open", open},   {"io.output", selectDefault<kOutput>},
-    {"io.popen", openPipe}, {"io.read", read}, {"io.tmpfile", openTemporary},
-    {"io.type", type},    {"io.write", write},
+    {"io.close", close},    {"io.flush", flush}, {"io.input", selectDefault<kInput>},
+    {"io.lines", lines},    {"io.open", open},   {"io.output", selectDefault<kOutput>},
+    {"io.popen", openPipe}, {"io.read", read},   {"io.tmpfile", openTemporary},
+    {"io.type", type},      {"io.write", write},
 };
 
 constexpr Builtin kMethods[] = {
@@ -242,7 +246,8 @@ constexpr Builtin kMethods[] = {
     {"file.seek", seek},         {"file.setvbuf", setBuffering}, {"file.write", writeMethod},
 };
 
-constexpr Builtin kMetamethods[] = {{"file.__close", closeIfOpen}, {"file.__gc", closeIfOpen}, {"file.__tostring", describe}};
+constexpr Builtin kMetamethods[] = {
+    {"file.__close", closeIfOpen}, {"file.__gc", closeIfOpen}, {"file.__tostring", describe}};
 
 void addStandardFile(lua_State* state, const char* name, FILE* file, const DefaultFile* role) {
   attach(pushClosedStream(state), file, refuseToClose);

@@ -14,7 +14,9 @@ namespace {
 constexpr const char* kLibrariesKey = "_CLIBS";
 constexpr int kPackage = lua_upvalueindex(1);
 
-const char* pushText(lua_State* state, std::string_view text) { return lua_pushlstring(state, text.data(), text.size()); }
+const char* pushText(lua_State* state, std::string_view text) {
+  return lua_pushlstring(state, text.data(), text.size());
+}
 
 int closeLibraries(lua_State* state) {
   for (auto key = static_cast<lua_Integer>(lua_rawlen(state, 1)); key > 0; --key) {
@@ -115,7 +117,8 @@ const char* findModule(lua_State* state, const char* name, const char* path_fiel
 // The loader, or the reason that there is none, is at the top.
 int giveLoader(lua_State* state, bool has_loaded, const char* path) {
   if (!has_loaded) {
-    luaL_error(state, "error loading module '%s' from file '%s':\n\t%s", lua_tostring(state, 1), path, lua_tostring(state, -1));
+    luaL_error(state, "error loading module '%s' from file '%s':\n\t%s", lua_tostring(state, 1), path,
+               lua_tostring(state, -1));
   }
   lua_pushstring(state, path);
   return 2;
@@ -157,7 +160,8 @@ int searchRootLibrary(lua_State* state) {
 enum RequireSlot : uint8_t { kName = 1, kLoaded, kSearchers, kComplaints, kLoader, kLoaderData };
 
 void findLoader(lua_State* state, const char* name) {
-  if (lua_getfield(state, kPackage, "searchers") != LUA_TTABLE) luaL_error(state, "'package.searchers' must be a table");
+  if (lua_getfield(state, kPackage, "searchers") != LUA_TTABLE)
+    luaL_error(state, "'package.searchers' must be a table");
   lua_pushliteral(state, "");
   for (lua_Integer key = 1; lua_rawgeti(state, kSearchers, key) != LUA_TNIL; ++key) {
     lua_pushvalue(state, kName);

@@ -71,7 +71,8 @@ class Layout {
 
   int readIntegerSize(int fallback) {
     const int size = readCount(fallback);
-    if (size < 1 || size > kMaxIntegerSize) luaL_error(state_, "integral size (%d) out of limits [1,%d]", size, kMaxIntegerSize);
+    if (size < 1 || size > kMaxIntegerSize)
+      luaL_error(state_, "integral size (%d) out of limits [1,%d]", size, kMaxIntegerSize);
     return size;
   }
 
@@ -110,7 +111,9 @@ uint64_t extend(uint64_t bits, int size, bool is_signed) {
   return is_signed ? static_cast<int64_t>(bits << unused) >> unused : bits << unused >> unused;
 }
 
-char extensionByte(uint64_t bits, bool is_signed) { return is_signed && static_cast<int64_t>(bits) < 0 ? '\xff' : '\0'; }
+char extensionByte(uint64_t bits, bool is_signed) {
+  return is_signed && static_cast<int64_t>(bits) < 0 ? '\xff' : '\0';
+}
 
 void addWord(Output& output, const Layout& layout, uint64_t bits, int size, bool is_signed = false) {
   char* bytes = output.room(size);
@@ -147,8 +150,8 @@ void packValue(lua_State* state, Output& output, const Layout& layout, const Ite
   if (item.kind >= ItemKind::Fixed) return packString(state, output, layout, item, argument);
   if (item.kind == ItemKind::Float) {
     const double number = luaL_checknumber(state, argument);
-    const uint64_t bits =
-        item.size == kWordSize ? __builtin_bit_cast(uint64_t, number) : __builtin_bit_cast(uint32_t, static_cast<float>(number));
+    const uint64_t bits = item.size == kWordSize ? __builtin_bit_cast(uint64_t, number)
+                                                 : __builtin_bit_cast(uint32_t, static_cast<float>(number));
     return addWord(output, layout, bits, item.size);
   }
   const bool is_signed = item.kind == ItemKind::Signed;
@@ -175,7 +178,8 @@ int packSize(lua_State* state) {
   size_t total = 0;
   for (Layout layout(state); layout.hasMore();) {
     const Item item = layout.next(total);
-    luaL_argcheck(state, item.kind != ItemKind::Counted && item.kind != ItemKind::Terminated, 1, "variable-length format");
+    luaL_argcheck(state, item.kind != ItemKind::Counted && item.kind != ItemKind::Terminated, 1,
+                  "variable-length format");
     total += item.padding + item.size;
     luaL_argcheck(state, total <= INT32_MAX, 1, "format result too large");
   }
