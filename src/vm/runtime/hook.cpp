@@ -83,7 +83,11 @@ void hookInstruction(lua_State* state) {
   if (index > 0 && Bytecode{prototype->code[index - 1]}.opcode() == Opcode::TailCall) return;
   if (!takesOpenList({prototype->code[index]})) state->top = frameEnd(state->base);
   state->transfer_first = state->transfer_count = 0;
-  const bool is_new_line = wants(state, LUA_MASKLINE) && startsLine(prototype, state->traced_pc, pc);
+  // Lua makes a loop's first call of its iterator as a part of TFORPREP.
+  const bool is_first_iteration = Bytecode{prototype->code[index]}.opcode() == Opcode::TForCall &&
+                                  state->traced_pc == pc + 1 - Bytecode{prototype->code[index + 1]}.bx();
+  const bool is_new_line =
+      wants(state, LUA_MASKLINE) && !is_first_iteration && startsLine(prototype, state->traced_pc, pc);
   state->traced_pc = pc;
   bool yields = false;
   if (wants(state, LUA_MASKCOUNT) && --state->hook_countdown == 0) {
