@@ -19,6 +19,14 @@ struct Builder::State {
   Memory memory;
   // A cache in front of the table. It is never cleared: an entry counts only if the graph bears it out.
   Ref recent_constants[256] = {};
+  // What the rules made of some recent nodes, by their hashes. A trace often asks for the same one again.
+  struct Rewrite {
+    Node node;
+    Ref result;
+    uint64_t epoch;
+  };
+  Rewrite recent_rewrites[64] = {};
+  uint64_t epoch = 0;  // counts resets
 };
 
 namespace {
@@ -62,6 +70,7 @@ void Builder::reset(Ref expected_size) {
   graph_.clear();
   if (resolved_.empty()) grow();
   state_->table.reset(folding_ == Folding::None ? expected_size / 4 : expected_size);
+  ++state_->epoch;
   state_->facts.reset();
   state_->memory.reset();
 }
@@ -131,6 +140,7 @@ Ref Builder::dispatch(Node& node) {
   switch (node.op) {
     case Op::Load: return memory.load(node);
     case Op::Store: return memory.store(node);
+    case Op::FindRecord:
     case Op::Call: return memory.call(node);
     case Op::CallIf: return memory.callIf(node);
     case Op::Allocate: return memory.allocate(node);
@@ -176,10 +186,15 @@ Ref Builder::emitPure(Node& node) {
   const uint32_t hash = table.hashOf(node);
   NodeTable::Slot* slot = &table.find(node, hash);
   if (slot->ref != kNoRef) return resolved_[slot->ref];
+  State::Rewrite& recent = state_->recent_rewrites[hash % std::size(state_->recent_rewrites)];
+  if (recent.epoch == state_->epoch && table.areEqual(recent.node, node)) return resolved_[recent.result];
   const Known known = inferKnown(graph_, node, known_.data());
   if (known.isConstant() && allows("known-value")) return constant(node.type, known.low);
   const Ref size = graph_.size();
-  if (const Ref rewritten = applyRules(node)) return resolved_[rewritten];
+  if (const Ref rewritten = applyRules(node)) {
+    recent = {node, rewritten, state_->epoch};
+    return resolved_[rewritten];
+  }
   if (graph_.size() != size) slot = &table.find(node, hash);
   const Ref ref = append(node, known);
   table.fill(*slot, hash, ref);

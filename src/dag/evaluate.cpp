@@ -92,7 +92,9 @@ class Evaluator {
     const Word offset = infoOf(node.op).traits == Traits::Offset ? node.offset() : 0;
     return reinterpret_cast<char*>(*valueOf(graph_.operandsOf(node)[0]) + offset);
   }
-  void* listOf(const Node& node) const { return static_cast<char*>(environment_.context) + node.immediate; }
+  Word* runOf(const Node& node) const {
+    return reinterpret_cast<Word*>(static_cast<char*>(environment_.context) + node.cellSource().offset);
+  }
 
   void read(Ref ref, const void* address, size_t available = SIZE_MAX) {
     const Type type = graph_.typeOf(ref);
@@ -169,18 +171,41 @@ class Evaluator {
   }
 
   Word allocate(const Node& node) {
-    void*& head = *static_cast<void**>(listOf(node));
-    void* cell = head;
-    if (cell == nullptr) return reinterpret_cast<Word>(environment_.refill(environment_.context, &head));
-    head = static_cast<void**>(cell)[1];
-    return reinterpret_cast<Word>(cell);
+    Word* run = runOf(node);
+    const Word cell = run[0];
+    if (cell == 0) return reinterpret_cast<Word>(environment_.refill(environment_.context, run));
+    if (cell < run[1]) {
+      run[0] += node.cellSource().cell_size;
+    } else {
+      run[0] = bytesAt(cell + 8, 8);
+      run[1] = run[0] + bytesAt(cell + 4, 4);
+    }
+    return cell;
+  }
+
+  static Word bytesAt(Word address, int count) {
+    Word bytes = 0;
+    std::memcpy(&bytes, reinterpret_cast<const void*>(address), count);
+    return bytes;
+  }
+
+  static Word findRecord(ChainLayout layout, Word records, Word number, Word key) {
+    for (;;) {
+      const Word record = records + number * layout.record_words * 8;
+      if (number == 0 ||
+          (bytesAt(record + layout.key_offset, layout.key_size) == (key & lowMask(8 * layout.key_size)) &&
+           bytesAt(record + layout.tag_offset, 1) == layout.tag)) {
+        return record;
+      }
+      number = bytesAt(record + layout.link_offset, 4);
+    }
   }
 
   // A Sunk node holds 0 until the exit, which happens once.
   void materialize(Ref ref) {
     const Node& node = graph_[ref];
     if (node.op == Op::Sunk && *valueOf(ref) == 0) {
-      *valueOf(ref) = reinterpret_cast<Word>(environment_.refill(environment_.context, listOf(node)));
+      *valueOf(ref) = reinterpret_cast<Word>(environment_.refill(environment_.context, runOf(node)));
     } else if (node.op == Op::SunkAddress) {
       materialize(node.operands[0]);
       *valueOf(ref) = *valueOf(node.operands[0]) + node.immediate;
@@ -239,6 +264,9 @@ class Evaluator {
       case Op::CompareExchange:
         read(ref, addressOf(node));
         if (std::memcmp(valueOf(ref), valueOf(in[1]), node.type.byteCount()) == 0) write(addressOf(node), in[2]);
+        return;
+      case Op::FindRecord:
+        *valueOf(ref) = findRecord(node.chainLayout(), *valueOf(in[0]), *valueOf(in[1]), *valueOf(in[2]));
         return;
       case Op::Allocate: *valueOf(ref) = allocate(node); return;
       case Op::Call: return call(ref, in);

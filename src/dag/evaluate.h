@@ -8,8 +8,8 @@ namespace limb::dag {
 struct Environment {
   void* context = nullptr;
   std::vector<std::vector<uint64_t>> params;  // the words of each, by Param number
-  // Gives a cell when Allocate finds its list empty, and for every Sunk. A cell's link is its second word.
-  void* (*refill)(void* context, void* list) = nullptr;
+  // Gives a cell when Allocate finds its run empty, and for every Sunk.
+  void* (*refill)(void* context, void* run) = nullptr;
   uint64_t max_passes = 1'000'000;
 };
 

@@ -64,7 +64,7 @@ void Facts::assumeOrders(Ref a, Ref b, Orders orders, int depth) {
 
 void Facts::relate(Ref a, Ref b, Orders orders) {
   if (first_relation_.size() <= a) first_relation_.resize(builder_.graph().size() + 32);
-  relations_.push_back({b, first_relation_[a], orders});
+  relations_.push_back({b, first_relation_[a], orders, asSum(builder_.graph(), b)});
   first_relation_[a] = relations_.size() - 1;
 }
 
@@ -151,33 +151,37 @@ void Facts::spread(Ref ref, int depth) {
   learn(operand, implied, depth + 1);
 }
 
-// From the orders of (neighbour, n) to those of (a, n), where the two differ by a constant: i + 1 < n gives i < n.
-Orders Facts::ordersByNeighbour(Ref a, Ref neighbour, Orders orders) const {
-  const Sum own = asSum(builder_.graph(), a);
-  const Sum other = asSum(builder_.graph(), neighbour);
-  const Type type = builder_.typeOf(a);
-  int64_t distance = 0;
-  if (own.base != other.base || type != kI64 || __builtin_sub_overflow(other.addend, own.addend, &distance) ||
-      distance <= 0) {
-    return kFloatOrders;
-  }
-  const Known known = inferKnown(builder_.graph(), builder_[a], builder_.known_.data());
-  Orders result = kIntegerOrders;
-  if (isWithin(orders, kBelow | kSame) && (known.low >= 0 || builder_.known(a).low >= 0)) result &= kBelow;
-  if (isWithin(orders, kLess | kSame) && builder_.known(a).high <= INT64_MAX - distance) result &= kLess;
-  return result;
-}
-
-// The orders of (a, b) that the relations of b allow.
+// The orders of (a, b) that the relations of b allow. One with a greater neighbour of a counts: i + 1 < n gives i < n.
 Orders Facts::relatedOrders(Ref a, Ref b) const {
-  Orders orders = kFloatOrders;
   uint32_t index = b < first_relation_.size() ? first_relation_[b] : 0;
+  if (index == 0) return kFloatOrders;
+  const Graph& graph = builder_.graph();
+  const bool has_neighbours = builder_.typeOf(a) == kI64;
+  const Sum own = asSum(graph, a);
+  Orders orders = kFloatOrders;
   for (int searched = 0; index != 0 && searched < kMaxRelationsSearched; ++searched, index = relations_[index].next) {
     const Relation& relation = relations_[index];
-    const Orders seen = mirrored(relation.orders);
-    orders &= relation.other == a ? seen : ordersByNeighbour(a, relation.other, seen);
+    int64_t distance = 0;
+    if (relation.other == a) {
+      orders &= mirrored(relation.orders);
+    } else if (has_neighbours && relation.sum.base == own.base &&
+               !__builtin_sub_overflow(relation.sum.addend, own.addend, &distance) && distance > 0) {
+      orders &= ordersByNeighbour(a, distance, mirrored(relation.orders));
+    }
   }
   return orders;
+}
+
+// From the orders of (a + distance, n) to those of (a, n).
+Orders Facts::ordersByNeighbour(Ref a, int64_t distance, Orders orders) const {
+  const Known& known = builder_.known(a);
+  Orders result = kIntegerOrders;
+  if (isWithin(orders, kBelow | kSame) &&
+      (known.low >= 0 || inferKnown(builder_.graph(), builder_[a], builder_.known_.data()).low >= 0)) {
+    result &= kBelow;
+  }
+  if (isWithin(orders, kLess | kSame) && known.high <= INT64_MAX - distance) result &= kLess;
+  return result;
 }
 
 Orders Facts::possibleOrders(Ref a, Ref b) const {

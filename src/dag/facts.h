@@ -8,6 +8,19 @@
 
 namespace limb::dag {
 
+// A value as some node plus a constant, which may be 0.
+struct Sum {
+  Ref base;
+  int64_t addend;
+};
+
+inline Sum asSum(const Graph& graph, Ref ref) {
+  const Node& node = graph[ref];
+  int64_t addend = 0;
+  if (node.op == Op::Add && graph.isSmallConstant(node.operands[1], addend)) return {node.operands[0], addend};
+  return {ref, 0};
+}
+
 class Facts {
  public:
   explicit Facts(Builder& builder) : builder_(builder) {}
@@ -22,6 +35,7 @@ class Facts {
     Ref other;
     uint32_t next;
     Orders orders;
+    Sum sum;  // of `other`
   };
 
   void assumeOrders(Ref a, Ref b, Orders orders, int depth);
@@ -30,24 +44,11 @@ class Facts {
   void learn(Ref ref, const Known& more, int depth);
   void spread(Ref ref, int depth);
   Orders relatedOrders(Ref a, Ref b) const;
-  Orders ordersByNeighbour(Ref a, Ref neighbour, Orders orders) const;
+  Orders ordersByNeighbour(Ref a, int64_t distance, Orders orders) const;
 
   Builder& builder_;
   std::vector<Relation> relations_;
   std::vector<uint32_t> first_relation_;  // by reference; as long as it needs to be
 };
-
-// A value as some node plus a constant, which may be 0.
-struct Sum {
-  Ref base;
-  int64_t addend;
-};
-
-inline Sum asSum(const Graph& graph, Ref ref) {
-  const Node& node = graph[ref];
-  int64_t addend = 0;
-  if (node.op == Op::Add && graph.isSmallConstant(node.operands[1], addend)) return {node.operands[0], addend};
-  return {ref, 0};
-}
 
 }  // namespace limb::dag

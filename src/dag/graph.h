@@ -70,6 +70,24 @@ struct CallEffects {
   AliasSet writes = 0;
 };
 
+// Allocate takes the first of a run of free cells. The context has the addresses of its first and last cell, or zeros.
+// The last cell names the next run: its second word is that one's first cell, and its bytes 4 to 7 how far the last is.
+struct CellSource {
+  int32_t offset;  // in the context
+  int32_t cell_size;
+};
+
+// FindRecord follows a chain of numbered records, which ends at number 0, to the first that has a key and a tag.
+struct ChainLayout {
+  uint8_t record_words;  // 2, 3, 5 or 9
+  uint8_t link_offset;   // of the next number, in 32 bits
+  uint8_t key_offset;
+  uint8_t key_size;  // so many low bytes of the key count: 2 or 8
+  uint8_t tag_offset;
+  uint8_t tag;
+  uint16_t unused = 0;
+};
+
 struct Node {
   Op op = Op::Nop;
   uint8_t flags = 0;
@@ -81,6 +99,8 @@ struct Node {
   int64_t offset() const { return immediate; }
   Condition condition() const { return static_cast<Condition>(immediate); }
   CallEffects callEffects() const { return __builtin_bit_cast(CallEffects, immediate); }
+  CellSource cellSource() const { return __builtin_bit_cast(CellSource, immediate); }
+  ChainLayout chainLayout() const { return __builtin_bit_cast(ChainLayout, immediate); }
 };
 
 struct Graph {

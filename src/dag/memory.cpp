@@ -191,6 +191,19 @@ Ref Memory::load(const Node& node) {
   return ref;
 }
 
+// Any earlier load of the place will do, but the search may not count on kApart.
+Memory::Content Memory::contentBefore(const Node& store, Location location) const {
+  const Type type = graph_.typeOf(store.operands[1]);
+  Node load{Op::Load,       static_cast<uint8_t>(store.flags & ~kApart), store.alias, type, {store.operands[0]},
+            store.immediate};
+  const uint32_t hash = table_.hashOf(load);
+  Ref equal_load = table_.find(load, hash).ref;
+  load.flags |= kApart;
+  if (equal_load == kNoRef && graph_.isConstant(store.operands[1])) equal_load = table_.find(load, hash).ref;
+  location.is_apart = false;
+  return find(location, store.alias, equal_load);
+}
+
 Ref Memory::store(Node node) {
   if (const Node& value = graph_[node.operands[1]]; value.op == Op::Bitcast) {
     const Type source = graph_.typeOf(value.operands[0]);
@@ -201,10 +214,7 @@ Ref Memory::store(Node node) {
   const Location location = locate(node, type.byteCount());
   // A store also clears the padding bits, which a load ignores.
   if ((node.flags & kVolatile) == 0 && type.totalBits() % 8 == 0) {
-    const Node load{Op::Load,      static_cast<uint8_t>(node.flags & ~kApart), node.alias, type, {node.operands[0]},
-                    node.immediate};
-    const Content content =
-        find(locate(load, type.byteCount()), node.alias, table_.find(load, table_.hashOf(load)).ref);
+    const Content content = contentBefore(node, location);
     const bool is_there = content.value == value || (graph_.isConstant(content.value) && graph_.isConstant(value) &&
                                                      extract(content, type) == value);
     if (is_there && builder_.allows("redundant-store")) return kNoRef;
@@ -217,7 +227,7 @@ Ref Memory::store(Node node) {
 }
 
 Ref Memory::call(const Node& node) {
-  const CallEffects effects = node.callEffects();
+  const CallEffects effects = memoryEffectsOf(node);
   if (hasEffect(node) || effects.writes != 0) return other(node);
   const uint32_t hash = table_.hashOf(node);
   Ref equal = table_.find(node, hash).ref;

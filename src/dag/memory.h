@@ -23,7 +23,7 @@ class Memory {
 
   Ref load(const Node& node);
   Ref store(Node node);
-  Ref call(const Node& node);
+  Ref call(const Node& node);  // or a search
   Ref callIf(const Node& node);
   Ref allocate(const Node& node);
   Ref other(const Node& node);  // any other node that may read or write
@@ -74,6 +74,7 @@ class Memory {
   bool mayOverlap(const Location& a, const Location& b) const;
   Content contentAfter(const Write& write, const Location& location) const;
   Content find(const Location& location, AliasClass alias, Ref equal_load) const;
+  Content contentBefore(const Node& store, Location location) const;
   Ref extract(Content content, Type type);
   Ref withoutConstant(Ref term, int64_t& offset);
   void record(const Location& location, Ref ref);

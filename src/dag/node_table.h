@@ -15,15 +15,15 @@ namespace limb::dag {
 class NodeTable {
  public:
   struct Slot {
-    uint32_t hash = 0;
-    Ref ref = kNoRef;
+    uint32_t hash;
+    Ref ref;
   };
 
   explicit NodeTable(const Graph& graph) : graph_(graph) {}
 
   // It starts small again, so that one long trace does not slow all later ones.
   void reset(Ref expected_size) {
-    slots_.assign(std::bit_ceil(2 * expected_size | kLeastSlots), {});
+    empty(std::bit_ceil(2 * expected_size | kLeastSlots));
     count_ = 0;
   }
 
@@ -44,6 +44,12 @@ class NodeTable {
     count_ += slot.ref == kNoRef;
     slot = {hash, ref};
     if (2 * count_ > slots_.size()) grow();
+  }
+
+  bool areEqual(const Node& a, const Node& b) const {
+    if (!haveSameHead(a, b)) return false;
+    if (hasRest(a)) return haveSameRest(a, b);
+    return a.immediate == b.immediate && std::memcmp(a.operands, b.operands, sizeof a.operands) == 0;
   }
 
  private:
@@ -78,15 +84,14 @@ class NodeTable {
            (rest.empty() || std::memcmp(rest.data(), restOf(b).data(), rest.size()) == 0);
   }
 
-  bool areEqual(const Node& a, const Node& b) const {
-    if (!haveSameHead(a, b)) return false;
-    if (hasRest(a)) return haveSameRest(a, b);
-    return a.immediate == b.immediate && std::memcmp(a.operands, b.operands, sizeof a.operands) == 0;
+  void empty(size_t size) {
+    slots_.resize(size);
+    std::memset(slots_.data(), 0, size * sizeof(Slot));
   }
 
   [[gnu::noinline]] void grow() {
     spare_.swap(slots_);
-    slots_.assign(4 * spare_.size(), {});
+    empty(4 * spare_.size());
     const size_t mask = slots_.size() - 1;
     for (const Slot& slot : spare_) {
       if (slot.ref == kNoRef) continue;

@@ -65,8 +65,8 @@ void Sinker::visit(Ref ref) {
   }
 }
 
-Sinker::Value Sinker::newObject(int64_t list) {
-  objects_.push_back({list});
+Sinker::Value Sinker::newObject(int64_t cell_source) {
+  objects_.push_back({cell_source});
   return {kNoRef, static_cast<uint32_t>(objects_.size() - 1)};
 }
 
@@ -101,7 +101,7 @@ Ref Sinker::real(Value value) {
 void Sinker::materialize(uint32_t object) {
   if (objects_[object].address != kNoRef) return;
   ++version_;
-  const Ref address = builder().emit(Op::Allocate, kI64, kNoRef, kNoRef, kNoRef, objects_[object].list);
+  const Ref address = builder().emit(Op::Allocate, kI64, kNoRef, kNoRef, kNoRef, objects_[object].source);
   objects_[object].address = address;
   for (uint32_t index = objects_[object].first_field; index != 0; index = fields_[index].next) {
     Node store = source()[fields_[index].store];
@@ -122,7 +122,7 @@ void Sinker::copyWithRealOperands(Ref old) {
 Ref Sinker::deferred(Value value) {
   if (!isVirtual(value)) return real(value);
   Object& object = objects_[value.object];
-  if (object.sunk == kNoRef) object.sunk = builder().emit(Op::Sunk, kI64, kNoRef, kNoRef, kNoRef, object.list);
+  if (object.sunk == kNoRef) object.sunk = builder().emit(Op::Sunk, kI64, kNoRef, kNoRef, kNoRef, object.source);
   if (object.visit != visit_) reached_.push_back(value.object);
   object.visit = visit_;
   return value.offset == 0 ? object.sunk
@@ -235,7 +235,7 @@ bool Sinker::enterLoop(Ref head) {
 
 void Sinker::carryFields(Loop& loop) {
   const uint32_t initial = places_[source()[loop.ref].operands[0]].object;
-  const uint32_t object = (places_[loop.ref] = newObject(objects_[initial].list)).object;
+  const uint32_t object = (places_[loop.ref] = newObject(objects_[initial].source)).object;
   loop.first_field = fields_.size();
   for (uint32_t index = objects_[initial].first_field; index != 0; index = fields_[index].next) {
     Value value = fields_[index].value;

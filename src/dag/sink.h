@@ -32,7 +32,7 @@ class Sinker {
   };
 
   struct Object {
-    int64_t list = 0;
+    int64_t source = 0;    // the immediate of its Allocate
     Ref address = kNoRef;  // once it is real
     Ref sunk = kNoRef;
     uint32_t first_field = 0;
@@ -54,7 +54,7 @@ class Sinker {
 
   bool attempt();
   void visit(Ref ref);
-  Value newObject(int64_t list);
+  Value newObject(int64_t cell_source);
   Value valueOf(Ref old) const;
   void store(uint32_t object, Ref old);
   Ref real(Value value);

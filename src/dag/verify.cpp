@@ -109,6 +109,7 @@ struct Checker {
       case Op::MaskedStore: return isMaskFor(c, b);
       case Op::Gather: return isMaskFor(b, type) && isMaskFor(c, type);
       case Op::Scatter: return operands.size() == 4 && isMaskFor(b, c) && isMaskFor(operand(3), c);
+      case Op::FindRecord:
       case Op::CopyMemory: return allAre(kI64);
       case Op::FillMemory: return c == kI64;
       case Op::AtomicUpdate:

@@ -32,9 +32,8 @@ struct MachineState {
 
 // What generated code calls.
 struct Runtime {
-  // Allocate pops the list whose head is at Context + immediate; a cell's link is its second word. When the list is
-  // empty, this gives a cell that is on no list.
-  void* (*refill)(void* context, void* list);
+  // Gives Allocate a cell when its run (see dag::CellSource) is empty.
+  void* (*refill)(void* context, void* run);
   // Runs on the trace's stack when an exit is taken. Then all native frames are dropped, and the entry stub returns.
   uint64_t (*exit)(void* context, uint32_t exit_number, const MachineState* state);
   // Where in the context `enter` keeps its stack pointer. After a longjmp past an `enter`, put back what it held
@@ -133,9 +132,9 @@ constexpr size_t kLandingSize = 16;
 void writeLanding(uint8_t* bytes, const uint8_t* address, uint32_t exit_number, const Stubs& stubs);
 
 // The snapshot's values at an exit that was just taken: wordCount() words of each, one after another. Sunk objects are
-// made, with cells from `allocate`, which is given the list.
+// made, with cells from `allocate`, which is given the run.
 void readExit(const Code& code, uint32_t exit, const MachineState& state, void* context,
-              void* (*allocate)(void* context, void* list), std::vector<uint64_t>& words);
+              void* (*allocate)(void* context, void* run), std::vector<uint64_t>& words);
 
 // Starts a side trace: emits Params, and the nodes that put the snapshot's values together from them. Constants stay
 // constants, and sunk objects become Allocate and Store nodes again.

@@ -67,9 +67,12 @@ void Emitter::emitRange(const Instruction* first, const Instruction* end) {
       case Inst::Guard:
       case Inst::Exit: emitExit(instruction->flag); break;
       case Inst::Cmp:
-      case Inst::Test: instruction = emitSwitch(instruction, end); break;
+      case Inst::Test:
+        if (!repeatsComparison(first, instruction)) instruction = emitSwitch(instruction, end);
+        break;
       case Inst::Sum: emitSum(operands); break;
       case Inst::Divide: emitDivide(operands); break;
+      case Inst::FindRecord: emitFindRecord(operands); break;
       case Inst::Allocate: emitAllocate(*instruction); break;
       case Inst::CallIf: {
         const Offset branch = emit_.branch(instruction->flag, "rare", static_cast<int>(rare_paths_.size()));
@@ -140,58 +143,30 @@ const Instruction* Emitter::findCountdown(const Instruction* guard, const Instru
   return repeat;
 }
 
+// Whether the flags still hold its outcome, as they do for each word of a wide select after the first.
+bool Emitter::repeatsComparison(const Instruction* first, const Instruction* comparison) const {
+  const std::span<const Operand> compared = operandsOf(*comparison);
+  const auto is_same = [](const Operand& a, const Operand& b) {
+    if (a.kind != b.kind || a.size != b.size) return false;
+    return a.isRegister() ? a.reg == b.reg && a.reg != kNoRegister
+                          : a.kind == Operand::Kind::Immediate && a.number == b.number;
+  };
+  for (const Instruction* at = comparison; at-- != first;) {
+    const std::span<const Operand> operands = operandsOf(*at);
+    if (at->inst != Inst::Mov && at->inst != Inst::Cmov)
+      return at->inst == comparison->inst && at->flag == Flag::Always &&
+             std::ranges::equal(operands, compared, is_same);
+    if (operands[0].isRegister() && (operands[0].reg == compared[0].reg || operands[0].reg == compared[1].reg)) break;
+  }
+  return false;
+}
+
 void Emitter::emitInstruction(const Instruction& instruction) {
   const bool is_predicated =
       instruction.flag != Flag::Always && instruction.inst != Inst::Set && instruction.inst != Inst::Cmov;
   const Offset skip = is_predicated ? emit_.shortBranch(opposite(instruction.flag)) : 0;
   emit_.encode(instruction.inst, operandsOf(instruction), instruction.options, instruction.flag);
   if (is_predicated) emit_.landShort(skip);
-}
-
-void Emitter::emitSum(std::span<const Operand> operands) {
-  const Operand& result = operands[0];
-  if (operands[1].reg == result.reg) return emit_.encode(Inst::Add, operands);
-  if (operands[2].reg == result.reg) return emit_(Inst::Add, {result, physical(operands[1].reg, result.size)});
-  Operand address = memoryAt(operands[1].reg, operands[2].isRegister() ? 0 : operands[2].number, 0);
-  address.index_reg = operands[2].reg;
-  emit_(Inst::Lea, {result, address});
-}
-
-// On most processors a 64-bit division takes several times as long as a 32-bit one, and most operands are small.
-void Emitter::emitDivide(std::span<const Operand> operands) {
-  const Operand& low = operands[0];
-  const Operand& high = operands[1];
-  const Operand& divisor = operands[3];
-  const bool is_signed = operands[4].number != 0;
-  Offset done = 0;
-  if (low.size == 8) {
-    emit_(Inst::Mov, {high, low});
-    emit_(Inst::Or, {high, divisor});
-    emit_(Inst::Shr, {high, immediate(32)});
-    const Offset large = emit_.shortBranch(Flag::NotEqual);
-    emit_(Inst::Div, {high.sized(4), low.sized(4), divisor.sized(4)});
-    done = emit_.shortBranch(Flag::Always);
-    emit_.landShort(large);
-  }
-  if (is_signed) {
-    emit_(low.size == 8 ? Inst::Cqo : Inst::Cdq, {high, low});
-  } else {
-    emit_(Inst::Xor, {high.sized(4), high.sized(4)});
-  }
-  emit_(is_signed ? Inst::Idiv : Inst::Div, {high, low, divisor});
-  if (done != 0) emit_.landShort(done);
-}
-
-void Emitter::emitAllocate(const Instruction& instruction) {
-  const std::span<const Operand> operands = operandsOf(instruction);
-  const Operand& cell = operands[0];
-  const Operand list = memoryAt(kContextRegister, operands[2].number);
-  emit_(Inst::Mov, {cell, list});
-  emit_(Inst::Test, {cell, cell});
-  const Offset branch = emit_.branch(Flag::Equal, "rare", static_cast<int>(rare_paths_.size()));
-  emit_(Inst::Mov, {operands[1], memoryAt(cell.reg, 8)});
-  emit_(Inst::Mov, {list, operands[1]});
-  rare_paths_.push_back({&instruction, branch, emit_.offset()});
 }
 
 void Emitter::emitExit(Flag flag) {
@@ -249,7 +224,7 @@ void Emitter::emitRarePath(const RarePath& path) {
   const Operand stub = immediate(reinterpret_cast<int64_t>(shared_->rare_calls[operands.back().number]));
   int pushed = 0;
   if (path.instruction->inst == Inst::Allocate) {
-    emit_(Inst::Lea, {operands[0], memoryAt(kContextRegister, operands[2].number)});
+    emitNextRun(operands, path.resume);
     emit_(Inst::Push, {operands[0]});
     emit_(Inst::Push, {physical(kContextRegister)});
     emit_(Inst::Push, {program_->pooled(&shared_->refill, sizeof shared_->refill)});

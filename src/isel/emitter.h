@@ -31,15 +31,20 @@ class Emitter {
   void emitRange(const Instruction* first, const Instruction* end);
   void emitLoop(const Instruction* head, const Instruction* repeat);
   const Instruction* findCountdown(const Instruction* guard, const Instruction* repeat) const;
+  bool repeatsComparison(const Instruction* first, const Instruction* comparison) const;
   // emit_switch.cpp
   const Instruction* emitSwitch(const Instruction* first, const Instruction* end);
   void emitSearch(const Operand& key, std::span<const int64_t> cases);
   void emitTable(const Operand& key, std::span<const int64_t> cases);
 
-  void emitInstruction(const Instruction& instruction);
+  // emit_sequences.cpp
   void emitSum(std::span<const Operand> operands);
   void emitDivide(std::span<const Operand> operands);
+  void emitFindRecord(std::span<const Operand> operands);
   void emitAllocate(const Instruction& instruction);
+  void emitNextRun(std::span<const Operand> operands, Offset resume);
+
+  void emitInstruction(const Instruction& instruction);
   void emitExit(Flag flag);
   void emitJump(const Operand& target);
   void emitLink(const Operand& target, bool is_call);

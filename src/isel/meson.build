@@ -6,6 +6,7 @@ isel_sources = files(
   'allocator.cpp',
   'backend.cpp',
   'cpu_level.cpp',
+  'emit_sequences.cpp',
   'emit_switch.cpp',
   'emitter.cpp',
   'encoder.cpp',

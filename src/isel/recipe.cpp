@@ -105,7 +105,10 @@ void computeStep(const Step& step, const dag::Operand* values, uint64_t* result,
   const int64_t offset = step.node.offset();
   switch (step.node.op) {
     case Op::Context: *result = reinterpret_cast<uint64_t>(context); break;
-    case Op::Sunk: *result = reinterpret_cast<uint64_t>(allocate(context, static_cast<char*>(context) + offset)); break;
+    case Op::Sunk:
+      *result =
+          reinterpret_cast<uint64_t>(allocate(context, static_cast<char*>(context) + step.node.cellSource().offset));
+      break;
     case Op::Bitcast: *result = operands[0].words[0]; break;
     case Op::SunkAddress: *result = operands[0].words[0] + offset; break;
     case Op::SunkField:
@@ -215,7 +218,7 @@ void RecipeWriter::writeNode(Ref ref, uint32_t head) {
 
 // Its working memory is on the stack, because `allocate` may leave by longjmp.
 void readExit(const Code& code, uint32_t exit, const MachineState& state, void* context,
-              void* (*allocate)(void* context, void* list), std::vector<uint64_t>& words) {
+              void* (*allocate)(void* context, void* run), std::vector<uint64_t>& words) {
   const ExitSite& site = code.exits[exit];
   const uint32_t* next = &code.recipes[site.recipe];
   const Location* location = code.locations.data() + site.locations;

@@ -364,6 +364,10 @@ Value compareExchange(Site& m) {
 Value bare(Site& m) { return m.s.emit(m.inst, {}); }
 Value prefetch(Site& m) { return m.s.emit(m.inst, {m.memory(0)}); }
 Value scratchAddress(Site& m) { return m.s.emit(Inst::Lea, {m.result(), m.s.scratch(m.root.immediate)}); }
+Value findRecord(Site& m) {
+  return m.s.emit(Inst::FindRecord, {m.result().with(Operand::kEarly), m.result().with(Operand::kEarly), m.reg(x),
+                                     m.reg(y), m.reg(z), immediate(m.root.immediate)});
+}
 Value allocate(Site& m) {
   return m.s.emit(Inst::Allocate, {m.result(), m.result(), immediate(m.root.immediate), immediate(0)});
 }
@@ -485,6 +489,7 @@ constexpr auto kRules = byRoot<Rule>({
   {"fence",          Fence(),                                bare,                Inst::Mfence},
   {"prefetch",       Prefetch(x),                            prefetch,            Inst::Prefetcht0},
   {"scratch",        Scratch(),                              scratchAddress},
+  {"find-record",    FindRecord(x, y, z),                    findRecord},
   {"allocate",       Allocate(),                             allocate},
 });
 // clang-format on

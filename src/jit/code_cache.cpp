@@ -43,8 +43,9 @@ bool CodeCache::open(size_t data_size, size_t code_size) {
   mapping_ = static_cast<uint8_t*>(mapping);
   code_ = next_ = mapping_ + data_size;
   end_ = mapping_ + size;
+  // Pages with no code yet stay writable, so that a Window at the end moves a border and splits no mapping.
   return mprotect(mapping_, size, PROT_READ | PROT_WRITE) == 0 &&
-         mprotect(code_, end_ - code_, PROT_READ | PROT_EXEC) == 0;
+         mprotect(code_, kPageSize, PROT_READ | PROT_EXEC) == 0;
 }
 
 void CodeCache::append(std::span<const uint8_t> bytes) {

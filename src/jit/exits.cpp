@@ -3,6 +3,7 @@
 
 #include "jit/engine.h"
 #include "jit/record/builtins.h"
+#include "vm/gc/allocate.h"
 #include "vm/runtime/stack.h"
 
 namespace limb::jit {
@@ -12,19 +13,15 @@ using vm::Value;
 
 namespace {
 
-void* popCell(void* context, void* list) {
-  auto** head = static_cast<vm::FreeCell**>(list);
-  vm::FreeCell* cell = *head;
-  if (cell == nullptr) return vm::refillCells(static_cast<vm::Global*>(context), head);
-  *head = cell->next;
-  return cell;
+void* takeCellAtExit(void* context, void* run) {
+  auto* global = static_cast<vm::Global*>(context);
+  return vm::takeCell(global, vm::kCellSizes[static_cast<vm::FreeRun*>(run) - global->heap.free_cells]);
 }
 
 Value boxed(vm::Global* global, Tag tag, uint32_t type_code, const void* contents) {
   const dag::Type type = typeOfBox(type_code);
   const int words = type.wordCount();
-  auto* box =
-      static_cast<vm::Box*>(popCell(global, &global->heap.free_cells[vm::sizeClassOf(sizeof(vm::Box) + words * 8)]));
+  auto* box = static_cast<vm::Box*>(vm::takeCell(global, sizeof(vm::Box) + words * size_t{8}));
   *box = {{tag, 0}, static_cast<uint16_t>(words), type_code};
   std::memcpy(box->words(), contents, words * size_t{8});
   box->words()[words - 1] &= dag::lowMask(type.totalBits() - (words - 1) * 64);
@@ -94,7 +91,7 @@ Transfer Engine::restore(uint32_t number, const isel::MachineState& machine) {
   const Trace& trace = *exits_[number].trace;
   const uint32_t index = exits_[number].indexIn(number);
   const SnapshotLayout& layout = trace.layouts[trace.code.exits[index].snapshot_number];
-  isel::readExit(trace.code, index, machine, global_, popCell, exit_words_);
+  isel::readExit(trace.code, index, machine, global_, takeCellAtExit, exit_words_);
   lua_State* state = global_->running;
   const uint64_t* words = exit_words_.data();
   Value* slots = reinterpret_cast<Value*>(*words++) - layout.anchor;

@@ -72,6 +72,10 @@ int readTop(Bytecode code, Bytecode previous) {
   }
 }
 
+bool makesCapture(Opcode opcode) {
+  return opcode == Opcode::Closure || opcode == Opcode::Tbc || opcode == Opcode::TForPrep;
+}
+
 int topOf(const RegisterSet& set) {
   if (set.none()) return 0;
   int top = 256;
@@ -84,12 +88,21 @@ int topOf(const RegisterSet& set) {
 Flow::Flow(const vm::Prototype* prototype) : prototype_(prototype), facts_(prototype->code.size) {
   findEdges();
   describeLoops();
-  findCaptures();
+  if (may_capture_) findCaptures();
   keepVariablesAlive();
   findLiveness();
 }
 
-Flow::Successors Flow::successorsOf(int pc) const {
+const Loop* Flow::outermostLoopAround(int pc) const {
+  const Loop* outermost = nullptr;
+  for (const Loop& loop : loops_) {
+    if (loop.header <= pc && pc <= loop.end && (outermost == nullptr || loop.header < outermost->header))
+      outermost = &loop;
+  }
+  return outermost;
+}
+
+Flow::Successors Flow::decodeSuccessors(int pc) const {
   const Bytecode code = at(pc);
   const Opcode opcode = code.opcode();
   if (vm::isTest(opcode)) return {2, {pc + 2, pc + 2 + at(pc + 1).sj()}};
@@ -118,8 +131,11 @@ void Flow::findEdges() {
   while (!waiting.empty()) {
     const int pc = waiting.back();
     waiting.pop_back();
-    const Successors successors = successorsOf(pc);
+    const Successors successors = decodeSuccessors(pc);
+    const int distance = successors.targets[0] - pc;
+    if (successors.count == 1 && (distance == 1 || distance == 2)) facts_[pc].length = distance;
     branch_count_ += successors.count == 2;
+    may_capture_ |= makesCapture(at(pc).opcode());
     for (int index = 0; index < successors.count; ++index) {
       const int target = successors.targets[index];
       InstructionFacts& facts = facts_[target];
@@ -153,9 +169,7 @@ uint32_t Flow::capturesAfter(int pc) {
   const Bytecode code = at(pc);
   const uint32_t before = facts_[pc].captures;
   const Opcode opcode = code.opcode();
-  if (opcode != Opcode::Closure && opcode != Opcode::Close && opcode != Opcode::Tbc && opcode != Opcode::TForPrep) {
-    return before;
-  }
+  if (!makesCapture(opcode) && opcode != Opcode::Close) return before;
   Captures after = captures_[before];
   if (opcode == Opcode::Closure) {
     for (const vm::UpvalueDescription& upvalue : prototype_->children[code.bx()]->upvalues) {

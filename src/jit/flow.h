@@ -44,6 +44,7 @@ class Flow {
   int liveTop(int pc) const { return facts_[pc].live_top; }
   bool isJoin(int pc) const { return facts_[pc].predecessors > 1; }
   const Loop* loopAt(int pc) const { return facts_[pc].loop < 0 ? nullptr : &loops_[facts_[pc].loop]; }
+  const Loop* outermostLoopAround(int pc) const;  // or null
   const Captures& capturesAt(int pc) const { return captures_[facts_[pc].captures]; }
   bool hasLoops() const { return !loops_.empty(); }
   int branchCount() const { return branch_count_; }
@@ -53,7 +54,10 @@ class Flow {
     int count;
     int targets[2];
   };
-  Successors successorsOf(int pc) const;
+  Successors successorsOf(int pc) const {
+    const int length = facts_[pc].length;
+    return length != 0 ? Successors{1, {pc + length}} : decodeSuccessors(pc);
+  }
 
  private:
   struct InstructionFacts {
@@ -62,8 +66,10 @@ class Flow {
     uint16_t live_top = 0;
     uint8_t predecessors = 0;
     bool is_reached = false;
+    uint8_t length = 0;  // of one that is reached and only goes on to the next
   };
 
+  Successors decodeSuccessors(int pc) const;
   void findEdges();
   void describeLoops();
   void findCaptures();
@@ -77,6 +83,7 @@ class Flow {
   std::vector<Loop> loops_;
   std::vector<Captures> captures_{Captures{}};
   int branch_count_ = 0;
+  bool may_capture_ = false;
 };
 
 }  // namespace limb::jit

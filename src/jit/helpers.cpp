@@ -62,8 +62,10 @@ vm::CFunction cFunctionOf(const Value& function) {
 ValueInRegisters inRegisters(const Value& value) { return {value.bits, static_cast<uint64_t>(value.tag)}; }
 
 inline const Value* findByString(const vm::Table* table, const vm::String* key) {
-  if (vm::isDictionary(table))
-    return findEntryValue(table->dictionary, reinterpret_cast<uint64_t>(key), Tag::ShortString);
+  if (vm::isDictionary(table)) {
+    vm::Entry* entry = table->dictionary->find(Tag::ShortString, reinterpret_cast<uint64_t>(key));
+    return entry != nullptr ? entry->value() : &vm::kAbsent;
+  }
   const int slot = table->shape->find(key);
   return slot >= 0 ? table->slots + slot : &vm::kAbsent;
 }
@@ -124,11 +126,6 @@ Value* yieldToResumer(lua_State* state, Value* base, Tag resumer_tag) {
   lua_State* resumer = vm::yieldInPlace(state, base);
   Engine::of(state->global).limitStack(resumer);
   return resumer->base;
-}
-
-const Value* findEntryValue(vm::Dictionary* dictionary, uint64_t key_bits, Tag key_tag) {
-  vm::Entry* entry = dictionary->find(key_tag, key_bits);
-  return entry != nullptr ? entry->value() : &vm::kAbsent;
 }
 
 bool tryAddEntry(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag) {

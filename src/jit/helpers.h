@@ -5,7 +5,6 @@
 #include "jit/trace_data.h"
 
 namespace limb::vm {
-struct Dictionary;
 struct Global;
 }  // namespace limb::vm
 
@@ -40,7 +39,6 @@ constexpr Tag kDeclinedTag = Tag::Prototype;
 
 // The rest do none of that. Those named try… give false or kDeclinedTag, having changed nothing, where it would be
 // needed.
-const vm::Value* findEntryValue(vm::Dictionary* dictionary, uint64_t key_bits, Tag key_tag);  // or &vm::kAbsent
 bool tryAddEntry(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag);
 ValueInRegisters getByString(const vm::Table* table, const vm::String* key);
 ValueInRegisters getByAnyKey(const vm::Table* table, uint64_t key_bits, Tag key_tag);

@@ -21,8 +21,8 @@ constexpr size_t kLandingPageSize = kLandingsPerPage * isel::kLandingSize;
 constexpr size_t kReserve = size_t{4} << 20;  // beyond the limit, so that the trace that reaches it still fits
 constexpr size_t kWidestWindow = size_t{48} << 10;
 
-void* refill(void* context, void* list) {
-  return vm::refillCells(static_cast<vm::Global*>(context), static_cast<vm::FreeCell**>(list));
+void* refill(void* context, void* run) {
+  return vm::refillCells(static_cast<vm::Global*>(context), static_cast<vm::FreeRun*>(run));
 }
 
 void verifyOrAbort(const Trace& trace, const char* stage, const dag::Graph& graph) {

@@ -123,7 +123,10 @@ class Target {
   std::span<const Row* const> rows() const { return rows_; }  // those of this level, once for each of their opcodes
 
   Layout layoutOf(dag::Type type) const;
-  bool isLegal(dag::Type type) const { return layoutOf(type).part == type && layoutOf(type).count == 1; }
+  bool isLegal(dag::Type type) const {
+    const Layout layout = layoutOf(type);
+    return layout.part == type && layout.count == 1;
+  }
   // Null when it is legal.
   const Row* find(const dag::Graph& graph, const Operation& operation) const {
     return types_with_rows_[static_cast<int>(operation.op)] == 0 ? nullptr : search(graph, operation);

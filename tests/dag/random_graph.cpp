@@ -290,7 +290,8 @@ class Generator {
 
   Ref allocate() {
     const Ref link = anyObject();
-    const Ref object = out_.emit(Allocate, kI64, kNoRef, kNoRef, kNoRef, offsetof(Shared, free_list));
+    const CellSource source{offsetof(Shared, free_run), 8 * kObjectWords};
+    const Ref object = out_.emit(Allocate, kI64, kNoRef, kNoRef, kNoRef, __builtin_bit_cast(int64_t, source));
     out_.store(object, 0, operand(kI64), {kHeaderClass, kField});
     out_.store(object, kLinkOffset, random_.oneIn(2) ? object : link, {kLinkClass});
     out_.store(object, kInteriorOffset, out_.binary(Add, object, out_.i64(kNumbersOffset)), {kImmutable});

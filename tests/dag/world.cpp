@@ -9,7 +9,7 @@ namespace limb::dag::testing {
 namespace {
 
 constexpr int kObjectCount = 2048;
-constexpr int kListedCells = 5;  // few, so that both ways to allocate are taken
+constexpr int kFreeCells = 5;  // few, so that both ways to allocate are taken
 
 }  // namespace
 
@@ -24,7 +24,7 @@ struct World::State {
 World::World(uint64_t seed) : state_(new State) {
   Random random(~seed);
   Shared& initial = state_->initial;
-  initial = {state_->objects[1], state_, reinterpret_cast<uint64_t>(state_->objects[0])};
+  initial = {{state_->objects[1], state_->objects[kFreeCells]}, state_, reinterpret_cast<uint64_t>(state_->objects[0])};
   for (uint64_t* region : {initial.inputs, initial.data[0], initial.data[1]}) {
     for (int index = 0; index < kRegionBytes / 8; ++index) {
       region[index] = random.oneIn(6) ? std::bit_cast<uint64_t>((random.below(4000) - 2000) / 8.0) : random.edgy();
@@ -44,10 +44,8 @@ void World::reset() {
   const uint64_t root = state_->shared.root;
   const uint64_t words[kObjectWords] = {0x0102030405060708, root, root + kNumbersOffset, 1, 2, 3};
   for (int index = 0; index < kObjectWords; ++index) state_->objects[0][index] = words[index];
-  for (int cell = 1; cell <= kListedCells; ++cell) {
-    state_->objects[cell][1] = cell < kListedCells ? reinterpret_cast<uint64_t>(state_->objects[cell + 1]) : 0;
-  }
-  state_->used = kListedCells + 1;
+  state_->objects[kFreeCells][0] = state_->objects[kFreeCells][1] = 0;
+  state_->used = kFreeCells + 1;
 }
 
 void* World::context() const { return &state_->shared; }

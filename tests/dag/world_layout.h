@@ -48,7 +48,7 @@ constexpr int kRegionBytes = 1024;
 
 // Context points here. Params 0 and 1 point into data[0], and may be equal; the others are numbers.
 struct Shared {
-  void* free_list;
+  void* free_run[2];
   void* world;
   uint64_t root;  // an object
   uint64_t inputs[kRegionBytes / 8];

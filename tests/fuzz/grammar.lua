@@ -57,7 +57,7 @@ grammar.EXPRESSIONS = {
     "#<record>", "<record>.bias", "<record>(1)", "rawget(<record>, 'x') or 5", "<func>(i, <number>)", "<func>(i, <number>, <list>)",
     "tonumber(<string>) or 0", "'10' + <number>", "select(-1, <list>, <number>)", "map[i % 9] or 0", "source(<number>)",
     "<object> + <number>", "<number> % <object>", "1 << <object>", "-<object>", "#<object>", "<string> .. <object>",
-    "<object>(<list>)", "<object>.field", "<object>[<value>]", "pass_on(<number>, <list>)", "(kept[i % 3 + 1] or f1)(i, <number>)",
+    "<object>(<list>)", "<object>.field", "<object>[(pass_on(<value>))]", "pass_on(<number>, <list>)", "(kept[i % 3 + 1] or f1)(i, <number>)",
     "select(2, pcall(<func>, i, <number>)) and 1 or 0", "({ x = <number>, y = <number> }).y", "({ <number>, <number> })[i % 2 + 1]",
     "(function() return <number> end)()", "setmetatable({ x = <number> }, { __index = <record> }).y or 0",
     "setmetatable({ x = 1, y = <number> }, { __index = function(_, k) return Point[k] end }):sum()",
@@ -82,8 +82,8 @@ grammar.EXPRESSIONS = {
   },
   value = {
     "<number>", "<number>", "<string>", "<boolean>", "<record>", "<tuple>", "<array>[i % 6]", "<record>.z", "<record>[<string>]",
-    "map[<value>]", "holes[i % 7]", "<value> or <value>", "<value> and <value>", "<boolean> and <value> or <value>", "pass_on(<list>)",
-    "math.tointeger(<double>)", "keyed[<record>]", "_ENV[<boolean> and 'g1' or 'g3']", "g3", "sieve[i % 9]", "sparse[<value>]",
+    "map[(pass_on(<value>))]", "holes[i % 7]", "<value> or <value>", "<value> and <value>", "<boolean> and <value> or <value>", "pass_on(<list>)",
+    "math.tointeger(<double>)", "keyed[<record>]", "_ENV[<boolean> and 'g1' or 'g3']", "g3", "sieve[i % 9]", "sparse[(pass_on(<value>))]",
     "getmetatable(<record>) == getmetatable(<record>)",
   },
   list = {

@@ -36,11 +36,15 @@ uint64_t takeNine(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, ui
 
 }  // namespace
 
-void* refill(void* context, void* list) {
-  note({static_cast<uint64_t>(static_cast<char*>(list) - static_cast<char*>(context))});
+// It leaves two runs, of two cells each.
+void* refill(void* context, void* run) {
+  note({static_cast<uint64_t>(static_cast<char*>(run) - static_cast<char*>(context))});
   uint64_t(*cells)[2] = memory.cells + memory.cells_used;
-  memory.cells_used += 2;
-  *static_cast<void**>(list) = cells + 1;
+  memory.cells_used += 6;
+  static_cast<void**>(run)[0] = cells + 1;
+  static_cast<void**>(run)[1] = cells + 2;
+  cells[2][0] = sizeof *cells << 32;
+  cells[2][1] = reinterpret_cast<uint64_t>(cells + 4);
   return cells;
 }
 
@@ -49,6 +53,10 @@ void resetMemory(Context& context, uint64_t seed) {
   std::memset(&memory, 0, sizeof memory);
   std::memset(context.words, 0, sizeof context.words);
   for (uint8_t& byte : memory.bytes) byte = random() % 3 == 0 ? 0 : random();
+  for (uint64_t number = 1; number < std::size(memory.records); ++number) {
+    memory.records[number][1] = random() % 2 | random() % number << 32;
+    memory.records[number][2] = random() % 2 | random() % 2 << 16;
+  }
 }
 
 Ref GraphMaker::constant(Type type) {
@@ -307,7 +315,7 @@ void GraphMaker::other() {
   const auto access = [this](Op op, Type result, Ref b = kNoRef, Ref c = kNoRef, int64_t immediate = 0) {
     return b_.emit({op, 0, kData.alias, result, {base_, b, c}, immediate});
   };
-  switch (below(7)) {
+  switch (below(8)) {
     case 0: return keep(access(Op::AtomicLoad, type));
     case 1: return keep(access(Op::AtomicUpdate, type, operand(type), kNoRef, below(2)));
     case 2:
@@ -321,8 +329,14 @@ void GraphMaker::other() {
       return keep(b_.load(kI64, b_.binary(Op::Add, scratch, offset), 0, {31}));
     }
     case 5: return keep(b_.emit(Op::Context, kI64));
+    case 6: {
+      const dag::ChainLayout layout{3, 12, 16, static_cast<uint8_t>(oneIn(2) ? 2 : 8), 8, 1};
+      return keep(b_.emit(Op::FindRecord, kI64, b_.address(memory.records),
+                          b_.binary(Op::And, operand(kI64), b_.i64(7)),
+                          b_.binary(Op::And, operand(kI64), b_.i64(0x10001)), __builtin_bit_cast(int64_t, layout)));
+    }
     default: {
-      const Ref cell = b_.emit(Op::Allocate, kI64, kNoRef, kNoRef, kNoRef, kFreeList);
+      const Ref cell = b_.emit(Op::Allocate, kI64, kNoRef, kNoRef, kNoRef, __builtin_bit_cast(int64_t, kCellSource));
       b_.store(cell, 0, operand(kI64), {2});
       return keep(cell);
     }

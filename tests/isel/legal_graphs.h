@@ -14,13 +14,14 @@ namespace limb::isel::testing {
 struct Memory {
   uint8_t bytes[512];
   uint64_t call_log;  // a hash of the arguments of each call
-  uint64_t cells[4096][2];
+  uint64_t cells[8192][2];
   uint64_t cells_used;
+  uint64_t records[8][3];  // each links to an earlier one
 };
 extern Memory memory;
 
-constexpr int64_t kFreeList = offsetof(Context, words);
-void* refill(void* context, void* list);
+constexpr dag::CellSource kCellSource{offsetof(Context, words), sizeof memory.cells[0]};
+void* refill(void* context, void* run);
 void resetMemory(Context& context, uint64_t seed);
 
 class GraphMaker {

@@ -197,6 +197,9 @@ Calculation calculationAt(Recorder& recorder, int pc, bool has_number) {
 void recordArithmetic(Recorder& recorder, Bytecode code) {
   const bool has_number = recorder.observed(recorder.slotOf(code.b())).isNumber();
   const Calculation calculation = calculationAt(recorder, recorder.pc, has_number);
+  const bool divides = calculation.operation == Arithmetic::Mod || calculation.operation == Arithmetic::IDiv;
+  if (calculation.left.index >= 0) guessSteadyValue(recorder, calculation.left.index, false);
+  if (calculation.right.index >= 0) guessSteadyValue(recorder, calculation.right.index, divides);
   const Operand left = readSource(recorder, calculation.left);
   applyOperator(recorder, code.a(), calculation.operation, left, readSource(recorder, calculation.right));
 }

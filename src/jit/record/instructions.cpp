@@ -12,6 +12,7 @@ namespace {
 
 void recordMove(Recorder& recorder, Bytecode code) {
   const int source = recorder.slotOf(code.b());
+  guessSteadyValue(recorder, code.b(), false);
   // A number is about to be used as one, and a float is better loaded as one.
   const bool is_number = recorder.observed(source).isNumber() && recorder.touch(source).is_pristine;
   recorder.write(recorder.slotOf(code.a()), is_number ? recorder.readTyped(source) : recorder.read(source));

@@ -35,6 +35,9 @@ std::optional<Operand> numberArithmetic(Recorder& recorder, vm::Arithmetic opera
                                         const Operand& right);
 Ref exactInteger(Recorder& recorder, const Operand& number);  // kNoRef unless the typed operand has such a value
 
+// steady.cpp. Before an instruction reads a register, perhaps makes it a constant.
+void guessSteadyValue(Recorder& recorder, int index, bool is_divisor);
+
 // branches.cpp
 void recordComparison(Recorder& recorder, Bytecode code);
 void recordTest(Recorder& recorder, Bytecode code);
@@ -66,12 +69,15 @@ bool isAboutToBeInside(Recorder& recorder, const Operand& table, const Operand& 
 std::optional<Operand> asIndexKey(Recorder& recorder, const Operand& key);      // an integer, or a float that is one
 bool watch(Recorder& recorder, vm::Table* table, vm::String* key);              // depends on the field, if it can
 Operand readField(Recorder& recorder, const Operand& table, vm::String* name);  // raw
-// The address of a key's value, or of vm::kAbsent. kNoRef unless the table is a dictionary and the key suits.
-Ref findEntry(Recorder& recorder, const Operand& table, const Operand& key);
 Operand rawRead(Recorder& recorder, const Operand& table, const Operand& key);  // perhaps of unknown type
 Operand loadElement(Recorder& recorder, const Operand& table, Ref index, const vm::Value& seen);
 Ref lengthOf(Recorder& recorder, Ref table);
 Ref elementAddress(Recorder& recorder, const Operand& table, Ref index);  // guards on the kind seen
+
+// dictionaries.cpp
+// The address of a key's entry, or of entry number 0. kNoRef unless the table is a dictionary and the key suits.
+Ref findEntry(Recorder& recorder, const Operand& table, const Operand& key);
+bool followPresence(Recorder& recorder, const Operand& table, const Operand& key, Ref entry);  // whether it has one
 
 // metatables.cpp. Each guards what it gives, for a typed value.
 Operand metatableOf(Recorder& recorder, const Operand& value);                      // a table, or nil

@@ -181,11 +181,11 @@ bool staysInlined(Recorder& recorder) {
 // The pass that happened to be recorded left the loop, so it says nothing about the passes that stay.
 bool missedOwnLoop(Recorder& recorder) {
   const Entry* entry = recorder.trace->entry;
-  if (entry == nullptr || entry->warmth.attempts > kMostLoopAttempts || entry->site->position.phase != Phase::Running)
+  const Loop* loop = recorder.own_loop;
+  if (loop == nullptr || entry->warmth.attempts > kMostLoopAttempts ||
+      recorder.frames.size() > entry->site->position.frames.size()) {
     return false;
-  const Position& start = entry->site->position;
-  const Loop* loop = recorder.engine.profileOf(start.frames.back().prototype).flow.loopAt(start.pc);
-  if (loop == nullptr || recorder.frames.size() > start.frames.size()) return false;
+  }
   const Opcode opcode = recorder.flow().at(recorder.pc).opcode();
   return recorder.pc < loop->header || recorder.pc > loop->end ||
          (opcode >= Opcode::TailCall && opcode <= Opcode::Return1);
@@ -219,7 +219,8 @@ void poll(Recorder& recorder) {
 
 // No guard may come before the Carried nodes: its snapshot would describe the first pass, in every pass.
 void openLoop(Recorder& recorder) {
-  const Loop& loop = *recorder.flow().loopAt(recorder.pc);
+  recorder.own_loop = recorder.flow().loopAt(recorder.pc);
+  const Loop& loop = *recorder.own_loop;
   const Bytecode back = recorder.flow().at(loop.end);
   const bool is_counted = back.opcode() == Opcode::ForLoop && loop.back_edges == 1;
   recorder.is_in_counted_loop = is_counted && !loop.has_inner_loop;

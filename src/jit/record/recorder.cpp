@@ -9,6 +9,8 @@ namespace limb::jit {
 
 using dag::Op;
 
+constexpr size_t kUsualSnapshots = 8;  // room for them saves the first few reallocations
+
 Recorder::Recorder(Engine& owner) : engine(owner), global(owner.global()), slots(kMaxSlots) {}
 
 void Recorder::reset(lua_State* thread) {
@@ -17,10 +19,14 @@ void Recorder::reset(lua_State* thread) {
   status = Status::Recording;
   state = thread;
   trace = std::make_unique<Trace>();
+  trace->layouts.reserve(kUsualSnapshots);
+  trace->records.reserve(kUsualSnapshots * kUsualSnapshots);
+  trace->references.reserve(kUsualSnapshots);
   required.clear();
   provided.clear();
   dependencies.clear();
   carried.clear();
+  own_loop = nullptr;
   boxes_.clear();
   listing.clear();
   open = {};

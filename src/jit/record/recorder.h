@@ -192,6 +192,7 @@ class Recorder {
     Slot at_header;
     bool is_copy;  // the visible variable of a numeric loop, which equals its index
   };
+  const Loop* own_loop = nullptr;  // at whose head the trace starts
   std::vector<CarriedSlot> carried;
   std::vector<Fact> provided;  // may move to `required` in place of a guard
   int steps = 0;

@@ -212,28 +212,6 @@ Operand readField(Recorder& recorder, const Operand& table, vm::String* name) {
   return recorder.loadSettled(slotsOf(recorder, table), slot * int64_t{sizeof(vm::Value)}, memory::field(slot), seen);
 }
 
-Ref findEntry(Recorder& recorder, const Operand& table, const Operand& key) {
-  const vm::Table* real = table.seen.table;
-  const bool is_plain_key = key.isTyped() && key.type > Tag::True && !key.is(Tag::Float) && !key.is(Tag::LongString);
-  if (!vm::isDictionary(real) || !is_plain_key || recorder.isWidened(ExitKind::Shape)) return kNoRef;
-  if (key.is(Tag::Integer)) {
-    if (key.seen.bits - 1 < real->length || recorder.isWidened(ExitKind::Bounds)) return kNoRef;
-    const Ref index = recorder.add(key.payload, -1);
-    recorder.guard(recorder.builder.compare(Condition::GreaterEqualU, index, lengthOf(recorder, table.payload)),
-                   ExitKind::Bounds);
-  }
-  // Without a metatable there is only one such shape.
-  if (vm::metatableOf(real) == nullptr) guardShape(recorder, table);
-  recorder.guard(isDictionary(recorder, table), ExitKind::Shape);
-  if (key.seen.isBox()) {
-    return recorder.callPure(dag::kI64, &vm::findByBox, {slotsOf(recorder, table), recorder.bitsOf(key)},
-                             memory::setOf(memory::kDictionary));
-  }
-  return recorder.callPure(dag::kI64, &findEntryValue,
-                           {slotsOf(recorder, table), key.payload, recorder.tagArgument(key)},
-                           memory::setOf(memory::kDictionary));
-}
-
 Ref lengthOf(Recorder& recorder, Ref table) {
   return recorder.loadUnsigned(dag::kI32, table, offsetof(vm::Table, length), memory::kLength);
 }

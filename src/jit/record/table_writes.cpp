@@ -87,9 +87,7 @@ bool storeInDictionary(Recorder& recorder, const Operand& table, const Operand& 
   if (!vm::findMetamethod(recorder.global, table.seen, Metamethod::NewIndex)->isNil()) return false;
   const Ref place = recorder.isWidened(ExitKind::Declined) ? kNoRef : findEntry(recorder, table, key);
   if (place == kNoRef || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
-  const bool exists = vm::findEntry(table.seen.table->dictionary, key.seen) != nullptr;
-  const Ref is_there = recorder.builder.compare(Condition::NotEqual, place, recorder.builder.address(&vm::kAbsent));
-  if (recorder.follow(is_there, exists, ExitKind::Branch)) {
+  if (followPresence(recorder, table, key, place)) {
     recorder.storeValue(place, 0, value, memory::kEntries);
     recorder.barrier(table.payload, place, value);
     return true;

@@ -87,8 +87,9 @@ Ref Recorder::toFloat(const Operand& number) {
 }
 
 Ref Recorder::allocate(size_t size) {
-  const size_t list = offsetof(vm::Global, heap.free_cells) + vm::sizeClassOf(size) * sizeof(void*);
-  return builder.emit(Op::Allocate, dag::kI64, kNoRef, kNoRef, kNoRef, static_cast<int64_t>(list));
+  const size_t run = offsetof(vm::Global, heap.free_cells) + vm::sizeClassOf(size) * sizeof(vm::FreeRun);
+  const dag::CellSource source{static_cast<int32_t>(run), static_cast<int32_t>(vm::cellSizeFor(size))};
+  return builder.emit(Op::Allocate, dag::kI64, kNoRef, kNoRef, kNoRef, __builtin_bit_cast(int64_t, source));
 }
 
 // The first lanes of a vector, or all of them followed by zeros.

@@ -116,8 +116,11 @@ Ref collect(Lowering& lowering, Type type, const Parts& sources, const int16_t* 
 
 Ref bytesAt(Lowering& lowering, Type type, Ref value, int offset) {
   const int end = sizeOf(lowering, value);
-  return collectBy(lowering, type, lowering.parts(value),
-                   [&](int byte) { return offset + byte < end ? offset + byte : kAnyByte; });
+  const Parts parts = lowering.parts(value);
+  const int size = type.byteCount();
+  if (sizeOf(lowering, parts[0]) == size && offset % size == 0 && offset < end)
+    return view(lowering, type, parts[offset / size]);
+  return collectBy(lowering, type, parts, [&](int byte) { return offset + byte < end ? offset + byte : kAnyByte; });
 }
 
 Ref scalarAt(Lowering& lowering, Type type, Ref value, int offset) {

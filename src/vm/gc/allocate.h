@@ -9,12 +9,9 @@ namespace limb::vm {
 
 // An uninitialized cell of 16 to kMaxCellSize bytes.
 inline void* takeCell(Global* global, size_t size) {
-  FreeCell** list = &global->heap.free_cells[sizeClassOf(size)];
-  FreeCell* cell = *list;
-  if (cell == nullptr) [[unlikely]]
-    return refillCells(global, list);
-  *list = cell->next;
-  return cell;
+  FreeRun* run = &global->heap.free_cells[sizeClassOf(size)];
+  void* cell = takeFromRun(run, cellSizeFor(size));
+  return cell != nullptr ? cell : refillCells(global, run);
 }
 
 // Makes an empty table of a cell that has the room that `room` asks for.

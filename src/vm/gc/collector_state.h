@@ -30,12 +30,13 @@ enum class PageOrigin : uint8_t {
 // Cells of one size follow the struct.
 struct alignas(16) Page {
   Page* next;
-  FreeCell* free_cells;
+  FreeRun free_cells;
   uint32_t size;
   uint32_t cell_size;
   uint16_t cell_count;
   uint16_t free_count;  // 0 once the free cells are handed out
   PageOrigin origin;
+  bool was_empty;  // when they were
 
   char* cells() { return reinterpret_cast<char*>(this + 1); }
 };
@@ -46,8 +47,8 @@ struct SizeClass {
   Page* pages[kPageListCount];
   Page* unswept[kPageListCount];  // the same lists as they were when major marking ended
   uint32_t page_size;             // of the last page made
-  uint32_t uncharged;             // bytes in the free list in use, which become debt when it runs out
-  const FreeCell* counted;        // where that list began when its cells were last counted, or null
+  uint32_t uncharged;             // bytes in the free cells in use, which become debt when those run out
+  const char* counted;            // the first of them when they were last counted, or null
   uint32_t counted_bytes;
 };
 
@@ -103,6 +104,7 @@ struct Collector {
   static constexpr int kSampleCount = 16;
   static constexpr int kSpareBlockSizes = 13;
 
+  Heap* heap;
   uint8_t live_colour;
   Phase phase;
   Stress stress;
@@ -117,7 +119,7 @@ struct Collector {
   bool has_new_finalizer;  // since the last major cycle began
   Tuning tuning;
 
-  size_t bytes;  // in objects, blocks and the free lists in use
+  size_t bytes;  // in objects, blocks and the free cells in use
   size_t nursery_size;
   size_t allowance;         // what Heap::debt started from
   size_t young_bytes;       // allocated since the last collection
@@ -131,7 +133,7 @@ struct Collector {
   WorkList<Span> gray_spans;
   WorkList<Object*> remembered;
   WorkList<Span> remembered_spans;
-  StoreCount store_counts[8];  // by the table's hash
+  StoreCount store_counts[8];
   WorkList<Span> weak_spans;
   WorkList<Span> ephemerons;         // spans with a value that waits for its key
   WorkList<Upvalue*> open_upvalues;  // marked before their threads were

@@ -71,6 +71,7 @@ bool tryOpenHeap(Global* global, Allocator allocate, void* allocator_data, uint6
   void* block = allocate(allocator_data, nullptr, 0, sizeof(Collector));
   if (block == nullptr) return false;
   Collector* collector = heap.collector = new (block) Collector{};
+  collector->heap = &heap;
   collector->live_colour = 1;
   collector->is_busy = true;
   heap.limit = SIZE_MAX;

@@ -5,6 +5,8 @@
 // The others collect, retry, and then raise LUA_ERRMEM, so what their caller holds must be reachable.
 #pragma once
 
+#include <array>
+
 #include "vm/runtime/value.h"
 
 namespace limb::vm {
@@ -17,6 +19,8 @@ constexpr size_t kMaxCellSize = 1024;
 constexpr int kSizeClassCount = 32;
 constexpr size_t kMostOverdraft = size_t{64} << 10;
 constexpr size_t kTransitionHintCount = 128;
+constexpr size_t kPatchSize = 4096;
+constexpr size_t kPatchCount = 512;
 
 // Cells go up by 8 bytes to 128, and then by wider steps.
 constexpr int sizeClassOf(size_t size) {
@@ -26,10 +30,37 @@ constexpr int sizeClassOf(size_t size) {
   return 28 + static_cast<int>((size - 513) / 128);
 }
 
-struct FreeCell {
-  uint64_t header;
-  FreeCell* next;
+constexpr auto kCellSizes = [] {
+  std::array<uint16_t, kSizeClassCount> sizes{};
+  for (uint16_t size = 1; size <= kMaxCellSize; size++) sizes[sizeClassOf(size)] = size;
+  return sizes;
+}();
+constexpr size_t cellSizeFor(size_t size) { return size <= 128 ? (size + 7) / 8 * 8 : kCellSizes[sizeClassOf(size)]; }
+
+// Free cells that lie side by side, or two nulls. The last of them is a RunLink to the next run.
+struct FreeRun {
+  char* first;
+  char* last;
 };
+
+struct RunLink {
+  uint32_t header;  // zero, so that it is no object
+  uint32_t extent;  // from the first cell of the next run to its last
+  char* first;
+
+  FreeRun run() const { return {first, first + extent}; }
+};
+
+// Null when there is none.
+inline void* takeFromRun(FreeRun* run, size_t cell_size) {
+  char* cell = run->first;
+  if (cell < run->last) [[likely]] {
+    run->first = cell + cell_size;
+  } else if (cell != nullptr) {
+    *run = reinterpret_cast<RunLink*>(cell)->run();
+  }
+  return cell;
+}
 
 // Memory that belongs to one table or shape. It is a heap object, so that a dead owner needs no work to free it.
 struct Storage : Object {
@@ -72,8 +103,8 @@ constexpr uint8_t kMarkNeedsBarrier = 0x80;
 void* allocateByDefault(void* data, void* block, size_t old_size, size_t new_size);
 
 struct Heap {
-  // A table, closure, upvalue or box is allocated by popping a cell and writing all its fields, with a zero mark.
-  FreeCell* free_cells[kSizeClassCount];
+  // A table, closure, upvalue or box is allocated by taking a cell and writing all its fields, with a zero mark.
+  FreeRun free_cells[kSizeClassCount];
   int64_t debt;  // bytes allocated beyond the allowance; the collector is due while this is positive
   Shape* empty_shape;
   uint32_t lookup_epoch;   // changes when a field given to observeField does; never 0
@@ -88,6 +119,11 @@ struct Heap {
   size_t limit;      // of the footprint
   Collector* collector;
   Shape* transition_hints[kTransitionHintCount];  // see tryAddFieldByHint; never null, and weak
+  // By address, where a cell has been given a colour or kMarkNeedsRelease since the last young collection.
+  bool has_special_cell[kPatchCount];
+
+  static size_t patchOf(const void* address) { return reinterpret_cast<uintptr_t>(address) / kPatchSize % kPatchCount; }
+  void noteSpecial(const Object* object) { has_special_cell[patchOf(object)] = true; }
 
   bool hasRoomFor(size_t bytes) const { return footprint <= limit && bytes <= limit - footprint; }
   // A script that catches each memory error could otherwise keep one overdrawn page after another.
@@ -102,9 +138,9 @@ struct Heap {
   }
 };
 
-// Refills an empty list of Heap::free_cells and pops a cell. It cannot fail: when the state's allocator refuses, it
+// Refills an empty run of Heap::free_cells and takes a cell. It cannot fail: when the state's allocator refuses, it
 // overdraws, and the next safepoint collects or raises LUA_ERRMEM.
-void* refillCells(Global* global, FreeCell** list);
+void* refillCells(Global* global, FreeRun* run);
 
 // Blocks that an owner frees itself. They count towards the collector's debt.
 void* tryResizeBlock(Global* global, void* block, size_t old_size, size_t new_size);

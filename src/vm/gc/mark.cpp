@@ -64,6 +64,7 @@ class Marker {
 
   [[gnu::always_inline]] void colour(Object* object) const {
     object->mark = (object->mark & ~kMarkColours) | live_colour_ | kMarkNeedsBarrier;
+    global_->heap.noteSpecial(object);
   }
 
   [[gnu::always_inline]] void mark(Object* object) {
@@ -270,10 +271,12 @@ bool isSmall(const Table* table) { return referenceElementCount(table) + fieldCo
 
 // Once a good share of a table has been written, scanning all of it costs less than the barrier would go on to.
 bool isWrittenOften(Collector* collector, const Table* table) {
-  StoreCount& stores = collector->store_counts[transitionHash(nullptr, table) % std::size(collector->store_counts)];
-  stores.count = stores.table == table ? stores.count + 1 : 1;
-  stores.table = table;
-  return stores.count * kPlacesPerStore > referenceElementCount(table) + fieldCount(table);
+  StoreCount* found = std::ranges::find(collector->store_counts, table, &StoreCount::table);
+  if (found == std::end(collector->store_counts)) {
+    found = std::ranges::min_element(collector->store_counts, {}, &StoreCount::count);
+    *found = {table, 0};
+  }
+  return ++found->count * kPlacesPerStore > referenceElementCount(table) + fieldCount(table);
 }
 
 // The address may be that of an element or slot which is about to be counted.
@@ -334,6 +337,7 @@ void rememberSpan(Global* global, Table* table, bool in_array, uint32_t begin, u
 void markObject(Collector* collector, Object* object) {
   if (object == nullptr || collector->isLive(object)) return;
   object->mark = (object->mark & ~kMarkColours) | collector->live_colour | kMarkNeedsBarrier;
+  collector->heap->noteSpecial(object);
   if ((bitOf(object->kind) & kLeafTags) == 0) collector->gray.push(object);
 }
 

@@ -1,12 +1,12 @@
-// Pages of equal cells: handing out their free lists, and sweeping them.
+// Pages of equal cells: handing out their runs of free cells, and sweeping them.
 //
-// A page whose free list was handed out since the last collection is in the nursery, and only such pages hold young
-// objects. A young collection sweeps just those, while they are still in the cache. A free cell's first word is zero,
-// so the sweep treats it as one more dead object.
+// A page whose free cells were handed out since the last collection is in the nursery, and only such pages hold young
+// objects. A young collection sweeps just those, while they are still in the cache. A free cell may hold what is left
+// of an object, but has neither a colour nor kMarkNeedsRelease, so the sweep treats it as one more dead one.
 #include <sanitizer/asan_interface.h>
 
 #include <algorithm>
-#include <array>
+#include <cassert>
 #include <utility>
 
 #include "vm/gc/collector_state.h"
@@ -20,11 +20,7 @@ constexpr uint32_t kSmallPageSize = 1024;  // up to here pages grow slowly, sinc
 constexpr int kSweepsPerRefill = 8;
 constexpr size_t kReserveSize = 1024 * 1024;
 
-constexpr auto kCellSizes = [] {
-  std::array<uint16_t, kSizeClassCount> sizes{};
-  for (uint16_t size = 1; size <= kMaxCellSize; size++) sizes[sizeClassOf(size)] = size;
-  return sizes;
-}();
+constexpr uint8_t kSpecialMarks = kMarkColours | kMarkNeedsRelease;
 
 void push(Page** list, Page* page) {
   page->next = *list;
@@ -65,18 +61,30 @@ void retirePage(Global* global, Page* page) {
   push(&collector->spare_pages, page);
 }
 
+void clearHeader(char* cell) { *reinterpret_cast<Object*>(cell) = {}; }
+
+// Puts the cells from `first` to `last` before the page's other free ones.
+void addRun(Page* page, char* first, char* last) {
+  const FreeRun next = std::exchange(page->free_cells, {first, last});
+  *reinterpret_cast<RunLink*>(last) = {0, static_cast<uint32_t>(next.last - next.first), next.first};
+  for (char* cell = first; cell <= last; cell += page->cell_size)
+    ASAN_POISON_MEMORY_REGION(cell + sizeof(RunLink), page->cell_size - sizeof(RunLink));
+}
+
+void freeAllCells(Page* page) {
+  page->free_cells = {};
+  page->free_count = page->cell_count;
+  addRun(page, page->cells(), page->cells() + size_t{page->cell_count - 1U} * page->cell_size);
+}
+
 // Makes a page of a block, with every cell free.
 Page* formatPage(void* block, uint32_t size, uint32_t cell_size, PageOrigin origin) {
   ASAN_UNPOISON_MEMORY_REGION(block, size);
   auto* page = static_cast<Page*>(block);
   const auto count = static_cast<uint16_t>((size - sizeof(Page)) / cell_size);
-  *page = {nullptr, nullptr, size, cell_size, count, count, origin};
-  char* cell = page->cells();
-  page->free_cells = reinterpret_cast<FreeCell*>(cell);
-  for (int index = 1; index < count; index++, cell += cell_size) {
-    *reinterpret_cast<FreeCell*>(cell) = {0, reinterpret_cast<FreeCell*>(cell + cell_size)};
-  }
-  *reinterpret_cast<FreeCell*>(cell) = {0, nullptr};
+  *page = {.size = size, .cell_size = cell_size, .cell_count = count, .origin = origin};
+  for (size_t index = 0; index < count; index++) clearHeader(page->cells() + index * cell_size);
+  freeAllCells(page);
   return page;
 }
 
@@ -110,37 +118,58 @@ Page* overdrawPage(Global* global, uint32_t cell_size) {
   return formatPage(block, kSize, cell_size, PageOrigin::Overdraft);
 }
 
-// Links the dead cells in the order of their addresses. Gives the bytes freed.
+// Makes runs of the dead cells, in the order of their addresses. Gives the bytes freed.
 size_t sweepPage(Global* global, Page* page) {
   const uint8_t live_colour = global->heap.collector->live_colour;
-  const uint8_t special = live_colour | kMarkNeedsRelease;
   const size_t cell_size = page->cell_size;
   char* const first = page->cells();
   // The page that followed in its list is swept next.
   const uintptr_t to_next_page =
       page->next == nullptr ? 0 : reinterpret_cast<uintptr_t>(page->next) - reinterpret_cast<uintptr_t>(page);
-  FreeCell* free_cells = nullptr;
   size_t free_count = page->cell_count;
-  for (char* cell = first + free_count * cell_size; cell != first;) {
+  char* last_dead = first + (free_count - 1) * cell_size;
+  page->free_cells = {};
+  for (char* cell = last_dead + cell_size; cell != first;) {
     cell -= cell_size;
-    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cell) + to_next_page), 1);
+    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cell) + to_next_page));
     auto* object = reinterpret_cast<Object*>(cell);
-    if ((object->mark & special) != 0) [[unlikely]] {
-      if ((object->mark & live_colour) != 0) {
-        free_count--;
-        continue;
-      }
-      releaseObject(global, object);
+    if ((object->mark & kSpecialMarks) == 0) [[likely]]
+      continue;
+    if ((object->mark & live_colour) != 0) {
+      if (cell != last_dead) addRun(page, cell + cell_size, last_dead);
+      last_dead = cell - cell_size;
+      free_count--;
+      continue;
     }
-    *reinterpret_cast<FreeCell*>(cell) = {0, free_cells};
-    free_cells = reinterpret_cast<FreeCell*>(cell);
-    ASAN_POISON_MEMORY_REGION(free_cells + 1, cell_size - sizeof(FreeCell));
+    if ((object->mark & kMarkNeedsRelease) != 0) releaseObject(global, object);
+    clearHeader(cell);
   }
+  if (last_dead >= first) addRun(page, first, last_dead);
   const size_t freed = (free_count - page->free_count) * cell_size;
-  page->free_cells = free_cells;
   page->free_count = static_cast<uint16_t>(free_count);
   global->heap.collector->bytes -= freed;
   return freed;
+}
+
+// For a page in the nursery. It may give true for the sake of another page.
+bool mayHaveSpecialCell(const Heap& heap, Page* page) {
+  bool is_noted = !page->was_empty;
+  const char* end = reinterpret_cast<char*>(page) + page->size;
+  for (const char* place = page->cells(); place < end + kPatchSize; place += kPatchSize)
+    is_noted |= heap.has_special_cell[Heap::patchOf(std::min(place, end - 1))];
+  return is_noted;
+}
+
+// Most young objects die, so most pages become empty with no look at their cells.
+void sweepYoungPage(Global* global, Page* page) {
+  if (mayHaveSpecialCell(global->heap, page)) {
+    sweepPage(global, page);
+    return;
+  }
+  for ([[maybe_unused]] size_t index = 0; index < page->cell_count; index++)
+    assert((reinterpret_cast<Object*>(page->cells() + index * page->cell_size)->mark & kSpecialMarks) == 0);
+  global->heap.collector->bytes -= size_t{page->cell_count} * page->cell_size;
+  freeAllCells(page);
 }
 
 // A nearly full page is not worth sweeping at every young collection.
@@ -163,9 +192,9 @@ Page* findPage(Global* global, SizeClass* size_class) {
   return pop(&size_class->pages[kAvailable]);
 }
 
-void* refill(Global* global, FreeCell** list, bool may_overdraw) {
+void* refill(Global* global, FreeRun* run, bool may_overdraw) {
   Collector* collector = global->heap.collector;
-  const ptrdiff_t index = list - global->heap.free_cells;
+  const ptrdiff_t index = run - global->heap.free_cells;
   SizeClass* size_class = &collector->classes[index];
   Page* page = findPage(global, size_class);
   if (page == nullptr) page = tryNewPage(global, size_class, kCellSizes[index]);
@@ -173,28 +202,33 @@ void* refill(Global* global, FreeCell** list, bool may_overdraw) {
   if (page == nullptr) page = overdrawPage(global, kCellSizes[index]);
   ASAN_UNPOISON_MEMORY_REGION(page, page->size);
   push(&size_class->pages[kNursery], page);
+  page->was_empty = page->free_count == page->cell_count;
   const uint32_t bytes = std::exchange(page->free_count, 0) * page->cell_size;
   collector->bytes += bytes;
   charge(global, std::exchange(size_class->uncharged, bytes));
   size_class->counted = nullptr;
-  *list = page->free_cells->next;
-  return page->free_cells;
+  *run = std::exchange(page->free_cells, {});
+  return takeFromRun(run, page->cell_size);
 }
 
-void takeBackFreeList(Global* global, int index) {
-  global->heap.free_cells[index] = nullptr;
+void takeBackFreeCells(Global* global, int index) {
+  global->heap.free_cells[index] = {};
   global->heap.collector->classes[index].uncharged = 0;
 }
 
-// Of the free list in use. When all of its page was free, the cells are consecutive.
-uint32_t countFreeBytes(const SizeClass* size_class, const FreeCell* first) {
-  Page* page = size_class->pages[kNursery];
-  if (size_class->uncharged == page->cell_count * page->cell_size) {
-    return page->cells() + size_class->uncharged - reinterpret_cast<const char*>(first);
-  }
-  uint32_t bytes = 0;
-  for (; first != nullptr; first = first->next) bytes += page->cell_size;
+FreeRun runAfter(FreeRun run) { return reinterpret_cast<const RunLink*>(run.last)->run(); }
+
+uint32_t countFreeBytes(FreeRun run, size_t cell_size) {
+  size_t bytes = 0;
+  for (; run.first != nullptr; run = runAfter(run)) bytes += run.last - run.first + cell_size;
   return bytes;
+}
+
+// So that what is left in them is not taken for an object.
+void clearFreeCells(FreeRun run, size_t cell_size) {
+  for (; run.first != nullptr; run = runAfter(run)) {
+    for (char* cell = run.first; cell != run.last; cell += cell_size) clearHeader(cell);
+  }
 }
 
 template <typename Visit>
@@ -216,19 +250,20 @@ void forEachCell(Page* page, Visit visit) {
 
 }  // namespace
 
-void* refillCells(Global* global, FreeCell** list) { return refill(global, list, true); }
-void* tryRefillCells(Global* global, FreeCell** list) { return refill(global, list, false); }
+void* refillCells(Global* global, FreeRun* run) { return refill(global, run, true); }
+void* tryRefillCells(Global* global, FreeRun* run) { return refill(global, run, false); }
 
 void sweepYoung(Global* global) {
   Collector* collector = global->heap.collector;
   for (int index = 0; index < kSizeClassCount; index++) {
     SizeClass* size_class = &collector->classes[index];
-    takeBackFreeList(global, index);
+    takeBackFreeCells(global, index);
     while (Page* page = pop(&size_class->pages[kNursery])) {
-      sweepPage(global, page);
+      sweepYoungPage(global, page);
       filePage(size_class, page);
     }
   }
+  std::ranges::fill(global->heap.has_special_cell, false);
   while (collector->young_large.next != &collector->young_large) sweepFirstLarge(global, &collector->young_large);
 }
 
@@ -236,7 +271,7 @@ void beginSweep(Global* global) {
   Collector* collector = global->heap.collector;
   for (int index = 0; index < kSizeClassCount; index++) {
     SizeClass* size_class = &collector->classes[index];
-    takeBackFreeList(global, index);
+    takeBackFreeCells(global, index);
     for (int list = 0; list < kPageListCount; list++) {
       size_class->unswept[list] = std::exchange(size_class->pages[list], nullptr);
     }
@@ -295,10 +330,10 @@ size_t unusedCellBytes(const Global* global) {
   size_t bytes = 0;
   for (int index = 0; index < kSizeClassCount; index++) {
     SizeClass* size_class = &global->heap.collector->classes[index];
-    const FreeCell* first = global->heap.free_cells[index];
-    if (first == nullptr) continue;
-    if (first != size_class->counted) size_class->counted_bytes = countFreeBytes(size_class, first);
-    size_class->counted = first;
+    const FreeRun run = global->heap.free_cells[index];
+    if (run.first == nullptr) continue;
+    if (run.first != size_class->counted) size_class->counted_bytes = countFreeBytes(run, kCellSizes[index]);
+    size_class->counted = run.first;
     bytes += size_class->counted_bytes;
   }
   return bytes;
@@ -313,6 +348,10 @@ bool canAllocatePage(Global* global) {
 
 void forEachObject(Global* global, void (*visit)(Object*, void*), void* context) {
   Collector* collector = global->heap.collector;
+  for (int index = 0; index < kSizeClassCount; index++) {
+    clearFreeCells(global->heap.free_cells[index], kCellSizes[index]);
+    forEachPage(&collector->classes[index], [](Page* page) { clearFreeCells(page->free_cells, page->cell_size); });
+  }
   for (SizeClass& size_class : collector->classes) {
     forEachPage(&size_class, [=](Page* page) { forEachCell(page, [=](Object* object) { visit(object, context); }); });
   }

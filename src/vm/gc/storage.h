@@ -10,19 +10,16 @@ namespace limb::vm {
 // A table with no more elements and fields than this is remembered whole, and a larger one by the places written.
 constexpr uint32_t kSmallTable = 32;
 
-void* tryRefillCells(Global* global, FreeCell** list);
+void* tryRefillCells(Global* global, FreeRun* run);
 void* tryAllocateLarge(Global* global, size_t size);
 
 // Uninitialized. It is aligned to 16 bytes if `size` is a multiple of that.
 inline void* tryAllocate(Global* global, size_t size) {
   if (size > kMaxCellSize) [[unlikely]]
     return tryAllocateLarge(global, size);
-  FreeCell** list = &global->heap.free_cells[sizeClassOf(size)];
-  FreeCell* cell = *list;
-  if (cell == nullptr) [[unlikely]]
-    return tryRefillCells(global, list);
-  *list = cell->next;
-  return cell;
+  FreeRun* run = &global->heap.free_cells[sizeClassOf(size)];
+  void* cell = takeFromRun(run, cellSizeFor(size));
+  return cell != nullptr ? cell : tryRefillCells(global, run);
 }
 
 template <typename Kind>
@@ -31,6 +28,7 @@ Kind* tryNewObject(Global* global, Tag tag, size_t size = sizeof(Kind), uint8_t 
   if (object == nullptr) return nullptr;
   object->kind = tag;
   object->mark = mark;
+  if (mark != 0) global->heap.noteSpecial(object);
   return object;
 }
 

@@ -24,28 +24,27 @@ size_t sizeFor(uint32_t capacity) { return entriesEnd(capacity) + bucketCountFor
 
 // Word by word, since a key has often just been written that way, and a wider read would stall.
 inline uint64_t hashBox(const Box* box, uint64_t hash) {
-  for (int index = 0; index < box->word_count; index++) {
-    const unsigned __int128 product = static_cast<unsigned __int128>(hash ^ box->words()[index]) * kHashMultiplier;
-    hash = static_cast<uint64_t>(product ^ product >> 64);
-  }
+  for (int index = 0; index < box->word_count; index++) hash = hashWord(hash, box->words()[index]);
   return hash;
 }
 
 inline bool hasKey(const Entry* entry, const Box* key) {
   const auto* own = reinterpret_cast<const Box*>(entry->key_bits);
-  if (entry->key_tag != key->kind || own->type_code != key->type_code) return false;
+  if (own->type_code != key->type_code) return false;
   uint64_t difference = 0;
   for (int index = 0; index < key->word_count; index++) difference |= own->words()[index] ^ key->words()[index];
   return difference == 0;
 }
 
-inline Entry* findBox(Dictionary* dictionary, const Box* key) {
-  for (uint32_t number = dictionary->bucketOf(hashBox(key, dictionary->seed)); number != 0;) {
-    Entry* entry = dictionary->entries() + number - 1;
-    if (hasKey(entry, key)) return entry;
+inline Entry* findBox(Dictionary* dictionary, const Box* key, bool compares_contents) {
+  const uint64_t hash = hashBox(key, dictionary->seed);
+  for (uint32_t number = dictionary->bucketOf(hash);;) {
+    Entry* entry = dictionary->entryNumbered(number);
+    if (number == 0) return entry;
+    const bool is_alike = entry->fragment == static_cast<uint16_t>(hash) && entry->key_tag == key->kind;
+    if (is_alike && (!compares_contents || hasKey(entry, key))) return entry;
     number = entry->next;
   }
-  return nullptr;
 }
 
 [[gnu::noinline]] uint64_t hashContents(const Value key, uint64_t seed) {
@@ -58,9 +57,9 @@ inline Entry* findBox(Dictionary* dictionary, const Box* key) {
   return string->hash;
 }
 
-inline uint32_t& chainOf(const Dictionary* dictionary, const Value& key) {
-  if (key.tag == Tag::LongString && key.string->is_hashed) return dictionary->bucketOf(key.string->hash);
-  return dictionary->bucketOf(isHashedByContents(key) ? hashContents(key, dictionary->seed) : key.bits);
+inline uint64_t hashOf(const Dictionary* dictionary, const Value& key) {
+  if (key.tag == Tag::LongString && key.string->is_hashed) return key.string->hash;
+  return isHashedByContents(key) ? hashContents(key, dictionary->seed) : key.bits;
 }
 
 bool hasSameContents(const Value& left, const Value& right) {
@@ -71,8 +70,9 @@ bool hasSameContents(const Value& left, const Value& right) {
 
 [[gnu::always_inline]] inline void putEntry(Dictionary* dictionary, const Value& key, const Value& value) {
   Entry* entry = dictionary->entries() + dictionary->count;
-  uint32_t& chain = chainOf(dictionary, key);
-  *entry = {value.bits, value.tag, key.tag, chain, key.bits};
+  const uint64_t hash = hashOf(dictionary, key);
+  uint32_t& chain = dictionary->bucketOf(hash);
+  *entry = {value.bits, value.tag, key.tag, static_cast<uint16_t>(hash), chain, key.bits};
   chain = ++dictionary->count;
   if (!key.isInteger() || !isIndex(key.integer)) return;
   dictionary->index_count++;
@@ -86,6 +86,7 @@ void format(Dictionary* dictionary, uint32_t capacity, uint64_t seed) {
   dictionary->buckets = reinterpret_cast<uint32_t*>(dictionary->entries() + capacity);
   dictionary->shift = 64 - std::countr_zero(bucket_count);
   dictionary->count = 0;
+  dictionary->no_value = Tag::Nil;
   dictionary->capacity = capacity;
   dictionary->index_count = 0;
   dictionary->lowest_index = UINT32_MAX;
@@ -158,15 +159,16 @@ bool tryBecomeDictionary(Write write, Table* table, uint32_t extra) {
 
 }  // namespace
 
-const Value* findByBox(Dictionary* dictionary, const Box* key) {
-  Entry* entry = findBox(dictionary, key);
-  return entry != nullptr ? entry->value() : &kAbsent;
-}
+Entry* findByBox(Dictionary* dictionary, const Box* key) { return findBox(dictionary, key, true); }
+Entry* findByFragment(Dictionary* dictionary, const Box* key) { return findBox(dictionary, key, false); }
 
 Entry* findByContents(Dictionary* dictionary, Value key) {
-  if (key.isBox()) return findBox(dictionary, key.box);
-  for (uint32_t number = chainOf(dictionary, key); number != 0;) {
-    Entry* entry = dictionary->entries() + number - 1;
+  if (key.isBox()) {
+    Entry* entry = findBox(dictionary, key.box, true);
+    return entry != dictionary->entryNumbered(0) ? entry : nullptr;
+  }
+  for (uint32_t number = dictionary->bucketOf(hashOf(dictionary, key)); number != 0;) {
+    Entry* entry = dictionary->entryNumbered(number);
     if (hasSameContents(entry->key(), key)) return entry;
     number = entry->next;
   }
@@ -176,8 +178,8 @@ Entry* findByContents(Dictionary* dictionary, Value key) {
 Entry* findVisitedEntry(Dictionary* dictionary, const Value& key) {
   Entry* found = findEntry(dictionary, key);
   if (found != nullptr || !key.isCollectable()) return found;
-  for (uint32_t number = chainOf(dictionary, key); number != 0;) {
-    Entry* entry = dictionary->entries() + number - 1;
+  for (uint32_t number = dictionary->bucketOf(hashOf(dictionary, key)); number != 0;) {
+    Entry* entry = dictionary->entryNumbered(number);
     if (entry->key_tag == kDeadKey && entry->key_bits == key.bits) return entry;
     number = entry->next;
   }

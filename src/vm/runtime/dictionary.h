@@ -13,8 +13,9 @@ namespace limb::vm {
 struct Entry {
   uint64_t value_bits;
   Tag value_tag;
-  Tag key_tag;    // Nil once the key has left; kDeadKey once the collector no longer keeps it
-  uint32_t next;  // the number (index + 1) of an older entry in the bucket, or 0
+  Tag key_tag;        // Nil once the key has left; kDeadKey once the collector no longer keeps it
+  uint16_t fragment;  // of a box's hash, so that a search seldom looks into a box that is not its own
+  uint32_t next;      // the number (index + 1) of an older entry in the bucket, or 0
   uint64_t key_bits;
 
   Value* value() { return reinterpret_cast<Value*>(this); }
@@ -31,25 +32,35 @@ struct Dictionary : Storage {
   uint32_t* buckets;  // the number of each chain's newest entry, or 0
   uint32_t shift;     // 64 less the bits of a bucket's index
   uint32_t count;     // entries used, cleared ones too
+  Tag no_value;       // Nil. The end of the struct serves as entry number 0, which has the value of every absent key
   uint32_t capacity;
   uint32_t index_count;   // entries whose key is an integer that an array part could hold
   uint32_t lowest_index;  // no such key is smaller
 
   Entry* entries() { return reinterpret_cast<Entry*>(this + 1); }
+  Entry* entryNumbered(uint32_t number) { return entries() + number - 1; }
   uint32_t& bucketOf(uint64_t hash) const { return buckets[(hash ^ seed) * kHashMultiplier >> shift]; }
 
   // For a key that is hashed by its payload. Null when there is no entry.
   Entry* find(Tag tag, uint64_t bits) {
     for (uint32_t number = bucketOf(bits); number != 0;) {
-      Entry* entry = entries() + number - 1;
+      Entry* entry = entryNumbered(number);
       if (entry->key_bits == bits && entry->key_tag == tag) return entry;
       number = entry->next;
     }
     return nullptr;
   }
 };
+static_assert(offsetof(Dictionary, no_value) == sizeof(Dictionary) - sizeof(Entry) + offsetof(Entry, value_tag));
 
-// The value for a wide integer or a vector, or a nil that must not be written.
-const Value* findByBox(Dictionary* dictionary, const Box* key);
+// One step of a box's hash, which starts from the seed.
+constexpr uint64_t hashWord(uint64_t hash, uint64_t word) {
+  const unsigned __int128 product = static_cast<unsigned __int128>(hash ^ word) * kHashMultiplier;
+  return static_cast<uint64_t>(product ^ product >> 64);
+}
+
+// For a wide integer or a vector. These give entry number 0 for none; the second goes by the tag and fragment alone.
+Entry* findByBox(Dictionary* dictionary, const Box* key);
+Entry* findByFragment(Dictionary* dictionary, const Box* key);
 
 }  // namespace limb::vm

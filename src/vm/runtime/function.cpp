@@ -57,6 +57,7 @@ Prototype* newPrototype(lua_State* state) {
   std::memset(static_cast<void*>(prototype), 0, sizeof(Prototype));
   prototype->kind = Tag::Prototype;
   prototype->mark = kMarkNeedsRelease;
+  state->global->heap.noteSpecial(prototype);
   return prototype;
 }
 

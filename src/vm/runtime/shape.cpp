@@ -72,6 +72,7 @@ Shape* tryNewChild(Global* global, Shape* parent, Object* edge, KeyList* key_lis
   Shape* child = tryNewShape(global, parent->shape_kind, parent->metatable, key_list);
   if (child == nullptr) return nullptr;
   child->mark = heap.member_mark | kMarkNeedsRelease;
+  heap.noteSpecial(child);
   child->key_count = parent->key_count;
   child->metamethod_keys = parent->metamethod_keys;
   child->parent = parent;

@@ -68,7 +68,7 @@ inline void putElement(void* array, ArrayKind kind, size_t index, const Value& v
 // Gives the elements, which suit `kind`, storage of that kind for exactly `room` of them.
 bool tryMoveElements(Global* global, Table* table, ArrayKind kind, uint32_t room) {
   const auto size_for = [kind](size_t count) { return sizeof(Storage) + count * elementSize(kind); };
-  const size_t size = std::max(size_for(room), sizeof(FreeCell));
+  const size_t size = std::max(size_for(room), sizeof(RunLink));
   Storage* storage = nullptr;
   if (hasOuterArray(table) && kind == table->array_kind) {
     storage = tryResizeStorage(global, table, arrayStorage(table), size_for(table->length), size);

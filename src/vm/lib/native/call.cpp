@@ -98,7 +98,8 @@ void Call::give(Tag tag, const Term& term) {
   if (tracer_ != nullptr) return tracer_->give(tag, term);
   if (tag == Tag::True) return push(Value::ofBoolean(term.words[0] != 0));
   if (!isCollectable(tag)) return push({tag, term.words[0]});
-  registerType(state_, term.format);
+  const bool is_like_argument = count_ > 0 && Operand{state_->base[0]}.boxFormat() == term.format;
+  if (!is_like_argument) registerType(state_, term.format);
   pushBox(state_, term.format, term.words);
   gavePushed();
 }

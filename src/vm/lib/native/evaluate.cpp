@@ -116,7 +116,6 @@ Word resultLane(const Step& step, int index) {
     case Fma: return fusedLane(a.format, laneOf(a, index), laneOf(b, index), laneOf(c, index));
     case Select: return laneOf(laneOf(a, index) != 0 ? b : c, index);
     case Convert: return convertLane(a.format.lane(), laneOf(a, index), step.format.lane());
-    case Splat: return a.words[0];
     case Build: return step.operands[index].words[0];
     case Extract: return laneOf(a, static_cast<int>(step.immediate));
     case Insert: return laneOf(index == step.immediate ? b : a, index);
@@ -145,12 +144,21 @@ Word encodeFloat(Format format, double value) {
   return support::doubleToHalf(value);
 }
 
+void splatLane(Word* words, Format vector, Word lane) {
+  Word word = lane & support::lowMask(vector.bits);
+  for (int filled = vector.bits; filled < 64; filled *= 2) word |= word << filled;
+  support::fill(words, word, vector.wordCount());
+  support::zeroExtend(words, vector.totalBits(), vector.wordCount());
+}
+
 void evaluate(const Step& step, Word* result) {
   if (step.primitive == CallHost) return evaluateHostCall(step, result);
   if (step.primitive >= Load) return evaluateAccess(step, result);
   const Term& first = step.operands.front();
   if (step.primitive == Bitcast) return support::copy(result, first.words, step.format.wordCount());
+  if (step.primitive == Splat) return splatLane(result, step.format, first.words[0]);
   if (step.format.bits <= 64 && first.format.bits <= 64) {
+    if (evaluateDirectly(step, result)) return;
     for (int index = 0; index < step.format.laneCount(); ++index)
       putLane(result, step.format, index, resultLane(step, index));
   } else if (step.primitive == Select) {

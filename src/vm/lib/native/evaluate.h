@@ -11,6 +11,8 @@ void evaluate(const Step& step, Word* result);
 void evaluateInteger(Primitive primitive, Format format, const Word* a, const Word* b, Word* result);
 // Primitive::Convert for one lane or scalar.
 void convertScalar(Format from, const Word* value, Format to, Word* result);
+// The commonest steps on lanes or scalars of a type that C++ has. False for any other.
+bool evaluateDirectly(const Step& step, Word* result);
 // The primitives that take an address.
 void evaluateAccess(const Step& step, Word* result);
 void evaluateHostCall(const Step& step, Word* result);
@@ -24,6 +26,7 @@ inline void putLane(Word* words, Format format, int index, Word lane) {
   const unsigned bit = index * format.bits;
   words[bit / 64] |= (lane & support::lowMask(format.bits)) << bit % 64;
 }
+void splatLane(Word* words, Format vector, Word lane);
 inline int64_t signExtendLane(Format format, Word lane) {
   return static_cast<int64_t>(lane << (64 - format.bits)) >> (64 - format.bits);
 }

@@ -89,7 +89,8 @@ void divideAndModulo(Call& call) {
   const Term b = divisorAt(call, 1, a.format);
   const Term quotient = a / b;
   call.giveBox(quotient);
-  call.giveBox(a - quotient * b);
+  // The legalizer shares the quotient of a constant divisor, and knows how short its remainder is.
+  call.giveBox(call.isRecorded() && call.isConstant(b) ? a % b : a - quotient * b);
 }
 
 void divideTruncating(Call& call) {

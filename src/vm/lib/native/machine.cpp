@@ -8,23 +8,28 @@
 
 namespace limb::vm::native {
 
-Word* Machine::allocate(Format format) {
+inline Word* Machine::allocate(Format format) {
   const size_t count = format.wordCount();
-  if (used_ + count >= kScratchWords) std::abort();  // depends on the operation's code alone, never on a script's data
   Word* words = scratch_ + used_;
   used_ += count;
-  words[0] = 0;
-  if (count > 1) std::memset(words, 0, count * sizeof(Word));
+  // It depends on the operation's code alone, never on a script's data.
+  if (used_ + kClearedWords >= kScratchWords) std::abort();
+  std::memset(words, 0, kClearedWords * sizeof(Word));
+  if (count > kClearedWords) std::memset(words, 0, count * sizeof(Word));
   return words;
 }
 
-Term Machine::finishConstant(Format format, const Word* words) {
+inline Term Machine::finishConstant(Format format, const Word* words) {
   return {this, words, format, tracer_ != nullptr ? tracer_->constant(format, words) : 0};
 }
 
-Term Machine::splatConstant(Format format, Word lane) {
+inline Term Machine::splatConstant(Format format, Word lane) {
   Word* words = allocate(format);
-  for (int index = 0; index < format.laneCount(); ++index) putLane(words, format, index, lane);
+  if (format.isVector()) {
+    splatLane(words, format, lane);
+  } else {
+    words[0] = lane & support::lowMask(format.bits);
+  }
   return finishConstant(format, words);
 }
 

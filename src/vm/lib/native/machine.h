@@ -126,6 +126,7 @@ class Machine {
 
  private:
   static constexpr size_t kScratchWords = 8192;  // 128 of the widest vectors; a power of f64x64 needs the most
+  static constexpr size_t kClearedWords = 4;     // at once, which is enough for most terms
 
   Word* allocate(Format format);  // zeroed
   Term splatConstant(Format format, Word lane);

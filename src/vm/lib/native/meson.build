@@ -8,6 +8,7 @@ vm_sources += files(
   'elementary.cpp',
   'evaluate.cpp',
   'evaluate_access.cpp',
+  'evaluate_directly.cpp',
   'evaluate_integer.cpp',
   'format.cpp',
   'host_functions.cpp',
