@@ -3,9 +3,11 @@
 // A page whose free cells were handed out since the last collection is in the nursery, and only such pages hold young
 // objects. A young collection sweeps just those, while they are still in the cache. A free cell may hold what is left
 // of an object, but has neither a colour nor kMarkNeedsRelease, so the sweep treats it as one more dead one.
+#include <emmintrin.h>
 #include <sanitizer/asan_interface.h>
 
 #include <algorithm>
+#include <bit>
 #include <cassert>
 #include <utility>
 
@@ -20,6 +22,7 @@ constexpr uint32_t kSmallPageSize = 1024;  // up to here pages grow slowly, sinc
 constexpr int kSweepsPerRefill = 8;
 constexpr size_t kReserveSize = 1024 * 1024;
 
+constexpr size_t kCellsAtOnce = 64;
 constexpr uint8_t kSpecialMarks = kMarkColours | kMarkNeedsRelease;
 
 void push(Page** list, Page* page) {
@@ -118,33 +121,67 @@ Page* overdrawPage(Global* global, uint32_t cell_size) {
   return formatPage(block, kSize, cell_size, PageOrigin::Overdraft);
 }
 
-// Makes runs of the dead cells, in the order of their addresses. Gives the bytes freed.
-size_t sweepPage(Global* global, Page* page) {
+// A bit for each of the marks that has one of these bits.
+uint64_t cellsWith(const uint8_t* marks, uint8_t bits) {
+  uint64_t cells = 0;
+  for (size_t index = 0; index < kCellsAtOnce; index += sizeof(__m128i)) {
+    const __m128i some = _mm_load_si128(reinterpret_cast<const __m128i*>(marks + index));
+    const __m128i lack =
+        _mm_cmpeq_epi8(_mm_and_si128(some, _mm_set1_epi8(static_cast<char>(bits))), _mm_setzero_si128());
+    cells |= static_cast<uint64_t>(_mm_movemask_epi8(lack)) << index;
+  }
+  return ~cells;
+}
+
+// Gives a bit for each live one of up to 64 cells, and releases the dead. Which is which is as good as random, so the
+// walk has no branch on it.
+uint64_t sweepCells(Global* global, const Page* page, char* first, size_t count) {
   const uint8_t live_colour = global->heap.collector->live_colour;
   const size_t cell_size = page->cell_size;
-  char* const first = page->cells();
   // The page that followed in its list is swept next.
   const uintptr_t to_next_page =
       page->next == nullptr ? 0 : reinterpret_cast<uintptr_t>(page->next) - reinterpret_cast<uintptr_t>(page);
-  size_t free_count = page->cell_count;
-  char* last_dead = first + (free_count - 1) * cell_size;
-  page->free_cells = {};
-  for (char* cell = last_dead + cell_size; cell != first;) {
-    cell -= cell_size;
+  alignas(16) uint8_t marks[kCellsAtOnce] = {};
+  for (size_t index = 0; index < count; index++) {
+    const char* cell = first + index * cell_size;
     __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cell) + to_next_page));
-    auto* object = reinterpret_cast<Object*>(cell);
-    if ((object->mark & kSpecialMarks) == 0) [[likely]]
-      continue;
-    if ((object->mark & live_colour) != 0) {
-      if (cell != last_dead) addRun(page, cell + cell_size, last_dead);
-      last_dead = cell - cell_size;
-      free_count--;
-      continue;
-    }
-    if ((object->mark & kMarkNeedsRelease) != 0) releaseObject(global, object);
-    clearHeader(cell);
+    marks[index] = reinterpret_cast<const Object*>(cell)->mark;
   }
-  if (last_dead >= first) addRun(page, first, last_dead);
+  const uint64_t live = cellsWith(marks, live_colour);
+  for (uint64_t rest = cellsWith(marks, kSpecialMarks) & ~live; rest != 0; rest &= rest - 1) {
+    auto* object = reinterpret_cast<Object*>(first + std::countr_zero(rest) * cell_size);
+    if ((object->mark & kMarkNeedsRelease) != 0) releaseObject(global, object);
+    *object = {};
+  }
+  return live;
+}
+
+size_t takeHighestBit(uint64_t* bits) {
+  const int index = 63 - std::countl_zero(*bits);
+  *bits ^= uint64_t{1} << index;
+  return index;
+}
+
+// Makes runs of the dead cells, in the order of their addresses. Gives the bytes freed.
+size_t sweepPage(Global* global, Page* page) {
+  const size_t cell_size = page->cell_size;
+  size_t free_count = page->cell_count;
+  char* last_dead = page->cells() + (free_count - 1) * cell_size;
+  page->free_cells = {};
+  for (size_t left = page->cell_count; left != 0;) {
+    const size_t count = std::min(left, kCellsAtOnce);
+    left -= count;
+    char* first = page->cells() + left * cell_size;
+    const uint64_t live = sweepCells(global, page, first, count);
+    for (uint64_t tops = live & ~(live >> 1), bottoms = live & ~(live << 1); tops != 0;) {
+      const size_t top = takeHighestBit(&tops);
+      const size_t bottom = takeHighestBit(&bottoms);
+      if (first + top * cell_size != last_dead) addRun(page, first + (top + 1) * cell_size, last_dead);
+      last_dead = first + bottom * cell_size - cell_size;
+      free_count -= top + 1 - bottom;
+    }
+  }
+  if (last_dead >= page->cells()) addRun(page, page->cells(), last_dead);
   const size_t freed = (free_count - page->free_count) * cell_size;
   page->free_count = static_cast<uint16_t>(free_count);
   global->heap.collector->bytes -= freed;
