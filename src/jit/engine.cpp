@@ -218,7 +218,7 @@ Transfer Engine::run(const void* code, uint64_t params[4], uint64_t* results) {
     if (outcome == kColdReturn) {
       const vm::Link link = vm::Link::of(reinterpret_cast<vm::Value*>(data().transfer[0]) - 1);
       transfer = putResults(state, data().transfer);
-      if (link.kind() == vm::LinkKind::Native) return transfer;
+      if (link.kind() == vm::LinkKind::Native && global_->landing->thread == state) return transfer;
     } else if (outcome == kColdCall) {
       state->base = reinterpret_cast<vm::Value*>(data().transfer[0]);
       state->top = state->base + data().transfer[1];

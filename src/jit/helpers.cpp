@@ -70,6 +70,14 @@ inline const Value* findByString(const vm::Table* table, const vm::String* key) 
   return slot >= 0 ? table->slots + slot : &vm::kAbsent;
 }
 
+inline bool tryReplaceField(vm::Global* global, vm::Table* table, const vm::String* key, const Value& value) {
+  const int slot = table->shape->shape_kind == vm::ShapeKind::Shared ? table->shape->find(key) : -1;
+  if (slot < 0 || table->slots[slot].isNil()) return false;
+  table->slots[slot] = value;
+  vm::writeBarrier(global, table, table->slots + slot);
+  return true;
+}
+
 }  // namespace
 
 const vm::Instruction* executeInstruction(lua_State* state) {
@@ -167,13 +175,14 @@ bool tryStore(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_t
   return !needsNewIndex(global, table, key) && vm::trySet(global, table, key, {tag, bits});
 }
 
+bool tryStoreByString(vm::Global* global, vm::Table* table, vm::String* key, uint64_t bits, Tag tag) {
+  return tryReplaceField(global, table, key, {tag, bits}) ||
+         tryStore(global, table, reinterpret_cast<uint64_t>(key), Tag::ShortString, bits, tag);
+}
+
 bool tryStoreField(vm::Global* global, vm::Table* table, vm::String* key, uint64_t bits, Tag tag) {
-  const int slot = table->shape->shape_kind == vm::ShapeKind::Shared ? table->shape->find(key) : -1;
-  if (slot < 0 || table->slots[slot].isNil())
-    return !needsNewIndex(global, table, {Tag::ShortString, key}) && vm::trySetField(global, table, key, {tag, bits});
-  table->slots[slot] = Value(tag, bits);
-  vm::writeBarrier(global, table, table->slots + slot);
-  return true;
+  if (tryReplaceField(global, table, key, {tag, bits})) return true;
+  return !needsNewIndex(global, table, {Tag::ShortString, key}) && vm::trySetField(global, table, key, {tag, bits});
 }
 
 void fillSlotCache(SlotCache::Entry* entry, const vm::Table* table, const vm::String* key) {

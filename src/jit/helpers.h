@@ -45,6 +45,8 @@ ValueInRegisters getByAnyKey(const vm::Table* table, uint64_t key_bits, Tag key_
 ValueInRegisters tryIndex(vm::Global* global, uint64_t object_bits, Tag object_tag, uint64_t key_bits, Tag key_tag);
 ValueInRegisters tryIndexField(vm::Global* global, const vm::Table* table, vm::String* key);
 bool tryStore(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag);
+bool tryStoreByString(vm::Global* global, vm::Table* table, vm::String* key, uint64_t bits, Tag tag);
+// The same for a key that the program spells out.
 bool tryStoreField(vm::Global* global, vm::Table* table, vm::String* key, uint64_t bits, Tag tag);
 void fillSlotCache(SlotCache::Entry* entry, const vm::Table* table, const vm::String* key);
 bool hasMetamethod(const vm::Global* global, const vm::Object* object, int event);

@@ -18,6 +18,8 @@ constexpr Threshold kThresholds[] = {{60, 120, 400, 100000}, {150, 240, 600, 100
 // Starting the compiler takes as long as twenty traces, which a script that barely loops should not pay.
 constexpr int kChecksBeforeStart = 12;
 constexpr uint32_t kFreeTraces = 8;
+// An operation on a wide integer or a vector takes a hundred times as long uncompiled, so a few hundred cost a trace.
+constexpr uint64_t kNativeCallsPerTrace = 1024;
 constexpr int kFreeAttempts = 4;
 constexpr int kMostDoublings = 12;
 constexpr size_t kMostTallies = 1 << 14;
@@ -25,6 +27,10 @@ constexpr size_t kMostTallies = 1 << 14;
 constexpr uint64_t kSmallProgram = 5000;  // instructions
 constexpr uint64_t kInstructionsPerCaution = 200;
 constexpr uint64_t kMostCaution = 128;
+// From here up only a spot with a large share is compiled: the rest need hundreds of traces before any of them pays.
+constexpr int32_t kFlatCaution = 32;
+constexpr uint64_t kEpochsPerHalving = 256;  // about ten seconds. A long enough run earns back any number of traces
+constexpr uint64_t kLoadedPerWarm = 4;       // instructions, in a program that uses what it loads
 constexpr int32_t kSamplingPeriod = 1000;
 constexpr int64_t kEpochLength = 400000;
 constexpr int64_t kFewSpots = 17;
@@ -46,10 +52,11 @@ int32_t Policy::threshold(Spot spot) const {
 Policy::Tally& Policy::tallyOf(vm::Prototype* prototype, int32_t* counter) {
   // Counters of functions that are long gone pile up.
   if (tallies_.size() >= kMostTallies) tallies_.clear();
+  if (prototype->serial == 0) warm_size_ += prototype->code.size;
   while (prototype->serial == 0) prototype->serial = ++last_serial_;
   Tally& tally = tallies_[counter];
   if (tally.serial != prototype->serial) tally = {.serial = prototype->serial, .epoch = epoch_};
-  if (tally.epoch != epoch_) tally = {.serial = tally.serial, .epoch = epoch_, .total = tally.total};
+  if (tally.epoch != epoch_) tally = {tally.serial, epoch_, 0, tally.total, tally.is_urgent};
   return tally;
 }
 
@@ -65,14 +72,18 @@ void Policy::wait(vm::Prototype* prototype, int32_t* counter, int32_t count) {
   focused_epochs_ = is_focused ? std::min(focused_epochs_ + 1, static_cast<int>(std::size(kCautionShifts)) - 1) : 0;
   epoch_sum_ = epoch_squares_ = 0;
   ++epoch_;
+  ++epochs_passed_;
   updateCaution();
 }
 
 void Policy::updateCaution() {
-  const uint64_t excess = std::max(global_->loaded_size - size_before_, kSmallProgram) - kSmallProgram;
-  caution_ = is_eager ? 0
-                      : static_cast<int32_t>(std::min(excess / kInstructionsPerCaution, kMostCaution)) >>
-                            kCautionShifts[focused_epochs_];
+  // After the first epoch, libraries that were only loaded no longer count.
+  const uint64_t loaded = global_->loaded_size - size_before_;
+  const uint64_t size = epochs_passed_ == 0 ? loaded : std::min(loaded, warm_size_ * kLoadedPerWarm);
+  const uint64_t excess = std::max(size, kSmallProgram) - kSmallProgram;
+  const uint64_t halvings =
+      std::min<uint64_t>(kCautionShifts[focused_epochs_] + epochs_passed_ / kEpochsPerHalving, 63);
+  caution_ = is_eager ? 0 : static_cast<int32_t>(std::min(excess / kInstructionsPerCaution, kMostCaution) >> halvings);
 }
 
 bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
@@ -83,18 +94,30 @@ bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
     return false;
   }
   updateCaution();
+  if (global_->native_calls - native_calls_before_ >= kNativeCallsPerTrace) {
+    native_calls_before_ = global_->native_calls;
+    return tallyOf(prototype, counter).is_urgent = true;
+  }
   const int64_t wanted = threshold(spot) - firstCheck(spot);
-  const int64_t total = wanted == 0 ? 0 : tallyOf(prototype, counter).total;
+  if (wanted == 0) return true;
+  const Tally& tally = tallyOf(prototype, counter);
   // Close is enough, or a threshold that keeps growing would never be met.
-  if (total >= wanted - wanted / 4) return true;
+  const bool is_due = tally.total >= wanted - wanted / 4;
+  if (is_due && (caution_ < kFlatCaution || tally.in_epoch > std::max(epoch_sum_, kEpochLength / 4) / 4)) return true;
   // The first wait is short, so that a spot which is never reached again counts for little.
+  const int64_t left = is_due ? kSamplingPeriod : wanted - tally.total;
   wait(prototype, counter,
-       static_cast<int32_t>(std::min<int64_t>({wanted - total, total + firstCheck(spot), kSamplingPeriod})));
+       static_cast<int32_t>(std::min<int64_t>({left, tally.total + firstCheck(spot), kSamplingPeriod})));
   return false;
+}
+
+void Policy::rest(vm::Prototype* prototype, int32_t* counter) {
+  if (caution_ != 0 && !tallyOf(prototype, counter).is_urgent) wait(prototype, counter, caution_);
 }
 
 void Policy::startAfresh() {
   traces = 0;
+  warm_size_ = epochs_passed_ = 0;
   size_before_ = global_->loaded_size;
   updateCaution();
 }

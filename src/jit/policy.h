@@ -32,9 +32,7 @@ class Policy {
 
   // For a counter of the interpreter's that has run out. Both set it again: the second where there is a trace to enter.
   bool isHot(vm::Prototype* prototype, int32_t* counter);
-  void rest(vm::Prototype* prototype, int32_t* counter) {
-    if (caution_ != 0) wait(prototype, counter, caution_);
-  }
+  void rest(vm::Prototype* prototype, int32_t* counter);
   // Whether a function has run enough to be worth any records.
   bool isWarm(const vm::Prototype* prototype) const {
     return is_eager || prototype->compiler_data != nullptr || prototype->serial != 0;
@@ -54,7 +52,8 @@ class Policy {
     uint16_t serial;  // of the prototype, since a new one may have the address of one that is gone
     uint16_t epoch;
     int32_t in_epoch;
-    int64_t total;  // what the counter will have counted when it next runs out
+    int64_t total;   // what the counter will have counted when it next runs out
+    bool is_urgent;  // it was hot for the sake of native operations
   };
 
   int32_t threshold(Spot spot) const;
@@ -66,6 +65,8 @@ class Policy {
   const vm::Global* global_;
   std::unordered_map<const int32_t*, Tally> tallies_;
   uint64_t size_before_ = 0;  // of the code that was loaded before the last fresh start
+  uint64_t warm_size_ = 0;    // of the functions whose counters have run out
+  uint64_t native_calls_before_ = 0;
   int checks_ = 0;
   uint16_t last_serial_ = 0;
 
@@ -73,6 +74,7 @@ class Policy {
   // costs more than a short run saves, so such runs are only sampled, until the exits that end them have traces too.
   int32_t caution_ = 0;
   int focused_epochs_ = 0;
+  uint64_t epochs_passed_ = 0;
   uint16_t epoch_ = 0;
   int64_t epoch_sum_ = 0;  // of Tally::in_epoch, and of its squares
   int64_t epoch_squares_ = 0;

@@ -87,3 +87,16 @@ do -- the keys of dead chunks leave nothing behind for strings that take their p
     collectgarbage()
   end
 end
+
+do -- Stores go through a chain of __newindex tables, to the first that has the key or no handler.
+  local last, log = {}, {}
+  local middle = setmetatable({ kept = 0 }, { __newindex = last })
+  local proxy = setmetatable({}, { __newindex = middle })
+  for i = 1, 600 do
+    local name = i % 2 == 0 and "kept" or "other"
+    proxy.field, proxy[1], proxy[name] = i, -i, i
+    if i == 400 then setmetatable(last, { __newindex = function(_, key) log[key] = true end }).field = nil end
+  end
+  assert(next(proxy) == nil and middle.kept == 600 and last.other == 599 and last[1] == -600)
+  assert(last.field == nil and log.field and not log.other)
+end

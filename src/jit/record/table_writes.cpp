@@ -105,13 +105,14 @@ void storeByHelper(Recorder& recorder, const Operand& table, const Operand& key,
   const Ref context = recorder.context();
   const Ref bits = recorder.bitsArgument(value);
   const Ref tag = recorder.tagArgument(value);
-  guardStored(
-      recorder,
-      is_field
-          ? recorder.call(dag::kI8, &tryStoreField, {context, table.payload, key.payload, bits, tag}, kChangesTables)
-          : recorder.call(dag::kI8, &tryStore,
-                          {context, table.payload, recorder.bitsArgument(key), recorder.tagArgument(key), bits, tag},
-                          kChangesTables));
+  if (key.is(Tag::ShortString)) {
+    return guardStored(recorder, recorder.call(dag::kI8, is_field ? &tryStoreField : &tryStoreByString,
+                                               {context, table.payload, key.payload, bits, tag}, kChangesTables));
+  }
+  guardStored(recorder,
+              recorder.call(dag::kI8, &tryStore,
+                            {context, table.payload, recorder.bitsArgument(key), recorder.tagArgument(key), bits, tag},
+                            kChangesTables));
 }
 
 bool goesToHandler(Recorder& recorder, const Operand& object, const Operand& key) {

@@ -51,6 +51,17 @@ inline Value rawValue(const Table* table, const Value& key) {
   return place != nullptr ? Value(place->tag, place->bits) : Value::nil();
 }
 
+// The table that a store goes to, through __newindex tables. Null when it takes a call, or the chain is long.
+inline Table* holderOf(const Global* global, Table* table, const Value& key) {
+  for (int step = 0; step < kShortChain; ++step) {
+    const Value* handler = metamethodOf(global, table, Metamethod::NewIndex);
+    if (handler == nullptr || handler->isNil() || !rawValue(table, key).isNil()) return table;
+    if (!handler->isTable()) break;
+    table = handler->table;
+  }
+  return nullptr;
+}
+
 bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instruction* pc) {
   Value* place = placeOf(table, constantOf(pc)->string);
   if (place == nullptr || (place->isNil() && !lacksMetamethod(table, Metamethod::NewIndex))) return false;
@@ -102,7 +113,8 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
 }
 
 [[gnu::flatten]] bool tryStore(Global* global, Table* table, const Value& key, const Value& value) {
-  if (!lacksMetamethod(table, Metamethod::NewIndex) && rawValue(table, key).isNil()) return false;
+  table = holderOf(global, table, key);
+  if (table == nullptr) return false;
   if (!isDictionary(table) || !hasTag(kHashedByPayload, key.tag)) return trySet(global, table, key, value);
   Value* place = placeInDictionary(table, key.tag, key.bits);
   if (place == nullptr) {
@@ -121,7 +133,9 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
   const bool adds = pc->shape_id == 0 && table->shape->shape_kind == ShapeKind::Shared;
   if (is_raw && adds && tryAddField(global, table, key, value, pc)) return true;
   if (tryStoreInPlace(global, table, value, pc)) return true;
-  return is_raw && ((!adds && tryAddField(global, table, key, value, pc)) || trySetField(global, table, key, value));
+  if (is_raw) return (!adds && tryAddField(global, table, key, value, pc)) || trySetField(global, table, key, value);
+  table = holderOf(global, table, *constantOf(pc));
+  return table != nullptr && trySetField(global, table, key, value);
 }
 
 [[gnu::flatten]] Value* tryLinkMetamethod(const Global* global, Value* base, const Instruction* pc, Metamethod event,
