@@ -74,6 +74,10 @@ Ref compareNumberWithItself(const FoldMatch& m) {
 bool isBit(const FoldMatch& m) { return m.root.type == m.type(p) && m.bits() == 1; }
 bool isScalarInteger(const FoldMatch& m) { return m.isScalar() && m.root.type.isInteger(); }
 
+bool shiftsOutAllButSign(const FoldMatch& m) {
+  return m.isScalar() && m.inRange(c, m.type(x).bits - 1, m.type(x).bits - 1);
+}
+
 constexpr Pattern kFirst = Compare(x, y).as(n);
 constexpr Pattern kSecond = Compare(z, w).as(k);
 
@@ -93,6 +97,8 @@ constexpr auto kTable = byRoot<FoldRule>({
   {"equal-xor",           Compare(Xor(x, c), d),                      Compare(x, Xor(d, c)),    IF(isEquality(m))},
   {"equal-difference",    Compare(Sub(x, y), 0),                      Compare(x, y),            IF(isEquality(m))},
   {"equal-xor-zero",      Compare(Xor(x, y), 0),                      Compare(x, y),            IF(isEquality(m))},
+  {"sign-clear",          compare(Equal, Shr(x, c), 0),               compare(GreaterEqualS, x, 0), IF(shiftsOutAllButSign(m))},
+  {"sign-set",            compare(NotEqual, Shr(x, c), 0),            compare(LessS, x, 0),     IF(shiftsOutAllButSign(m))},
   {"above-zero",          compare(GreaterU, x, 0),                    compare(NotEqual, x, 0)},
   {"at-most-zero",        compare(LessEqualU, x, 0),                  compare(Equal, x, 0)},
   {"below-one",           compare(LessU, x, 1),                       compare(Equal, x, 0)},

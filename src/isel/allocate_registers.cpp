@@ -45,7 +45,8 @@ Register Allocator::choose(Value value, RegisterSet allowed, Register fallback) 
   return __builtin_ctzll(choices);
 }
 
-// A value that needs no store counts as twice as far.
+// A value that needs no store counts as twice as far. In a loop a vector constant goes before one that only exits need,
+// since most instructions can read it from the pool for nothing.
 Register Allocator::furthest(RegisterSet candidates) {
   Register best = kNoRegister;
   int64_t best_score = -1;
@@ -54,7 +55,8 @@ Register Allocator::furthest(RegisterSet candidates) {
     const Value value = machine_.held[reg];
     const bool is_clean = state(value).slot != 0 || info(value).constant != dag::kNoRef ||
                           (is_trial_ && state(value).last_needed == kNever);
-    const int64_t score = (int64_t{state(value).next_use} - position_) * (is_clean ? 2 : 1);
+    const bool is_pooled = isInLoop() && reg >= kXmm0 && info(value).constant != dag::kNoRef;
+    const int64_t score = (int64_t{state(value).next_use} - position_) * (is_clean ? 2 : 1) + (is_pooled ? kNever : 0);
     if (score > best_score) {
       best = reg;
       best_score = score;

@@ -88,18 +88,10 @@ int topOf(const RegisterSet& set) {
 Flow::Flow(const vm::Prototype* prototype) : prototype_(prototype), facts_(prototype->code.size) {
   findEdges();
   describeLoops();
+  findLiterals();
   if (may_capture_) findCaptures();
   keepVariablesAlive();
   findLiveness();
-}
-
-const Loop* Flow::outermostLoopAround(int pc) const {
-  const Loop* outermost = nullptr;
-  for (const Loop& loop : loops_) {
-    if (loop.header <= pc && pc <= loop.end && (outermost == nullptr || loop.header < outermost->header))
-      outermost = &loop;
-  }
-  return outermost;
 }
 
 Flow::Successors Flow::decodeSuccessors(int pc) const {
@@ -145,7 +137,7 @@ void Flow::findEdges() {
       if (target > pc) continue;
       if (facts.loop < 0) {
         facts.loop = static_cast<int>(loops_.size());
-        loops_.push_back({target, pc, 0, false, {}});
+        loops_.push_back({target, pc, 0, false, {}, {}});
       }
       Loop& loop = loops_[facts.loop];
       loop.end = std::max(loop.end, pc);
@@ -157,11 +149,29 @@ void Flow::findEdges() {
 void Flow::describeLoops() {
   for (Loop& loop : loops_) {
     for (int pc = loop.header; pc <= loop.end; ++pc) {
+      int32_t& nest = facts_[pc].nest;
+      if (nest < 0 || loop.header < loops_[nest].header) nest = facts_[loop.header].loop;
       loop.has_inner_loop |= pc != loop.header && facts_[pc].loop >= 0;
       const RegisterRange written = writtenBy(at(pc));
       const int end = std::min<int>(written.end, prototype_->frame_size);
       for (int index = written.first; index < end; ++index) loop.assigned.set(index);
     }
+  }
+}
+
+// One that a join follows is likely to be one of two, as in `wide and 16 or 8`.
+void Flow::findLiterals() {
+  RegisterSet literals;
+  for (int pc = 0, loops_left = static_cast<int>(loops_.size()); loops_left != 0; ++pc) {
+    if (facts_[pc].loop >= 0) {
+      loops_[facts_[pc].loop].literals = literals;
+      --loops_left;
+    }
+    const Bytecode code = at(pc);
+    const RegisterRange written = writtenBy(code);
+    const bool is_literal = (code.opcode() == Opcode::LoadI || code.opcode() == Opcode::LoadK) && !isJoin(pc + 1);
+    const int end = std::min<int>(written.end, prototype_->frame_size);
+    for (int index = written.first; index < end; ++index) literals[index] = is_literal;
   }
 }
 

@@ -33,6 +33,7 @@ struct Loop {
   int back_edges;
   bool has_inner_loop;
   RegisterSet assigned;
+  RegisterSet literals;  // what last wrote them before the header, in the order of the code, loaded a constant
 };
 
 class Flow {
@@ -44,7 +45,7 @@ class Flow {
   int liveTop(int pc) const { return facts_[pc].live_top; }
   bool isJoin(int pc) const { return facts_[pc].predecessors > 1; }
   const Loop* loopAt(int pc) const { return facts_[pc].loop < 0 ? nullptr : &loops_[facts_[pc].loop]; }
-  const Loop* outermostLoopAround(int pc) const;  // or null
+  const Loop* outermostLoopAround(int pc) const { return facts_[pc].nest < 0 ? nullptr : &loops_[facts_[pc].nest]; }
   const Captures& capturesAt(int pc) const { return captures_[facts_[pc].captures]; }
   bool hasLoops() const { return !loops_.empty(); }
   int branchCount() const { return branch_count_; }
@@ -61,7 +62,8 @@ class Flow {
 
  private:
   struct InstructionFacts {
-    int32_t loop = -1;
+    int32_t loop = -1;  // whose header it is
+    int32_t nest = -1;  // the outermost loop that it is in
     uint32_t captures = 0;
     uint16_t live_top = 0;
     uint8_t predecessors = 0;
@@ -72,6 +74,7 @@ class Flow {
   Successors decodeSuccessors(int pc) const;
   void findEdges();
   void describeLoops();
+  void findLiterals();
   void findCaptures();
   uint32_t capturesAfter(int pc);
   uint32_t unite(uint32_t left, uint32_t right);

@@ -19,7 +19,7 @@ constexpr Threshold kThresholds[] = {{60, 120, 400, 100000}, {150, 240, 600, 100
 constexpr int kChecksBeforeStart = 12;
 constexpr uint32_t kFreeTraces = 8;
 // An operation on a wide integer or a vector takes a hundred times as long uncompiled, so a few hundred cost a trace.
-constexpr uint64_t kNativeCallsPerTrace = 1024;
+constexpr uint64_t kNativeCallsPerTrace = 512;
 constexpr int kFreeAttempts = 4;
 constexpr int kMostDoublings = 12;
 constexpr size_t kMostTallies = 1 << 14;
@@ -88,16 +88,16 @@ void Policy::updateCaution() {
 
 bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
   const Spot spot = counter == &prototype->heat ? Spot::Call : Spot::Loop;
+  if (global_->native_calls - native_calls_before_ >= kNativeCallsPerTrace) {
+    native_calls_before_ = global_->native_calls;
+    return tallyOf(prototype, counter).is_urgent = true;
+  }
   if (!is_eager && checks_ < kChecksBeforeStart) {
     ++checks_;
     *counter = firstCheck(spot);
     return false;
   }
   updateCaution();
-  if (global_->native_calls - native_calls_before_ >= kNativeCallsPerTrace) {
-    native_calls_before_ = global_->native_calls;
-    return tallyOf(prototype, counter).is_urgent = true;
-  }
   const int64_t wanted = threshold(spot) - firstCheck(spot);
   if (wanted == 0) return true;
   const Tally& tally = tallyOf(prototype, counter);

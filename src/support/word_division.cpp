@@ -14,13 +14,21 @@ constexpr Word highWord(DoubleWord value) { return static_cast<Word>(value >> kW
 constexpr Word lowWord(DoubleWord value) { return static_cast<Word>(value); }
 
 // A word of the number high:low << shift, for a shift below 64.
-Word shiftedWord(Word high, Word low, int shift) { return high << shift | low >> 1 >> (kWordBits - 1 - shift); }
+Word shiftedWord(Word high, Word low, int shift) {
+  asm("shldq %%cl, %1, %0" : "+r"(high) : "r"(low), "c"(shift) : "cc");
+  return high;
+}
 
 // floor((2^128 - 1) / divisor) - 2^64, for a divisor with its top bit set.
-Word reciprocalOf(Word divisor) { return lowWord(joinWords(~divisor, ~Word{0}) / divisor); }
+Word reciprocalOf(Word divisor) {
+  Word quotient = ~Word{0};
+  Word remainder = ~divisor;
+  asm("divq %2" : "+a"(quotient), "+d"(remainder) : "r"(divisor) : "cc");
+  return quotient;
+}
 
 // floor((2^192 - 1) / divisor) - 2^64, for a divisor with its top bit set.
-Word reciprocalOfPair(Word high, Word low) {
+[[gnu::always_inline]] inline Word reciprocalOfPair(Word high, Word low) {
   Word reciprocal = reciprocalOf(high);
   Word residue = high * reciprocal;
   // Whether the sums carry is a coin toss, so the corrections go by masks.
@@ -50,18 +58,23 @@ inline Word stepByWord(Word& remainder, Word next, Word divisor, Word reciprocal
   return digit;
 }
 
-// Two words, kept apart because GCC moves a DoubleWord through memory when registers are short.
+// Two words. GCC moves a DoubleWord through memory when registers are short, and makes no carry chain of anything else.
 struct Pair {
   Word high;
   Word low;
 
-  void add(Word other_high, Word other_low) { high += other_high + __builtin_add_overflow(low, other_low, &low); }
-  void subtract(Word other_high, Word other_low) { high -= other_high + __builtin_sub_overflow(low, other_low, &low); }
+  void add(Word other_high, Word other_low) {
+    asm("addq %3, %1; adcq %2, %0" : "+r"(high), "+&r"(low) : "rme"(other_high), "rme"(other_low) : "cc");
+  }
+  void subtract(Word other_high, Word other_low) {
+    asm("subq %3, %1; sbbq %2, %0" : "+r"(high), "+&r"(low) : "rme"(other_high), "rme"(other_low) : "cc");
+  }
 };
 
 inline Pair productOf(Word a, Word b) {
-  DoubleWord product = DoubleWord{a} * b;
-  return {highWord(product), lowWord(product)};
+  Pair product{};
+  asm("mulq %3" : "=d"(product.high), "=a"(product.low) : "%1"(a), "rm"(b) : "cc");
+  return product;
 }
 
 // The same with a remainder and a divisor of two words.

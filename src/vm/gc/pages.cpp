@@ -95,7 +95,7 @@ Page* tryNewPage(Global* global, SizeClass* size_class, uint32_t cell_size) {
   Collector* collector = global->heap.collector;
   if (Page* spare = pop(&collector->spare_pages)) {
     collector->spare_bytes -= spare->size;
-    return formatPage(spare, spare->size, cell_size, spare->origin);
+    return spare->cell_size == cell_size ? spare : formatPage(spare, spare->size, cell_size, spare->origin);
   }
   uint32_t size = std::max(
       {kFirstPageSize, size_class->page_size * (size_class->page_size < kSmallPageSize ? 9 : 12) / 8, cell_size});
