@@ -31,6 +31,7 @@ constexpr int kMostUnrolledPassesForValues = 32;  // where a link would move the
 constexpr int kMostUnrolledInstructions = 400;
 constexpr int kLargestSearch = 40;
 constexpr int kMostCopiesOfJoin = 2;
+constexpr int kLongestCopiedTail = 16;
 constexpr int kMostLoopAttempts = 3;
 // How many inlining contexts get code of their own at one instruction.
 constexpr size_t kMostLoopSites = 4;
@@ -191,6 +192,18 @@ bool missedOwnLoop(Recorder& recorder) {
          (opcode >= Opcode::TailCall && opcode <= Opcode::Return1);
 }
 
+// Whether a few instructions with no branch lead from here back to the head of a loop. A link would cost more than
+// they.
+bool isNearLoopEnd(const Flow& flow, int pc) {
+  for (int count = 0; count < kLongestCopiedTail; ++count) {
+    const Flow::Successors successors = flow.successorsOf(pc);
+    if (successors.count != 0 && successors.targets[successors.count - 1] <= pc) return true;
+    if (successors.count != 1) return false;
+    pc = successors.targets[0];
+  }
+  return false;
+}
+
 bool stopsAtJoin(Recorder& recorder) {
   if (recorder.trace->seeks_alternative) return false;
   const Opcode opcode = recorder.flow().at(recorder.pc).opcode();
@@ -198,6 +211,7 @@ bool stopsAtJoin(Recorder& recorder) {
       opcode == Opcode::ForLoop || opcode == Opcode::Jmp || (opcode >= Opcode::Return && opcode <= Opcode::Return1);
   if (is_last) return false;
   recorder.is_at_join = false;
+  if (isNearLoopEnd(recorder.flow(), recorder.pc)) return false;
   const Position position = positionOf(recorder, 0, recorder.frames.size() - 1, recorder.pc);
   Site* site = recorder.profile->findSite(position);
   if (site == nullptr && recorder.profile->at(recorder.pc).sites.size() >= kMostJoinSites)
