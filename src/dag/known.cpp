@@ -280,9 +280,4 @@ Known inferKnown(const Graph& graph, const Node& node, const Known* known) {
   return inference.result;
 }
 
-void analyzeKnown(const Graph& graph, std::vector<Known>& known) {
-  known.resize(graph.size());
-  for (Ref ref = 1; ref < graph.size(); ++ref) known[ref] = inferKnown(graph, graph[ref], known.data());
-}
-
 }  // namespace limb::dag

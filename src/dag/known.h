@@ -36,7 +36,4 @@ void combine(Known& known, const Known& more, int bits);
 // What follows for `node` from what is known of its operands, in `known` by reference.
 Known inferKnown(const Graph& graph, const Node& node, const Known* known);
 
-// The same for every node. It learns nothing from guards, so it holds wherever the node is used.
-void analyzeKnown(const Graph& graph, std::vector<Known>& known);
-
 }  // namespace limb::dag

@@ -22,7 +22,6 @@ class Encoder {
   void start(const uint8_t* address, std::string* listing, bool validate);
   Offset offset() const { return size_; }
   const uint8_t* address() const { return address_; }
-  bool isListing() const { return listing_ != nullptr; }
   void note(const char* format, ...) __attribute__((format(printf, 2, 3)));  // a line of the listing, if there is one
 
   // Where Slot and Scratch operands are counted from, above the stack pointer.

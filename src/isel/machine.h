@@ -103,7 +103,6 @@ struct Operand {
   int64_t number = 0;      // of a register, the allocator keeps the position of the value's next use here
 
   bool isRegister() const { return kind == Kind::Register; }
-  bool isMemory() const { return kind >= Kind::Memory; }
   bool isDefined() const { return (role & kDefined) != 0; }
   bool isRead() const { return (role & kRead) != 0; }
   constexpr Operand with(uint8_t more_roles) const {

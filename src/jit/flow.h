@@ -47,7 +47,6 @@ class Flow {
   const Loop* loopAt(int pc) const { return facts_[pc].loop < 0 ? nullptr : &loops_[facts_[pc].loop]; }
   const Loop* outermostLoopAround(int pc) const { return facts_[pc].nest < 0 ? nullptr : &loops_[facts_[pc].nest]; }
   const Captures& capturesAt(int pc) const { return captures_[facts_[pc].captures]; }
-  bool hasLoops() const { return !loops_.empty(); }
   int branchCount() const { return branch_count_; }
 
   // Where control can go next. A test counts with its jump, and arithmetic with its MMBIN.

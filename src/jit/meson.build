@@ -20,6 +20,7 @@ jit_sources = files(
   'record/arithmetic.cpp',
   'record/array_writes.cpp',
   'record/base_rules.cpp',
+  'record/boundaries.cpp',
   'record/branches.cpp',
   'record/builtins.cpp',
   'record/calls.cpp',

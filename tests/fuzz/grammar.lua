@@ -6,7 +6,8 @@
 --   <inner kind>   a local, for the template's blocks  <function...>  the same, and it may use `...`
 --
 -- `i` is always the number of the pass. A tuple has eight integers, and two more as x and y. An object has generated
--- metamethods. A template marked LIMB need not give what Lua 5.4 gives, only the same in every mode.
+-- metamethods. A key that may be a comparison goes through `pass_on`, since Lua 5.4.4 miscompiles `t[(a == b)]`.
+-- A template marked LIMB need not give what Lua 5.4 gives, only the same in every mode.
 local grammar = {}
 
 local LIMB = "--[[limb]] "
@@ -32,6 +33,7 @@ grammar.EXPRESSIONS = {
     "<integer> >> 63", "<integer> << (<integer> & 63)", "1 << i % 70", "(<integer> << 7 | <integer> >> 25) & 0xffffffff",
     "<integer> % 7", "<integer> % 16", "<integer> % -3", "<integer> % 1000000007", "<integer> // 4", "<integer> // 10",
     "<integer> // -5", "<integer> // (<integer> | 1)", "<integer> % (<integer> | 1)", "<integer> % (i % 9 + 1)",
+    "<integer> % c1", "<integer> // c1", "<integer> * c2", "math.max(c2, <integer>)",
     "<boolean> and <integer> or <integer>", "math.abs(<integer>)", "math.min(<integer>, <integer>)", "math.max(<integer>, 0)",
     "math.fmod(<integer>, 7)", "whole(<number>)", "whole(math.floor(i / 3 + 0.5))", "(i + 0.0) | 0", "#<array>", "#<string>",
     "rawlen(<array>)", "<tuple>[<integer> % 8 + 1]", "<tuple>[(<integer> & 7) + 1]", "<tuple>[2]", "<tuple>[<integer>] or 0",
@@ -109,6 +111,7 @@ grammar.EXPRESSIONS = {
     "<wide>:sar(i % 40)", "<boolean> and <wide> or <wide>", "<wide>:add_overflow(<wide>)", "<wide>:mul_sat(<wide>)",
     "<wide>:mul_high(<wide>)", "<wide>:add_carry(<wide>, i & 1)", "<wide>:mulmod(<wide>, <wide> | 1)", "<wide>:min(<wide>)",
     "W(long[i % 4 + 1])", "W(int.u200(<wide>) * 3)", "pass_on(<wide>)", "map.wide or w1", "source(i) and <wide>",
+    "select(2, <wide>:divmod(5))",
   },
   xvector = {
     "V(i % 100)", "<xvector> + <xvector>", "<xvector> * <xvector>", "<xvector> - 1", "-<xvector>", "<xvector>:min(<xvector>)",
@@ -122,7 +125,7 @@ grammar.NATIVE_EXPRESSIONS = {
   integer = { "<wide>:tobits()", "<wide>:popcount()", "words[i % 16 + 1]", "bytes[(<integer> & 63) + 1]", "<xvector>:ge(<xvector>):bits()" },
   number = { "<xvector>:sum()", "<xvector>[i % lanes + 1]", "<wide>:tofloat()", "cells[i % 16 + 1]" },
   boolean = { "<wide> < <wide>", "<wide> == 0", "<wide> == <wide>", "<wide> <= <number>", "<xvector> == <xvector>", "<xvector>:lt(5):any()" },
-  value = { "<wide>", "<wide>:tointeger()", "map[<wide>]" },
+  value = { "<wide>", "<wide>:tointeger()", "map[<wide>]", "map[wide(i % 5)]", "map[int.u7(i)]" },
 }
 
 grammar.STATEMENTS = {
@@ -164,6 +167,7 @@ grammar.STATEMENTS = {
 }
 
 grammar.NATIVE_STATEMENTS = {
+  "map[wide(i % 5)] = <value>", "map[int.u7(<integer>)] = <boolean> and i or nil",
   "<wide=> = <wide>", "<wide=> = <wide>", "<xvector=> = <xvector>", "<xvector=> = <xvector>", "mix(<wide>)", "mix(<xvector>)",
   "local <new wide> = <wide>", "local <new xvector> = <xvector>", "map.wide = <wide>", "map[<wide> & 3] = i", "w1, w2 = w2, w1",
   "if <wide> < <wide> then <wide=> = <wide> end", "words[i % 16 + 1] = <integer>", "bytes[(<integer> & 63) + 1] = <integer>",
@@ -264,6 +268,7 @@ grammar.UPSETS = {
   "do local f, g = <func>, <func> if find_upvalue(f) and find_upvalue(g) then debug.upvaluejoin(f, find_upvalue(f), g, find_upvalue(g)) end end",
   "debug.sethook(function() n1 = n1 + 1 debug.sethook() end, 'r') down(1)",
   "setmetatable({}, { __gc = function() n2, g1, Base.bias = 0.5, 7, 3 end }) collectgarbage()",
+  "for k = 1, 70 do if debug.getlocal(1, k) == 'c1' then debug.setlocal(1, k, -5) end end",
   "weak[3] = {} collectgarbage() mix(weak[3])", "f1 = load(string.dump(function(_, n) return n + 1 end, true))",
 }
 

@@ -57,6 +57,7 @@ local function wide(n) return W(int.i64(n)) end
 
 -- These are in the loop's own frame, or else upvalues.
 prelude.VARIABLES = "local n1, n2, n3, i1, i2, i3, d1, d2, s1, v1, b1 = 1, 2, 0.5, 1, -7, 1 << 40, 0.25, 3.0, 'seed', nil, true\n"
+  .. "local c1, c2 = 10, 3\n"
 prelude.NATIVE_VARIABLES = "local w1, w2, x1, x2 = wide(12345), W.maxvalue, V(3), V.iota()\n"
 
 prelude.NAMES = {

@@ -1,5 +1,5 @@
-// Calls. Every call of a known Lua function is recorded as an inlined frame; links.cpp then decides whether the trace
-// goes on into it, or ends with a native call.
+// Calls. Every call of a known Lua function is recorded as an inlined frame; boundaries.cpp then decides whether the
+// trace goes on into it, or ends with a native call.
 #include "jit/engine.h"
 #include "jit/helpers.h"
 #include "jit/record/instructions.h"

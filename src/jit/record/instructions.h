@@ -156,10 +156,12 @@ void recordVarargPrep(Recorder& recorder, Bytecode code);
 void recordVararg(Recorder& recorder, Bytecode code);
 Ref calledBase(Recorder& recorder);  // the base that the last frame had before VARARGPREP
 
+// boundaries.cpp
+bool endsHere(Recorder& recorder);  // links to another trace, if this is the place for it
+
 // links.cpp
 void openLoop(Recorder& recorder);  // at the start of an entry's trace
 void poll(Recorder& recorder);
-bool endsHere(Recorder& recorder);  // links to another trace, if this is the place for it
 // Ends the trace by calling `target` for the last frame, which is in Phase::Called.
 void callThroughEntry(Recorder& recorder, Ref target, Ref argument_count);
 void endWithJump(Recorder& recorder, Ref target, std::initializer_list<Ref> arguments);

@@ -96,7 +96,7 @@ constexpr uint8_t kMarkOuterSlots = 0x04;  // a table's slots or dictionary are 
 constexpr uint8_t kMarkOuterArray = 0x08;  // and so are its elements
 constexpr uint8_t kMarkFinalizable = 0x10;
 constexpr uint8_t kMarkNeverOwned = 0x20;    // a table that has lost an owned shape gets no other
-constexpr uint8_t kMarkNeedsRelease = 0x40;  // freeing it takes more than linking its cell
+constexpr uint8_t kMarkNeedsRelease = 0x40;  // freeing it takes more than reusing its cell
 constexpr uint8_t kMarkNeedsBarrier = 0x80;
 
 // The C library's allocator, as luaL_newstate installs it. A heap that has this one may also map memory itself.

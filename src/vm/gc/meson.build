@@ -1,4 +1,5 @@
 vm_sources += files(
+  'cells.cpp',
   'check.cpp',
   'control.cpp',
   'cycle.cpp',

@@ -1,17 +1,13 @@
-// Pages of equal cells: handing out their runs of free cells, and sweeping them.
+// Pages of equal cells: making them, handing out their free cells, and the order in which they are swept.
 //
 // A page whose free cells were handed out since the last collection is in the nursery, and only such pages hold young
-// objects. A young collection sweeps just those, while they are still in the cache. A free cell may hold what is left
-// of an object, but has neither a colour nor kMarkNeedsRelease, so the sweep treats it as one more dead one.
-#include <emmintrin.h>
+// objects. A young collection sweeps just those, while they are still in the cache.
 #include <sanitizer/asan_interface.h>
 
 #include <algorithm>
-#include <bit>
-#include <cassert>
 #include <utility>
 
-#include "vm/gc/collector_state.h"
+#include "vm/gc/cells.h"
 #include "vm/gc/storage.h"
 
 namespace limb::vm {
@@ -21,9 +17,6 @@ constexpr uint32_t kFirstPageSize = 512;
 constexpr uint32_t kSmallPageSize = 1024;  // up to here pages grow slowly, since a new state fills only a few
 constexpr int kSweepsPerRefill = 8;
 constexpr size_t kReserveSize = 1024 * 1024;
-
-constexpr size_t kCellsAtOnce = 64;
-constexpr uint8_t kSpecialMarks = kMarkColours | kMarkNeedsRelease;
 
 void push(Page** list, Page* page) {
   page->next = *list;
@@ -64,30 +57,13 @@ void retirePage(Global* global, Page* page) {
   push(&collector->spare_pages, page);
 }
 
-void clearHeader(char* cell) { *reinterpret_cast<Object*>(cell) = {}; }
-
-// Puts the cells from `first` to `last` before the page's other free ones.
-void addRun(Page* page, char* first, char* last) {
-  const FreeRun next = std::exchange(page->free_cells, {first, last});
-  *reinterpret_cast<RunLink*>(last) = {0, static_cast<uint32_t>(next.last - next.first), next.first};
-  for (char* cell = first; cell <= last; cell += page->cell_size)
-    ASAN_POISON_MEMORY_REGION(cell + sizeof(RunLink), page->cell_size - sizeof(RunLink));
-}
-
-void freeAllCells(Page* page) {
-  page->free_cells = {};
-  page->free_count = page->cell_count;
-  addRun(page, page->cells(), page->cells() + size_t{page->cell_count - 1U} * page->cell_size);
-}
-
 // Makes a page of a block, with every cell free.
 Page* formatPage(void* block, uint32_t size, uint32_t cell_size, PageOrigin origin) {
   ASAN_UNPOISON_MEMORY_REGION(block, size);
   auto* page = static_cast<Page*>(block);
   const auto count = static_cast<uint16_t>((size - sizeof(Page)) / cell_size);
   *page = {.size = size, .cell_size = cell_size, .cell_count = count, .origin = origin};
-  for (size_t index = 0; index < count; index++) clearHeader(page->cells() + index * cell_size);
-  freeAllCells(page);
+  formatCells(page);
   return page;
 }
 
@@ -119,94 +95,6 @@ Page* overdrawPage(Global* global, uint32_t cell_size) {
   global->heap.footprint += kSize;
   global->interrupts |= global->heap.isFarPastLimit() ? kInterruptCollect | kInterruptMemory : kInterruptCollect;
   return formatPage(block, kSize, cell_size, PageOrigin::Overdraft);
-}
-
-// A bit for each of the marks that has one of these bits.
-uint64_t cellsWith(const uint8_t* marks, uint8_t bits) {
-  uint64_t cells = 0;
-  for (size_t index = 0; index < kCellsAtOnce; index += sizeof(__m128i)) {
-    const __m128i some = _mm_load_si128(reinterpret_cast<const __m128i*>(marks + index));
-    const __m128i lack =
-        _mm_cmpeq_epi8(_mm_and_si128(some, _mm_set1_epi8(static_cast<char>(bits))), _mm_setzero_si128());
-    cells |= static_cast<uint64_t>(_mm_movemask_epi8(lack)) << index;
-  }
-  return ~cells;
-}
-
-// Gives a bit for each live one of up to 64 cells, and releases the dead. Which is which is as good as random, so the
-// walk has no branch on it.
-uint64_t sweepCells(Global* global, const Page* page, char* first, size_t count) {
-  const uint8_t live_colour = global->heap.collector->live_colour;
-  const size_t cell_size = page->cell_size;
-  // The page that followed in its list is swept next.
-  const uintptr_t to_next_page =
-      page->next == nullptr ? 0 : reinterpret_cast<uintptr_t>(page->next) - reinterpret_cast<uintptr_t>(page);
-  alignas(16) uint8_t marks[kCellsAtOnce] = {};
-  for (size_t index = 0; index < count; index++) {
-    const char* cell = first + index * cell_size;
-    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cell) + to_next_page));
-    marks[index] = reinterpret_cast<const Object*>(cell)->mark;
-  }
-  const uint64_t live = cellsWith(marks, live_colour);
-  for (uint64_t rest = cellsWith(marks, kSpecialMarks) & ~live; rest != 0; rest &= rest - 1) {
-    auto* object = reinterpret_cast<Object*>(first + std::countr_zero(rest) * cell_size);
-    if ((object->mark & kMarkNeedsRelease) != 0) releaseObject(global, object);
-    *object = {};
-  }
-  return live;
-}
-
-size_t takeHighestBit(uint64_t* bits) {
-  const int index = 63 - std::countl_zero(*bits);
-  *bits ^= uint64_t{1} << index;
-  return index;
-}
-
-// Makes runs of the dead cells, in the order of their addresses. Gives the bytes freed.
-size_t sweepPage(Global* global, Page* page) {
-  const size_t cell_size = page->cell_size;
-  size_t free_count = page->cell_count;
-  char* last_dead = page->cells() + (free_count - 1) * cell_size;
-  page->free_cells = {};
-  for (size_t left = page->cell_count; left != 0;) {
-    const size_t count = std::min(left, kCellsAtOnce);
-    left -= count;
-    char* first = page->cells() + left * cell_size;
-    const uint64_t live = sweepCells(global, page, first, count);
-    for (uint64_t tops = live & ~(live >> 1), bottoms = live & ~(live << 1); tops != 0;) {
-      const size_t top = takeHighestBit(&tops);
-      const size_t bottom = takeHighestBit(&bottoms);
-      if (first + top * cell_size != last_dead) addRun(page, first + (top + 1) * cell_size, last_dead);
-      last_dead = first + bottom * cell_size - cell_size;
-      free_count -= top + 1 - bottom;
-    }
-  }
-  if (last_dead >= page->cells()) addRun(page, page->cells(), last_dead);
-  const size_t freed = (free_count - page->free_count) * cell_size;
-  page->free_count = static_cast<uint16_t>(free_count);
-  global->heap.collector->bytes -= freed;
-  return freed;
-}
-
-// For a page in the nursery. It may give true for the sake of another page.
-bool mayHaveSpecialCell(const Heap& heap, Page* page) {
-  bool is_noted = !page->was_empty;
-  const char* end = reinterpret_cast<char*>(page) + page->size;
-  for (const char* place = page->cells(); place < end + kPatchSize; place += kPatchSize)
-    is_noted |= heap.has_special_cell[Heap::patchOf(std::min(place, end - 1))];
-  return is_noted;
-}
-
-// Most young objects die, so most pages become empty with no look at their cells.
-void sweepYoungPage(Global* global, Page* page) {
-  if (mayHaveSpecialCell(global->heap, page)) {
-    sweepPage(global, page);
-    return;
-  }
-  for ([[maybe_unused]] size_t index = 0; index < page->cell_count; index++)
-    assert((reinterpret_cast<Object*>(page->cells() + index * page->cell_size)->mark & kSpecialMarks) == 0);
-  global->heap.collector->bytes -= size_t{page->cell_count} * page->cell_size;
-  freeAllCells(page);
 }
 
 // A nearly full page is not worth sweeping at every young collection.
@@ -251,21 +139,6 @@ void* refill(Global* global, FreeRun* run, bool may_overdraw) {
 void takeBackFreeCells(Global* global, int index) {
   global->heap.free_cells[index] = {};
   global->heap.collector->classes[index].uncharged = 0;
-}
-
-FreeRun runAfter(FreeRun run) { return reinterpret_cast<const RunLink*>(run.last)->run(); }
-
-uint32_t countFreeBytes(FreeRun run, size_t cell_size) {
-  size_t bytes = 0;
-  for (; run.first != nullptr; run = runAfter(run)) bytes += run.last - run.first + cell_size;
-  return bytes;
-}
-
-// So that what is left in them is not taken for an object.
-void clearFreeCells(FreeRun run, size_t cell_size) {
-  for (; run.first != nullptr; run = runAfter(run)) {
-    for (char* cell = run.first; cell != run.last; cell += cell_size) clearHeader(cell);
-  }
 }
 
 template <typename Visit>

@@ -78,7 +78,6 @@ struct Bytecode {
   constexpr void setOpcode(Opcode opcode) { setField(0, 0x7f, static_cast<uint32_t>(opcode)); }
   constexpr void setA(int value) { setField(7, kMaxOperand, value); }
   constexpr void setK(bool value) { setField(15, 1, value); }
-  constexpr void setB(int value) { setField(16, kMaxOperand, value); }
   constexpr void setC(int value) { setField(24, kMaxOperand, value); }
   constexpr void setBx(int value) { setField(15, kMaxBx, value); }
   constexpr void setSJ(int value) { setField(7, kMaxAx, value + kJumpBias); }

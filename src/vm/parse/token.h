@@ -36,7 +36,6 @@ inline constexpr std::string_view kTokenSpellings[] = {
     LIMB_TOKENS(LIMB_TOKEN)
 #undef LIMB_TOKEN
 };
-constexpr int kTokenCount = sizeof kTokenSpellings / sizeof kTokenSpellings[0];
 
 constexpr std::string_view spellingOf(Token token) { return kTokenSpellings[static_cast<int>(token)]; }
 

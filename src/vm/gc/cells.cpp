@@ -1,0 +1,142 @@
+// See cells.h.
+#include "vm/gc/cells.h"
+
+#include <emmintrin.h>
+#include <sanitizer/asan_interface.h>
+
+#include <algorithm>
+#include <bit>
+#include <cassert>
+#include <utility>
+
+namespace limb::vm {
+namespace {
+
+constexpr size_t kCellsAtOnce = 64;
+constexpr uint8_t kSpecialMarks = kMarkColours | kMarkNeedsRelease;
+
+void clearHeader(char* cell) { *reinterpret_cast<Object*>(cell) = {}; }
+
+// Puts the cells from `first` to `last` before the page's other free ones.
+void addRun(Page* page, char* first, char* last) {
+  const FreeRun next = std::exchange(page->free_cells, {first, last});
+  *reinterpret_cast<RunLink*>(last) = {0, static_cast<uint32_t>(next.last - next.first), next.first};
+  for (char* cell = first; cell <= last; cell += page->cell_size)
+    ASAN_POISON_MEMORY_REGION(cell + sizeof(RunLink), page->cell_size - sizeof(RunLink));
+}
+
+void freeAllCells(Page* page) {
+  page->free_cells = {};
+  page->free_count = page->cell_count;
+  addRun(page, page->cells(), page->cells() + size_t{page->cell_count - 1U} * page->cell_size);
+}
+
+FreeRun runAfter(FreeRun run) { return reinterpret_cast<const RunLink*>(run.last)->run(); }
+
+// A bit for each of the marks that has one of these bits.
+uint64_t cellsWith(const uint8_t* marks, uint8_t bits) {
+  uint64_t cells = 0;
+  for (size_t index = 0; index < kCellsAtOnce; index += sizeof(__m128i)) {
+    const __m128i some = _mm_load_si128(reinterpret_cast<const __m128i*>(marks + index));
+    const __m128i lack =
+        _mm_cmpeq_epi8(_mm_and_si128(some, _mm_set1_epi8(static_cast<char>(bits))), _mm_setzero_si128());
+    cells |= static_cast<uint64_t>(_mm_movemask_epi8(lack)) << index;
+  }
+  return ~cells;
+}
+
+// Gives a bit for each live one of up to 64 cells, and releases the dead. Which is which is as good as random, so the
+// walk has no branch on it.
+uint64_t sweepCells(Global* global, const Page* page, char* first, size_t count) {
+  const uint8_t live_colour = global->heap.collector->live_colour;
+  const size_t cell_size = page->cell_size;
+  // The page that followed in its list is swept next.
+  const uintptr_t to_next_page =
+      page->next == nullptr ? 0 : reinterpret_cast<uintptr_t>(page->next) - reinterpret_cast<uintptr_t>(page);
+  alignas(16) uint8_t marks[kCellsAtOnce] = {};
+  for (size_t index = 0; index < count; index++) {
+    const char* cell = first + index * cell_size;
+    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cell) + to_next_page));
+    marks[index] = reinterpret_cast<const Object*>(cell)->mark;
+  }
+  const uint64_t live = cellsWith(marks, live_colour);
+  for (uint64_t rest = cellsWith(marks, kSpecialMarks) & ~live; rest != 0; rest &= rest - 1) {
+    auto* object = reinterpret_cast<Object*>(first + std::countr_zero(rest) * cell_size);
+    if ((object->mark & kMarkNeedsRelease) != 0) releaseObject(global, object);
+    *object = {};
+  }
+  return live;
+}
+
+size_t takeHighestBit(uint64_t* bits) {
+  const int index = 63 - std::countl_zero(*bits);
+  *bits ^= uint64_t{1} << index;
+  return index;
+}
+
+// For a page in the nursery. It may give true for the sake of another page.
+bool mayHaveSpecialCell(const Heap& heap, Page* page) {
+  bool is_noted = !page->was_empty;
+  const char* end = reinterpret_cast<char*>(page) + page->size;
+  for (const char* place = page->cells(); place < end + kPatchSize; place += kPatchSize)
+    is_noted |= heap.has_special_cell[Heap::patchOf(std::min(place, end - 1))];
+  return is_noted;
+}
+
+}  // namespace
+
+void formatCells(Page* page) {
+  for (size_t index = 0; index < page->cell_count; index++) clearHeader(page->cells() + index * page->cell_size);
+  freeAllCells(page);
+}
+
+size_t sweepPage(Global* global, Page* page) {
+  const size_t cell_size = page->cell_size;
+  size_t free_count = page->cell_count;
+  char* last_dead = page->cells() + (free_count - 1) * cell_size;
+  page->free_cells = {};
+  for (size_t left = page->cell_count; left != 0;) {
+    const size_t count = std::min(left, kCellsAtOnce);
+    left -= count;
+    char* first = page->cells() + left * cell_size;
+    const uint64_t live = sweepCells(global, page, first, count);
+    for (uint64_t tops = live & ~(live >> 1), bottoms = live & ~(live << 1); tops != 0;) {
+      const size_t top = takeHighestBit(&tops);
+      const size_t bottom = takeHighestBit(&bottoms);
+      if (first + top * cell_size != last_dead) addRun(page, first + (top + 1) * cell_size, last_dead);
+      last_dead = first + bottom * cell_size - cell_size;
+      free_count -= top + 1 - bottom;
+    }
+  }
+  if (last_dead >= page->cells()) addRun(page, page->cells(), last_dead);
+  const size_t freed = (free_count - page->free_count) * cell_size;
+  page->free_count = static_cast<uint16_t>(free_count);
+  global->heap.collector->bytes -= freed;
+  return freed;
+}
+
+// Most young objects die, so most pages become empty with no look at their cells.
+void sweepYoungPage(Global* global, Page* page) {
+  if (mayHaveSpecialCell(global->heap, page)) {
+    sweepPage(global, page);
+    return;
+  }
+  for ([[maybe_unused]] size_t index = 0; index < page->cell_count; index++)
+    assert((reinterpret_cast<Object*>(page->cells() + index * page->cell_size)->mark & kSpecialMarks) == 0);
+  global->heap.collector->bytes -= size_t{page->cell_count} * page->cell_size;
+  freeAllCells(page);
+}
+
+uint32_t countFreeBytes(FreeRun run, size_t cell_size) {
+  size_t bytes = 0;
+  for (; run.first != nullptr; run = runAfter(run)) bytes += run.last - run.first + cell_size;
+  return bytes;
+}
+
+void clearFreeCells(FreeRun run, size_t cell_size) {
+  for (; run.first != nullptr; run = runAfter(run)) {
+    for (char* cell = run.first; cell != run.last; cell += cell_size) clearHeader(cell);
+  }
+}
+
+}  // namespace limb::vm
