@@ -10,6 +10,7 @@
 #include "jit/record/recorder.h"
 #include "vm/gc/collector.h"
 #include "vm/runtime/call.h"
+#include "vm/runtime/thread.h"
 
 namespace limb::jit {
 
@@ -28,8 +29,8 @@ constexpr size_t kTinyCache = size_t{64} << 10;
 constexpr ptrdiff_t kGrowth = 320;  // covers any one check
 
 void makeRoom(lua_State* state) {
-  // `top` may end an open list, or mean nothing.
-  if (state->top < state->base || state->top > state->stack_limit) state->top = state->base;
+  // `top` may mean nothing. Or it ends a metamethod's arguments or a fast function's results, past the limit too.
+  if (state->top < state->base || state->top > vm::stackEnd(state)) state->top = state->base;
   const ptrdiff_t wanted = std::max<ptrdiff_t>(state->stack_limit - state->top + 1, 0);
   if (state->stack_limit - std::max(state->base, state->top) < kGrowth) vm::tryGrowStack(state, wanted);
 }
