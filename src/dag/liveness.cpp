@@ -3,16 +3,6 @@
 
 namespace limb::dag {
 
-void Uses::count(const Graph& graph) {
-  counts_.assign(graph.size(), 0);
-  for (Ref ref = graph.size(); --ref > 0;) {
-    const Node& node = graph[ref];
-    if (hasEffect(node) || node.op == Op::Carried) ++counts_[ref];
-    if (counts_[ref] == 0) continue;
-    for (const Ref operand : graph.operandsOf(node)) ++counts_[operand];
-  }
-}
-
 // Sets renamed_ to 1 for each live node, leaving aside what only Repeat uses.
 void Sweeper::mark(const Graph& graph) {
   renamed_.assign(graph.size(), 0);

@@ -1,21 +1,9 @@
-// Which nodes are needed, and how often. Both classes keep their memory from one graph to the next.
+// Finds which nodes are needed. A Sweeper keeps its memory from one graph to the next.
 #pragma once
 
 #include "dag/graph.h"
 
 namespace limb::dag {
-
-class Uses {
- public:
-  // One backward walk. A node with an effect counts as its own user, and so does every Carried node.
-  void count(const Graph& graph);
-
-  uint32_t operator[](Ref ref) const { return counts_[ref]; }  // by live nodes, Deferred ones included
-  bool isLive(Ref ref) const { return counts_[ref] != 0; }
-
- private:
-  std::vector<uint32_t> counts_;
-};
 
 class Sweeper {
  public:

@@ -29,7 +29,6 @@ struct Attempt {
       case Token::Immediate: return node.immediate == token.value;
       case Token::Typed: return node.type.kind == static_cast<Kind>(token.code) && node.type.bits == token.value;
       case Token::Like: return node.type == match.graph.typeOf(match.bound[token.code]);
-      case Token::Test: return match.test(match, token.code, ref);
     }
     return false;
   }

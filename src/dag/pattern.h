@@ -26,7 +26,6 @@ struct Token {
     Immediate,  // the node's immediate is `value`
     Typed,      // the node is of Kind `code`, with `value` bits, as a scalar or in each lane
     Like,       // code: a variable whose type the node has
-    Test,       // code: a number for Match::test
   };
   Kind kind = Operation;
   uint8_t code = 0;
@@ -66,7 +65,6 @@ struct Pattern {
   constexpr Pattern of(Type lane) const {
     return prefixed({Token::Typed, static_cast<uint8_t>(lane.kind), static_cast<int16_t>(lane.bits)});
   }
-  constexpr Pattern tested(uint8_t test) const { return prefixed({Token::Test, test}); }
 
   constexpr void append(Token token) {
     if (size == kCapacity) invalidPattern("the pattern is too long");
@@ -137,7 +135,6 @@ struct Match {
   const Graph& graph;
   const Node& root;
   Ref root_ref = kNoRef;
-  bool (*test)(const Match& match, int number, Ref ref) = nullptr;  // decides Pattern::tested
   Ref bound[kVariableCount];
 };
 
