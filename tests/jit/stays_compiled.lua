@@ -12,8 +12,11 @@ for i = 1, 30 do
   shapes[i] = { ["key" .. i] = true, size = i }
   functions[i] = load("return function(n) return n + " .. i .. " end")()
 end
-local tests = {}
-for i = 1, 20 do tests[i] = ("if i == %d then return %d"):format(i, i) end
+local tests, named_tests, codes = {}, {}, {}
+for i = 1, 20 do
+  tests[i], named_tests[i] = ("if i == %d then return %d"):format(i, i), ("if i == Codes.c%d then return %d"):format(i, i)
+  codes["c" .. i] = i
+end
 local generator = coroutine.wrap(function() while true do coroutine.yield(1) end end)
 local function count(...) return select("#", ...) end
 local function depth(n) return n == 0 and 0 or 1 + depth(n - 1) end
@@ -36,11 +39,12 @@ local cases = {
   { "C functions", 2, function() return io.type(io.stdout) end },
   { "callbacks", 8, function(i) table.sort({ i, 2, 3 }, before) end },
   { "switches", 30, load("local i = ... % 20 " .. table.concat(tests, " else") .. " end") },
+  { "named cases", 30, load("local i = ... % 20 " .. table.concat(named_tests, " else") .. " end", "", "t", { Codes = codes }) },
   { "many shapes", 10, function(i) return shapes[i % 30 + 1].size end },
   { "many functions", 70, function(i) return (functions[i % 30 + 1](i)) end },
 }
 
-local PASSES = 20000
+local PASSES, nodes = 20000, {}
 collectgarbage "stop" -- since each collection is an exit
 for _, case in ipairs(cases) do
   local name, most_traces, pass = table.unpack(case)
@@ -51,7 +55,9 @@ for _, case in ipairs(cases) do
   local warm = jit.stats()
   run(pass, PASSES)
   local traces, exits = warm.traces - cold.traces, jit.stats().exits - warm.exits
-  print(name, traces, exits)
+  nodes[name] = warm.nodes - cold.nodes
+  print(name, traces, exits, nodes[name])
   assert(traces >= 1 and traces <= most_traces, name .. " takes too many traces, or none")
   assert(exits < PASSES // 100, name .. " keeps going back to the interpreter")
 end
+assert(nodes["named cases"] <= 1.5 * nodes.switches, "named constants do not make a switch")

@@ -49,6 +49,8 @@ Comparison comparisonOf(Recorder& recorder, Bytecode code);
 
 // switches.cpp. Records the equality at Recorder::pc with those that follow it. It may emit guards and give false.
 bool trySwitch(Recorder& recorder, const Comparison& test);
+// Whether the read at Recorder::pc leads to the first constant of such a chain, as in `if code == Codes.ADD`.
+bool loadsFirstCase(const Recorder& recorder);
 
 // instructions.cpp
 constexpr bool isLiteral(Opcode opcode) { return opcode >= Opcode::LoadI && opcode <= Opcode::LoadTrue; }

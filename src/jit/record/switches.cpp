@@ -24,17 +24,18 @@ struct Case {
   int next;
 };
 
-// Follows loads of upvalues and fields that are constants of the trace, and leaves `pc` after them.
-std::optional<vm::Value> loadedConstant(Recorder& recorder, int& pc) {
-  const Bytecode first = recorder.flow().at(pc);
-  if (first.opcode() != Opcode::GetUpval) return std::nullopt;
+bool readsUpvalue(Bytecode code) { return code.opcode() == Opcode::GetUpval || code.opcode() == Opcode::GetTabUp; }
+
+// Follows the load of an upvalue and of fields from `start` to the test, while each is a constant of the trace.
+std::optional<vm::Value> loadedConstant(Recorder& recorder, int start, int test) {
+  const Bytecode first = recorder.flow().at(start);
   Operand value = readUpvalue(recorder, first.b());
-  for (Bytecode code = recorder.flow().at(++pc); code.opcode() == Opcode::GetField; code = recorder.flow().at(++pc)) {
+  for (int pc = first.opcode() == Opcode::GetTabUp ? start : start + 1; pc < test; ++pc) {
+    const Bytecode code = recorder.flow().at(pc);
     vm::String* name = recorder.prototype()->constants[code.c()].string;
-    if (code.a() != first.a() || code.b() != first.a() || !recorder.isConstant(value) || !value.is(Tag::Table) ||
-        !watch(recorder, value.seen.table, name)) {
+    const bool goes_on = pc == start || (code.a() == first.a() && code.b() == first.a());
+    if (!goes_on || !recorder.isConstant(value) || !value.is(Tag::Table) || !watch(recorder, value.seen.table, name))
       return std::nullopt;
-    }
     value = recorder.constant(*vm::findShortString(value.seen.table, name));
   }
   return recorder.isConstant(value) ? std::optional(value.seen) : std::nullopt;
@@ -42,7 +43,7 @@ std::optional<vm::Value> loadedConstant(Recorder& recorder, int& pc) {
 
 // The test that a case which starts at `pc` would end in, or -1.
 int testOf(const Flow& flow, int pc, int key) {
-  if (flow.at(pc).opcode() != Opcode::GetUpval) {
+  if (!readsUpvalue(flow.at(pc))) {
     const bool has_constant = flow.at(pc).opcode() == Opcode::EqI || flow.at(pc).opcode() == Opcode::EqK;
     return has_constant && flow.at(pc).a() == key ? pc : -1;
   }
@@ -77,9 +78,8 @@ std::vector<Case> findCases(Recorder& recorder, const vm::Value& first) {
     const bool goes_on = start > cases.back().start && flow.loopAt(start) == nullptr;
     const int test = goes_on ? testOf(flow, start, flow.at(recorder.pc).a()) : -1;
     if (test < 0) break;
-    int loaded_to = start;
     const std::optional<vm::Value> constant =
-        test == start ? comparisonOf(recorder, flow.at(test)).right.constant : loadedConstant(recorder, loaded_to);
+        test == start ? comparisonOf(recorder, flow.at(test)).right.constant : loadedConstant(recorder, start, test);
     if (!constant || constant->tag != first.tag) break;
     cases.push_back(caseAt(flow, start, test, *constant));
   }
@@ -145,6 +145,16 @@ int dispatch(Recorder& recorder, const Operand& value, std::span<const Case> cas
 }
 
 }  // namespace
+
+bool loadsFirstCase(const Recorder& recorder) {
+  const Flow& flow = recorder.flow();
+  const Opcode read = flow.at(recorder.pc).opcode();
+  if (read != Opcode::GetField && read != Opcode::GetTabUp) return false;
+  int test = recorder.pc + 1;
+  while (flow.at(test).opcode() == Opcode::GetField) ++test;
+  return flow.at(test).opcode() == Opcode::Eq && flow.at(test).b() == flow.at(recorder.pc).a() &&
+         isLongChain(flow, test);
+}
 
 bool trySwitch(Recorder& recorder, const Comparison& test) {
   const Tag type = recorder.observed(recorder.slotOf(test.left.index)).tag;

@@ -5,6 +5,7 @@
 #include "jit/engine.h"
 #include "jit/helpers.h"
 #include "jit/record/instructions.h"
+#include "jit/record/selects.h"
 #include "vm/runtime/table_parts.h"
 
 namespace limb::jit {
@@ -200,8 +201,9 @@ Operand readField(Recorder& recorder, const Operand& table, vm::String* name) {
   vm::Table* real = table.seen.table;
   const vm::Value seen = *vm::findShortString(real, name);
   const bool is_constant = recorder.isConstant(table);
-  const bool is_worth_watching = real->shape->shape_kind == ShapeKind::Owned || seen.isFunction();
-  if (is_constant && is_worth_watching && watch(recorder, real, name)) return recorder.constant(seen);
+  const bool is_worth_watching =
+      is_constant && (real->shape->shape_kind == ShapeKind::Owned || seen.isFunction() || loadsFirstCase(recorder));
+  if (is_worth_watching && watch(recorder, real, name)) return recorder.constant(seen);
   if (real->shape->shape_kind == ShapeKind::Dictionary || isPolymorphic(recorder, table))
     return lookUp(recorder, table, recorder.constant(name));
   const vm::Shape* shape = guardShape(recorder, table);

@@ -101,7 +101,9 @@ const char* lua_getupvalue(lua_State* L, int function, int number) {
 const char* lua_setupvalue(lua_State* L, int function, int number) {
   const Variable upvalue = findUpvalue(*slotAt(L, function), number);
   if (upvalue.name == nullptr) return nullptr;
-  if (upvalue.owner->kind == Tag::Upvalue) makeMutable(L->global, static_cast<Upvalue*>(upvalue.owner));
+  // One that is set before any code relies on it, as a chunk's own environment is, can still become a constant.
+  auto* captured = upvalue.owner->kind == Tag::Upvalue ? static_cast<Upvalue*>(upvalue.owner) : nullptr;
+  if (captured != nullptr && captured->is_watched) makeMutable(L->global, captured);
   ++L->global->disturbances;  // an open upvalue is a local
   *upvalue.slot = *--L->top;
   writeBarrier(L->global, upvalue.owner, upvalue.slot);
