@@ -179,8 +179,10 @@ grammar.COMPOUNDS = {
   "if <boolean> then <body> end", "if <value> then <body> end", "if <boolean> then <body> else <body> end", "do <body> end",
   "if <boolean> then <body> elseif <boolean> then <body> else <body> end",
   "do local k = <integer> % 5 if k == 0 then <body> elseif k == 1 then <body> elseif k == 2 then i2 = i2 + 1 elseif k == 4 then <body> end end",
-  "do local k = <boolean> and <value> or i * 7 % 9 if k == 0 then i2 = 1 elseif k == 1 then <body> elseif k == 2 then i2 = i2 + 1 elseif k == 7 then i3 = i elseif k == 1 then i2 = 0 elseif k == 4 then <body> elseif k == 5 then mix(k) elseif k == 'a' then i1 = 2 else mix(k) end end",
-  "do local k = string.char(97 + i * 5 % 8) if k == 'a' then i2 = 1 elseif k == 'b' then <body> elseif k == 'c' then i2 = i2 + 1 elseif k == 'd' then i3 = i elseif k == 'e' then mix(1) elseif k == 'g' then <body> end end",
+  "do local k = <boolean> and <value> or i * 7 % 9 if k == 0 then i2 = 1 elseif k == 1 then <body> elseif k == 2 then i2 = i2 + 1 elseif k == 7 then i3 = i elseif k == 1 then i2 = 0 elseif k == 4 then <body> elseif k == 5 then mix(k) elseif k == 8 or k == 3 then i3 = 4 elseif k == 'a' then i1 = 2 else mix(k) end end",
+  "do local k = string.char(97 + i * 5 % 11) if k == 'a' then i2 = 1 elseif k == 'b' then <body> elseif k == 'c' then i2 = i2 + 1 elseif k == 'd' then i3 = i elseif k == 'e' then mix(1) elseif k == 'h' or k == 'j' then mix(2) elseif k == 'i' then i1 = i elseif k == 'g' then <body> end end",
+  "do local k = i * 5 % 11 if k == Code.a then i2 = 1 elseif k == Code.b then <body> elseif k == Code.c or k == 9 then i2 = i2 + 1 elseif k == Code.more.d then i3 = i elseif k == Code.e then mix(1) elseif k == g1 then mix(2) elseif k == Code.f then <body> elseif k == Code.g then mix(3) elseif k == c1 then mix(4) else mix(k) end end",
+  "mix(decode(i * 7 % 12))", "mix(decode(<value>))",
   "for <inner integer> = 1, 3 do <loop> end", "for <inner integer> = i % 4, 1, -1 do <loop> end",
   "for <inner double> = 0.5, i % 3 do <loop> end", "for <inner number> = 1, i % 5 * 1.0, i % 2 + 1 do <loop> end",
   "for <inner integer> = math.maxinteger - i % 3, math.maxinteger do <loop> end", "for <inner number> = i % 2 == 0 and 1 or 1.0, 2 do <loop> end",
@@ -212,6 +214,8 @@ grammar.COMPOUNDS = {
   "do local guard <close> = <boolean> and <object> or nil <body> end", "mix_all(pcall(function() <function> end))",
   "mix_all(pcall(function(...) <function...> if <boolean> then error(<value>) end return ... end, <list>))",
   "mix_all(xpcall(function() local guard <close> = <object> <function> assert(<boolean>, 'no') end, function(problem) inspect(coroutine.running(), 3) return problem end))",
+  -- The frame meets the end of a new stack, where Lua 5.4.4 overruns its own.
+  LIMB .. "coroutine.wrap(function(...) for k = 1, 3 do mix(0 .. <object> .. k) do <function> end end end)(table.unpack(row, 1, i % 70))",
   "for <inner value> in coroutine.wrap(function() coroutine.yield(<number>) <function> coroutine.yield(<number>) end) do <body> if i % 2 == 0 then break end end",
   "do local co = coroutine.create(function(...) local guard <close> = <object> <function...> coroutine.yield(...) error(<value>) end) mix_all(coroutine.resume(co, <list>)) if <boolean> then mix_all(coroutine.resume(co)) end mix_all(coroutine.close(co)) end",
   "do local function again(k, n) if k == 0 then return n end <function> return again(k - 1, n + k) end mix(again(i % 4, <number>)) end",
@@ -269,6 +273,7 @@ grammar.UPSETS = {
   "debug.sethook(function() n1 = n1 + 1 debug.sethook() end, 'r') down(1)",
   "setmetatable({}, { __gc = function() n2, g1, Base.bias = 0.5, 7, 3 end }) collectgarbage()",
   "for k = 1, 70 do if debug.getlocal(1, k) == 'c1' then debug.setlocal(1, k, -5) end end",
+  "Code.a = 5", "Code.f = 0.0", "Code.more = { d = 8 }", "Code.more.d = 1", "Code.c = nil setmetatable(Code, { __index = { c = 8 } })",
   "weak[3] = {} collectgarbage() mix(weak[3])", "f1 = load(string.dump(function(_, n) return n + 1 end, true))",
 }
 
@@ -289,6 +294,9 @@ grammar.FRAMES = {
   { "", "" },
   { "local function main()\n", "end\nmix_all(pcall(main))\n" },
   { "local function main(...)\n", "end\nmain(1, nil, 2.5)\n", has_varargs = true },
+  -- So far down the C stack, compiled code gets little room, and metamethods share an activation.
+  { "local function main()\n",
+    "end\nlocal function descend(k) string.gsub('x', 'x', function() if k > 0 then descend(k - 1) else mix_all(pcall(main)) end end) end descend(58)\n" },
   { "local main = coroutine.create(function()\n",
     "end)\nrepeat mix_all(coroutine.resume(main, count)) if count % 16 == 0 then inspect(main, 2) end until coroutine.status(main) == 'dead'\n" },
 }

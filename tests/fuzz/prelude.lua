@@ -44,6 +44,8 @@ local a1, a2, a3 = { 1, 2, 3, 4 }, { 0.5, 1.5, 2.5 }, { 1, 2.5, 3 }
 local r1, r2, r3 = point(1, 2), point(0.5, 3), point(nil, 4)
 local t1, t2 = { 3, 1, 4, 1, 5, 9, 2, 6, x = 1, y = 2 }, { 2, 7, 1, 8, 2, 8, 1, 8, y = 3, x = 4 }
 g1, g2 = 3, 4
+Code = { a = 0, b = 1, c = 2, more = { d = 4 }, e = 5, f = 6, g = 7, h = 10 }
+function decode(k) if k == Code.a then return 1 elseif k == Code.b then return 2.5 elseif k == Code.c then return elseif k == Code.more.d then return 4 elseif k == Code.e then return 5 elseif k == Code.f then return 6 elseif k == Code.g or k == 9 then return 7 elseif k == Code.h then return 8 end return k end
 ]]
 
 -- Takes an integer type, a lane type and a number of lanes.
