@@ -1,8 +1,12 @@
 test('command line', find_program('command_line.sh'), args: limb, suite: 'command')
 test('reports', find_program('reports.sh'), args: limb, suite: 'command')
-test('shared data', find_program('shared_data.sh'), args: limb_shared, suite: 'command')
-test('install', find_program('install.sh'), args: meson.project_build_root(), depends: [limb, limb_static, limb_shared],
-  suite: 'command', timeout: 120)
+
+# Coverage counters are writable globals, and need a library that hosts do not link.
+if not get_option('b_coverage')
+  test('shared data', find_program('shared_data.sh'), args: limb_shared, suite: 'command')
+  test('install', find_program('install.sh'), args: meson.project_build_root(),
+    depends: [limb, limb_static, limb_shared], suite: 'command', timeout: 120)
+endif
 
 test('listings', find_program('listings.sh'), args: [limb, meson.project_source_root() / 'bench/native'], suite: 'command')
 
