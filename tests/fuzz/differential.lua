@@ -11,7 +11,7 @@ if arg[1] == "print" then return io.write(generator.source(generator.generate(to
 
 local function quote(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
 
-local LIMB, PATH = quote(arg[1]), os.tmpname()
+local LIMB, LUA, PATH = quote(arg[1]), quote(os.getenv "LUA" or "lua5.4"), os.tmpname()
 local CPU_SECONDS = 20
 local LONGEST_JOURNAL = 200000 -- a longer program is run only once
 local STRESSES = { "exits", "exits", "exits,registers", "registers", "cache,exits", "stack", "collect", "collect,stack", "heap" }
@@ -42,7 +42,7 @@ local function commands_for(seed, program, journal_size)
   if journal_size > (stress == "heap" and 500 or 10000) then stress = "registers" end
   return {
     compiled("on", seed, "verify"), compiled("eager", seed + 1, "verify"),
-    compiled(seed % 2 == 0 and "on" or "eager", seed // 2, "verify," .. stress), program.is_portable and "lua5.4 -E -" or nil,
+    compiled(seed % 2 == 0 and "on" or "eager", seed // 2, "verify," .. stress), program.is_portable and LUA .. " -E -" or nil,
   }
 end
 

@@ -168,6 +168,25 @@ function Builder:native_prelude()
     self:pick { "f32", "f64", "i8", "u16", "i32", "u64" }, self:pick { 1, 3, 4, 8, 16, 33 })
 end
 
+local function render(node, output)
+  if type(node) == "string" then
+    output[#output + 1] = node
+    return output
+  end
+  if node.is_block then output[#output + 1] = "\n" end
+  for _, child in ipairs(node) do
+    render(child, output)
+    if node.is_block then output[#output + 1] = ";\n" end
+  end
+  return output
+end
+
+-- Lua 5.4.4 shows a block's locals to its __close handlers. Later releases do not.
+local function may_look_while_closing(node)
+  local text = table.concat(render(node, {}))
+  return text:find "Magic.__close = " and (text:find "inspect%(" or text:find "poke%(")
+end
+
 -- A program is portable when Lua 5.4 must give the same result.
 function generator.generate(seed)
   local builder = new_builder(seed)
@@ -185,21 +204,8 @@ function generator.generate(seed)
     is_stripped and "load(string.dump(function(...)" or "",
     lines_of(prelude.COMMON .. native(builder:native_prelude())), middle, prelude.DIGEST,
     is_stripped and "end, true))()" or "",
-    is_portable = builder.is_portable,
+    is_portable = builder.is_portable and not may_look_while_closing(middle),
   }
-end
-
-local function render(node, output)
-  if type(node) == "string" then
-    output[#output + 1] = node
-    return output
-  end
-  if node.is_block then output[#output + 1] = "\n" end
-  for _, child in ipairs(node) do
-    render(child, output)
-    if node.is_block then output[#output + 1] = ";\n" end
-  end
-  return output
 end
 
 function generator.source(program) return table.concat(render(program, {})) end
