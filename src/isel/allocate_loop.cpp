@@ -33,6 +33,7 @@ void Allocator::allocateLoop() {
     allocateUpTo(end);
   }
   closeLoop(carried, next);
+  useSpareRegisters();
 }
 
 // The plan lists the invariants, then the Carried values.
@@ -116,6 +117,7 @@ void Allocator::enterLoop(std::span<const Operand> carried) {
     if (diesHere(carried[index].value)) release(carried[index].value);
   }
   has_moved_ = true;
+  head_ = out_.instructions.size();
   output(Inst::LoopHead, {});
   ++position_;
 }

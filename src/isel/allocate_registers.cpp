@@ -100,6 +100,7 @@ void Allocator::relocate(Value value, Register reg) {
 void Allocator::vacate(Register reg, RegisterSet reserved) {
   const Value value = machine_.held[reg];
   const RegisterSet others = registersFor(value) & ~reserved;
+  if (info(value).constant != dag::kNoRef) return evict(reg);
   if ((others & ~machine_.occupied) == 0 && furthest(others | only(reg)) == reg) return evict(reg);
   relocate(value, choose(value, others));
 }

@@ -10,12 +10,13 @@ constexpr RegisterSet kGeneral = 0xffff & ~only(kRsp) & ~only(kContextRegister);
 constexpr RegisterSet kLowVectors = RegisterSet{0xffff} << kXmm0;
 constexpr RegisterSet kHighVectors = kLowVectors << 16;
 constexpr RegisterSet kMasks = RegisterSet{0xfe} << kK0;  // k0 cannot be a write mask
+constexpr Position kNear = 6;                             // in instructions
 constexpr RegisterSet kFewRegisters = 0xef | RegisterSet{0x1f} << kXmm0 | RegisterSet{0x0e} << kK0;
 
 }  // namespace
 
-const Allocation& Allocator::run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program,
-                                 Code& code) {
+Allocation& Allocator::run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program,
+                           Code& code) {
   graph_ = &graph;
   level_ = level;
   request_ = &request;
@@ -136,8 +137,8 @@ RegisterSet Allocator::placeFixed(std::span<Operand> operands, RegisterSet& clob
     if ((machine_.occupied & only(reg)) != 0) vacate(reg, reserved);
     // It stays there if it can, as the next instruction of the kind is likely to want it too.
     const Register now = state(value).reg;
-    if (survives &&
-        (now == kNoRegister || ((only(now) & registersFor(value) & ~reserved) != 0 && !crossesCall(value)))) {
+    const bool is_settled = crossesCall(value) && (only(now) & kCalleeSaved) != 0 && operand.number > position_ + kNear;
+    if (survives && (now == kNoRegister || ((only(now) & registersFor(value) & ~reserved) != 0 && !is_settled))) {
       relocate(value, reg);
     } else {
       transfer(physical(reg), value, locate(value), info(value).size);

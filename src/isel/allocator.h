@@ -23,6 +23,11 @@ struct Allocation {
   uint32_t slot_words = 0;
   uint32_t outgoing_size = 0;  // of the arguments that calls take on the stack
   bool has_calls = false;
+
+  std::span<Operand> operandsOf(const Instruction& instruction, Program& program) {
+    if (instruction.first < kAdded) return program.operandsOf(instruction);
+    return {operands.begin() + (instruction.first - kAdded), instruction.count};
+  }
 };
 
 // What the stub of a rare call must preserve, beyond the general registers.
@@ -31,7 +36,7 @@ enum class SavedState : uint8_t { Nothing, Scalars, Everything };
 class Allocator {
  public:
   // Adds the exits and their locations to `code`.
-  const Allocation& run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program, Code& code);
+  Allocation& run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program, Code& code);
 
  private:
   // `from` is kNoRegister for a constant.
@@ -125,6 +130,10 @@ class Allocator {
   void enterLoop(std::span<const Operand> carried);
   void closeLoop(std::span<const Operand> carried, std::span<const Operand> next);
 
+  // allocate_spare.cpp
+  RegisterSet findSpareRegisters();
+  void useSpareRegisters();
+
   const dag::Graph* graph_ = nullptr;
   const Request* request_ = nullptr;
   Program* program_ = nullptr;
@@ -147,6 +156,8 @@ class Allocator {
   bool trial_failed_ = false;
   Machine machine_before_loop_;
   std::vector<ValueState> values_before_loop_;
+  uint32_t head_ = 0;  // the place of the LoopHead in out_
+  std::vector<Operand*> compared_;
 };
 
 }  // namespace limb::isel

@@ -42,7 +42,7 @@ std::span<const uint8_t> Backend::compile(const dag::Graph& legal, const Request
 
   state.selector.run(legal, state.level, request, state.program);
   if (probe.stage_done != nullptr) probe.stage_done(probe.data);
-  const Allocation& allocation = state.allocator.run(legal, state.level, request, state.program, state.code);
+  Allocation& allocation = state.allocator.run(legal, state.level, request, state.program, state.code);
   if (probe.stage_done != nullptr) probe.stage_done(probe.data);
   const std::span<const uint8_t> bytes =
       state.emitter.run(allocation, state.shared, request, state.program, state.code);

@@ -15,7 +15,7 @@ constexpr uint32_t roundUp16(uint32_t size) { return (size + 15) / 16 * 16; }
 
 }  // namespace
 
-std::span<const uint8_t> Emitter::run(const Allocation& allocation, const SharedCode& shared, const Request& request,
+std::span<const uint8_t> Emitter::run(Allocation& allocation, const SharedCode& shared, const Request& request,
                                       Program& program, Code& code) {
   allocation_ = &allocation;
   shared_ = &shared;
@@ -68,7 +68,8 @@ void Emitter::emitRange(const Instruction* first, const Instruction* end) {
       case Inst::Exit: emitExit(instruction->flag); break;
       case Inst::Cmp:
       case Inst::Test:
-        if (!repeatsComparison(first, instruction)) instruction = emitSwitch(instruction, end);
+        if (!repeatsComparison(first, instruction) && !followsLogic(first, instruction))
+          instruction = emitSwitch(instruction, end);
         break;
       case Inst::Sum: emitSum(operands); break;
       case Inst::Divide: emitDivide(operands); break;
@@ -159,6 +160,16 @@ bool Emitter::repeatsComparison(const Instruction* first, const Instruction* com
     if (operands[0].isRegister() && (operands[0].reg == compared[0].reg || operands[0].reg == compared[1].reg)) break;
   }
   return false;
+}
+
+// A bitwise operation leaves the flags as a test of its result would.
+bool Emitter::followsLogic(const Instruction* first, const Instruction* test) const {
+  if (test == first || test->inst != Inst::Test || test[-1].flag != Flag::Always) return false;
+  if (test[-1].inst != Inst::And && test[-1].inst != Inst::Or && test[-1].inst != Inst::Xor) return false;
+  const Operand& result = operandsOf(test[-1])[0];
+  return std::ranges::all_of(operandsOf(*test), [&result](const Operand& tested) {
+    return result.isRegister() && tested.isRegister() && tested.reg == result.reg && tested.size == result.size;
+  });
 }
 
 void Emitter::emitInstruction(const Instruction& instruction) {

@@ -10,7 +10,7 @@ class Emitter {
  public:
   explicit Emitter(Encoder& encoder) : emit_(encoder) {}
 
-  std::span<const uint8_t> run(const Allocation& allocation, const SharedCode& shared, const Request& request,
+  std::span<const uint8_t> run(Allocation& allocation, const SharedCode& shared, const Request& request,
                                Program& program, Code& code);
 
  private:
@@ -22,8 +22,7 @@ class Emitter {
   };
 
   std::span<const Operand> operandsOf(const Instruction& instruction) const {
-    if (instruction.first < Allocation::kAdded) return program_->operandsOf(instruction);
-    return {&allocation_->operands[instruction.first - Allocation::kAdded], instruction.count};
+    return allocation_->operandsOf(instruction, *program_);
   }
 
   void layOutFrame(const Request& request);
@@ -31,6 +30,7 @@ class Emitter {
   void emitRange(const Instruction* first, const Instruction* end);
   void emitLoop(const Instruction* head, const Instruction* repeat);
   const Instruction* findCountdown(const Instruction* guard, const Instruction* repeat) const;
+  bool followsLogic(const Instruction* first, const Instruction* test) const;
   bool repeatsComparison(const Instruction* first, const Instruction* comparison) const;
   // emit_switch.cpp
   const Instruction* emitSwitch(const Instruction* first, const Instruction* end);
@@ -52,7 +52,7 @@ class Emitter {
   void emitExitStubs(uint32_t first_number);
 
   Encoder& emit_;
-  const Allocation* allocation_ = nullptr;
+  Allocation* allocation_ = nullptr;
   const SharedCode* shared_ = nullptr;
   Program* program_ = nullptr;
   Code* code_ = nullptr;

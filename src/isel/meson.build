@@ -3,6 +3,7 @@ isel_sources = files(
   'allocate_loop.cpp',
   'allocate_moves.cpp',
   'allocate_registers.cpp',
+  'allocate_spare.cpp',
   'allocator.cpp',
   'backend.cpp',
   'cpu_level.cpp',
