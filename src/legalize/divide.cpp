@@ -2,6 +2,8 @@
 //
 // Signed division by a constant becomes unsigned division of a value with one bit fewer. That bit is what lets the
 // reciprocal fit the width, so the quotient is one high product and a shift.
+#include <algorithm>
+
 #include "legalize/actions.h"
 #include "legalize/limbs.h"
 #include "legalize/reciprocal.h"
@@ -119,6 +121,11 @@ Results divideTwoLimbs(Lowering& lowering, Type type, const Parts& a, Ref b) {
   return {fromLimbs(lowering, type, {lower, upper}), fromLimbs(lowering, type, {remainder})};
 }
 
+bool takesRemainder(const dag::Graph& graph, Type type) {
+  return std::ranges::any_of(graph.nodes,
+                             [type](const dag::Node& node) { return givesRemainder(node.op) && node.type == type; });
+}
+
 Results divideByCall(Lowering& lowering, const Operation& operation, const Parts& a, const Parts& b) {
   int operands = a.size() + b.size();
   Ref scratch = lowering.scratch(2 * operands * kLimbBytes);
@@ -126,7 +133,8 @@ Results divideByCall(Lowering& lowering, const Operation& operation, const Parts
   storeScratch(lowering, scratch, a.size(), b);
   Ref divisor = addressOfLimb(lowering, scratch, a.size());
   Ref quotient = addressOfLimb(lowering, scratch, operands);
-  Ref remainder = addressOfLimb(lowering, scratch, operands + a.size());
+  bool needs_remainder = givesRemainder(operation.op) || takesRemainder(lowering.source(), operation.type);
+  Ref remainder = needs_remainder ? addressOfLimb(lowering, scratch, operands + a.size()) : lowering.i64(0);
   Ref count = lowering.i64(a.size());
   if (isSigned(operation.op)) {
     lowering.call(kVoid, floors(operation.op) ? support::divideFlooring : support::divideTruncating,
@@ -135,8 +143,10 @@ Results divideByCall(Lowering& lowering, const Operation& operation, const Parts
     lowering.call(kVoid, support::divide, {quotient, remainder, scratch, count, divisor, lowering.i64(b.size())},
                   kScratchEffects);
   }
-  return {fromLimbs(lowering, operation.type, loadScratch(lowering, scratch, operands, a.size())),
-          fromLimbs(lowering, operation.type, loadScratch(lowering, scratch, operands + a.size(), b.size()))};
+  auto result = [&](int first, int size) {
+    return fromLimbs(lowering, operation.type, loadScratch(lowering, scratch, first, size));
+  };
+  return {result(operands, a.size()), needs_remainder ? result(operands + a.size(), b.size()) : kNoRef};
 }
 
 }  // namespace
@@ -200,7 +210,8 @@ Ref divideLimbs(Lowering& lowering, const Operation& operation) {
   }
   Op kind = floors(operation.op) ? Op::DivFloor : is_signed ? Op::DivS : Op::DivU;
   Lowering::Division& last = lowering.lastDivision();
-  if (last.kind != kind || last.dividend != operation.a() || last.divisor != operation.b()) {
+  if (last.kind != kind || last.dividend != operation.a() || last.divisor != operation.b() ||
+      Results{last.quotient, last.remainder}.of(operation.op) == kNoRef) {
     Results results = divideByCall(lowering, operation, a, b);
     last = {kind, operation.a(), operation.b(), results.quotient, results.remainder};
   }

@@ -104,7 +104,7 @@ void Legalizer::run(dag::Graph& graph) {
   if (state_->first_illegal == kNoRef) return;
   state_->rewritten.assign(graph.size(), 0);
   state_->rewriter.begin(graph);
-  Lowering lowering(state_->target, state_->rewriter.builder(), state_->observer);
+  Lowering lowering(state_->target, state_->rewriter.source(), state_->rewriter.builder(), state_->observer);
   state_->rewrite(lowering);
   state_->rewriter.finish(graph);
   state_->sweeper.run(graph);

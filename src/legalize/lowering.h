@@ -79,10 +79,11 @@ constexpr dag::CallEffects kScratchEffects{1U << kScratchClass, 1U << kScratchCl
 
 class Lowering {
  public:
-  Lowering(const Target& target, dag::Builder& builder, Observer observer = {})
-      : target_(target), builder_(builder), observer_(observer) {}
+  Lowering(const Target& target, const dag::Graph& source, dag::Builder& builder, Observer observer)
+      : target_(target), source_(source), builder_(builder), observer_(observer) {}
 
   const Target& target() const { return target_; }
+  const dag::Graph& source() const { return source_; }  // the trace as it was given
   const dag::Graph& graph() const { return builder_.graph(); }
   dag::Builder& builder() { return builder_; }  // emits without legalizing
   dag::Node operator[](Ref ref) const { return graph()[ref]; }
@@ -140,6 +141,7 @@ class Lowering {
   Ref callAddress(Type result, int64_t function, const Parts& arguments, dag::CallEffects effects);
 
   const Target& target_;
+  const dag::Graph& source_;
   dag::Builder& builder_;
   Observer observer_;
   Division last_division_;

@@ -141,6 +141,12 @@ Parts multiplyByCall(Lowering& lowering, const Parts& a, const Parts& b, int cou
   return loadScratch(lowering, scratch, operands, results);
 }
 
+// A row keeps one limb in a register and can read the others from memory, where constants cost nothing to keep.
+bool goesByRowsOf(const Lowering& lowering, const Factor& factor, const Factor& other) {
+  if (factor.limbs.size() != other.limbs.size()) return factor.limbs.size() < other.limbs.size();
+  return lowering.isConstant(other.limbs.back()) && !lowering.isConstant(factor.limbs.back());
+}
+
 bool isSignedLimb(const Lowering& lowering, const Factor& factor) {
   return factor.limbs.size() == 1 && isSignOf(lowering, factor.sign, factor.limbs[0]);
 }
@@ -160,7 +166,7 @@ Ref multiplyLimbs(Lowering& lowering, const Operation& operation) {
   int count = wordsFor(operation.type.bits);
   Factor a = factorOf(lowering, limbsOf(lowering, operation.a()));
   Factor b = factorOf(lowering, limbsOf(lowering, operation.b()));
-  if (a.limbs.size() < b.limbs.size()) std::swap(a, b);
+  if (goesByRowsOf(lowering, a, b)) std::swap(a, b);
   bool is_signed = !isZero(lowering, a.sign) || !isZero(lowering, b.sign);
   if (is_signed && isSignedLimb(lowering, a) && isSignedLimb(lowering, b)) {
     return fromLimbs(lowering, operation.type, multiplySignedLimbs(lowering, a.limbs[0], b.limbs[0], count));

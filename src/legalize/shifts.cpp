@@ -40,8 +40,11 @@ Ref funnel(Lowering& lowering, Ref limb, Ref next, Ref count, bool leftward) {
   if (isZero(lowering, count)) return limb;
   if (isZero(lowering, next)) return lowering.binary(leftward ? Op::Shl : Op::Shr, limb, count);
   if (!leftward && isSignOf(lowering, next, limb)) return lowering.binary(Op::Sar, limb, count);
-  if (isZero(lowering, limb) && lowering.isConstant(count)) {
-    return lowering.shift(leftward ? Op::Shr : Op::Shl, next, kLimbBits - static_cast<int>(lowering[count].immediate));
+  // A double shift is microcoded on AMD processors, where two plain ones are faster.
+  if (lowering.isConstant(count)) {
+    const int rest = kLimbBits - static_cast<int>(lowering[count].immediate);
+    const Ref kept = lowering.binary(leftward ? Op::Shl : Op::Shr, limb, count);
+    return lowering.binary(Op::Or, kept, lowering.shift(leftward ? Op::Shr : Op::Shl, next, rest));
   }
   return leftward ? lowering.emit(Op::FunnelLeft, kI64, limb, next, count)
                   : lowering.emit(Op::FunnelRight, kI64, next, limb, count);

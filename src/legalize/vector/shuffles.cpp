@@ -2,7 +2,9 @@
 //
 // A constant shuffle becomes one PickBytes for each register of its result. One that is not an instruction is taken
 // apart in steps that each remove one difficulty: two sources, bytes within words, or movement between blocks.
+#include <algorithm>
 #include <bit>
+#include <functional>
 
 #include "legalize/vector/actions.h"
 #include "legalize/vector/registers.h"
@@ -31,6 +33,13 @@ Ref pickInHalf(Lowering& lowering, Type type, Ref source, const Picks& picks, in
               }));
 }
 
+bool isZeroVector(Lowering& lowering, Ref vector) {
+  const auto is_zero = [&lowering](Ref part) {
+    return lowering.isConstant(part) && std::ranges::all_of(lowering.graph().wordsOf(part), std::logical_not());
+  };
+  return std::ranges::all_of(lowering.parts(vector), is_zero);
+}
+
 Ref indicesAs(Lowering& lowering, const Operation& permute, int bits) {
   return lowering.resize(Op::ZeroExtend, withWidth(permute.type, bits), permute.b());
 }
@@ -43,11 +52,17 @@ Ref shuffle(Lowering& lowering, const Operation& operation) {
   Parts sources = lowering.parts(operation.a());
   const int second_start =
       operation.a() == operation.b() ? 0 : sources.size() * lowering.typeOf(sources[0]).byteCount();
-  for (const Ref part : lowering.parts(operation.b())) sources.push(part);
+  // Zeros come from the place where they are wanted, which makes a blend.
+  const bool takes_zeros = operation.a() != operation.b() && isZeroVector(lowering, operation.b());
+  const Type part = lowering.typeOf(sources[0]);
+  for (const Ref second : lowering.parts(operation.b())) {
+    sources.push(takes_zeros ? view(lowering, part, lowering.constant(integersLike(part), 0)) : second);
+  }
   const Picks lanes = Picks::of(lowering.graph(), operation.c());
   return collectBy(lowering, operation.type, sources, [&](int byte) {
     const int lane = lanes.from[byte / bytes];  // NOLINT(bugprone-signed-char-misuse): a number
     if (lane < 0) return kAnyByte;
+    if (takes_zeros && lane >= from.lanes) return second_start + byte % part.byteCount();
     return (lane < from.lanes ? lane * bytes : second_start + (lane - from.lanes) * bytes) + byte % bytes;
   });
 }
