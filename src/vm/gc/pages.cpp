@@ -104,6 +104,7 @@ void filePage(SizeClass* size_class, Page* page) {
 
 void sweepOldPage(Global* global, Page* page) {
   Collector* collector = global->heap.collector;
+  if (page->free_count == page->cell_count) return;
   collector->live_bytes -= std::min(collector->live_bytes, sweepPage(global, page));
 }
 
