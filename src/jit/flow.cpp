@@ -247,11 +247,14 @@ void Flow::keepVariablesAlive() {
   }
 }
 
+// At a loop's head only the variables are live, where they are known. The collector may overwrite the rest there
+// (vm::liveRegisters), so the estimate, which can be too high, must not apply.
 void Flow::findLiveness() {
+  const bool knows_variables = prototype_->line_deltas.size != 0;
   for (bool again = true; again;) {
     again = false;
     for (int pc = prototype_->code.size - 1; pc >= 0; --pc) {
-      if (!facts_[pc].is_reached) continue;
+      if (!facts_[pc].is_reached || (knows_variables && facts_[pc].loop >= 0)) continue;
       const Bytecode code = at(pc);
       const Successors successors = successorsOf(pc);
       int top = 0;

@@ -1,6 +1,7 @@
 #include "jit/record/entries.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "jit/engine.h"
 
@@ -184,13 +185,7 @@ Destination chooseEntry(Recorder& recorder, size_t& first, size_t last, int pc, 
 }
 
 bool canEnter(Recorder& recorder, const Destination& destination, const std::vector<Fact>& facts) {
-  const auto holds = [&](const Fact& fact) {
-    // An interrupt may have overwritten a dead register, so that the stack and the trace disagree on its type.
-    const int index = destination.shift + fact.slot;
-    const Slot& slot = recorder.slots[index];
-    const bool conflicts = index < recorder.top && slot.is_typed && slot.value.type != fact.tag;
-    return !conflicts && fact.holdsFor(seenAt(recorder, destination, fact.slot));
-  };
+  const auto holds = [&](const Fact& fact) { return fact.holdsFor(seenAt(recorder, destination, fact.slot)); };
   const auto fits = [&](const ShadowSlot& shadow) {
     return holds({.slot = shadow.slot, .tag = shadow.tag, .type_code = shadow.type_code});
   };
@@ -202,6 +197,7 @@ void guardEntry(Recorder& recorder, const Destination& destination, const std::v
     const int slot = destination.shift + fact.slot;
     if (isKnown(recorder, slot, fact)) continue;
     const Operand value = recorder.readTyped(slot);
+    assert(value.type == fact.tag);
     if (fact.has_payload) recorder.identify(value, ExitKind::Type);
     if (fact.type_code != 0) recorder.unbox(value);
   }
