@@ -41,6 +41,14 @@ std::optional<vm::Value> loadedConstant(Recorder& recorder, int start, int test)
   return recorder.isConstant(value) ? std::optional(value.seen) : std::nullopt;
 }
 
+// Where the fields that are read after the instruction at `pc` end.
+int skipFields(const Flow& flow, int pc) {
+  while (flow.at(++pc).opcode() == Opcode::GetField) continue;
+  return pc;
+}
+
+bool comparesWith(Bytecode test, int temporary) { return test.opcode() == Opcode::Eq && test.b() == temporary; }
+
 // The test that a case which starts at `pc` would end in, or -1.
 int testOf(const Flow& flow, int pc, int key) {
   if (!readsUpvalue(flow.at(pc))) {
@@ -48,10 +56,9 @@ int testOf(const Flow& flow, int pc, int key) {
     return has_constant && flow.at(pc).a() == key ? pc : -1;
   }
   const int temporary = flow.at(pc).a();
-  while (flow.at(++pc).opcode() == Opcode::GetField) continue;
-  const Bytecode test = flow.at(pc);
-  if (test.opcode() != Opcode::Eq || test.a() != key || test.b() != temporary) return -1;
-  return temporary >= flow.liveTop(pc + 2) ? pc : -1;
+  const int test = skipFields(flow, pc);
+  if (!comparesWith(flow.at(test), temporary) || flow.at(test).a() != key) return -1;
+  return temporary >= flow.liveTop(test + 2) ? test : -1;
 }
 
 Case caseAt(const Flow& flow, int start, int test, const vm::Value& constant) {
@@ -150,10 +157,8 @@ bool loadsFirstCase(const Recorder& recorder) {
   const Flow& flow = recorder.flow();
   const Opcode read = flow.at(recorder.pc).opcode();
   if (read != Opcode::GetField && read != Opcode::GetTabUp) return false;
-  int test = recorder.pc + 1;
-  while (flow.at(test).opcode() == Opcode::GetField) ++test;
-  return flow.at(test).opcode() == Opcode::Eq && flow.at(test).b() == flow.at(recorder.pc).a() &&
-         isLongChain(flow, test);
+  const int test = skipFields(flow, recorder.pc);
+  return comparesWith(flow.at(test), flow.at(recorder.pc).a()) && isLongChain(flow, test);
 }
 
 bool trySwitch(Recorder& recorder, const Comparison& test) {
