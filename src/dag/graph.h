@@ -48,6 +48,8 @@ enum Flags : uint8_t {
   kVolatile = 2,  // on a load: never merged, forwarded, hoisted, or moved past a write
   // On a load and a store: where they overlap, nothing is done with what is loaded but to leave through a guard.
   kApart = 4,
+  // On a store: it overlaps no earlier load with this flag. No such load comes after it in the same pass of a loop.
+  kDisjoint = 8,
   // On a call: it does nothing but give a result, so it may be dropped, or merged while what it reads is unchanged.
   kRemovable = 1,
   // On a CallIf: once it has been passed, passing it again with the same arguments does nothing, whatever the

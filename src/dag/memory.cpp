@@ -152,7 +152,9 @@ Memory::Content Memory::find(const Location& location, AliasClass alias, Ref equ
       if (++searched > kMaxWritesSearched) return alias == kImmutable ? content : Content{};
       const Write& write = writes_[index];
       const bool are_apart = location.is_apart && write.location.is_apart && write.location.base != location.base;
-      if (are_apart || !mayOverlap(write.location, location)) continue;
+      const bool is_missed =
+          equal_load != kNoRef && (graph_[equal_load].flags & graph_[write.ref].flags & kDisjoint) != 0;
+      if (are_apart || is_missed || !mayOverlap(write.location, location)) continue;
       if (alias != kImmutable || write.location.base == location.base) return contentAfter(write, location);
     }
   }
@@ -194,8 +196,9 @@ Ref Memory::load(const Node& node) {
 // Any earlier load of the place will do, but the search may not count on kApart.
 Memory::Content Memory::contentBefore(const Node& store, Location location) const {
   const Type type = graph_.typeOf(store.operands[1]);
-  Node load{Op::Load,       static_cast<uint8_t>(store.flags & ~kApart), store.alias, type, {store.operands[0]},
-            store.immediate};
+  Node load{
+      Op::Load,       static_cast<uint8_t>(store.flags & ~(kApart | kDisjoint)), store.alias, type, {store.operands[0]},
+      store.immediate};
   const uint32_t hash = table_.hashOf(load);
   Ref equal_load = table_.find(load, hash).ref;
   load.flags |= kApart;

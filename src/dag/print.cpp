@@ -22,13 +22,13 @@ std::string keywordOf(Traits traits, int64_t immediate) {
 }
 
 const char* flagName(Op op, int bit) {
-  static constexpr const char* kNames[][3] = {{"nsw", "nuw", "exact"},
-                                              {"field", "volatile", "apart"},
-                                              {"removable", "idempotent", nullptr},
-                                              {"hoistable", "mergeable", nullptr}};
+  static constexpr const char* kNames[][4] = {{"nsw", "nuw", "exact"},
+                                              {"field", "volatile", "apart", "disjoint"},
+                                              {"removable", "idempotent"},
+                                              {"hoistable", "mergeable"}};
   const Signature signature = infoOf(op).signature;
   const bool is_access = signature == Signature::Loads || signature == Signature::Stores;
-  return bit < 3 ? kNames[is_access                              ? 1
+  return bit < 4 ? kNames[is_access                              ? 1
                           : infoOf(op).traits == Traits::Effects ? 2
                           : op == Op::Guard                      ? 3
                                                                  : 0][bit]

@@ -34,6 +34,7 @@ jit_sources = files(
   'record/loops.cpp',
   'record/math_rules.cpp',
   'record/metatables.cpp',
+  'record/native/invariant_loads.cpp',
   'record/native/operations.cpp',
   'record/native/steps.cpp',
   'record/recorder.cpp',

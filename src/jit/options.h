@@ -1,6 +1,7 @@
 // The long options, in their text form and as settings.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -28,6 +29,7 @@ struct Options {
   uint32_t rewrite_limit = UINT32_MAX;  // and no optional rewrite is made after this many
   uint8_t stresses = 0;
 
+  isel::CpuLevel level() const { return std::min(cpu, isel::hostCpuLevel()); }
   bool has(Stress stress) const { return (stresses >> static_cast<int>(stress) & 1) != 0; }
   bool dumps(Stage stage) const { return (dumped_stages >> static_cast<int>(stage) & 1) != 0; }
 };

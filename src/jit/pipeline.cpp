@@ -79,7 +79,7 @@ bool Engine::start() {
 std::unique_ptr<Pipeline> Engine::makePipeline() const {
   const isel::Runtime runtime{
       .refill = refill, .exit = leaveTrace, .stack_pointer_offset = offsetof(vm::Global, compiled_stack_pointer)};
-  return std::make_unique<Pipeline>(std::min(options_.cpu, isel::hostCpuLevel()), runtime);
+  return std::make_unique<Pipeline>(options_.level(), runtime);
 }
 
 void Engine::emitSharedCode() {

@@ -172,6 +172,9 @@ grammar.NATIVE_STATEMENTS = {
   "local <new wide> = <wide>", "local <new xvector> = <xvector>", "map.wide = <wide>", "map[<wide> & 3] = i", "w1, w2 = w2, w1",
   "if <wide> < <wide> then <wide=> = <wide> end", "words[i % 16 + 1] = <integer>", "bytes[(<integer> & 63) + 1] = <integer>",
   "long[i % 4 + 1] = int.u128(<wide>)", "<xvector=>:store(cells, i % 16 + 1)", "cells[i % 16 + 1] = i % 100", "words:fill(i, 3, 2)",
+  "for k = i % 3 + 1, i % 16 do words[k] = bytes[40] + bytes[41] * 3 + bytes[47] + words[12] + k end",
+  "for k = 1, i % 16 + 1 do (V.load(cells, k) * cells[30] + cells[33] - cells[34]):store(cells, 17 - k, V.first(i % 40)) end",
+  "for k = 64, 64 - i % 40, -1 do bytes[k] = words[7] ~ words[8] ~ words[9] >> k % 8 end",
   "mix(words:fetch_add(2, i))", "mix_all(pcall(function() return words[i % 20], <wide> // (i % 3) end))",
 }
 
@@ -194,6 +197,8 @@ grammar.COMPOUNDS = {
   "for k = 70, 1, -(i % 3 + 1) do local v = row[k] if v & 1 == 0 then i2 = i2 + v else d1 = d1 + 1 end end",
   "do local t, s = <boolean> and row or <tuple>, 0 for k = i % 3, 20 do if <boolean> then s = s + (t[k * 2] or k) end end mix(s) end",
   "do local p = <record> for k = 1, i % 12 do p = point(p.y, (p.x or k) + 1) if <boolean> then r3 = p end end mix(p.x) end",
+  "do local t, u = <tuple>, <tuple> for k = 1, i % 12 do t.x = u.x + k t, u = u, <boolean> and t or <tuple> end mix(t.x) end",
+  "do local is_so, is_not = <boolean>, d1 >= d2 if is_so then <body> elseif d1 < d2 then mix(is_not) end mix(is_so) mix(is_not) end",
   "do local sum = 0 for k, v in pairs(sparse) do sum = sum + v end mix(sum) end",
   "do local sum = 0 for k, v in pairs(sieve) do sum = sum + (v and k or -1) end mix(sum) end",
   "do local t = { x = i, y = <integer>, z = 3 } local sum = 0 for k, v in pairs(t) do sum = sum + v t[k] = v + 1 end mix(sum + t.y) end",

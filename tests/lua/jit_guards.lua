@@ -66,3 +66,17 @@ do -- The collector interrupts a loop that ends in a test, which the interpreter
     local state = passes == 100000 and "done" or "busy"
   until state == "done"
 end
+
+do -- A boolean that a branch has tested is a constant on each side of it, and its opposite is too. NaN is on neither.
+  local function classify(x, limit)
+    local is_below, is_above = x < limit, x >= limit
+    local is_not_below = not is_below
+    if is_below then return tostring(is_below) .. tostring(is_above) .. tostring(is_not_below) end
+    return tostring(is_not_below) .. tostring(is_above) .. tostring(is_below)
+  end
+  for i = 1, 3000 do
+    local x = i > 2000 and i % 3 == 0 and 0 / 0 or i % 1500 + 0.5
+    assert(classify(x, 1000.0) == (x >= 1000 and "truetruefalse" or "truefalsefalse"))
+    assert(classify(i % 1500, 1000) == (i % 1500 < 1000 and "truefalsefalse" or "truetruefalse"))
+  end
+end

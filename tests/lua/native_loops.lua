@@ -180,3 +180,66 @@ do -- A search that returns from its first pass, from a later one, or not at all
     assert(find(wanted, from) == (wanted >= from and wanted <= 64 and wanted or 0))
   end
 end
+
+do -- A filter's taps stay in registers, until its output runs into them through another view of the same memory.
+  local F, TAPS = simd.i32x4, 6
+  local function filter(source, taps, target, at, length, is_masked)
+    for i = 0, length - 1, F.lanes do
+      local sum = F(0)
+      for k = 1, TAPS do sum = sum + F.load(source, i + k) * taps[k] end
+      if is_masked then sum:store(target, at + i, F.first(length - i)) else sum:store(target, at + i) end
+    end
+  end
+  local source = counting(400)
+  for round = 1, 600 do
+    local memory, model = counting(400), {}
+    for i = 1, 400 do model[i] = i end
+    local first_tap, at = round < 200 and 390 or 40 + round % 131, round % 5 + 1
+    local length = round % 2 == 0 and 157 or 160
+    filter(source, memory:view("i32", first_tap, TAPS), memory, at, length, round % 2 == 0)
+    for i = 0, length - 1, F.lanes do
+      local sums = { 0, 0, 0, 0 }
+      for lane = 1, F.lanes do
+        for k = 1, TAPS do sums[lane] = sums[lane] + (i + k + lane - 1) * model[first_tap + k - 1] end
+      end
+      for lane = 1, math.min(F.lanes, length - i) do model[at + i + lane - 1] = int.i32(sums[lane]):tointeger() end
+    end
+    for i = 1, 400 do assert(memory[i] == model[i]) end
+  end
+end
+
+do -- A store that touches only the first or the last byte of what the loop keeps, from below or from above.
+  local function run(bytes, words, from, to, step)
+    local sum = 0
+    for i = from, to, step do
+      sum = sum + bytes[200] + bytes[201] * 3 + bytes[202] * 5 + bytes[205] * 7
+      words[i] = i
+    end
+    return sum
+  end
+  for round = 1, 400 do
+    local skew, is_rising = round % 4, round % 8 < 4
+    local bytes, model = array.new("u8", 410), {}
+    local last = round < 100 and (is_rising and 40 or 60) or 45 + round % 11
+    local from, step, expected = is_rising and 1 or 100, is_rising and 1 or -1, 0
+    for i = 1, 410 do bytes[i], model[i] = 9, 9 end
+    for i = from, last, step do
+      expected = expected + model[200] + model[201] * 3 + model[202] * 5 + model[205] * 7
+      for byte = 1, 4 do model[skew + 4 * (i - 1) + byte] = byte == 1 and i or 0 end
+    end
+    assert(run(bytes, bytes:view("u32", skew + 1, 400), from, last, step) == expected)
+  end
+end
+
+do -- A quotient alone needs no remainder, until a later pass asks for it.
+  for _, T in ipairs { int.u256, int.i256 } do
+    local dividend = T.maxvalue // 3
+    for i = 1, 3000 do
+      local divisor = (T(i) << 130 | 5) * (T == int.i256 and i % 2 == 0 and -1 or 1)
+      local quotient = dividend // divisor
+      local rest = dividend - quotient * divisor
+      assert(rest:abs() < divisor:abs())
+      if i > 2000 and i % 3 == 0 then assert(dividend % divisor == rest) end
+    end
+  end
+end

@@ -3,7 +3,9 @@
 // A guard on a slot that has not changed since the entry is not emitted if every trace that links here knows the
 // answer. It becomes a requirement of the entry, so an entry ends up asking for only what its trace uses.
 #include <algorithm>
+#include <optional>
 
+#include "dag/condition.h"
 #include "jit/engine.h"
 #include "jit/record/builtins.h"
 
@@ -17,9 +19,23 @@ namespace {
 // Past this many failures at one instruction, of whatever kinds, nothing more is speculated there.
 constexpr int kLongestChain = 8;
 
+// Where `holds` does, if `condition` is that or its opposite.
+std::optional<bool> truthGiven(const dag::Graph& graph, Ref condition, Ref holds) {
+  if (condition == kNoRef || holds == kNoRef) return std::nullopt;
+  if (condition == holds) return true;
+  const auto inverts = [&graph](Ref ref, Ref other) {
+    const dag::Node &a = graph[ref], &b = graph[other];
+    if (a.op == Op::Xor) return a.operands[0] == other && graph.isConstant(a.operands[1]);
+    return a.op == Op::Compare && b.op == Op::Compare && std::ranges::equal(a.operands, b.operands) &&
+           (dag::ordersOf(a.condition()) ^ dag::ordersOf(b.condition())) ==
+               dag::allOrders(dag::isFloatCondition(a.condition()));
+  };
+  return inverts(condition, holds) || inverts(holds, condition) ? std::optional(false) : std::nullopt;
+}
+
 }  // namespace
 
-void Recorder::describeSlot(int index) {
+void Recorder::describeSlot(int index, Ref failed) {
   using Kind = SlotRecord::Kind;
   const Slot& slot = slots[index];
   const Operand& value = slot.value;
@@ -36,6 +52,8 @@ void Recorder::describeSlot(int index) {
     is_known ? add_record(Kind::Constant, 0, {value.payload}) : add_record(Kind::Stored, 0, {});
   } else if (slot.is_shadowed) {
     add_record(Kind::Shadowed, value.type_code, {});
+  } else if (const std::optional<bool> opposite = truthGiven(graph, value.condition, failed)) {
+    trace->records.push_back({static_cast<uint16_t>(index), Kind::Bare, *opposite ? Tag::False : Tag::True, 0});
   } else if (value.condition != kNoRef) {
     add_record(Kind::Boolean, 0, {value.condition});
   } else if (value.tag != kNoRef) {
@@ -49,7 +67,7 @@ void Recorder::describeSlot(int index) {
   }
 }
 
-Ref Recorder::makeSnapshot(int at_pc, int live_top, Sequel first_task) {
+Ref Recorder::makeSnapshot(int at_pc, int live_top, Sequel first_task, Ref failed) {
   SnapshotLayout layout{.first_record = static_cast<uint32_t>(trace->records.size()),
                         .first_frame = static_cast<uint32_t>(trace->frames.size()),
                         .pc = at_pc,
@@ -66,7 +84,7 @@ Ref Recorder::makeSnapshot(int at_pc, int live_top, Sequel first_task) {
     trace->frames.insert(trace->frames.end(), frames.begin(), frames.end());
   }
   snapshot_values_.assign(1, anchor);
-  for (int index = 0; index < std::min(top, live_top); ++index) describeSlot(index);
+  for (int index = 0; index < std::min(top, live_top); ++index) describeSlot(index, failed);
   if (open.exists()) {
     trace->records.push_back({static_cast<uint16_t>(open.first), SlotRecord::Kind::Open, Tag::Nil, 0});
     snapshot_values_.push_back(open.count);
@@ -113,8 +131,12 @@ void Recorder::guardBounds(Ref inside) {
 
 void Recorder::guardBranch(Ref condition, int other_pc) {
   if (isConstant(condition) && constantOf(condition) != 0) return;
-  const Ref other = makeSnapshot(other_pc, slotOf(flow().liveTop(other_pc)), Sequel::Advance);
+  const Ref other = makeSnapshot(other_pc, slotOf(flow().liveTop(other_pc)), Sequel::Advance, condition);
   builder.guard(condition, other, static_cast<int64_t>(ExitKind::Branch));
+  for (int index = 0; index < top; ++index) {
+    const std::optional<bool> truth = truthGiven(graph, slots[index].value.condition, condition);
+    if (truth && slots[index].is_dirty) assign(index, Operand::of(*truth ? Tag::True : Tag::False, kNoRef));
+  }
 }
 
 bool Recorder::follow(Ref condition, bool holds, ExitKind kind) {

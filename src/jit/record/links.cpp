@@ -134,6 +134,7 @@ void poll(Recorder& recorder) {
 // No guard may come before the Carried nodes: its snapshot would describe the first pass, in every pass.
 void openLoop(Recorder& recorder) {
   recorder.own_loop = recorder.flow().loopAt(recorder.pc);
+  recorder.own_base = recorder.frame().base;
   const Loop& loop = *recorder.own_loop;
   const Bytecode back = recorder.flow().at(loop.end);
   const bool is_counted = back.opcode() == Opcode::ForLoop && loop.back_edges == 1;

@@ -27,6 +27,7 @@ void Recorder::reset(lua_State* thread) {
   dependencies.clear();
   carried.clear();
   own_loop = nullptr;
+  invariant_loads.clear();
   boxes_.clear();
   listing.clear();
   open = {};

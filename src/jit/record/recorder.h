@@ -12,6 +12,7 @@
 #include <string>
 
 #include "dag/builder.h"
+#include "jit/record/native/invariant_loads.h"
 #include "jit/record/operand.h"
 #include "jit/trace.h"
 #include "vm/runtime/instruction.h"
@@ -193,7 +194,9 @@ class Recorder {
     bool is_copy;  // the visible variable of a numeric loop, which equals its index
   };
   const Loop* own_loop = nullptr;  // at whose head the trace starts
+  int own_base = 0;                // of that loop's frame
   std::vector<CarriedSlot> carried;
+  InvariantLoads invariant_loads;
   std::vector<Fact> provided;  // may move to `required` in place of a guard
   int steps = 0;
   int unrolled = 0;
@@ -207,8 +210,9 @@ class Recorder {
   void restoreRecord(const SlotRecord& record, const Ref* values);
   bool isWhereExpected(const lua_State* thread);
   Operand loadFromStack(int slot);
-  Ref makeSnapshot(int at_pc, int live_top, Sequel first_task);
-  void describeSlot(int slot);
+  // `failed` is a condition that is false wherever the snapshot is used.
+  Ref makeSnapshot(int at_pc, int live_top, Sequel first_task, Ref failed = kNoRef);
+  void describeSlot(int slot, Ref failed);
   void forceExit(ExitKind kind);  // for --stress=exits
   enum class Detail : uint8_t { Tag, TypeCode, Payload };
   bool require(int slot, Detail detail);

@@ -37,7 +37,7 @@ class OperationTracer final : public vm::native::Tracer {
     return recorder_.builder.constantWords(typeOf(format), {words, static_cast<size_t>(format.wordCount())});
   }
 
-  uint32_t emit(const vm::native::Step& step) override { return emitStep(recorder_.builder, step); }
+  uint32_t emit(const vm::native::Step& step) override { return recorder_.invariant_loads.emit(recorder_, step); }
 
   bool isConstant(uint32_t node) override { return recorder_.isConstant(node); }
 

@@ -156,7 +156,7 @@ dag::Type typeOf(Format format) {
   return {format.bits, format.isFloat() && format.bits != 16 ? dag::Kind::Float : dag::Kind::Integer, format.lanes};
 }
 
-Ref emitStep(dag::Builder& builder, const Step& step) {
+Ref emitStep(dag::Builder& builder, const Step& step, uint8_t flags) {
   Ref operands[vm::native::kMaxLanes];
   size_t count = 0;
   for (const Term& operand : step.operands) operands[count++] = operand.node;
@@ -167,7 +167,8 @@ Ref emitStep(dag::Builder& builder, const Step& step) {
     if (const Ref special = emitSpecial(builder, step); special != kNoRef) return special;
   }
   const Format format = is_access ? step.format : step.operands.front().format;
-  dag::Node node{.op = opcodeOf(step.primitive, format), .type = typeOf(step.format), .immediate = step.immediate};
+  dag::Node node{
+      .op = opcodeOf(step.primitive, format), .flags = flags, .type = typeOf(step.format), .immediate = step.immediate};
   if (step.primitive == Primitive::Reduce) {
     node.immediate = static_cast<int64_t>(opcodeOf(static_cast<Primitive>(step.immediate), format));
   }
