@@ -19,9 +19,10 @@ RegisterSet Allocator::findSpareRegisters() {
     if (spare == 0) break;
     const bool compares = instruction.inst == Inst::Cmp || instruction.inst == Inst::Test;
     if (!compares || operands[0].kind != Operand::Kind::Memory || operands[0].number == 0) continue;
-    if (operands[1].kind != Operand::Kind::Immediate) continue;
-    operands[1].size = operands[0].size;
-    compared_.push_back(&operands[1]);
+    Operand& constant = operands.back();  // the address's registers come between
+    if (constant.kind != Operand::Kind::Immediate) continue;
+    constant.size = operands[0].size;
+    compared_.push_back(&constant);
   }
   return spare;
 }
@@ -31,7 +32,8 @@ void Allocator::useSpareRegisters() {
   const auto uses_of = [this](const Operand* one) {
     return std::ranges::count(compared_, one->number, &Operand::number);
   };
-  const uint32_t end = out_.instructions.size();
+  std::pair<Register, int64_t> given[kXmm0];
+  size_t count = 0;
   for (; spare != 0 && !compared_.empty(); spare &= spare - 1) {
     const Register reg = __builtin_ctzll(spare);
     const int64_t number = std::ranges::max(compared_, {}, uses_of)->number;
@@ -40,8 +42,12 @@ void Allocator::useSpareRegisters() {
       *operand = physical(reg, operand->size);
       return true;
     });
-    output(Inst::Mov, {physical(reg, number < 0 ? 8 : 4), immediate(number)});
+    given[count++] = {reg, number};
   }
+  // Adding instructions may move the operands, so it comes last.
+  const uint32_t end = out_.instructions.size();
+  for (const auto& [reg, number] : std::span(given, count))
+    output(Inst::Mov, {physical(reg, number < 0 ? 8 : 4), immediate(number)});
   std::rotate(out_.instructions.begin() + head_, out_.instructions.begin() + end, out_.instructions.end());
 }
 
