@@ -64,7 +64,7 @@ void Allocator::planFromEnd(std::span<const Operand> carried, std::span<const Op
   for (const auto& [value, first_use] : lifetimes_.invariants) {
     const Register reg = state(value).reg;
     const RegisterSet unfit = (has_call ? ~kCalleeSaved : 0) | (first_use == kNever ? scarce_ : 0);
-    home->reg = (only(reg) & unfit) != 0 ? Register{kNoRegister} : reg;
+    home->reg = (only(reg) & unfit) != 0 || state(value).is_crowded_out ? Register{kNoRegister} : reg;
     home->is_stored = state(value).slot != 0 || (home->reg == kNoRegister && info(value).constant == dag::kNoRef);
     taken |= only(home++->reg);
   }

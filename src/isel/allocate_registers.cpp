@@ -45,7 +45,7 @@ Register Allocator::choose(Value value, RegisterSet allowed, Register fallback) 
   return __builtin_ctzll(choices);
 }
 
-// A value that needs no store counts as twice as far. In a loop a vector constant goes before one that only exits need,
+// A value that needs no store counts as twice as far. In a loop a constant goes before one that only exits need,
 // since most instructions can read it from the pool for nothing.
 Register Allocator::furthest(RegisterSet candidates) {
   Register best = kNoRegister;
@@ -55,7 +55,7 @@ Register Allocator::furthest(RegisterSet candidates) {
     const Value value = machine_.held[reg];
     const bool is_clean = state(value).slot != 0 || info(value).constant != dag::kNoRef ||
                           (is_trial_ && state(value).last_needed == kNever);
-    const bool is_pooled = isInLoop() && reg >= kXmm0 && info(value).constant != dag::kNoRef;
+    const bool is_pooled = isInLoop() && info(value).constant != dag::kNoRef;
     const int64_t score = (int64_t{state(value).next_use} - position_) * (is_clean ? 2 : 1) + (is_pooled ? kNever : 0);
     if (score > best_score) {
       best = reg;
@@ -68,6 +68,9 @@ Register Allocator::furthest(RegisterSet candidates) {
 void Allocator::evict(Register reg) {
   const Value value = machine_.held[reg];
   if (info(value).constant == dag::kNoRef) store(value);
+  ValueState& evicted = state(value);
+  evicted.is_crowded_out |=
+      is_trial_ && evicted.next_use + program_->instructions.size() - lifetimes_.loop_head == evicted.next_pass_use;
   unbind(value);
   has_moved_ = trial_failed_ = true;
   scarce_ |= registersFor(value);

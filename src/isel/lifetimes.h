@@ -21,6 +21,7 @@ struct alignas(8) ValueState {
   bool is_defined = false;
 
   Register reg = kNoRegister;
+  bool is_crowded_out = false;      // in the trial of a loop, it lost its register before its first use
   Location slot = 0;                // 0 until it has been stored
   Location home = kNoRegister;      // where it is at the head of the loop
   Position next_pass_use = kNever;  // its first use after the loop has gone round

@@ -24,10 +24,7 @@ void Selector::selectControl(Ref ref) {
     case Op::Guard: selectGuard(node.operands[0], true); break;
     case Op::Exit: emit(Inst::Exit, {exitThrough(node.operands[0])}); break;
     case Op::LoopHead: selectLoopHead(); break;
-    case Op::Repeat:
-      begin(Inst::Repeat);
-      for (const Ref next : graph_->operandsOf(node)) add(use(next));
-      break;
+    case Op::Repeat: selectRepeat(node); break;
     case Op::Call: {
       const Value result = selectCall(node);
       program_->values[ref].same_as = result;
@@ -43,6 +40,19 @@ void Selector::selectControl(Ref ref) {
     case Op::Return: selectLeave(node); break;
     default: break;
   }
+}
+
+// A step comes last, where it can be made in place.
+void Selector::selectRepeat(const Node& repeat) {
+  next_values_.clear();
+  for (const Ref next : graph_->operandsOf(repeat)) {
+    const Node& step = (*this)[next];
+    next_values_.push_back(facts_[next].is_step
+                               ? emit(Inst::Sum, {fresh(dag::kI64), use(step.operands[0]), useAny(step.operands[1])})
+                               : next);
+  }
+  begin(Inst::Repeat);
+  for (const Value next : next_values_) add(use(next));
 }
 
 // Each Param is followed by its Location.

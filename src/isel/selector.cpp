@@ -138,9 +138,17 @@ void Selector::countUses() {
       if (node.op == Op::Carried) carried_.push_back(ref);
       facts.needed = node.op != Op::Call || dag::hasEffect(node);
     }
+    if (facts.is_step) {
+      facts.is_step = facts.uses == 0;
+      ++(facts.is_step ? all[node.operands[0]] : facts).uses;
+    }
     if (!facts.needed && facts.uses == 0 && !facts.in_snapshot) continue;
     facts.writes = writes += is(kBarrier, node);
     if ((is(kStructural, node) || (facts.in_snapshot && is(kCheap, node))) && deferToExits(ref)) continue;
+    if (node.op == Op::Repeat) {
+      countRepeat(node);
+      continue;
+    }
     if (dag::isList(node.op)) {
       for (const Ref operand : graph.operandsOf(node)) ++all[operand].uses;
       continue;
@@ -149,6 +157,18 @@ void Selector::countUses() {
     if (!facts.needed && areTwins(node, graph[ref + 1]) && (all[ref + 1].uses != 0 || all[ref + 1].in_snapshot))
       continue;
     for (const Ref operand : node.operands) ++all[operand].uses;
+  }
+}
+
+// A step is counted when the walk reaches it, and knows whether anything else uses it.
+void Selector::countRepeat(const Node& repeat) {
+  for (const Ref next : graph_->operandsOf(repeat)) {
+    const Node& node = (*graph_)[next];
+    int64_t amount = 0;
+    facts_[next].is_step = node.op == Op::Add && node.type == dag::kI64 &&
+                           (*graph_)[node.operands[0]].op == Op::Carried &&
+                           graph_->isSmallConstant(node.operands[1], amount) && isInt32(amount);
+    if (!facts_[next].is_step) ++facts_[next].uses;
   }
 }
 

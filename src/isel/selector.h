@@ -86,6 +86,7 @@ class Selector {
     uint8_t depth = 0;        // how many operations an exit does on it
     bool in_snapshot = false;
     bool needed = false;
+    bool is_step = false;  // it adds a constant to a Carried value, and only the next pass uses it
   };
 
   ValueInfo infoFor(Bank bank, int size) {
@@ -94,6 +95,7 @@ class Selector {
         .bank = bank, .operand_size = static_cast<uint8_t>(size), .size = static_cast<uint8_t>(size > 8 ? size : 8)};
   }
   void countUses();
+  void countRepeat(const dag::Node& repeat);
   bool deferToExits(dag::Ref ref);
   void visit(dag::Ref ref);
 
@@ -122,6 +124,7 @@ class Selector {
   // select_control.cpp
   void selectControl(dag::Ref ref);
   void selectEntry();
+  void selectRepeat(const dag::Node& repeat);
   void selectGuard(dag::Ref condition_ref, bool stays_when);
   void selectLoopHead();
   Value selectCall(const dag::Node& node);
@@ -134,7 +137,8 @@ class Selector {
 
   RecipeWriter recipes_;
   std::vector<dag::Ref> params_;
-  std::vector<dag::Ref> carried_;  // from the last to the first
+  std::vector<dag::Ref> carried_;
+  std::vector<Value> next_values_;  // from the last to the first
   dag::Ref last_snapshot_ = dag::kNoRef;
   dag::Ref carry_in_flags_ = dag::kNoRef;  // a later instruction expects this node, yet to be visited, in the flags
   dag::Ref factor_ = dag::kNoRef;

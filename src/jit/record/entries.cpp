@@ -143,8 +143,12 @@ bool isUnboxed(const Slot& slot) {
 
 bool isCarriedBy(const Loop& loop, Recorder& recorder, int slot) {
   const vm::Value& seen = recorder.observed(slot);
-  return !loop.has_inner_loop && loop.assigned[slot - recorder.frame().base] && (seen.isNumber() || seen.isBox()) &&
-         !recorder.flow().capturesAt(loop.header).captured[slot - recorder.frame().base];
+  const int index = slot - recorder.frame().base;
+  const vm::Bytecode back = recorder.flow().at(loop.end);
+  // Other tables go through the stack, where a new one can be sunk.
+  const bool is_element = seen.isTable() && back.opcode() == vm::Opcode::TForLoop && index > back.a() + 4;
+  return !loop.has_inner_loop && loop.assigned[index] && (seen.isNumber() || seen.isBox() || is_element) &&
+         !recorder.flow().capturesAt(loop.header).captured[index];
 }
 
 Position positionOf(const Recorder& recorder, size_t first, size_t last, int pc) {
