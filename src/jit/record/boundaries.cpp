@@ -18,13 +18,17 @@ constexpr int kMostInlinedTailCalls = 3;
 constexpr int kLargestInlined = 80;
 constexpr int kLargestInlinedInItself = 32;
 constexpr int kLargestInlinedForValues = 600;  // where a call would box its arguments
-constexpr int kMostUnrolledPasses = 8;
-constexpr int kMostUnrolledPassesForValues = 32;  // where a link would move them through memory
-constexpr int kMostUnrolledInstructions = 400;
 constexpr int kLargestSearch = 40;
 constexpr int kMostCopiesOfJoin = 2;
 constexpr int kLongestCopiedTail = 16;
 constexpr int kMostLoopAttempts = 3;
+
+struct UnrollLimit {
+  uint64_t passes;
+  int instructions;
+};
+constexpr UnrollLimit kMostUnrolled{8, 400};
+constexpr UnrollLimit kMostUnrolledForValues{32, 800};  // where a link would move them through memory
 
 bool hasUnboxed(const Recorder& recorder, int first_slot) {
   return std::any_of(recorder.slots.begin() + first_slot, recorder.slots.begin() + std::max(first_slot, recorder.top),
@@ -39,10 +43,11 @@ bool unrolls(Recorder& recorder, const Loop& loop) {
   if (!count.is_loaded || !count.value.is(Tag::Integer) || !recorder.isConstant(count.value)) return false;
   const uint64_t passes_left = recorder.constantOf(count.value.payload);
   const int size = loop.end - loop.header + 1;
-  const uint64_t most_passes = hasUnboxed(recorder, 0) ? kMostUnrolledPassesForValues : kMostUnrolledPasses;
-  if (passes_left >= most_passes ||
-      recorder.unrolled + static_cast<int>(passes_left + 1) * size > kMostUnrolledInstructions)
+  const UnrollLimit most = hasUnboxed(recorder, 0) ? kMostUnrolledForValues : kMostUnrolled;
+  if (passes_left >= most.passes || recorder.unrolled + static_cast<int>(passes_left + 1) * size > most.instructions)
     return false;
+  // The calls in later passes must still be inlined.
+  if (recorder.graph.size() > kMostNodes / 3) return false;
   recorder.unrolled += size;
   return true;
 }

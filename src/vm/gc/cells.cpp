@@ -54,6 +54,7 @@ uint64_t sweepCells(Global* global, const Page* page, char* first, size_t count)
   const uintptr_t to_next_page =
       page->next == nullptr ? 0 : reinterpret_cast<uintptr_t>(page->next) - reinterpret_cast<uintptr_t>(page);
   alignas(16) uint8_t marks[kCellsAtOnce] = {};
+#pragma GCC unroll 8
   for (size_t index = 0; index < count; index++) {
     const char* cell = first + index * cell_size;
     __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cell) + to_next_page));
