@@ -1,4 +1,6 @@
 // The pseudo-instructions that stand for a choice of instructions, or for several with branches among them.
+#include <algorithm>
+
 #include "isel/emitter.h"
 
 namespace limb::isel {
@@ -12,7 +14,7 @@ Operand indexed(Register base, Register index, int scale) {
 }
 
 dag::CellSource cellSourceOf(std::span<const Operand> allocate) {
-  return __builtin_bit_cast(dag::CellSource, allocate[2].number);
+  return __builtin_bit_cast(dag::CellSource, allocate[1].number);
 }
 
 }  // namespace
@@ -24,6 +26,13 @@ void Emitter::emitSum(std::span<const Operand> operands) {
   Operand address = memoryAt(operands[1].reg, operands[2].isRegister() ? 0 : operands[2].number, 0);
   address.index_reg = operands[2].reg;
   emit_(Inst::Lea, {result, address});
+}
+
+// With one register for both halves, mulx leaves the high one.
+void Emitter::emitMulHigh(std::span<const Operand> operands) {
+  Operand both[6] = {operands[0]};
+  std::ranges::copy(operands, both + 1);
+  emit_.encode(Inst::Mulx, {both, operands.size() + 1});
 }
 
 // On most processors a 64-bit division takes several times as long as a 32-bit one, and most operands are small.
@@ -77,8 +86,7 @@ void Emitter::emitAllocate(const Instruction& instruction) {
   emit_(Inst::Mov, {cell, memoryAt(kContextRegister, run)});
   emit_(Inst::Cmp, {cell, memoryAt(kContextRegister, run + 8)});
   const Offset branch = emit_.branch(Flag::AboveEqual, "rare", static_cast<int>(rare_paths_.size()));
-  emit_(Inst::Lea, {operands[1], memoryAt(cell.reg, cell_size, 0)});
-  emit_(Inst::Mov, {memoryAt(kContextRegister, run), operands[1]});
+  emit_(Inst::Add, {memoryAt(kContextRegister, run), immediate(cell_size)});
   rare_paths_.push_back({&instruction, branch, emit_.offset()});
 }
 
@@ -86,14 +94,16 @@ void Emitter::emitAllocate(const Instruction& instruction) {
 void Emitter::emitNextRun(std::span<const Operand> operands, Offset resume) {
   const int32_t run = cellSourceOf(operands).offset;
   const Operand& cell = operands[0];
-  const Operand& temporary = operands[1];
+  const Operand temporary = physical(cell.reg == kRax ? kRcx : kRax);
   emit_(Inst::Test, {cell, cell});
   const Offset empty = emit_.shortBranch(Flag::Equal);
+  emit_(Inst::Push, {temporary});
   emit_(Inst::Mov, {temporary, memoryAt(cell.reg, 8)});
   emit_(Inst::Mov, {memoryAt(kContextRegister, run), temporary});
   emit_(Inst::Mov, {temporary.sized(4), memoryAt(cell.reg, 4, 4)});
   emit_(Inst::Add, {temporary, memoryAt(cell.reg, 8)});
   emit_(Inst::Mov, {memoryAt(kContextRegister, run + 8), temporary});
+  emit_(Inst::Pop, {temporary});
   emit_.branchBack(Flag::Always, resume, "back");
   emit_.landShort(empty);
   emit_(Inst::Lea, {cell, memoryAt(kContextRegister, run)});

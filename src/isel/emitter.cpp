@@ -72,6 +72,7 @@ void Emitter::emitRange(const Instruction* first, const Instruction* end) {
           instruction = emitSwitch(instruction, end);
         break;
       case Inst::Sum: emitSum(operands); break;
+      case Inst::MulHigh: emitMulHigh(operands); break;
       case Inst::Divide: emitDivide(operands); break;
       case Inst::FindRecord: emitFindRecord(operands); break;
       case Inst::Allocate: emitAllocate(*instruction); break;

@@ -39,6 +39,7 @@ class Emitter {
 
   // emit_sequences.cpp
   void emitSum(std::span<const Operand> operands);
+  void emitMulHigh(std::span<const Operand> operands);
   void emitDivide(std::span<const Operand> operands);
   void emitFindRecord(std::span<const Operand> operands);
   void emitAllocate(const Instruction& instruction);

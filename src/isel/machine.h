@@ -149,8 +149,8 @@ inline bool isInReach(const uint8_t* code, int64_t address) {
 //   Entry (Param, its number)...      LoopHead (Carried, its first value)...      Repeat next values...
 //   Guard and Exit: the index of an ExitUse. A Guard leaves when its flag holds.
 //   Call result or 0, upper result or 0, function, arguments...      CallIf (function or argument, addend)...
-//   Allocate cell, temporary, CellSource, SavedState          Divide quotient, remainder, a, b, whether it is signed
-//   FindRecord record, temporary, records, first number, key, ChainLayout
+//   Allocate cell, CellSource, SavedState      Divide quotient, remainder, a, b, whether it is signed
+//   FindRecord record, temporary, records, first number, key, ChainLayout      MulHigh high, a, b (mulx)
 //   PushReturn slot      Jump target, arguments...      Return arguments...
 struct Instruction {
   enum Option : uint8_t {

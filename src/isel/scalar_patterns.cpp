@@ -114,6 +114,12 @@ Value in32Bits(Site& m) {
 
 Value andNot(Site& m) { return m.s.emit(Inst::Andn, {m.result(), m.reg(x), m.regOrMemory(y)}); }
 
+// The sign is spread only here, so that it takes no register while a product is worked out.
+Value maskBySign(Site& m) {
+  const Value sign = m.s.emit(Inst::Sar, {m.result(), m.reg(x), immediate(63)});
+  return m.s.emit(Inst::And, {m.result(), m.s.use(sign), m.any(y)}, kCommutes);
+}
+
 // The instructions mask the count themselves.
 Operand shiftCount(Site& m, Ref count) {
   const dag::Node& node = m.graph[count];
@@ -149,6 +155,7 @@ Value fullProduct(Site& m) {
   const Operand low = m.result();
   if (m.inst == Inst::Mulx) {
     if (m.s.sharedFactor(m[x], m[y]) != m[x]) std::swap(m.bound[x.slot], m.bound[y.slot]);
+    if (is_high && low_ref == dag::kNoRef) return m.s.emit(Inst::MulHigh, {high, m.regOrMemory(y), m.reg(x).in(kRdx)});
     m.s.emit(Inst::Mulx, {high, low, m.regOrMemory(y), m.reg(x).in(kRdx)});
   } else {
     putMemorySecond(m);
@@ -368,9 +375,7 @@ Value findRecord(Site& m) {
   return m.s.emit(Inst::FindRecord, {m.result().with(Operand::kEarly), m.result().with(Operand::kEarly), m.reg(x),
                                      m.reg(y), m.reg(z), immediate(m.root.immediate)});
 }
-Value allocate(Site& m) {
-  return m.s.emit(Inst::Allocate, {m.result(), m.result(), immediate(m.root.immediate), immediate(0)});
-}
+Value allocate(Site& m) { return m.s.emit(Inst::Allocate, {m.result(), immediate(m.root.immediate), immediate(0)}); }
 
 constexpr CpuLevel kV3 = CpuLevel::V3;
 constexpr int kExchange = static_cast<int>(dag::AtomicOperation::Exchange);
@@ -417,6 +422,8 @@ constexpr auto kRules = byRoot<Rule>({
                           WHEN(bitsOf(m, c) == UINT8_MAX || bitsOf(m, c) == UINT16_MAX || bitsOf(m, c) == UINT32_MAX)},
   {"and-32",         And(x, c),                              maskIn32Bits,        Inst::And,       WHEN(bitsOf(m, c) <= UINT32_MAX)},
   {"andn",           And(Xor(x, -1).as(n), y),               andNot,              Inst::Andn,      WHEN(isWord(m) && covers(m, n)), kV3},
+  {"and-sign",       And(Sar(x, 63).as(n), y),               maskBySign,          Inst::And,
+                          WHEN(m.root.type == dag::kI64 && covers(m, n))},
   {"blsr",           And(Add(x, -1).as(n), x),               unary,               Inst::Blsr,      WHEN(covers(m, n)), kV3},
   {"and",            And(x, y),                              commutative,         Inst::And},
   {"or",             Or(x, y),                               commutative,         Inst::Or},

@@ -137,8 +137,8 @@ class Selector {
 
   RecipeWriter recipes_;
   std::vector<dag::Ref> params_;
-  std::vector<dag::Ref> carried_;
-  std::vector<Value> next_values_;  // from the last to the first
+  std::vector<dag::Ref> carried_;  // from the last to the first
+  std::vector<Value> next_values_;
   dag::Ref last_snapshot_ = dag::kNoRef;
   dag::Ref carry_in_flags_ = dag::kNoRef;  // a later instruction expects this node, yet to be visited, in the flags
   dag::Ref factor_ = dag::kNoRef;

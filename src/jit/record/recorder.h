@@ -113,6 +113,7 @@ class Recorder {
   Ref holdsNumber(Ref base, int64_t offset, dag::Access access);
   void storeNumber(Ref base, int64_t offset, const Operand& value, dag::Access access);  // where that is guarded
   void barrier(Ref owner, Ref address, const Operand& value);
+  void slotBarrier(Ref table, Ref slots_address, uint32_t slot, const Operand& value);
   Ref allocate(size_t size);
   void depend(vm::Object* object, vm::String* key);
 

@@ -25,7 +25,7 @@ void storeSlot(Recorder& recorder, Ref table, int slot, const Operand& value) {
       return recorder.storeNumber(slots, offset, value, memory::field(slot));
   }
   recorder.storeValue(slots, offset, value, memory::field(slot));
-  recorder.barrier(table, recorder.add(slots, offset), value);
+  recorder.slotBarrier(table, slots, slot, value);
 }
 
 bool replaceField(Recorder& recorder, const Operand& table, int slot, const Operand& value) {

@@ -172,20 +172,34 @@ Ref Recorder::holdsNumber(Ref base, int64_t offset, dag::Access access) {
   return compare(Condition::LessU, builder.binary(Op::Sub, tag, tagOf(Operand::integer(kNoRef))), 2);
 }
 
-void Recorder::barrier(Ref owner, Ref address, const Operand& value) {
-  if (value.condition != kNoRef || (value.isTyped() && !vm::isCollectable(value.type))) return;
+static bool isNewBox(const Operand& value) { return value.unboxed != kNoRef && value.payload == kNoRef; }
+
+// A blind barrier does not look at what was stored, so it serves for later stores too.
+template <typename Function>
+static void emitBarrier(Recorder& recorder, Function* function, bool is_blind, Ref owner, Ref address = kNoRef) {
+  dag::Builder& builder = recorder.builder;
   const Ref mark = builder.load(dag::kI8, owner, offsetof(vm::Object, mark), memory::kMark);
   const Ref bit = builder.binary(Op::And, mark, builder.constant(dag::kI8, vm::kMarkNeedsBarrier));
-  const Ref needed = compare(Condition::NotEqual, bit, 0);
-  if (isConstant(needed) && constantOf(needed) == 0) return;
-  // A new box is young, so looking at it would save nothing.
-  const bool is_blind = address == owner || (value.unboxed != kNoRef && value.payload == kNoRef);
-  const auto function = reinterpret_cast<int64_t>(is_blind ? &vm::rememberAddress : &vm::rememberStore);
-  const Ref operands[] = {needed, i64(function), context(), owner, address};
+  const Ref needed = recorder.compare(Condition::NotEqual, bit, 0);
+  if (recorder.isConstant(needed) && recorder.constantOf(needed) == 0) return;
+  const Ref operands[] = {needed, builder.i64(reinterpret_cast<int64_t>(function)), recorder.context(), owner, address};
   const dag::CallEffects effects{is_blind ? memory::setOf(memory::kMark) : memory::kTables,
                                  memory::setOf(memory::kMark)};
-  builder.emitList(Op::CallIf, dag::kVoid, operands, __builtin_bit_cast(int64_t, effects),
-                   is_blind ? dag::kIdempotent : 0);
+  builder.emitList(Op::CallIf, dag::kVoid, {operands, std::size(operands) - (address == kNoRef)},
+                   __builtin_bit_cast(int64_t, effects), is_blind ? dag::kIdempotent : 0);
+}
+
+void Recorder::barrier(Ref owner, Ref address, const Operand& value) {
+  if (value.condition != kNoRef || (value.isTyped() && !vm::isCollectable(value.type))) return;
+  // A new box is young, so looking at it would save nothing.
+  const bool is_blind = address == owner || isNewBox(value);
+  emitBarrier(*this, is_blind ? &vm::rememberAddress : &vm::rememberStore, is_blind, owner, address);
+}
+
+// One barrier then serves all the new boxes that go into a record.
+void Recorder::slotBarrier(Ref table, Ref slots_address, uint32_t slot, const Operand& value) {
+  if (isNewBox(value) && slot < vm::kLeadingSlots) return emitBarrier(*this, &vm::rememberLeadingSlots, true, table);
+  barrier(table, add(slots_address, slot * int64_t{sizeof(vm::Value)}), value);
 }
 
 Ref Recorder::scratch(int index) { return builder.address(&engine.data().scratch[index]); }

@@ -154,6 +154,9 @@ void rememberStore(Global* global, Object* owner, const void* address);
 // The same without a look at the value. It covers every store to that address until the next safepoint, earlier or
 // later.
 void rememberAddress(Global* global, Object* owner, const void* address);
+// As rememberAddress for each of the first kLeadingSlots slots of a table that is not a dictionary.
+constexpr uint32_t kLeadingSlots = 16;
+void rememberLeadingSlots(Global* global, Table* table);
 
 inline void writeBarrier(Global* global, Object* owner, const Value* slot) {
   if ((owner->mark & kMarkNeedsBarrier) != 0 && slot->isCollectable()) rememberStore(global, owner, slot);

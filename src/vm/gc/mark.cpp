@@ -311,6 +311,10 @@ void rememberAddress(Global* global, Object* owner, const void* address) {
   rememberPlace(global, static_cast<Table*>(owner), static_cast<const Value*>(address));
 }
 
+void rememberLeadingSlots(Global* global, Table* table) {
+  rememberSpan(global, table, false, 0, std::min(kLeadingSlots, fieldCount(table)));
+}
+
 void rememberSpan(Global* global, Table* table, bool in_array, uint32_t begin, uint32_t end) {
   Collector* collector = global->heap.collector;
   WorkList<Span>& spans = collector->remembered_spans;
