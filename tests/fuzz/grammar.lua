@@ -111,7 +111,7 @@ grammar.EXPRESSIONS = {
     "<wide>:sar(i % 40)", "<boolean> and <wide> or <wide>", "<wide>:add_overflow(<wide>)", "<wide>:mul_sat(<wide>)",
     "<wide>:mul_high(<wide>)", "<wide>:add_carry(<wide>, i & 1)", "<wide>:mulmod(<wide>, <wide> | 1)", "<wide>:min(<wide>)",
     "W(long[i % 4 + 1])", "W(int.u200(<wide>) * 3)", "pass_on(<wide>)", "map.wide or w1", "source(i) and <wide>",
-    "select(2, <wide>:divmod(5))",
+    "select(2, <wide>:divmod(5))", "purses[i % 2 + 1].a", "purses[2].b",
   },
   xvector = {
     "V(i % 100)", "<xvector> + <xvector>", "<xvector> * <xvector>", "<xvector> - 1", "-<xvector>", "<xvector>:min(<xvector>)",
@@ -171,6 +171,8 @@ grammar.NATIVE_STATEMENTS = {
   "<wide=> = <wide>", "<wide=> = <wide>", "<xvector=> = <xvector>", "<xvector=> = <xvector>", "mix(<wide>)", "mix(<xvector>)",
   "local <new wide> = <wide>", "local <new xvector> = <xvector>", "map.wide = <wide>", "map[<wide> & 3] = i", "w1, w2 = w2, w1",
   "if <wide> < <wide> then <wide=> = <wide> end", "words[i % 16 + 1] = <integer>", "bytes[(<integer> & 63) + 1] = <integer>",
+  "for _, purse in ipairs(purses) do purse.a, purse.v = purse.b + <wide>, purse.v + 1 purse.b = purse.a ~ <wide> end",
+  "purses[2].a, purses[2].b = <wide> + 1, <wide> * 3",
   "long[i % 4 + 1] = int.u128(<wide>)", "<xvector=>:store(cells, i % 16 + 1)", "cells[i % 16 + 1] = i % 100", "words:fill(i, 3, 2)",
   "for k = i % 3 + 1, i % 16 do words[k] = bytes[40] + bytes[41] * 3 + bytes[47] + words[12] + k end",
   "for k = 1, i % 16 + 1 do (V.load(cells, k) * cells[30] + cells[33] - cells[34]):store(cells, 17 - k, V.first(i % 40)) end",

@@ -55,6 +55,7 @@ local W, lane, lanes = int.%s, "%s", %d
 local V, words, cells = simd.vector(lane, lanes), array.new("u32", 16), array.new(lane, 80)
 local bytes, long = words:view("i8"), words:view("u128")
 local function wide(n) return W(int.i64(n)) end
+purses = { { a = W(1), b = W(1), v = V(1) }, { a = W(0), b = W(1), v = V(2) } } for k = 1, 40 do purses[2][k] = "" end
 ]]
 
 -- These are in the loop's own frame, or else upvalues.

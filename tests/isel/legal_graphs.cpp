@@ -145,7 +145,7 @@ Ref GraphMaker::condition() {
 
 Ref GraphMaker::integerOperation() {
   const Type type = anyWord();
-  switch (below(9)) {
+  switch (below(10)) {
     case 0: return b_.binary(anyOf({Op::Shl, Op::Shr, Op::Sar, Op::Rotl, Op::Rotr}), operand(type), count(type));
     case 1: return b_.emit(anyOf({Op::FunnelLeft, Op::FunnelRight}), kI64, operand(kI64), operand(kI64), count(kI64));
     case 2: {
@@ -163,6 +163,7 @@ Ref GraphMaker::integerOperation() {
       const Ref whole = b_.binary(op, operand(kI64), op == Op::Shl ? count(kI64) : operand(kI64));
       return b_.binary(Op::And, whole, b_.i64(UINT32_MAX));
     }
+    case 6: return b_.binary(Op::And, b_.binary(Op::Sar, operand(kI64), b_.i64(63)), operand(kI64));
     default: {
       const Type any = anyInteger();
       return b_.binary(anyOf({Op::Add, Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor}), operand(any), operand(any));

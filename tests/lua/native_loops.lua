@@ -243,3 +243,64 @@ do -- A quotient alone needs no remainder, until a later pass asks for it.
     end
   end
 end
+
+do -- One barrier serves a record's first fields, in a small table or a large one, until a collection comes between.
+  for _, length in ipairs { 0, 500 } do
+    local records = {}
+    for r = 1, 10 do
+      local record = {}
+      for i = 1, length do record[i] = "" end
+      for field = 1, 20 do record["f" .. field] = u128(field) end
+      records[r] = record
+    end
+    collectgarbage()
+    for round = 1, 400 do
+      for r, record in ipairs(records) do
+        record.f1, record.f16 = record.f1 + 1, record.f16 + 2
+        if round > 200 and (round + r) % 13 == 0 then collectgarbage("step") end
+        record.f2, record.f17 = record.f2 + 3, record.f17 + 4
+      end
+      if round % 3 == 0 then collectgarbage("step") end
+    end
+    for _, record in ipairs(records) do
+      assert(record.f1 == u128(401) and record.f16 == u128(816) and record.f2 == u128(1202) and record.f17 == u128(1617))
+    end
+  end
+end
+
+do -- The table that a loop visits stays in a register, until the element is something else or is dropped meanwhile.
+  local function visit(list, at)
+    local total = u128(0)
+    for i, item in ipairs(list) do
+      if i == at then
+        list[i] = false
+        collectgarbage()
+      end
+      total = total + (type(item) == "table" and item.amount or item)
+    end
+    return total
+  end
+  for round = 1, 150 do
+    local list = {}
+    for i = 1, 100 do list[i] = { amount = u128(i) } end
+    if round > 50 then list[round - 50] = round % 2 == 0 and round - 50 or { other = true, amount = round - 50 } end
+    assert(visit(list, round > 100 and round % 100 + 1 or 0) == u128(5050))
+  end
+end
+
+do -- An unrolled loop grows too long to finish, and a later pass leaves it early.
+  local function mix(x) return (x * x + 1):rotl(77) ~ x * x * x ~ (x >> 3) * (x << 5) ~ (x * 7):rotr(9) end
+  local function deep(x) return mix(mix(mix(mix(x)))) end
+  local function run(x, stop)
+    for pass = 1, 30 do
+      if pass == stop then break end
+      x = deep(x)
+    end
+    return x
+  end
+  for round = 1, 200 do
+    local stop, expected, pass = round < 100 and 31 or round % 31 + 1, u128(round), 1
+    while pass < stop do expected, pass = deep(expected), pass + 1 end
+    assert(run(u128(round), stop) == expected)
+  end
+end

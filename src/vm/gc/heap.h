@@ -154,7 +154,7 @@ void rememberStore(Global* global, Object* owner, const void* address);
 // The same without a look at the value. It covers every store to that address until the next safepoint, earlier or
 // later.
 void rememberAddress(Global* global, Object* owner, const void* address);
-// As rememberAddress for each of the first kLeadingSlots slots of a table that is not a dictionary.
+// As rememberAddress for each of the first kLeadingSlots slots of a table, whether it has them yet or not.
 constexpr uint32_t kLeadingSlots = 16;
 void rememberLeadingSlots(Global* global, Table* table);
 

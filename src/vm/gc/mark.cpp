@@ -311,9 +311,7 @@ void rememberAddress(Global* global, Object* owner, const void* address) {
   rememberPlace(global, static_cast<Table*>(owner), static_cast<const Value*>(address));
 }
 
-void rememberLeadingSlots(Global* global, Table* table) {
-  rememberSpan(global, table, false, 0, std::min(kLeadingSlots, fieldCount(table)));
-}
+void rememberLeadingSlots(Global* global, Table* table) { rememberSpan(global, table, false, 0, kLeadingSlots); }
 
 void rememberSpan(Global* global, Table* table, bool in_array, uint32_t begin, uint32_t end) {
   Collector* collector = global->heap.collector;
