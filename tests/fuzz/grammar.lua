@@ -205,6 +205,8 @@ grammar.COMPOUNDS = {
   "do local sum = 0 for k, v in pairs(sieve) do sum = sum + (v and k or -1) end mix(sum) end",
   "do local t = { x = i, y = <integer>, z = 3 } local sum = 0 for k, v in pairs(t) do sum = sum + v t[k] = v + 1 end mix(sum + t.y) end",
   LIMB .. "for k, v in pairs(sparse) do mix(k) if <boolean> then sparse[k] = nil end end",
+  LIMB .. "do local t = <boolean> and map or {} for k = i % 7, i % 60 do t['k' .. k] = k if <boolean> then t['k' .. k // 2] = nil end end t.named, t.k1 = i, 1 for k, v in pairs(t) do mix(k) end end",
+  LIMB .. "do local key = ({ <record>, <tuple>, ('long'):rep(11) .. i % 5, 'k' .. i % 150 })[i % 4 + 1] map[key] = not map[key] or nil mix((next(map))) end",
   "do local t = <array> for k = 1, #t do local <inner number> = t[k] or 0 <loop> end end",
   "do local s = <string> for k = 1, #s % 9 do local <inner integer> = s:byte(k) <loop> end end",
   "for k = 1, i % 4 do if <boolean> then goto skip end do <loop> end ::skip:: end",

@@ -54,7 +54,7 @@ inline bool tryAddSlot(Global* global, Table* table, Shape* next, const Value& v
 inline bool tryAddField(Global* global, Table* table, const String* key, const Value& value,
                         const void* site = nullptr) {
   Shape* next = findTransition(global->heap, table->shape, key);
-  if (next == nullptr) return false;
+  if (next == nullptr || mayCompactAt(table->shape->key_count)) return false;
   transitionHint(global, site) = next;
   return tryAddSlot(global, table, next, value);
 }

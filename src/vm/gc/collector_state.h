@@ -5,7 +5,7 @@
 // in steps; young collections wait until that marking ends, but go on while its pages are swept.
 //
 // Invariant: a live-coloured object that has been scanned refers to one that is not live-coloured only if it is in
-// `remembered`, or the place of the reference is in `remembered_spans` or `weak_spans`.
+// `remembered`, or the place of the reference is in `remembered_spans`, `weak_spans` or `cleared_spans`.
 #pragma once
 
 #include "vm/gc/collector.h"
@@ -136,6 +136,7 @@ struct Collector {
   StoreCount store_counts[8];
   WorkList<Span> weak_spans;
   WorkList<Span> ephemerons;         // spans with a value that waits for its key
+  WorkList<Span> cleared_spans;      // entries that were cleared, and whose keys were unmarked, when scanned
   WorkList<Upvalue*> open_upvalues;  // marked before their threads were
   WorkList<Object*> finalizable;     // in the order of registration
   size_t old_finalizable_count;
@@ -212,6 +213,13 @@ void scanWeakSpan(Global* global, Span span);
 // Marks all that gray objects and ephemerons lead to.
 void markToFixedPoint(Global* global);
 void clearWeakSpans(Collector* collector, uint8_t weakness);
+
+// cleared_keys.cpp
+// For a cleared entry whose key the dictionary does not keep alive.
+void noteClearedKey(Collector* collector, Table* table, uint32_t index);
+// Makes those that have been set again gray.
+void rescanRefilledEntries(Collector* collector);
+void forgetDeadKeys(Collector* collector);
 
 // finalizers.cpp
 // Marks the finalizable objects that are not live. With `are_due`, their finalizers become pending.

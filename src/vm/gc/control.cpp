@@ -105,8 +105,8 @@ void closeHeap(Global* global) {
   releaseStringSet(global);
   releaseWeakSet(global, &heap.shapes);
   releaseLists(collector->gray, collector->gray_spans, collector->remembered, collector->remembered_spans,
-               collector->weak_spans, collector->ephemerons, collector->open_upvalues, collector->finalizable,
-               collector->pending, collector->kept_shapes);
+               collector->weak_spans, collector->ephemerons, collector->cleared_spans, collector->open_upvalues,
+               collector->finalizable, collector->pending, collector->kept_shapes);
   std::free(collector->reserve);
   heap.allocate(heap.allocator_data, collector, sizeof(Collector), 0);
   heap.collector = nullptr;

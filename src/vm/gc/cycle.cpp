@@ -53,6 +53,7 @@ void finishMarking(Global* global, bool is_young) {
   learnTableSites(global);
   std::fill_n(collector->samples, Collector::kSampleCount, SiteSample{});
   std::ranges::fill(collector->recent_holders, nullptr);
+  if (!is_young) rescanRefilledEntries(collector);
   markToFixedPoint(global);
   if (finalizers_are_due) clearWeakSpans(collector, kWeakValues);
   markFinalizable(collector, finalizers_are_due);
@@ -63,6 +64,7 @@ void finishMarking(Global* global, bool is_young) {
   markToFixedPoint(global);
   clearWeakSpans(collector, kWeakKeys | kWeakValues);
   collector->weak_spans.count = collector->ephemerons.count = 0;
+  forgetDeadKeys(collector);
   closeUpvaluesOfDeadThreads(collector);
   for (Shape*& hint : global->heap.transition_hints) {
     if (!collector->isLive(hint)) hint = global->heap.empty_shape;

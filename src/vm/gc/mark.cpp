@@ -108,10 +108,11 @@ class Marker {
     work_left_ -= static_cast<int64_t>(count * sizeof(Value));
   }
 
-  [[gnu::always_inline]] void markEntries(Dictionary* dictionary, uint32_t begin, uint32_t end) {
-    for (Entry* entry = dictionary->entries() + begin; entry != dictionary->entries() + end; entry++) {
-      if (entry->value_tag == Tag::Nil && !keepsClearedKey(dictionary, entry)) {
-        if (hasObjectKey(entry) && !collector_->isLive(entry->key().object)) entry->key_tag = kDeadKey;
+  [[gnu::always_inline]] void markEntries(Table* table, uint32_t begin, uint32_t end) {
+    Entry* entries = table->dictionary->entries();
+    for (Entry* entry = entries + begin; entry != entries + end; entry++) {
+      if (entry->value_tag == Tag::Nil && !keepsClearedKey(entry)) {
+        if (hasObjectKey(entry)) noteClearedKey(collector_, table, entry - entries);
         continue;
       }
       if (isCollectable(entry->key_tag)) markSoon(entry->key().object);
@@ -138,7 +139,7 @@ class Marker {
       loadGray();
       work_left_ -= static_cast<int64_t>((span.end - span.begin) * sizeof(Entry));
     } else if (!span.in_array && isDictionary(table)) {
-      markEntries(table->dictionary, span.begin, span.end);
+      markEntries(table, span.begin, span.end);
     } else {
       markValues((span.in_array ? static_cast<Value*>(table->array) : table->slots) + span.begin,
                  span.end - span.begin);
@@ -162,7 +163,7 @@ class Marker {
     }
     markValues(static_cast<Value*>(table->array), elements);
     if (isDictionary(table)) {
-      markEntries(table->dictionary, 0, fields);
+      markEntries(table, 0, fields);
     } else {
       markValues(table->slots, fields);
     }

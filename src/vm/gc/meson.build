@@ -1,6 +1,7 @@
 vm_sources += files(
   'cells.cpp',
   'check.cpp',
+  'cleared_keys.cpp',
   'control.cpp',
   'cycle.cpp',
   'finalizers.cpp',

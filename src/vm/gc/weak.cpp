@@ -37,14 +37,19 @@ uint32_t endOf(const Span& span) {
   return std::min(span.end, span.in_array ? referenceElementCount(span.table) : fieldCount(span.table));
 }
 
+// Where values are weak the collector decides the order anyway, and a cache should not hold on to its old keys.
+bool keepsClearedKey(const Span& span, const Entry* entry) {
+  return (span.weakness & kWeakValues) != 0 ? entry->key().isBox() : vm::keepsClearedKey(entry);
+}
+
 bool scanEntries(Collector* collector, const Span& span) {
   Dictionary* dictionary = span.table->dictionary;
   bool has_doubt = false;
   bool is_waiting = false;
   for (uint32_t index = span.begin; index < span.end; index++) {
     Entry* entry = dictionary->entries() + index;
-    if (entry->value_tag == Tag::Nil && !keepsClearedKey(dictionary, entry)) {
-      if (hasObjectKey(entry) && isDead(collector, entry->key())) entry->key_tag = kDeadKey;
+    if (entry->value_tag == Tag::Nil && !keepsClearedKey(span, entry)) {
+      if (hasObjectKey(entry)) noteClearedKey(collector, span.table, index);
     } else if (span.weakness == (kWeakKeys | kWeakValues) && entry->key().isString() &&
                isInDoubt(collector, *entry->value())) {
       has_doubt = true;  // the string stays only if the value does
@@ -119,8 +124,7 @@ void clearEntries(Collector* collector, const Span& span, uint8_t weakness) {
     }
     if ((weakness & kWeakKeys) == 0 || !hasObjectKey(entry)) continue;
     if (value.isNil() ? isDead(collector, entry->key()) : isInDoubt(collector, entry->key())) {
-      entry->key_tag = kDeadKey;
-      entry->value_tag = Tag::Nil;
+      forgetKey(span.table->dictionary, entry);
     }
   }
 }

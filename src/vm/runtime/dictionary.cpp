@@ -47,11 +47,13 @@ inline Entry* findBox(Dictionary* dictionary, const Box* key, bool compares_cont
   }
 }
 
+uint64_t wholeHashOf(const String* string, uint64_t seed) { return hashBytes(string->data(), string->length, seed); }
+
 [[gnu::noinline]] uint64_t hashContents(const Value key, uint64_t seed) {
   if (key.isBox()) return hashBox(key.box, seed);
   String* string = key.string;
   if (!string->is_hashed) {
-    string->hash = static_cast<uint32_t>(hashBytes(string->data(), string->length, seed));
+    string->hash = static_cast<uint32_t>(wholeHashOf(string, seed));
     string->is_hashed = true;
   }
   return string->hash;
@@ -68,6 +70,27 @@ bool hasSameContents(const Value& left, const Value& right) {
          (left.string->hash == right.string->hash && equalStrings(left.string, right.string));
 }
 
+// The entry that an equal long string had before it was cleared and freed, or null.
+Entry* findForgottenEntry(Dictionary* dictionary, const Value& key) {
+  const uint64_t hash = hashOf(dictionary, key);
+  for (uint32_t number = dictionary->bucketOf(hash); number != 0;) {
+    Entry* entry = dictionary->entryNumbered(number);
+    const bool is_alike = entry->key_tag == kDeadKey && static_cast<uint32_t>(entry->key_bits) == hash;
+    if (is_alike && entry->key_bits == wholeHashOf(key.string, dictionary->seed)) return entry;
+    number = entry->next;
+  }
+  return nullptr;
+}
+
+[[gnu::noinline]] bool tryReviveEntry(Global* global, Table* table, const Value key, const Value value) {
+  Entry* entry = isDictionary(table) ? findForgottenEntry(table->dictionary, key) : nullptr;
+  if (entry == nullptr) return false;
+  *entry = {value.bits, value.tag, key.tag, entry->fragment, entry->next, key.bits};
+  const auto index = static_cast<uint32_t>(entry - table->dictionary->entries());
+  spanBarrier(global, table, false, index, index + 1);
+  return true;
+}
+
 [[gnu::always_inline]] inline void putEntry(Dictionary* dictionary, const Value& key, const Value& value) {
   Entry* entry = dictionary->entries() + dictionary->count;
   const uint64_t hash = hashOf(dictionary, key);
@@ -80,13 +103,14 @@ bool hasSameContents(const Value& left, const Value& right) {
 }
 
 // Makes it empty, and leaves the bytes of the entries alone.
-void format(Dictionary* dictionary, uint32_t capacity, uint64_t seed) {
+void format(Dictionary* dictionary, uint32_t capacity, uint64_t seed, bool was_compacted) {
   const uint32_t bucket_count = bucketCountFor(capacity);
   dictionary->seed = seed;
   dictionary->buckets = reinterpret_cast<uint32_t*>(dictionary->entries() + capacity);
   dictionary->shift = 64 - std::countr_zero(bucket_count);
   dictionary->count = 0;
   dictionary->no_value = Tag::Nil;
+  dictionary->was_compacted = was_compacted;
   dictionary->capacity = capacity;
   dictionary->index_count = 0;
   dictionary->lowest_index = UINT32_MAX;
@@ -107,13 +131,21 @@ void findLowestIndex(Dictionary* dictionary) {
   }
 }
 
-// Drops the cleared entries, and leaves room for `extra` more.
+// A table of such keys may have a shape in another run of the same script.
+bool couldHaveShape(Dictionary* dictionary) {
+  return !dictionary->was_compacted &&
+         std::all_of(dictionary->entries(), dictionary->entries() + dictionary->count,
+                     [](const Entry& entry) { return entry.key_tag == Tag::ShortString; });
+}
+
+// Leaves room for `extra` more entries, and drops the cleared ones unless a shape would keep them.
 bool tryRebuild(Global* global, Table* table, uint32_t extra) {
   Dictionary* old = table->dictionary;
   const uint32_t old_count = old->count;
   const size_t present = countPresent(old);
-  size_t wanted = present + extra;
-  if (present != old_count) wanted = std::max<size_t>(wanted + wanted / 2, kChurnCapacity);
+  const bool compacts = present != old_count && (isDueForCompaction(old_count, present) || !couldHaveShape(old));
+  size_t wanted = (compacts ? present : old_count) + extra;
+  if (compacts) wanted = std::max<size_t>(wanted + wanted / 2, kChurnCapacity);
   if (wanted > kLargestCapacity) return false;
   const uint32_t capacity = capacityFor(wanted);
   Storage* storage = old;
@@ -125,12 +157,12 @@ bool tryRebuild(Global* global, Table* table, uint32_t extra) {
   }
   if (storage == nullptr) return false;
   auto* dictionary = table->dictionary = static_cast<Dictionary*>(storage);
-  format(dictionary, capacity, global->heap.seed);
+  format(dictionary, capacity, global->heap.seed, compacts || old->was_compacted);
   for (Entry* entry = old->entries(); entry != old->entries() + old_count; entry++) {
-    if (entry->value_tag != Tag::Nil) putEntry(dictionary, entry->key(), copyOf(*entry->value()));
+    if (!compacts || entry->value_tag != Tag::Nil) putEntry(dictionary, entry->key(), copyOf(*entry->value()));
   }
   if (old != dictionary) dropStorage(global, old);
-  if (present != old_count) spanBarrier(global, table, false, 0, dictionary->count);
+  if (compacts) spanBarrier(global, table, false, 0, dictionary->count);
   updateCapacity(table);
   return true;
 }
@@ -146,7 +178,7 @@ bool tryBecomeDictionary(Write write, Table* table, uint32_t extra) {
   auto* dictionary =
       static_cast<Dictionary*>(shape == nullptr ? nullptr : tryNewStorage(global, table, sizeFor(capacity)));
   if (dictionary == nullptr) return false;
-  format(dictionary, capacity, global->heap.seed);
+  format(dictionary, capacity, global->heap.seed, false);
   for (uint32_t slot = 0; slot < old->key_count; slot++) {
     putEntry(dictionary, Value(Tag::ShortString, old->keyAt(slot)), table->slots[slot]);
   }
@@ -177,23 +209,33 @@ Entry* findByContents(Dictionary* dictionary, Value key) {
 
 Entry* findVisitedEntry(Dictionary* dictionary, const Value& key) {
   Entry* found = findEntry(dictionary, key);
-  if (found != nullptr || !key.isCollectable()) return found;
-  for (uint32_t number = dictionary->bucketOf(hashOf(dictionary, key)); number != 0;) {
-    Entry* entry = dictionary->entryNumbered(number);
-    if (entry->key_tag == kDeadKey && entry->key_bits == key.bits) return entry;
-    number = entry->next;
-  }
-  return nullptr;
+  return found != nullptr || key.tag != Tag::LongString ? found : findForgottenEntry(dictionary, key);
+}
+
+void forgetKey(const Dictionary* dictionary, Entry* entry) {
+  if (entry->key_tag == Tag::LongString) entry->key_bits = wholeHashOf(entry->key().string, dictionary->seed);
+  entry->key_tag = kDeadKey;
+  entry->value_tag = Tag::Nil;
+}
+
+// One with more room than it grew to would pass counts at which a shape is compacted.
+bool isLikeShape(Dictionary* dictionary) {
+  return dictionary->capacity == capacityFor(dictionary->count) && couldHaveShape(dictionary);
 }
 
 bool tryReserveEntries(Write write, Table* table, uint32_t count) {
-  if (!isDictionary(table)) return tryBecomeDictionary(write, table, count);
+  if (!isDictionary(table)) {
+    // It starts out full, so that it is compacted like one that has long been a dictionary.
+    const bool may_compact = mayCompactAt(table->shape->key_count);
+    if (!tryBecomeDictionary(write, table, may_compact ? 0 : count)) return false;
+  }
   return count <= table->dictionary->capacity - table->dictionary->count || tryRebuild(write.global, table, count);
 }
 
 bool addEntry(Write write, Table* table, const Value& key, const Value& value) {
   const Value new_key = copyOf(key);  // either may be in storage that is about to move
   const Value new_value = copyOf(value);
+  if (new_key.tag == Tag::LongString && tryReviveEntry(write.global, table, new_key, new_value)) return true;
   const bool has_room = isDictionary(table) && table->dictionary->count < table->dictionary->capacity;
   if (!has_room && !tryReserveEntries(write, table, 1)) return false;
   const uint32_t index = table->dictionary->count;

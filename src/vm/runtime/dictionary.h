@@ -1,8 +1,8 @@
 // The keys of a table that has no use for a shape: entries in insertion order, chained from a power of two of buckets.
 //
-// Storing nil leaves an entry where it is; such entries go when the dictionary is full and is rebuilt. Float keys with
-// an integer value are integers, and the payload of a boolean key is 0. Long strings and boxes are hashed by contents,
-// and every other key by its payload alone.
+// Storing nil leaves an entry where it is; such entries go when the dictionary is full and is compacted. Float keys
+// with an integer value are integers, and the payload of a boolean key is 0. Long strings and boxes are hashed by
+// contents, and every other key by its payload alone.
 #pragma once
 
 #include "vm/gc/heap.h"
@@ -13,10 +13,10 @@ namespace limb::vm {
 struct Entry {
   uint64_t value_bits;
   Tag value_tag;
-  Tag key_tag;        // Nil once the key has left; kDeadKey once the collector no longer keeps it
+  Tag key_tag;        // Nil once the key has left; kDeadKey once the collector has freed it
   uint16_t fragment;  // of a box's hash, so that a search seldom looks into a box that is not its own
   uint32_t next;      // the number (index + 1) of an older entry in the bucket, or 0
-  uint64_t key_bits;
+  uint64_t key_bits;  // for a long string that was freed, the whole hash of its contents
 
   Value* value() { return reinterpret_cast<Value*>(this); }
   Value key() const { return {key_tag, key_bits}; }
@@ -33,6 +33,7 @@ struct Dictionary : Storage {
   uint32_t shift;     // 64 less the bits of a bucket's index
   uint32_t count;     // entries used, cleared ones too
   Tag no_value;       // Nil. The end of the struct serves as entry number 0, which has the value of every absent key
+  bool was_compacted;
   uint32_t capacity;
   uint32_t index_count;   // entries whose key is an integer that an array part could hold
   uint32_t lowest_index;  // no such key is smaller

@@ -147,7 +147,8 @@ Shape* tryFollowMetatable(Global* global, Shape* shape, Table* metatable) {
 }
 
 Shape* tryShapeWithKey(Global* global, Shape* shape, String* key) {
-  return shape->shape_kind == ShapeKind::Shared ? tryFollowKey(global, shape, key, true) : nullptr;
+  if (shape->shape_kind != ShapeKind::Shared || mayCompactAt(shape->key_count)) return nullptr;
+  return tryFollowKey(global, shape, key, true);
 }
 
 Shape* tryShapeWithMetatable(Global* global, Shape* shape, Table* metatable) {

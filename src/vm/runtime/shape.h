@@ -8,6 +8,8 @@
 // such a table *holds* its metatable, in a slot past those that it may use, and its shape says only that it does.
 #pragma once
 
+#include <bit>
+
 #include "vm/runtime/string.h"
 #include "vm/runtime/table.h"
 
@@ -76,6 +78,10 @@ bool mayHaveMetamethod(const Table* metatable, Event event) {
   return (metatable->shape->metamethod_keys >> static_cast<int>(event) & 1) != 0;
 }
 
+// Whether a table has a shape or a dictionary depends on warm-up, and the order of its keys must not. So both drop
+// cleared keys by one rule, and only at these counts, where no cache may add a key.
+constexpr bool mayCompactAt(uint32_t key_count) { return key_count >= 32 && std::has_single_bit(key_count); }
+
 inline uint32_t transitionHash(const Shape* parent, const Object* edge) {
   const uint64_t both = reinterpret_cast<uint64_t>(parent) * 33 + reinterpret_cast<uint64_t>(edge);
   return static_cast<uint32_t>(both * 0x9E3779B97F4A7C15 >> 32);
@@ -104,8 +110,8 @@ Shape* emptyShape(Global* global);
 // For a table that is sure to be one of a kind, such as a library.
 Table* newOwnedTable(lua_State* state, uint32_t field_count);
 
-// Transitions between shared shapes. Null when a table would leave them (a cap, a weak or finalizing metatable) or when
-// memory is short.
+// Transitions between shared shapes. Null when a table might leave them (a cap, compaction, a weak or finalizing
+// metatable) or when memory is short.
 Shape* tryShapeWithKey(Global* global, Shape* shape, String* key);
 Shape* tryShapeWithMetatable(Global* global, Shape* shape, Table* metatable);
 

@@ -29,17 +29,21 @@ constexpr uint32_t kMaxComputedOwnedKeys = 1024;
 
 bool isValidKey(const Value& key) { return !key.isNil() && !(key.isFloat() && std::isnan(key.number)); }
 
-// A shape never forgets a key, so an owned table whose keys come and go has to become a dictionary.
-bool mayGainOwnedKey(const Table* table, bool is_named) {
+// A shape never forgets a key, so a table whose keys come and go has to become a dictionary.
+bool mustDropClearedSlots(const Table* table) {
   const uint32_t count = table->shape->key_count;
-  if (count >= (is_named ? kMaxOwnedKeys : kMaxComputedOwnedKeys)) return false;
-  if (count <= kMaxSharedKeys || count < table->shape->key_list->capacity) return true;
-  return std::count_if(table->slots, table->slots + count, [](const Value& value) { return value.isNil(); }) <
-         count / 2;
+  const auto is_present = [](const Value& value) { return !value.isNil(); };
+  return mayCompactAt(count) &&
+         isDueForCompaction(count, std::count_if(table->slots, table->slots + count, is_present));
+}
+
+bool mayGainOwnedKey(const Table* table, bool is_named) {
+  return table->shape->key_count < (is_named ? kMaxOwnedKeys : kMaxComputedOwnedKeys);
 }
 
 [[gnu::noinline]] bool addField(Write write, Table* table, String* key, const Value& value) {
   Global* global = write.global;
+  if (mustDropClearedSlots(table)) return addEntry(write, table, Value(Tag::ShortString, key), value);
   if (table->shape->shape_kind == ShapeKind::Shared) {
     const uint32_t slot = table->shape->key_count;
     if (Shape* next = tryFollowKey(global, table->shape, key, write.is_named)) {

@@ -23,6 +23,9 @@ struct Write {
   bool is_named = false;  // the key is spelled out in the program
 };
 
+// For a table whose other keys are all short strings, and that is about to gain one.
+inline bool isDueForCompaction(uint32_t count, uint32_t present) { return mayCompactAt(count) && present <= count / 2; }
+
 // The copy constructor loads all sixteen bytes, which stalls when the value was just stored in two parts.
 inline Value copyOf(const Value& value) { return {value.tag, value.bits}; }
 
@@ -62,19 +65,21 @@ inline bool hasObjectKey(const Entry* entry) { return isCollectable(entry->key_t
 inline bool hasIndexKey(const Entry* entry) {
   return entry->key_tag == Tag::Integer && isIndex(static_cast<int64_t>(entry->key_bits));
 }
-// `next` may be handed another box with the same contents, and a small dictionary keeps its order as a shape does.
-inline bool keepsClearedKey(const Dictionary* dictionary, const Entry* entry) {
-  return entry->key().isBox() || (entry->key_tag == Tag::ShortString && dictionary->count <= kMaxSharedKeys);
-}
+// A script can make an equal one again, which must find its old place whenever the collector ran.
+inline bool keepsClearedKey(const Entry* entry) { return entry->key().isBox() || entry->key_tag == Tag::ShortString; }
+// Empties an entry whose key is about to be freed.
+void forgetKey(const Dictionary* dictionary, Entry* entry);
 
 inline bool isHashedByContents(const Value& key) { return key.tag == Tag::LongString || key.isBox(); }
 
-// The key is normalized. findVisitedEntry also finds a key that the collector has let go.
+// The key is normalized. findVisitedEntry also finds a long string that the collector has freed.
 Entry* findByContents(Dictionary* dictionary, Value key);
 inline Entry* findEntry(Dictionary* dictionary, const Value& key) {
   return isHashedByContents(key) ? findByContents(dictionary, key) : dictionary->find(key.tag, key.bits);
 }
 Entry* findVisitedEntry(Dictionary* dictionary, const Value& key);
+// Whether a shape could take the dictionary's place, and its keys would keep the order that they would have had.
+bool isLikeShape(Dictionary* dictionary);
 // Makes the table a dictionary with room for `count` more entries. Entries move only if there was none.
 bool tryReserveEntries(Write write, Table* table, uint32_t count);
 // Adds a key that is absent and does not belong in the array part.

@@ -80,9 +80,7 @@ bool tryAdoptDictionary(Global* global, Table* table) {
   Dictionary* dictionary = table->dictionary;
   const uint32_t count = dictionary->count;
   Entry* entries = dictionary->entries();
-  if (count > kMaxAdoptedEntries) return false;
-  if (std::any_of(entries, entries + count, [](Entry& entry) { return entry.key_tag != Tag::ShortString; }))
-    return false;
+  if (count > kMaxAdoptedEntries || !isLikeShape(dictionary)) return false;
   Shape* shape = tryNewOwnedShape(global, metatableOf(table), count);
   Storage* storage = tryNewStorage(global, table, sizeof(Storage) + (count + 1) * sizeof(Value));
   if (shape == nullptr || storage == nullptr) return false;
