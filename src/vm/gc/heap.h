@@ -65,6 +65,7 @@ inline void* takeFromRun(FreeRun* run, size_t cell_size) {
 // Memory that belongs to one table or shape. It is a heap object, so that a dead owner needs no work to free it.
 struct Storage : Object {
   bool is_large;        // not in a cell
+  uint8_t long_trims;   // of a sized table's elements; see trimArray
   uint32_t unit_count;  // the owner's
 };
 
@@ -95,7 +96,7 @@ constexpr uint8_t kMarkColours = 0x03;
 constexpr uint8_t kMarkOuterSlots = 0x04;  // a table's slots or dictionary are in a Storage
 constexpr uint8_t kMarkOuterArray = 0x08;  // and so are its elements
 constexpr uint8_t kMarkFinalizable = 0x10;
-constexpr uint8_t kMarkNeverOwned = 0x20;    // a table that has lost an owned shape gets no other
+constexpr uint8_t kMarkSized = 0x20;         // a table that was given its size; see table.h
 constexpr uint8_t kMarkNeedsRelease = 0x40;  // freeing it takes more than reusing its cell
 constexpr uint8_t kMarkNeedsBarrier = 0x80;
 

@@ -158,6 +158,7 @@ bool tryRebuild(Global* global, Table* table, uint32_t extra) {
   if (storage == nullptr) return false;
   auto* dictionary = table->dictionary = static_cast<Dictionary*>(storage);
   format(dictionary, capacity, global->heap.seed, compacts || old->was_compacted);
+  dictionary->had_owned_shape = old->had_owned_shape;
   for (Entry* entry = old->entries(); entry != old->entries() + old_count; entry++) {
     if (!compacts || entry->value_tag != Tag::Nil) putEntry(dictionary, entry->key(), copyOf(*entry->value()));
   }
@@ -179,12 +180,13 @@ bool tryBecomeDictionary(Write write, Table* table, uint32_t extra) {
       static_cast<Dictionary*>(shape == nullptr ? nullptr : tryNewStorage(global, table, sizeFor(capacity)));
   if (dictionary == nullptr) return false;
   format(dictionary, capacity, global->heap.seed, false);
+  dictionary->had_owned_shape = was_owned;
   for (uint32_t slot = 0; slot < old->key_count; slot++) {
     putEntry(dictionary, Value(Tag::ShortString, old->keyAt(slot)), table->slots[slot]);
   }
   dropFieldStorage(global, table);
   table->dictionary = dictionary;
-  table->mark |= kMarkOuterSlots | (was_owned ? kMarkNeverOwned : 0);
+  table->mark |= kMarkOuterSlots;
   changeShape(global, table, shape);
   return true;
 }

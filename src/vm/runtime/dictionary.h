@@ -34,6 +34,7 @@ struct Dictionary : Storage {
   uint32_t count;     // entries used, cleared ones too
   Tag no_value;       // Nil. The end of the struct serves as entry number 0, which has the value of every absent key
   bool was_compacted;
+  bool had_owned_shape;  // a table that has lost one gets no other
   uint32_t capacity;
   uint32_t index_count;   // entries whose key is an integer that an array part could hold
   uint32_t lowest_index;  // no such key is smaller

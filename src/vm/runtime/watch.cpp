@@ -122,8 +122,7 @@ bool isSameValue(const Value& left, const Value& right) {
 bool tryOwnShape(Global* global, Table* table) {
   const Shape* shared = table->shape;
   if (shared->shape_kind == ShapeKind::Owned) return true;
-  if ((table->mark & kMarkNeverOwned) != 0) return false;
-  if (isDictionary(table)) return tryAdoptDictionary(global, table);
+  if (isDictionary(table)) return !table->dictionary->had_owned_shape && tryAdoptDictionary(global, table);
   Shape* shape =
       tryNewOwnedShape(global, metatableOf(table), std::max<uint32_t>(shared->key_count, table->slot_capacity));
   if (shape == nullptr) return false;
