@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "jit/dump.h"
+#include "jit/helpers.h"
 #include "jit/pipeline.h"
 #include "jit/record/recorder.h"
 #include "vm/gc/collector.h"
@@ -174,8 +175,13 @@ Transfer Engine::recordFromInterpreter(lua_State* state, Site& site) {
   return Transfer::Record;
 }
 
+void Engine::countWork(uint64_t amount) {
+  if (options_.countsWork() && (statistics_.work += amount) > options_.work_limit) abortAtWorkLimit();
+}
+
 Transfer Engine::enter(lua_State* state, int32_t* counter) {
-  *counter = kDormant;
+  countWork(1);
+  *counter = options_.countsWork() ? 1 : kDormant;
   if (options_.mode == Mode::Off || is_unavailable_) return Transfer::Resume;
   *counter = 0;
   if (pipeline_ != nullptr && recorder_->status != Status::Idle) stopRecording();
@@ -194,6 +200,7 @@ Transfer Engine::enter(lua_State* state, int32_t* counter) {
     if (policy_.isHot(prototype, counter) && start() && mayRecord())
       transfer = recordFromInterpreter(state, profileOf(prototype).plainSiteAt(pc));
   });
+  countWork(std::max(*counter, 0));  // in advance, since the interpreter will not report these passes
   return transfer;
 }
 
@@ -212,6 +219,7 @@ Transfer Engine::call(lua_State* state) {
 Transfer Engine::run(const void* code, uint64_t params[4], uint64_t* results) {
   Transfer transfer = Transfer::Resume;
   do {
+    countWork(1);
     limitStack(global_->running);
     const uint64_t outcome = stubs_.enter(global_, code, params, std::exchange(results, nullptr));
     lua_State* state = global_->running;

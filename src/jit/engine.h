@@ -84,6 +84,7 @@ class Engine final : public vm::Compiler {
     global_->compiled_stack_limit =
         state->stack_limit - state->base < window ? state->stack_limit : state->base + window;
   }
+  uint64_t* workCounter() { return &statistics_.work; }
   [[noreturn]] void abandon(vm::Transfer transfer);
 
  private:
@@ -116,6 +117,7 @@ class Engine final : public vm::Compiler {
   void applyStress();
 
   // engine.cpp
+  void countWork(uint64_t amount);
   bool mayRecord();
   void stopRecording();
   void conclude();

@@ -1,5 +1,8 @@
 #include "jit/helpers.h"
 
+#include <cstdio>
+#include <cstdlib>
+
 #include "jit/engine.h"
 #include "lua.h"
 #include "vm/runtime/call.h"
@@ -211,6 +214,11 @@ uint64_t nextEntryOrNil(const vm::Table* table, uint64_t position, Value* pair) 
   const uint64_t next = vm::nextEntry(table, position, pair);
   if (next == 0) pair[0] = pair[1] = Value::nil();
   return next;
+}
+
+void abortAtWorkLimit() {
+  std::fputs("limb: passed the limit of work\n", stderr);
+  std::abort();
 }
 
 void payForAllocations(vm::Global* global, int64_t* unpaid) {

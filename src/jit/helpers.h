@@ -54,4 +54,7 @@ int equalWithoutCall(const vm::Global* global, const vm::Value* left, const vm::
 uint64_t nextEntryOrNil(const vm::Table* table, uint64_t position, vm::Value* pair);
 void payForAllocations(vm::Global* global, int64_t* unpaid);
 
+// For --max-work. Code that has hung may never poll, so there is no gentler way to end it.
+[[noreturn]] void abortAtWorkLimit();
+
 }  // namespace limb::jit

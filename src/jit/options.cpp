@@ -60,7 +60,7 @@ bool readAmount(std::string_view text, double& amount) {
   return text.find_first_not_of("0123456789.") == std::string_view::npos && readNumber(text, amount);
 }
 
-template <uint32_t Options::*kLimit>
+template <auto kLimit>
 bool setLimit(Request& options, std::string_view text) {
   return readNumber(text, options.*kLimit);
 }
@@ -114,6 +114,7 @@ constexpr Row kRows[] = {
      "--stress takes none, or a list of verify, registers, cache, exits, stack, collect and heap, with commas between"},
     {"--max-traces", setLimit<&Options::trace_limit>, "--max-traces takes a whole number"},
     {"--max-rewrites", setLimit<&Options::rewrite_limit>, "--max-rewrites takes a whole number"},
+    {"--max-work", setLimit<&Options::work_limit>, "--max-work takes a whole number"},
 };
 
 constexpr auto kAllOptions = [] {

@@ -27,9 +27,11 @@ struct Options {
   // For testing the compiler.
   uint32_t trace_limit = UINT32_MAX;    // no trace is compiled after this many
   uint32_t rewrite_limit = UINT32_MAX;  // and no optional rewrite is made after this many
+  uint64_t work_limit = UINT64_MAX;     // the process ends past this much Statistics::work
   uint8_t stresses = 0;
 
   isel::CpuLevel level() const { return std::min(cpu, isel::hostCpuLevel()); }
+  bool countsWork() const { return work_limit != UINT64_MAX; }
   bool has(Stress stress) const { return (stresses >> static_cast<int>(stress) & 1) != 0; }
   bool dumps(Stage stage) const { return (dumped_stages >> static_cast<int>(stage) & 1) != 0; }
 };

@@ -53,6 +53,7 @@ void Engine::applyMode() {
   policy_.is_eager = options_.mode == Mode::Eager;
   global_->loop_threshold = policy_.firstCheck(Spot::Loop);
   global_->call_threshold = policy_.firstCheck(Spot::Call);
+  if (options_.mode == Mode::Off && options_.countsWork()) global_->loop_threshold = global_->call_threshold = 1;
 }
 
 // The stack stays put during a recording, which a move would end at its first call.
@@ -75,6 +76,7 @@ void Engine::applyStress() {
 
 const char* Engine::applyRequest(const Request& request, Asker asker) {
   if (asker == Asker::Script && loosensLimit(request, global_)) return "a script can only tighten a limit";
+  if (asker == Asker::Script && request.work_limit != options_.work_limit) return "a script cannot set --max-work";
   if (request.memory_limit) vm::setMemoryLimit(global_, *request.memory_limit);
   if (request.timeout && !vm::setTimeout(global_, *request.timeout)) return "--timeout cannot start its thread";
   if (!request.profile) return nullptr;
@@ -103,6 +105,7 @@ const char* Engine::setOption(std::string_view option, Asker asker) {
       emitSharedCode();
     });
   }
+  if (options_.work_limit != before.work_limit) dropAllCode();
   if (options_.stresses != before.stresses) {
     dropAllCode();
     const vm::Stress collecting = options_.has(Stress::Collect) ? vm::Stress::Collect : vm::Stress::Off;

@@ -16,6 +16,7 @@ struct Statistics {
   uint64_t flushes = 0;
   uint64_t code_bytes = 0;
   uint64_t nodes = 0;  // as recorded
+  uint64_t work = 0;   // loop passes, calls, traces entered and exits; counted only under --max-work
   uint64_t compile_ns = 0;
   // The parts of compile_ns.
   uint64_t record_ns = 0;
@@ -42,6 +43,7 @@ constexpr StatisticName kStatisticNames[] = {
     {"flushes", &Statistics::flushes, 1},
     {"code_bytes", &Statistics::code_bytes, 1},
     {"nodes", &Statistics::nodes, 1},
+    {"work", &Statistics::work, 1},
     {"compile_us", &Statistics::compile_ns, 1000},
     {"record_us", &Statistics::record_ns, 1000},
     {"optimize_us", &Statistics::optimize_ns, 1000},

@@ -162,6 +162,7 @@ bool endsHere(Recorder& recorder);  // links to another trace, if this is the pl
 // links.cpp
 void openLoop(Recorder& recorder);  // at the start of an entry's trace
 void poll(Recorder& recorder);
+void countWork(Recorder& recorder);  // for --max-work
 // Ends the trace by calling `target` for the last frame, which is in Phase::Called.
 void callThroughEntry(Recorder& recorder, Ref target, Ref argument_count);
 void endWithJump(Recorder& recorder, Ref target, std::initializer_list<Ref> arguments);

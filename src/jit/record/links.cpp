@@ -131,6 +131,17 @@ void poll(Recorder& recorder) {
   recorder.guard(recorder.compare(Condition::Equal, interrupts, 0), ExitKind::Interrupt);
 }
 
+void countWork(Recorder& recorder) {
+  const Options& options = recorder.engine.options();
+  if (!options.countsWork()) return;
+  dag::Builder& builder = recorder.builder;
+  const Ref counter = builder.address(recorder.engine.workCounter());
+  const Ref work = recorder.add(builder.load(dag::kI64, counter, 0, memory::kCounter), 1);
+  builder.store(counter, 0, work, memory::kCounter);
+  recorder.callIf(recorder.compare(Condition::GreaterU, work, static_cast<int64_t>(options.work_limit)),
+                  &abortAtWorkLimit, {}, {});
+}
+
 // No guard may come before the Carried nodes: its snapshot would describe the first pass, in every pass.
 void openLoop(Recorder& recorder) {
   recorder.own_loop = recorder.flow().loopAt(recorder.pc);

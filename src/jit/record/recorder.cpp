@@ -76,6 +76,7 @@ void Recorder::startAtEntry(lua_State* thread, Entry& start) {
   } else if (pc == (prototype()->is_vararg ? 1 : 0)) {
     poll(*this);
   }
+  countWork(*this);
 }
 
 void Recorder::enterWithFacts(const Entry& start) {

@@ -1,6 +1,7 @@
 // The life of a state and of its threads.
 #include "vm/runtime/thread.h"
 
+#include <cstdlib>
 #include <ctime>
 #include <new>
 
@@ -85,8 +86,9 @@ void freeGlobal(Global* global) {
   allocate(allocator_data, global, sizeof(Global), 0);
 }
 
-// Differs between runs, where addresses are randomized, and between states.
+// Differs between runs, where addresses are randomized, and between states, unless a test wants a run repeated.
 uint64_t makeSeed(const Global* global) {
+  if (const char* fixed = secure_getenv("LIMB_HASH_SEED")) return std::strtoull(fixed, nullptr, 10);
   return (reinterpret_cast<uint64_t>(global) ^ reinterpret_cast<uint64_t>(&global) << 17) + std::time(nullptr);
 }
 
