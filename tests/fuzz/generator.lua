@@ -5,20 +5,19 @@
 --
 -- A program is a tree, so that a failing one can be shrunk. A node is a list of strings and nodes. A block's children
 -- can be removed, and an expression can be replaced by its `leaf`, or by a child of its own `kind`.
+local famine = require "famine"
 local grammar = require "grammar"
 local prelude = require "prelude"
+local Random = require "random"
+
+-- Half of the programs also draw on one of these. A topic has STATEMENTS, and may have UPSETS and a PRELUDE.
+local TOPICS = {}
+for name in ("machines machines jumps traversals shims borders"):gmatch "%a+" do TOPICS[#TOPICS + 1] = require("topics." .. name) end
 
 local generator = {}
 
-local Builder = {}
+local Builder = setmetatable({}, Random)
 Builder.__index = Builder
-
-function Builder:random(limit)
-  self.state = self.state * 6364136223846793005 + 1442695040888963407
-  return (self.state >> 33) % limit + 1
-end
-
-function Builder:pick(list) return list[self:random(#list)] end
 
 function Builder:template(list)
   local share = self.shares[list]
@@ -26,11 +25,13 @@ function Builder:template(list)
     share = {}
     while #share < math.min(#list, math.max(2, #list // self.rarity)) do
       local template = self:pick(list)
-      if not self.is_portable or not template:find(grammar.LIMB, 1, true) then share[#share + 1] = template end
+      local is_portable = type(template) == "function" or not template:find(grammar.LIMB, 1, true)
+      if is_portable or not self.is_portable then share[#share + 1] = template end
     end
     self.shares[list] = share
   end
-  return self:pick(share)
+  local template = self:pick(share)
+  return type(template) == "function" and template(self) or template
 end
 
 function Builder:variable(kind)
@@ -79,6 +80,8 @@ end
 -- `depth` bounds the nesting of expressions in an expression, and of blocks in a statement.
 function Builder:expand(template, depth, context, is_expression, block_size)
   local node, declared, inner, outer, position = {}, {}, {}, #self.scope, 1
+  self.count = self.count + 1
+  template = template:gsub("@", self.count)
   if template:find("function") then context = {} end
   for start, hole, stop in template:gmatch("()<(%a[%a =.]*)>()") do
     local part
@@ -107,10 +110,16 @@ end
 function Builder:upset(context)
   local pass = self:random(self.passes)
   local when = self:random(4) == 1 and ("i %% %d == %d"):format(self.passes // 4, pass // 5) or "i == " .. pass
-  return self:expand(("if %s then %s end"):format(when, self:pick(grammar.UPSETS)), 0, context)
+  local upsets = self.topic and self:one_in(2) and self.topic.UPSETS or grammar.UPSETS
+  return self:expand(("if %s then %s end"):format(when, self:pick(upsets)), 0, context)
 end
 
 function Builder:statement(depth, context)
+  -- A topic's statements are long and have loops of their own, so they are few, and not deep in others.
+  if self.topic_statements > 0 and depth > 1 and self:one_in(2) then
+    self.topic_statements = self.topic_statements - 1
+    return self:expand(self:template(self.topic.STATEMENTS), 2, context)
+  end
   local choice = self:random(40)
   if choice <= self.upsets then return self:upset(context) end
   if choice == 5 and context.may_break then return self:expand("if <boolean> then break end", 0, context) end
@@ -142,9 +151,13 @@ local WITNESSES = {
 }
 
 local function new_builder(seed)
-  local builder = setmetatable({ state = seed * 0x9E3779B97F4A7C15 + 1, scope = {}, shares = {}, count = 0 }, Builder)
+  local builder = setmetatable(Random.new(seed), Builder)
+  builder.scope, builder.shares, builder.count = {}, {}, 0
+  builder.is_starved = builder:one_in(12)
+  builder.topic = builder:one_in(2) and builder:pick(TOPICS)
+  builder.topic_statements = builder.topic and builder:random(4) or 0
   builder.is_native = builder:random(4) == 1
-  builder.is_portable = not builder.is_native and builder:random(3) > 1
+  builder.is_portable = not builder.is_native and not builder.is_starved and builder:random(3) > 1
   builder.passes = builder:pick { 40, 100, 100, 300, 1000 }
   builder.rarity = builder:pick { 1, 3, 8, 20 }
   builder.compounds = builder:pick { 0, 5, 10, 14 }
@@ -187,28 +200,42 @@ local function may_look_while_closing(node)
   return text:find "Magic.__close = " and (text:find "inspect%(" or text:find "poke%(")
 end
 
--- A program is portable when Lua 5.4 must give the same result.
-function generator.generate(seed)
-  local builder = new_builder(seed)
-  local function native(text) return builder.is_native and text or "" end
-  local frame = builder:pick(grammar.FRAMES)
-  local variables = { lines_of(prelude.VARIABLES .. native(prelude.NATIVE_VARIABLES) .. "local i = 1"), builder:definitions() }
-  local loop = builder:expand(builder:pick(grammar.LOOPS):gsub("PASSES", builder.passes), builder.passes > 300 and 3 or 4, frame, false,
-    2 + builder:random(8))
-  local results = lines_of(prelude.RESULTS .. native(prelude.NATIVE_RESULTS))
-  local middle = builder:random(2) == 1 and { variables, frame[1], loop, "\n", frame[2], results }
+function Builder:if_native(text) return self.is_native and text or "" end
+
+function Builder:prelude()
+  return lines_of(prelude.COMMON .. self:if_native(self:native_prelude()) .. (self.topic and self.topic.PRELUDE or ""))
+end
+
+function Builder:variables()
+  return { lines_of(prelude.VARIABLES .. self:if_native(prelude.NATIVE_VARIABLES) .. "local i = 1"), self:definitions() }
+end
+
+function Builder:main_loop(context)
+  return self:expand(self:pick(grammar.LOOPS):gsub("PASSES", self.passes), self.passes > 300 and 3 or 4, context, false, 2 + self:random(8))
+end
+
+function Builder:ordinary_program()
+  local frame = self:pick(grammar.FRAMES)
+  local variables, loop = self:variables(), self:main_loop(frame)
+  local results = lines_of(prelude.RESULTS .. self:if_native(prelude.NATIVE_RESULTS))
+  local middle = self:one_in(2) and { variables, frame[1], loop, "\n", frame[2], results }
     or { frame[1], variables, loop, results, frame[2] }
   -- Without debug information, the compiler has only the bytecode to tell it which variables are alive.
-  local is_stripped = not builder.is_portable and builder:random(4) == 1
+  local is_stripped = not self.is_portable and self:one_in(4)
   return {
-    is_stripped and "load(string.dump(function(...)" or "",
-    lines_of(prelude.COMMON .. native(builder:native_prelude())), middle, prelude.DIGEST,
-    is_stripped and "end, true))()" or "",
-    is_portable = builder.is_portable and not may_look_while_closing(middle),
+    is_stripped and "load(string.dump(function(...)" or "", self:prelude(), middle, prelude.DIGEST, is_stripped and "end, true))()" or "",
+    is_portable = self.is_portable and not may_look_while_closing(middle),
   }
 end
 
-function generator.source(program) return table.concat(render(program, {})) end
+function Builder:starved_program()
+  return {
+    self:prelude(), famine.PRELUDE, famine.CALLERS, self:variables(), "local function main()\n", self:main_loop {}, "\nend",
+    lines_of(famine.rounds(self)), famine.RESULTS,
+  }
+end
+
+local function source_of(program) return table.concat(render(program, {})) end
 
 local function simpler_forms(node)
   local forms = { node.leaf }
@@ -223,19 +250,19 @@ local function simpler_forms(node)
 end
 
 -- Leaves out all that `still_fails`, a function of the source, can do without.
-function generator.shrink(program, still_fails)
+local function shrink(program, still_fails)
   local function reduce(node)
     for index = #node, 1, -1 do
       local child = node[index]
       if type(child) ~= "table" then goto continue end
       if node.is_block then
         table.remove(node, index)
-        if still_fails(generator.source(program)) then goto continue end
+        if still_fails(source_of(program)) then goto continue end
         table.insert(node, index, child)
       end
       for _, form in ipairs((child.kind or node.is_block) and not child.is_bare and simpler_forms(child) or {}) do
         node[index] = form
-        if still_fails(generator.source(program)) then break end
+        if still_fails(source_of(program)) then break end
         node[index] = child
       end
       if type(node[index]) == "table" then reduce(node[index]) end
@@ -243,9 +270,20 @@ function generator.shrink(program, still_fails)
     end
   end
   repeat
-    local size = #generator.source(program)
+    local size = #source_of(program)
     reduce(program)
-  until #generator.source(program) >= size
+  until #source_of(program) >= size
+end
+
+-- trial.lua says what a case is.
+function generator.make_case(seed)
+  local builder = new_builder(seed)
+  local program = builder.is_starved and builder:starved_program() or builder:ordinary_program()
+  return {
+    source = function() return source_of(program) end, shrink = function(still_fails) shrink(program, still_fails) end,
+    most_work = 1000000, heap_size = builder.is_starved and 4 or 1, is_portable = program.is_portable,
+    famine_options = builder.is_starved and famine.options(builder) or nil,
+  }
 end
 
 return generator

@@ -7,6 +7,7 @@
 --
 -- `i` is always the number of the pass. A tuple has eight integers, and two more as x and y. An object has generated
 -- metamethods. A key that may be a comparison goes through `pass_on`, since Lua 5.4.4 miscompiles `t[(a == b)]`.
+-- `@` is a number that is the template's own, for labels. A function in a list of templates makes one, of a random size.
 -- A template marked LIMB need not give what Lua 5.4 gives, only the same in every mode.
 local grammar = {}
 

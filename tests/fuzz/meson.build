@@ -1,8 +1,14 @@
 # A short share of what `./dev fuzz` does, on fixed seeds.
 is_sanitized = get_option('b_sanitize') != 'none'
-foreach first : ['1', '1001']
-  test('generated programs from ' + first, find_program('/usr/bin/env'),
-    args: ['lua5.4', files('differential.lua'), limb, first, is_sanitized ? '30' : '250'], suite: 'fuzz', timeout: 400)
+shares = [
+  # script             first seed  count  count when sanitized
+  ['differential.lua', '1',        '250', '30'],
+  ['differential.lua', '1001',     '250', '30'],
+  ['mutants.lua',      '1',        '100', '15'],
+]
+foreach share : shares
+  test('@0@ from @1@'.format(share[0], share[1]), find_program('/usr/bin/env'),
+    args: ['lua5.4', files(share[0]), limb, share[1], is_sanitized ? share[3] : share[2]], suite: 'fuzz', timeout: 900)
 endforeach
 
 if is_sanitized and cpp.get_id() == 'clang'

@@ -2,7 +2,8 @@
 --
 -- A program prints a digest of all that it gave to `mix`. That depends on no address, no NaN's sign and no timing of
 -- the collector. Nor does it depend on how many temporaries a frame has, so `hook` ignores the walk over them. With the
--- global COMPILED, it also tells the compiler to flush or to hurry.
+-- global COMPILED, it also tells the compiler to flush or to hurry. Limb counts no work under a hook, so `hook` removes
+-- itself in time.
 local prelude = {}
 
 prelude.COMMON = [[
@@ -19,7 +20,7 @@ local function show(name, v) if name and name:byte() ~= 40 then mix(v) mix(type(
 local function inspect(thread, level) local info = debug.getinfo(thread, level + (thread == coroutine.running() and 1 or 0), "nltS") if not info or info.what == "C" then return end level = level + (thread == coroutine.running() and 1 or 0) mix_all(info.currentline, info.name, info.istailcall, select(2, debug.getlocal(thread, level, -1))) journal.is_walking = true for k = info.what == "main" and 25 or 1, 200 do if not show(debug.getlocal(thread, level, k)) then break end end journal.is_walking = nil end
 local function poke(level, v) if not debug.getinfo(level + 1, "l") then return end for k = 70, 1, -1 do if (debug.getlocal(level + 1, k) or ""):find("^n_?%d") then debug.setlocal(level + 1, k, v) return end end end
 local function find_upvalue(f) for k = 1, 40 do if (debug.getupvalue(f, k) or ""):find("^n_?%d") then return k end end end
-local function hook(event, line) if journal.is_walking then return end mix(event) mix(line or debug.getinfo(2, "l").currentline) end
+local function hook(event, line) if count > 100000 then debug.sethook() end if journal.is_walking then return end mix(event) mix(line or debug.getinfo(2, "l").currentline) end
 local Base = { bias = 1 } Base.__index = Base
 function Base:sum() return (self.x or 0) + (self.y or 0) + self.bias end
 local Point = setmetatable({}, Base) Point.__index = Point
