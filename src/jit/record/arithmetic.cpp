@@ -209,7 +209,7 @@ void recordLength(Recorder& recorder, Bytecode code) {
   const int target = recorder.slotOf(code.a());
   if (value.seen.isString()) return recorder.write(target, Operand::integer(stringLength(recorder, value)));
   if (value.is(Tag::Table) && hasNoMetamethod(recorder, value, vm::Metamethod::Len)) {
-    return recorder.write(target, Operand::integer(lengthOf(recorder, value.payload)));
+    return recorder.write(target, Operand::integer(borderOf(recorder, value)));
   }
   if (recorder.isWidened(ExitKind::Shape)) return recordSlowly(recorder);
   callMetamethod(recorder, metamethodOf(recorder, value, vm::Metamethod::Len), {value, value});

@@ -48,8 +48,14 @@ void storeLength(Recorder& recorder, Ref table, Ref length) {
                          memory::kLength);
 }
 
-Ref capacityOf(Recorder& recorder, Ref table) {
-  return recorder.loadUnsigned(dag::kI32, table, offsetof(vm::Table, capacity), memory::kArray);
+// As vm::giveSize, for a table that has the room.
+void giveSize(Recorder& recorder, Ref table, uint32_t size) {
+  if (size < vm::kSmallestGivenSize) return;
+  dag::Builder& builder = recorder.builder;
+  builder.store(table, offsetof(vm::Table, capacity), builder.constant(dag::kI32, size), memory::kArray);
+  const Ref mark = builder.load(dag::kI8, table, offsetof(vm::Object, mark), memory::kMark);
+  builder.store(table, offsetof(vm::Object, mark),
+                builder.binary(Op::Or, mark, builder.constant(dag::kI8, vm::kMarkSized)), memory::kMark);
 }
 
 // An array that happens to be full now is seldom so, and only a side trace that starts here need make it grow.
@@ -183,6 +189,7 @@ void recordSetList(Recorder& recorder, Bytecode code) {
   for (int index = 0; index < count; ++index)
     values[index] = guardSuits(recorder, real->array_kind, recorder.read(slot + 1 + index));
   storeLength(recorder, table.payload, recorder.i64(count));
+  giveSize(recorder, table.payload, count);
   const auto size = static_cast<int64_t>(vm::elementSize(real->array_kind));
   for (int index = 0; index < count; ++index)
     storeElement(recorder, table, recorder.add(array, index * size), values[index]);

@@ -53,7 +53,13 @@ bool select(Recorder& recorder, BuiltinCall& call) {
   return true;
 }
 
+// A vector and a limb.array have iterators of their own.
 bool ipairs(Recorder& recorder, BuiltinCall& call) {
+  if (const Operand subject = call.typed(0); subject.is(Tag::Userdata)) {
+    const Ref kind =
+        recorder.builder.load(dag::kI32, subject.payload, offsetof(vm::Userdata, library_kind), memory::kConstant);
+    recorder.guard(recorder.compare(dag::Condition::Equal, kind, subject.seen.userdata->library_kind), ExitKind::Type);
+  }
   return giveFirstResultSeen(call) && call.give(call.loose(0)) && call.give(Operand::integer(recorder.i64(0)));
 }
 
@@ -90,7 +96,7 @@ bool rawEqual(Recorder& recorder, BuiltinCall& call) {
 }
 
 bool rawLength(Recorder& recorder, BuiltinCall& call) {
-  return call.seen(0).isTable() && call.give(Operand::integer(lengthOf(recorder, call.typed(0).payload)));
+  return call.seen(0).isTable() && call.give(Operand::integer(borderOf(recorder, call.typed(0))));
 }
 
 bool getMetatable(Recorder& recorder, BuiltinCall& call) {

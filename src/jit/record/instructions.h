@@ -72,6 +72,9 @@ Operand readField(Recorder& recorder, const Operand& table, vm::String* name);  
 Operand rawRead(Recorder& recorder, const Operand& table, const Operand& key);  // perhaps of unknown type
 Operand loadElement(Recorder& recorder, const Operand& table, Ref index, const vm::Value& seen);
 Ref lengthOf(Recorder& recorder, Ref table);
+Ref capacityOf(Recorder& recorder, Ref table);
+bool isLengthTheBorder(Recorder& recorder, const Operand& table);         // surely so; it guards its answer
+Ref borderOf(Recorder& recorder, const Operand& table);                   // what `#` gives
 Ref elementAddress(Recorder& recorder, const Operand& table, Ref index);  // guards on the kind seen
 
 // dictionaries.cpp

@@ -25,7 +25,7 @@ void guardPointer(Recorder& recorder, Ref actual, const vm::Table* expected) {
   recorder.guard(recorder.builder.compare(Condition::Equal, actual, wanted), ExitKind::Shape);
 }
 
-Ref capacityOf(Recorder& recorder, const Operand& table) {
+Ref slotCapacityOf(Recorder& recorder, const Operand& table) {
   return recorder.loadUnsigned(dag::kI8, table.payload, offsetof(vm::Table, slot_capacity), memory::kShape);
 }
 
@@ -48,7 +48,7 @@ Operand metatableOfTable(Recorder& recorder, const Operand& table) {
     guardPointer(recorder, actual, real->shape->metatable);
   }
   if (!vm::holdsMetatable(real)) return pinned(recorder, vm::metatableOf(real));
-  const Ref address = slotAddress(recorder, table, capacityOf(recorder, table));
+  const Ref address = slotAddress(recorder, table, slotCapacityOf(recorder, table));
   Operand held = Operand::of(Tag::Table, recorder.builder.load(dag::kI64, address, 0, memory::kDictionary));
   held.seen = vm::Value::ofObject(vm::metatableOf(real));
   return held;
@@ -67,7 +67,7 @@ bool tryHold(Recorder& recorder, const Operand& table, const Operand& metatable)
     return false;
   }
   guardShape(recorder, table);
-  const Ref capacity = capacityOf(recorder, table);
+  const Ref capacity = slotCapacityOf(recorder, table);
   recorder.guard(recorder.compare(Condition::GreaterU, capacity, shape->key_count), ExitKind::Bounds);
   const Ref last = recorder.add(capacity, -1);
   dag::Builder& builder = recorder.builder;

@@ -218,6 +218,27 @@ Ref lengthOf(Recorder& recorder, Ref table) {
   return recorder.loadUnsigned(dag::kI32, table, offsetof(vm::Table, length), memory::kLength);
 }
 
+Ref capacityOf(Recorder& recorder, Ref table) {
+  return recorder.loadUnsigned(dag::kI32, table, offsetof(vm::Table, capacity), memory::kArray);
+}
+
+// The mark's bit changes only along with the capacity, so it is loaded as a part of the array, and can leave a loop.
+bool isLengthTheBorder(Recorder& recorder, const Operand& table) {
+  dag::Builder& builder = recorder.builder;
+  const Ref mark = recorder.loadUnsigned(dag::kI8, table.payload, offsetof(vm::Object, mark), memory::kArray);
+  const Ref is_sized =
+      recorder.compare(Condition::NotEqual, builder.binary(Op::And, mark, recorder.i64(vm::kMarkSized)), 0);
+  const Ref size = builder.select(is_sized, capacityOf(recorder, table.payload), recorder.i64(0));
+  const Ref needs_search = builder.compare(Condition::LessS, lengthOf(recorder, table.payload), recorder.add(size, -1));
+  return !recorder.follow(needs_search, vm::needsBorderSearch(table.seen.table), ExitKind::Branch);
+}
+
+Ref borderOf(Recorder& recorder, const Operand& table) {
+  if (isLengthTheBorder(recorder, table)) return lengthOf(recorder, table.payload);
+  const Ref border = recorder.callPure(dag::kI32, &vm::searchSizedBorder, {table.payload}, memory::kTables);
+  return recorder.builder.convert(Op::ZeroExtend, dag::kI64, border);
+}
+
 Ref elementAddress(Recorder& recorder, const Operand& table, Ref index) {
   dag::Builder& builder = recorder.builder;
   const ArrayKind kind = table.seen.table->array_kind;

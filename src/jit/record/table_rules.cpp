@@ -10,8 +10,12 @@ namespace {
 
 constexpr int kMostUnpacked = 8;
 
+bool hasPlainLength(Recorder& recorder, const Operand& table) {
+  return hasNoMetamethod(recorder, table, Metamethod::Len) && isLengthTheBorder(recorder, table);
+}
+
 bool isPlain(Recorder& recorder, const Operand& table, Metamethod access) {
-  return hasNoMetamethod(recorder, table, Metamethod::Len) && hasNoMetamethod(recorder, table, access);
+  return hasPlainLength(recorder, table) && hasNoMetamethod(recorder, table, access);
 }
 
 bool insert(Recorder& recorder, BuiltinCall& call) {
@@ -24,7 +28,7 @@ bool remove(Recorder& recorder, BuiltinCall& call) {
   if (call.count() != 1 || !call.seen(0).isTable() || call.seen(0).table->length == 0) return false;
   if (recorder.isWidened(ExitKind::Bounds) || recorder.isWidened(ExitKind::Shape)) return false;
   const Operand table = call.typed(0);
-  if (!hasNoMetamethod(recorder, table, Metamethod::Len)) return false;
+  if (!hasPlainLength(recorder, table)) return false;
   const Ref length = lengthOf(recorder, table.payload);
   recorder.guard(recorder.compare(Condition::NotEqual, length, 0), ExitKind::Bounds);
   const vm::Value seen = vm::elementAt(table.seen.table, table.seen.table->length - 1);

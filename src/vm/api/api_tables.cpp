@@ -65,7 +65,10 @@ Value* userValue(const Value& object, int number) {
 }  // namespace
 
 void lua_createtable(lua_State* L, int array_size, int field_count) {
-  pushAllocated(L, newTable(L, array_size > 0 ? array_size : 0, field_count > 0 ? field_count : 0));
+  const uint32_t size = array_size > 0 ? array_size : 0;
+  Table* table = newTable(L, size, field_count > 0 ? field_count : 0);
+  giveSize(table, size);
+  pushAllocated(L, table);
 }
 
 int lua_gettable(lua_State* L, int index) { return getWithTopKey(L, *slotAt(L, index)); }

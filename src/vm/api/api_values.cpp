@@ -99,7 +99,7 @@ lua_State* lua_tothread(lua_State* L, int index) {
 lua_Unsigned lua_rawlen(lua_State* L, int index) {
   const Value* value = slotAt(L, index);
   if (value->isString()) return value->string->length;
-  if (value->isTable()) return value->table->length;
+  if (value->isTable()) return borderOf(value->table);
   return value->tag == Tag::Userdata ? value->userdata->size : 0;
 }
 

@@ -123,7 +123,7 @@ Not:
 Length: {
   const Value* object = RB;
   if (LIKELY(object->isTable() && lacksMetamethod(object->table, Metamethod::Len))) {
-    *RA = Value::ofInteger(object->table->length);
+    *RA = Value::ofInteger(borderOf(object->table));
     NEXT(1);
   }
   if (!object->isString()) CALL_METAMETHOD(Metamethod::Len, *object, *object);

@@ -159,7 +159,7 @@ int rawSetFull(lua_State* state) {
 int fastRawLength(lua_State*, const Value* arguments, int count, Value* results) {
   if (count == 0) return kDeclined;
   if (arguments[0].isString()) return giveInteger(results, static_cast<int64_t>(arguments[0].string->length));
-  return arguments[0].isTable() ? giveInteger(results, arguments[0].table->length) : kDeclined;
+  return arguments[0].isTable() ? giveInteger(results, borderOf(arguments[0].table)) : kDeclined;
 }
 
 int rawLength(lua_State* state) {

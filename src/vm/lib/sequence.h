@@ -12,9 +12,9 @@ enum SequenceUse : uint8_t { kReads = 1, kWrites = 2, kMeasures = 4 };
 void checkSequence(lua_State* state, int argument, int uses);
 int64_t checkedLength(lua_State* state, int uses);
 
-// The value as a table that has no metamethod for these uses, or else null.
+// The value as a table that has no metamethod for these uses, or else null. If it is measured, `#` is `length`.
 inline Table* asPlainTable(const Value& value, int uses) {
-  if (!value.isTable()) return nullptr;
+  if (!value.isTable() || ((uses & kMeasures) != 0 && borderOf(value.table) != value.table->length)) return nullptr;
   const Table* metatable = metatableOf(value.table);
   if (metatable == nullptr) return value.table;
   const auto has = [&](SequenceUse use, Metamethod event) {

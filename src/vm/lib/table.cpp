@@ -208,10 +208,11 @@ int concat(lua_State* state) {
 int fastPack(lua_State* state, const Value* arguments, int count, Value* results) {
   if (count > static_cast<int>(kMaxInlineElements) || (count > 0 && arguments[count - 1].isNil())) return kDeclined;
   Global* global = state->global;
-  TableSite room{1, static_cast<uint8_t>(count), ArrayKind::Any, 0};
+  TableSite room{1, static_cast<uint8_t>(count), ArrayKind::Any, 0, true};
   Table* table = newTableAt(global, &room);
   moveValues(static_cast<Value*>(table->array), arguments, count);
   table->length = count;
+  giveSize(table, count);
   String* key = global->library.name(LibraryName::Count);
   const Value size = Value::ofInteger(count);
   return tryAddField(global, table, key, size) || trySetField(global, table, key, size) ? giveObject(results, table)

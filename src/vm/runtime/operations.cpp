@@ -100,7 +100,7 @@ Outcome resolveLength(lua_State* state, const Value& object) {
   const Value* handler = findMetamethod(state->global, object, Metamethod::Len);
   if (!handler->isNil()) return {*handler, object, object};
   if (!object.isTable()) raiseTypeError(state, &object, "get length of");
-  return Value::ofInteger(object.table->length);
+  return Value::ofInteger(borderOf(object.table));
 }
 
 Outcome resolveEqual(lua_State* state, const Value& left, const Value& right) {

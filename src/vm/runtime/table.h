@@ -1,11 +1,15 @@
 // Tables: an array part with an element kind, and either shaped slots or an ordered dictionary for the other keys.
 //
 // Invariants that the interpreter and compiled code rely on:
-// - Keys 1..length are in the array part, and `length` is a border: it is what `#` gives.
+// - Keys 1..length are in the array part, and `length` is a border. It is what `#` gives, unless the table is sized.
 // - Only an Any or a Boolean array has holes, and its last element is not nil.
 // - A shaped table has no keys outside its array part but the short strings of its shape.
 // - While length < capacity, key length + 1 is appended by storing an element of the array's kind and counting it.
 // - Storing nil in a slot changes neither the shape nor the order.
+//
+// A table with holes has several borders, and programs rely on the one that Lua 5.4 picks when the table was given its
+// size: `{...}` with a nil in the middle still unpacks whole. Such a table is *sized*. Its `capacity` is that size, and
+// all keys up to it go in the array part. A key past the size makes it an ordinary table.
 #pragma once
 
 #include "vm/gc/heap.h"
@@ -40,12 +44,29 @@ static_assert(sizeof(Table) == 40);
 
 Table* newTable(lua_State* state, uint32_t array_size = 0, uint32_t field_count = 0);
 
+// Marks a table as sized, if it has the room and no key is in the way. Below two, there is only one border to pick.
+constexpr uint32_t kSmallestGivenSize = 2;
+inline void giveSize(Table* table, uint32_t size) {
+  if (size < kSmallestGivenSize || size < table->length || size > table->capacity) return;
+  table->capacity = size;
+  table->mark |= kMarkSized;
+}
+inline bool isSized(const Table* table) { return (table->mark & kMarkSized) != 0; }
+
+// What `#` gives. Lua 5.4 looks at the last two places of the size, and only then searches.
+inline bool needsBorderSearch(const Table* table) { return isSized(table) && table->length + 1 < table->capacity; }
+uint32_t searchSizedBorder(const Table* table);
+inline uint32_t borderOf(const Table* table) {
+  return __builtin_expect(needsBorderSearch(table), 0) ? searchSizedBorder(table) : table->length;
+}
+
 // What one constructor's tables grow to, learned from the first few. Only sizes and speed depend on it.
 struct TableSite {
   uint8_t slot_count;
   uint8_t element_count;
   ArrayKind array_kind;
-  uint8_t samples_left;
+  uint8_t samples_left : 7;
+  bool gives_size : 1;  // so its tables can use no more room than their items take
 
   size_t cellSize() const;
 };
@@ -120,8 +141,7 @@ bool trySetField(Global* global, Table* table, String* key, const Value& value);
 void setField(lua_State* state, Table* table, String* key, const Value& value);
 void rawSet(lua_State* state, Table* table, const Value& key, const Value& value);
 void setInteger(lua_State* state, Table* table, int64_t key, const Value& value);
-// What SETLIST does: stores `count` values, nils too, at first + 1 and up. When the last is not nil, `length`
-// becomes first + count or more.
+// What SETLIST does: stores `count` values, nils too, at first + 1 and up. The table is then sized.
 void setList(lua_State* state, Table* table, uint32_t first, const Value* values, uint32_t count);
 
 // Makes room for elements up to key `count`, where that is possible.

@@ -1,7 +1,7 @@
 // The array part: its kind, its growth, and which integer keys it takes.
 //
-// `#` is the array part's length, so where keys go decides which border a table with holes reports. The rules follow
-// what programs see in Lua 5.4, and depend on keys alone, never on capacity:
+// Unless a table is sized (see table.h), `#` is the array part's length, so where keys go decides which border a table
+// with holes reports. The rules follow what programs see in Lua 5.4, and depend on keys alone, never on capacity:
 // - Key length + 1 is appended, and brings along the keys that follow it in the dictionary.
 // - A key just past the end of a longer array is taken too, leaving a hole.
 // - Other keys wait in the dictionary until more than half of the keys up to some power of two are present.
@@ -22,6 +22,9 @@ constexpr uint32_t kShortArray = 16;  // up to here, a table with holes has the 
 constexpr uint32_t kMaxGap = 3;
 constexpr uint32_t kEvictionLength = 1024;
 constexpr uint32_t kEvictionSparseness = 8;
+constexpr uint32_t kLongTrim = 32;
+constexpr uint8_t kMostLongTrims = 64;
+static_assert(kLongTrim >= kMaxInlineElements);
 
 ArrayKind kindOf(const Value& value) {
   if (value.isInteger()) return ArrayKind::Integer;
@@ -54,6 +57,11 @@ bool hasPresentEntry(const Table* table, uint64_t key) {
   return entry != nullptr && entry->value_tag != Tag::Nil;
 }
 
+void forgetSize(Table* table) {
+  table->mark &= ~kMarkSized;
+  updateCapacity(table);
+}
+
 // The value suits the kind. There is no barrier.
 inline void putElement(void* array, ArrayKind kind, size_t index, const Value& value) {
   if (kind == ArrayKind::Any) {
@@ -69,6 +77,7 @@ inline void putElement(void* array, ArrayKind kind, size_t index, const Value& v
 bool tryMoveElements(Global* global, Table* table, ArrayKind kind, uint32_t room) {
   const auto size_for = [kind](size_t count) { return sizeof(Storage) + count * elementSize(kind); };
   const size_t size = std::max(size_for(room), sizeof(RunLink));
+  const uint8_t long_trims = hasOuterArray(table) ? arrayStorage(table)->long_trims : 0;
   Storage* storage = nullptr;
   if (hasOuterArray(table) && kind == table->array_kind) {
     storage = tryResizeStorage(global, table, arrayStorage(table), size_for(table->length), size);
@@ -81,6 +90,7 @@ bool tryMoveElements(Global* global, Table* table, ArrayKind kind, uint32_t room
     if (hasOuterArray(table)) dropStorage(global, arrayStorage(table));
   }
   storage->unit_count = room;
+  storage->long_trims = long_trims;
   table->array = storage + 1;
   table->array_kind = kind;
   table->mark |= kMarkOuterArray;
@@ -245,7 +255,8 @@ bool storeWithinArray(Global* global, Table* table, uint32_t index, const Value&
 }
 
 bool addIndex(Write write, Table* table, uint32_t key, const Value& value) {
-  const uint32_t end = key == table->length + 1 ? key : lengthWith(table, key);
+  if (isSized(table) && key > table->capacity) forgetSize(table);
+  const uint32_t end = key == table->length + 1 || isSized(table) ? key : lengthWith(table, key);
   if (end != 0) {
     if (end <= roomOf(table) || !isNearlyAllHoles(table)) return tryExtend(write.global, table, key, value, end);
     if (!tryEvictElements(write, table)) return false;
@@ -260,7 +271,7 @@ inline bool tryFillInPlace(Table* table, const Value* values, uint32_t count) {
   const ArrayKind kind = table->array_kind;
   if (count > table->capacity || table->length != 0 || (table->mark & kMarkNeedsBarrier) != 0) return false;
   if (kind == ArrayKind::Any) {
-    if (values[count - 1].isNil()) return false;
+    while (count != 0 && values[count - 1].isNil()) count--;
     for (uint32_t index = 0; index < count; index++) valuesOf(table)[index] = values[index];
   } else {
     if (kind == ArrayKind::Boolean) return false;
@@ -291,24 +302,39 @@ bool tryAppendList(Global* global, Table* table, const Value* values, uint32_t c
 
 [[gnu::noinline]] void setAnyList(lua_State* state, Table* table, uint32_t first, const Value* values, uint32_t count) {
   Global* global = state->global;
+  if (isSized(table)) forgetSize(table);  // by an earlier part of a long list
   if (first == table->length && !values[count - 1].isNil() && !hasIndexKeys(table)) {
     allocateOrRaise(state, [=] { return tryAppendList(global, table, values, count); });
     return;
   }
-  const uint32_t border = searchBorder(count, [values](uint32_t key) { return !values[key - 1].isNil(); });
-  if (const uint32_t end = first + border; border != 0 && end > table->length) {
-    allocateOrRaise(state, [=] { return tryExtend(global, table, end, values[border - 1], end); });
+  reserveElements(state, table, first + count);
+  uint32_t present = count;
+  while (present != 0 && values[present - 1].isNil()) present--;
+  if (const uint32_t end = first + present; present != 0 && end > table->length) {
+    allocateOrRaise(state, [=] { return tryExtend(global, table, end, values[present - 1], end); });
   }
   for (uint32_t index = 0; index < count; index++) setInteger(state, table, int64_t{first} + index + 1, values[index]);
 }
 
 }  // namespace
 
+// Setting and clearing the last key of a sized table that is nearly empty walks its whole size each time. A table that
+// keeps doing so becomes an ordinary one, where such a key goes to the dictionary.
 void trimArray(Table* table) {
+  const uint32_t length = table->length;
   while (table->length != 0 && elementAt(table, table->length - 1).isNil()) table->length--;
+  if (length - table->length > kLongTrim && isSized(table) && ++arrayStorage(table)->long_trims > kMostLongTrims)
+    forgetSize(table);
+}
+
+uint32_t searchSizedBorder(const Table* table) {
+  if (!mayHaveHoles(table->array_kind)) return table->length;
+  return searchBorder(table->capacity,
+                      [table](uint32_t key) { return key <= table->length && !elementAt(table, key - 1).isNil(); });
 }
 
 void updateCapacity(Table* table) {
+  if (isSized(table)) return;
   table->capacity = roomOf(table);
   if (hasIndexKeys(table)) table->capacity = std::min(table->capacity, table->dictionary->lowest_index - 2);
 }
@@ -339,8 +365,9 @@ bool storeInteger(Write write, Table* table, int64_t key, const Value& value) {
 }
 
 void setList(lua_State* state, Table* table, uint32_t first, const Value* values, uint32_t count) {
-  if (count == 0 || (first == 0 && tryFillInPlace(table, values, count))) return;
-  setAnyList(state, table, first, values, count);
+  if (count == 0) return;
+  if (first != 0 || !tryFillInPlace(table, values, count)) setAnyList(state, table, first, values, count);
+  giveSize(table, first + count);
 }
 
 }  // namespace limb::vm

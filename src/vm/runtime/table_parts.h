@@ -56,7 +56,7 @@ inline bool isIndex(int64_t key) { return static_cast<uint64_t>(key) - 1 < kMaxI
 void trimArray(Table* table);
 bool tryReserveElements(Global* global, Table* table, ArrayKind kind, uint32_t count);
 bool storeInteger(Write write, Table* table, int64_t key, const Value& value);
-// Sets `capacity` to all that the storage and the dictionary's keys allow.
+// Sets `capacity` to all that the storage and the dictionary's keys allow, unless the table is sized.
 void updateCapacity(Table* table);
 
 // ---- dictionary.cpp

@@ -20,19 +20,20 @@ void learn(const SiteSample& sample) {
   if (const uint32_t slots = table->shape->key_count + (will_hold ? 1 : 0); slots <= kMaxInlineSlots) {
     site->slot_count = std::max<uint32_t>(site->slot_count, slots);
   }
+  const uint32_t used = isSized(table) ? table->capacity : site->gives_size ? 0 : table->length;
+  site->element_count = std::max<uint32_t>(site->element_count, used <= kMaxInlineElements ? used : kGrowingElements);
   if (table->length == 0) return;
   // Any suits every element, so it is never given up.
   const bool is_first_guess = site->array_kind == ArrayKind::Integer;
   if (site->array_kind != table->array_kind) site->array_kind = is_first_guess ? table->array_kind : ArrayKind::Any;
-  const uint32_t elements = table->length <= kMaxInlineElements ? table->length : kGrowingElements;
-  site->element_count = std::max<uint32_t>(site->element_count, elements);
 }
 
 }  // namespace
 
 TableSite makeTableSite(uint32_t array_size, uint32_t field_count) {
   return {static_cast<uint8_t>(field_count <= kMaxInlineSlots ? field_count : 0),
-          static_cast<uint8_t>(array_size <= kMaxInlineElements ? array_size : 0), ArrayKind::Integer, kSamplesPerSite};
+          static_cast<uint8_t>(array_size <= kMaxInlineElements ? array_size : 0), ArrayKind::Integer, kSamplesPerSite,
+          array_size >= kSmallestGivenSize};
 }
 
 void sampleTable(Global* global, TableSite* site, Table* table) {
