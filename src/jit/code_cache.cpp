@@ -2,9 +2,9 @@
 
 #include <sys/mman.h>
 
-#include <cstdio>
-#include <cstdlib>
+#include <algorithm>
 #include <cstring>
+#include <new>
 
 namespace limb::jit {
 
@@ -16,17 +16,24 @@ constexpr int kMapping = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
 size_t roundUp(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
-// Code within 2 GB of the library calls it directly. Anywhere else works too, with longer calls.
-void* mapNearLibrary(size_t size) {
+void* tryMapAt(uintptr_t address, size_t size) {
+  void* wanted = reinterpret_cast<void*>(address);
+  void* mapping = mmap(wanted, size, PROT_READ | PROT_WRITE, kMapping | MAP_FIXED_NOREPLACE, -1, 0);
+  if (mapping == wanted) return mapping;
+  if (mapping != MAP_FAILED) munmap(mapping, size);  // emulators may take the address as a mere hint
+  return nullptr;
+}
+
+// Code within 2 GB of the library calls it directly. Anywhere else works too, with longer calls. The places tried are
+// `span` apart, so that the caches of other states leave this one room to grow.
+void* mapNearLibrary(size_t size, size_t span) {
   constexpr uintptr_t kReach = uintptr_t{1} << 30;
   constexpr uintptr_t kGap = uintptr_t{64} << 20;
   const uintptr_t library = reinterpret_cast<uintptr_t>(&mapNearLibrary) / kPageSize * kPageSize;
-  for (uintptr_t distance = size + kGap; distance < kReach && distance < library; distance += size) {
-    void* mapping =
-        mmap(reinterpret_cast<void*>(library - distance), size, PROT_NONE, kMapping | MAP_FIXED_NOREPLACE, -1, 0);
-    if (mapping != MAP_FAILED) return mapping;
+  for (uintptr_t distance = span + kGap; distance < kReach && distance < library; distance += span) {
+    if (void* mapping = tryMapAt(library - distance, size)) return mapping;
   }
-  return mmap(nullptr, size, PROT_NONE, kMapping, -1, 0);
+  return mmap(nullptr, size, PROT_READ | PROT_WRITE, kMapping, -1, 0);
 }
 
 }  // namespace
@@ -35,22 +42,32 @@ CodeCache::~CodeCache() {
   if (mapping_ != nullptr) munmap(mapping_, end_ - mapping_);
 }
 
-bool CodeCache::open(size_t data_size, size_t code_size) {
+// Pages with no code yet stay writable, so that a Window at the end moves a border and splits no mapping.
+bool CodeCache::open(size_t data_size, size_t code_size, size_t largest_code_size) {
   data_size = roundUp(data_size, kPageSize);
-  const size_t size = data_size + roundUp(code_size, kPageSize);
-  void* mapping = mapNearLibrary(size);
+  const size_t span = data_size + roundUp(largest_code_size, kPageSize);
+  const size_t size = std::min(data_size + roundUp(code_size, kPageSize), span);
+  void* mapping = mapNearLibrary(size, span);
   if (mapping == MAP_FAILED) return false;
   mapping_ = static_cast<uint8_t*>(mapping);
   code_ = next_ = mapping_ + data_size;
   end_ = mapping_ + size;
-  // Pages with no code yet stay writable, so that a Window at the end moves a border and splits no mapping.
-  return mprotect(mapping_, size, PROT_READ | PROT_WRITE) == 0 &&
-         mprotect(code_, kPageSize, PROT_READ | PROT_EXEC) == 0;
+  limit_ = mapping_ + span;
+  return mprotect(code_, kPageSize, PROT_READ | PROT_EXEC) == 0;
+}
+
+bool CodeCache::tryMakeRoom(size_t size) {
+  if (size <= static_cast<size_t>(end_ - next_)) return true;
+  const size_t growth = std::min<size_t>(roundUp(used() / 2 + size, kPageSize), limit_ - end_);
+  if (growth == 0 || tryMapAt(reinterpret_cast<uintptr_t>(end_), growth) == nullptr) return false;
+  end_ += growth;
+  return size <= static_cast<size_t>(end_ - next_);
 }
 
 void CodeCache::append(std::span<const uint8_t> bytes) {
+  if (!tryMakeRoom(bytes.size())) throw std::bad_alloc();
   const Window window(*this, next_, bytes.size());
-  fill(bytes);
+  if (window.isOpen()) fill(bytes);
 }
 
 void CodeCache::fill(std::span<const uint8_t> bytes) {
@@ -69,12 +86,11 @@ void CodeCache::endPage() { next_ = code_ + roundUp(used(), kPageSize); }
 CodeCache::Window::Window(CodeCache& cache, uint8_t* start, size_t size)
     : cache_(cache),
       first_page_(start - reinterpret_cast<uintptr_t>(start) % kPageSize),
-      size_(start + size - first_page_) {
-  if (mprotect(first_page_, size_, PROT_READ | PROT_WRITE) == 0) return;
-  std::perror("limb: cannot make compiled code writable");
-  std::abort();
-}
+      size_(start + size - first_page_),
+      is_open_(mprotect(first_page_, size_, PROT_READ | PROT_WRITE) == 0) {}
 
-CodeCache::Window::~Window() { cache_.is_denied_ |= mprotect(first_page_, size_, PROT_READ | PROT_EXEC) != 0; }
+CodeCache::Window::~Window() {
+  cache_.is_denied_ |= mprotect(first_page_, size_, PROT_READ | PROT_EXEC) != 0 || !is_open_;
+}
 
 }  // namespace limb::jit

@@ -1,5 +1,5 @@
 // The memory that compiled code lives in: one private mapping, with writable data below code that is never writable
-// and executable at once. Being private, it is safe across fork.
+// and executable at once. Being private, it is safe across fork. It starts small, and grows at its end.
 #pragma once
 
 #include <cstddef>
@@ -16,19 +16,21 @@ class CodeCache {
   ~CodeCache();
 
   // False where the system grants no executable memory.
-  bool open(size_t data_size, size_t code_size);
+  bool open(size_t data_size, size_t code_size, size_t largest_code_size);
 
   void* data() const { return mapping_; }  // zeroed
   uint8_t* next() const { return next_; }  // where `append` will put code
   size_t used() const { return next_ - code_; }
-  size_t room() const { return end_ - next_; }
+  bool tryMakeRoom(size_t size);  // for so much more code. False when the addresses that follow cannot be had
+  bool isAtItsLargest() const { return end_ == limit_; }
 
   void append(std::span<const uint8_t> bytes);
   void fill(std::span<const uint8_t> bytes);  // the same, where a Window is open already
   void truncate(size_t size);                 // gives back all the code after this much
   void endPage();                             // so that no later Window covers what is there
 
-  // The system has stopped granting executable memory, as a host's seccomp filter may. Some code can no longer run.
+  // The system has refused to change a page's protection, as it may under a host's seccomp filter or at its limit of
+  // mappings. Some code can no longer run, or was not patched, so none may be entered again.
   bool isDenied() const { return is_denied_; }
 
   // Makes code writable for as long as it lives.
@@ -38,11 +40,13 @@ class CodeCache {
     Window(const Window&) = delete;
     Window& operator=(const Window&) = delete;
     ~Window();
+    bool isOpen() const { return is_open_; }
 
    private:
     CodeCache& cache_;
     uint8_t* first_page_;
     size_t size_;
+    bool is_open_;
   };
 
  private:
@@ -50,6 +54,7 @@ class CodeCache {
   uint8_t* code_ = nullptr;
   uint8_t* next_ = nullptr;
   uint8_t* end_ = nullptr;
+  uint8_t* limit_ = nullptr;  // of `end_`
   bool is_denied_ = false;
 };
 

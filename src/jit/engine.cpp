@@ -36,16 +36,19 @@ void makeRoom(lua_State* state) {
   if (state->stack_limit - std::max(state->base, state->top) < kGrowth) vm::tryGrowStack(state, wanted);
 }
 
-// The run was not short by any fault of its own, so its loop or function need not rest.
+// The run was not short by any fault of its own, so its loop or function need not rest. In the middle of a function
+// the interrupt is left to the interpreter, which polls before it enters compiled code again.
 void serveInterrupt(lua_State* state) {
   vm::Prototype* prototype = state->base[-1].closure->prototype;
-  const Loop* loop = static_cast<Profile*>(prototype->compiler_data)->flow.loopAt(vm::indexOf(prototype, state->pc));
-  if (loop == nullptr) {
-    prototype->heat = 1;
-  } else {
+  const int pc = vm::indexOf(prototype, state->pc);
+  if (const Loop* loop = static_cast<Profile*>(prototype->compiler_data)->flow.loopAt(pc)) {
     // A loop that ends in a test has its counter in the test's jump.
     const bool ends_in_test = vm::isTest(vm::Bytecode{prototype->code[loop->end]}.opcode());
     prototype->instructions[loop->end + (ends_in_test ? 1 : 0)].counter = 1;
+  } else if (pc == (prototype->is_vararg ? 1 : 0)) {
+    prototype->heat = 1;
+  } else {
+    return;
   }
   vm::handleInterrupts(state);
 }
@@ -54,7 +57,7 @@ void serveInterrupt(lua_State* state) {
 
 Profile& Engine::profileOf(vm::Prototype* prototype) {
   if (prototype->compiler_data == nullptr) {
-    profiles_.push_back(std::make_unique<Profile>(prototype));
+    profiles_.push_back(std::make_unique<Profile>(global_, prototype));
     profiles_.back()->index = profiles_.size() - 1;
     prototype->compiler_data = profiles_.back().get();
   }
@@ -109,6 +112,7 @@ bool Engine::mayRecord() {
   const bool is_full = cache_->used() > limit || landings_.size() + kSpareEntries > kMostEntries;
   const bool is_short = !hasMemoryToCompile();
   if (is_full || ((is_short || dead_bytes_ > kLeastGarbage) && dead_bytes_ > cache_->used() / 2)) dropAllCode();
+  if (!is_short && !is_unavailable_) makeRoomForCode(kLandingRoom);
   recording_since_ = nanoseconds();
   return !is_short && !is_unavailable_ && statistics_.flushes == flushes && statistics_.traces < options_.trace_limit;
 }
@@ -125,10 +129,10 @@ void Engine::stopRecording() {
 void Engine::conclude() {
   statistics_.record_ns += nanoseconds() - recording_since_;
   const Status status = std::exchange(recorder_->status, Status::Idle);
-  if (status == Status::Complete && compile()) return;
+  const char* problem = status == Status::Complete ? compile() : recorder_->drop_reason;
+  if (problem == nullptr) return;
   ++statistics_.aborts;
-  if (status == Status::Complete) return dropAllCode();
-  if (options_.dumps(Stage::Trace)) std::fprintf(stderr, "---- recording dropped: %s\n", recorder_->drop_reason);
+  if (options_.dumps(Stage::Trace)) std::fprintf(stderr, "---- recording dropped: %s\n", problem);
 }
 
 Transfer Engine::record(lua_State* state) {

@@ -74,8 +74,6 @@ class Engine final : public vm::Compiler {
   SlotCache* slotCacheOf(const vm::String* key);  // or null
   Entry& newEntry(Site& site);
   Entry& generalEntry(Site& site);
-  // Whether the debug library may have bound a variable to a function that was compiled as if it could not see it.
-  bool distrustsBindings() const { return global_->has_joined_upvalues; }
   // Each native call takes 16 bytes of C stack, and at least as much Lua stack. So limiting the second bounds the
   // first: to 1.5 MB over all the activations that can nest.
   void limitStack(const lua_State* state) {
@@ -89,7 +87,8 @@ class Engine final : public vm::Compiler {
 
  private:
   static constexpr uint32_t kMostEntries = 1 << 18;
-  static constexpr uint32_t kLandingFlag = 1U << 30;  // in an exit number; the rest is an index of `landings_`
+  static constexpr uint32_t kLandingFlag = 1U << 30;        // in an exit number; the rest is an index of `landings_`
+  static constexpr size_t kLandingRoom = size_t{32} << 10;  // for the landings of the entries that one recording makes
   static constexpr uint32_t kNoExit = UINT32_MAX;
 
   // Gives whether the work was done. The compiler's memory comes from `new`, and when that fails, or executable
@@ -145,11 +144,13 @@ class Engine final : public vm::Compiler {
 
   // pipeline.cpp
   bool start();
+  bool openCache(size_t code_size);
   std::unique_ptr<Pipeline> makePipeline() const;
   void emitSharedCode();
-  const void* emitRoutine(Routine build);
+  const void* emitRoutine(Routine build, const isel::Stubs& stubs);
   const void* landingFor(uint32_t index);
-  bool compile();
+  bool makeRoomForCode(size_t size);
+  const char* compile();  // gives null, or why the trace was not installed
   void install(Trace* trace, std::span<const uint8_t> bytes);
   void patchLinks(Entry& entry, const uint8_t* writable_from);
 
@@ -173,6 +174,7 @@ class Engine final : public vm::Compiler {
   bool is_reported_ = false;
 
   std::unique_ptr<CodeCache> cache_;
+  std::vector<std::unique_ptr<CodeCache>> outgrown_caches_;  // a waiting trace still leaves through their stubs
   std::unique_ptr<Pipeline> pipeline_;
   std::unique_ptr<Recorder> recorder_;
   isel::Stubs stubs_{};

@@ -85,7 +85,8 @@ int topOf(const RegisterSet& set) {
 
 }  // namespace
 
-Flow::Flow(const vm::Prototype* prototype) : prototype_(prototype), facts_(prototype->code.size) {
+Flow::Flow(const vm::Global* global, const vm::Prototype* prototype)
+    : global_(global), prototype_(prototype), facts_(prototype->code.size) {
   findEdges();
   describeLoops();
   findLiterals();
@@ -185,7 +186,7 @@ uint32_t Flow::capturesAfter(int pc) {
     for (const vm::UpvalueDescription& upvalue : prototype_->children[code.bx()]->upvalues) {
       if (!upvalue.in_stack) continue;
       after.captured.set(upvalue.index);
-      if (upvalue.is_mutable) after.shared.set(upvalue.index);
+      if (mayBeAssigned(global_, upvalue)) after.shared.set(upvalue.index);
     }
   } else if (opcode == Opcode::Close) {
     const RegisterSet kept = ~(~RegisterSet{} << code.a());

@@ -6,6 +6,7 @@
 
 #include "vm/parse/opcodes.h"
 #include "vm/runtime/function.h"
+#include "vm/runtime/state.h"
 
 namespace limb::jit {
 
@@ -27,6 +28,11 @@ struct Captures {
   bool operator==(const Captures&) const = default;
 };
 
+// Once debug.upvaluejoin has bound a function that assigns to a variable that had none, any may be assigned.
+inline bool mayBeAssigned(const vm::Global* global, const vm::UpvalueDescription& upvalue) {
+  return upvalue.is_mutable || global->has_joined_upvalues;
+}
+
 struct Loop {
   int header;
   int end;  // the last instruction that jumps back to the header
@@ -38,7 +44,7 @@ struct Loop {
 
 class Flow {
  public:
-  explicit Flow(const vm::Prototype* prototype);
+  Flow(const vm::Global* global, const vm::Prototype* prototype);
 
   vm::Bytecode at(int pc) const { return {prototype_->code[pc]}; }
   // Registers from here up hold nothing that the program, the collector or a debugger can miss.
@@ -80,6 +86,7 @@ class Flow {
   void findLiveness();
   void keepVariablesAlive();
 
+  const vm::Global* global_;
   const vm::Prototype* prototype_;
   std::vector<InstructionFacts> facts_;
   std::vector<Loop> loops_;

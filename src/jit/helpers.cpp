@@ -210,6 +210,10 @@ int equalWithoutCall(const vm::Global* global, const Value* left, const Value* r
   return has_handler(left) || has_handler(right) ? -1 : 0;
 }
 
+int64_t positionAfterKey(const vm::Table* table, uint64_t key_bits, Tag key_tag) {
+  return vm::positionAfter(table, {key_tag, key_bits});
+}
+
 uint64_t nextEntryOrNil(const vm::Table* table, uint64_t position, Value* pair) {
   const uint64_t next = vm::nextEntry(table, position, pair);
   if (next == 0) pair[0] = pair[1] = Value::nil();

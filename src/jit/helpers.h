@@ -51,6 +51,7 @@ bool tryStoreField(vm::Global* global, vm::Table* table, vm::String* key, uint64
 void fillSlotCache(SlotCache::Entry* entry, const vm::Table* table, const vm::String* key);
 bool hasMetamethod(const vm::Global* global, const vm::Object* object, int event);
 int equalWithoutCall(const vm::Global* global, const vm::Value* left, const vm::Value* right);  // -1 if __eq decides
+int64_t positionAfterKey(const vm::Table* table, uint64_t key_bits, Tag key_tag);
 uint64_t nextEntryOrNil(const vm::Table* table, uint64_t position, vm::Value* pair);
 void payForAllocations(vm::Global* global, int64_t* unpaid);
 

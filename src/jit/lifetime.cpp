@@ -62,7 +62,7 @@ void Engine::kill(Trace& trace) {
   } else {
     Trace& parent = *trace.parent;
     const CodeCache::Window window(*cache_, parent.address, parent.size);
-    isel::patchExit(parent.code, trace.parent_exit, parent.address, nullptr);
+    if (window.isOpen()) isel::patchExit(parent.code, trace.parent_exit, parent.address, nullptr);
     exits_[parent.first_exit + trace.parent_exit] = {&parent};
   }
   bury(trace);

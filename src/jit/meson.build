@@ -10,6 +10,7 @@ jit_sources = files(
   'options.cpp',
   'pipeline.cpp',
   'policy.cpp',
+  'progress.cpp',
   'revision.cpp',
   'routines.cpp',
   'profiler/flame_graph.cpp',

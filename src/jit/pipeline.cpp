@@ -10,6 +10,7 @@
 #include "dag/verify.h"
 #include "jit/dump.h"
 #include "jit/engine.h"
+#include "jit/progress.h"
 #include "jit/record/recorder.h"
 
 namespace limb::jit {
@@ -18,6 +19,7 @@ namespace {
 
 constexpr uint32_t kLandingsPerPage = 256;
 constexpr size_t kLandingPageSize = kLandingsPerPage * isel::kLandingSize;
+constexpr size_t kFirstCodeSize = size_t{256} << 10;
 constexpr size_t kReserve = size_t{4} << 20;  // beyond the limit, so that the trace that reaches it still fits
 constexpr size_t kWidestWindow = size_t{48} << 10;
 
@@ -25,11 +27,18 @@ void* refill(void* context, void* run) {
   return vm::refillCells(static_cast<vm::Global*>(context), static_cast<vm::FreeRun*>(run));
 }
 
-void verifyOrAbort(const Trace& trace, const char* stage, const dag::Graph& graph) {
-  const std::string fault = dag::verify(graph);
+// For --stress=verify.
+void abortOnFault(const Trace& trace, const char* stage, const dag::Graph& graph, const std::string& fault) {
   if (fault.empty()) return;
   printStage(trace, stage, dag::toText(graph) + fault + "\n");
   std::abort();
+}
+
+Passage passageOf(const Recorder& recorder, const isel::Stubs& stubs) {
+  const Trace& trace = *recorder.trace;
+  return {.must_poll_first = trace.entry != nullptr && trace.entry->site->position.phase != Phase::Returned,
+          .has_advanced = trace.starts_advanced || recorder.steps != 0,
+          .unwind = stubs.unwind};
 }
 
 uint32_t guardsBeforeLoop(const dag::Graph& graph) {
@@ -65,8 +74,7 @@ bool Engine::start() {
   if (pipeline_ != nullptr || is_unavailable_) return !is_unavailable_;
   is_unavailable_ = true;
   const bool has_memory = whileMemoryLasts([this] {
-    cache_ = std::make_unique<CodeCache>();
-    if (!cache_->open(sizeof(TraceData) + kMostEntries * sizeof(void*), options_.code_limit + kReserve)) return;
+    if (!openCache(kFirstCodeSize)) return;
     recorder_ = std::make_unique<Recorder>(*this);
     pipeline_ = makePipeline();
     emitSharedCode();
@@ -74,6 +82,32 @@ bool Engine::start() {
   });
   applyStress();
   return has_memory && !is_unavailable_;
+}
+
+bool Engine::openCache(size_t code_size) {
+  auto cache = std::make_unique<CodeCache>();
+  if (!cache->open(sizeof(TraceData) + kMostEntries * sizeof(void*), code_size, options_.code_limit + kReserve))
+    return false;
+  if (cache_ != nullptr) outgrown_caches_.emplace_back().swap(cache_);
+  cache_ = std::move(cache);
+  return true;
+}
+
+// Where the cache cannot grow in place, all code is dropped, and it starts again in a larger one.
+bool Engine::makeRoomForCode(size_t size) {
+  if (cache_->tryMakeRoom(size)) return true;
+  const size_t wanted = 4 * (cache_->used() + size);
+  dropAllCode();
+  if (cache_->isAtItsLargest()) return false;
+  bool has_moved = false;
+  is_unavailable_ = true;
+  const bool has_memory = whileMemoryLasts([&] {
+    has_moved = openCache(wanted);
+    if (has_moved) emitSharedCode();
+  });
+  is_unavailable_ = !has_memory || !has_moved;
+  applyStress();
+  return false;
 }
 
 std::unique_ptr<Pipeline> Engine::makePipeline() const {
@@ -85,18 +119,18 @@ std::unique_ptr<Pipeline> Engine::makePipeline() const {
 void Engine::emitSharedCode() {
   isel::Stubs stubs{};
   cache_->append(pipeline_->backend.emitStubs(cache_->next(), &data().dispatch_return, stubs));
-  if (!cache_->isDenied()) stubs_ = stubs;
   recorder_->builder.watch(nullptr);
   landing_pages_.clear();
   landings_.clear();
-  for (const SharedRoutine& routine : sharedRoutines()) data().*routine.slot = emitRoutine(routine.build);
+  for (const SharedRoutine& routine : sharedRoutines()) data().*routine.slot = emitRoutine(routine.build, stubs);
   cache_->endPage();  // a waiting trace leaves through the stubs, whatever becomes of its own code
   shared_code_size_ = cache_->used();
+  if (!cache_->isDenied()) stubs_ = stubs;
 }
 
-const void* Engine::emitRoutine(Routine build) {
+const void* Engine::emitRoutine(Routine build, const isel::Stubs& stubs) {
   recorder_->builder.reset();
-  build(recorder_->builder, data(), stubs_);
+  build(recorder_->builder, data(), stubs);
   pipeline_->legalizer.run(recorder_->graph);
   isel::Code code;
   uint8_t* address = cache_->next();
@@ -118,18 +152,18 @@ const void* Engine::landingFor(uint32_t index) {
   return landing_pages_[index / kLandingsPerPage] + index % kLandingsPerPage * isel::kLandingSize;
 }
 
-bool Engine::compile() {
+const char* Engine::compile() {
   Trace& trace = *recorder_->trace;
   dag::Graph& graph = recorder_->graph;
   uint64_t since = nanoseconds();
   const auto show = [&](Stage stage, const char* name) {
-    if (options_.has(Stress::Verify)) verifyOrAbort(trace, name, graph);
+    if (options_.has(Stress::Verify)) abortOnFault(trace, name, graph, dag::verify(graph));
     if (options_.dumps(stage)) printStage(trace, name, dag::toText(graph));
   };
   trace.number = static_cast<uint32_t>(statistics_.traces + 1);
   statistics_.nodes += graph.size();
   if (options_.dumps(Stage::Trace)) printStage(trace, "bytecode", recorder_->listing);
-  if (options_.has(Stress::Verify)) verifyOrAbort(trace, "as recorded", graph);
+  if (options_.has(Stress::Verify)) abortOnFault(trace, "as recorded", graph, dag::verify(graph));
 
   pipeline_->optimizer.run(recorder_->builder);
   lap(since, statistics_.optimize_ns);
@@ -138,6 +172,10 @@ bool Engine::compile() {
   lap(since, statistics_.legalize_ns);
   show(Stage::Legal, "legal");
 
+  if (const char* stall = findStall(graph, passageOf(*recorder_, stubs_))) {
+    if (options_.has(Stress::Verify)) abortOnFault(trace, "progress", graph, stall);
+    return stall;
+  }
   trace.peeled_exits = guardsBeforeLoop(graph);
   std::string listing;
   trace.address = cache_->next();
@@ -152,14 +190,14 @@ bool Engine::compile() {
   const std::span<const uint8_t> bytes = pipeline_->backend.compile(graph, request, trace.code);
   lap(since, statistics_.emit_ns);
   if (options_.dumps(Stage::Asm)) printStage(trace, "asm", listing);
-  if (bytes.size() + kLandingPageSize > cache_->room()) return false;
+  if (!makeRoomForCode(bytes.size())) return "the code cache is full";
 
   trace.size = static_cast<uint32_t>(bytes.size());
   // An exit cannot allocate.
   for (const SnapshotLayout& layout : trace.layouts) exit_words_.reserve(1 + layout.record_count * kLargeShadow / 8);
   install(traces_.emplace_back(std::move(recorder_->trace)).get(), bytes);
   lap(since, statistics_.install_ns);
-  return true;
+  return nullptr;
 }
 
 // Points the links to an entry straight at its trace, or with no trace back at its slot. A link that is left as it was
@@ -170,7 +208,7 @@ void Engine::patchLinks(Entry& entry, const uint8_t* writable_from) {
     Trace& trace = *linker.trace;
     if (entry.trace == nullptr && std::exchange(linker.is_direct, false)) {
       const CodeCache::Window window(*cache_, trace.address, trace.size);
-      isel::patchLink(trace.code.links[linker.link], trace.address, nullptr);
+      if (window.isOpen()) isel::patchLink(trace.code.links[linker.link], trace.address, nullptr);
     } else if (entry.trace != nullptr && !linker.is_direct && trace.address >= writable_from) {
       isel::patchLink(trace.code.links[linker.link], trace.address, entry.trace->address);
       linker.is_direct = true;
@@ -190,6 +228,7 @@ void Engine::install(Trace* trace, std::span<const uint8_t> bytes) {
     for (const Entry::Linker& linker : trace->entry->linkers) include(*linker.trace);
   }
   const CodeCache::Window window(*cache_, writable_from, trace->address + trace->size - writable_from);
+  if (!window.isOpen()) return;
   cache_->fill(bytes);
   exits_.resize(exits_.size() + trace->code.exits.size(), Exit{trace});
   for (const Dependency& dependency : recorder_->dependencies)
@@ -202,7 +241,7 @@ void Engine::install(Trace* trace, std::span<const uint8_t> bytes) {
   } else {
     Trace& parent = *trace->parent;
     std::optional<CodeCache::Window> far_window;
-    if (parent.address < writable_from) far_window.emplace(*cache_, parent.address, parent.size);
+    if (parent.address < writable_from && !far_window.emplace(*cache_, parent.address, parent.size).isOpen()) return;
     isel::patchExit(parent.code, trace->parent_exit, parent.address, trace->address);
     exits_[parent.first_exit + trace->parent_exit].has_side_trace = true;
     parent.children.push_back(trace);

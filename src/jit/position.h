@@ -69,6 +69,7 @@ enum class ExitKind : uint8_t {
 struct ExitKindInfo {
   const char* name;
   int patience;  // how many side traces in a row try another special case before one takes the general way
+  bool gets_side_trace = true;  // or else the engine deals with the cause
 };
 
 constexpr ExitKindInfo kExitKinds[] = {
@@ -83,10 +84,10 @@ constexpr ExitKindInfo kExitKinds[] = {
     {"array bounds", 3},
     {"number range", 1},
     {"slow path", 1},
-    {"guess", 0},
-    {"stale loop", 0},
-    {"stack size", 0},
-    {"interrupt", 0},
+    {"guess", 0, false},
+    {"stale loop", 0, false},
+    {"stack size", 0, false},
+    {"interrupt", 0, false},
     {"end of trace", 0},
 };
 constexpr const ExitKindInfo& infoOf(ExitKind kind) { return kExitKinds[static_cast<int>(kind)]; }

@@ -60,7 +60,8 @@ struct Profile {
     uint8_t refusals = 0;        // recordings that were dropped here
   };
 
-  explicit Profile(vm::Prototype* owner) : prototype(owner), flow(owner), indices_(owner->code.size) {}
+  Profile(const vm::Global* global, vm::Prototype* owner)
+      : prototype(owner), flow(global, owner), indices_(owner->code.size) {}
 
   const Instruction* find(int pc) const { return indices_[pc] == 0 ? nullptr : &instructions_[indices_[pc] - 1]; }
   Instruction& at(int pc);
@@ -99,8 +100,9 @@ struct Trace {
   Entry* home = nullptr;   // that of its first ancestor
   bool is_detour = false;  // it, or an ancestor, starts in the first pass of a loop
   bool seeks_alternative = false;
-  uint32_t peeled_exits = 0;  // how many of its exits are in the first pass of its loop, which has code of its own
-  uint8_t chain = 0;          // how many of its ancestors in a row failed at the instruction that it starts with
+  bool starts_advanced = false;  // a bytecode has been completed between `home` and its start
+  uint32_t peeled_exits = 0;     // how many of its exits are in the first pass of its loop, which has code of its own
+  uint8_t chain = 0;             // how many of its ancestors in a row failed at the instruction that it starts with
 
   isel::Code code;
   std::vector<SnapshotLayout> layouts;

@@ -18,10 +18,12 @@ namespace {
 // A stack check asks for a little more than it needs, which covers the next few inlined calls.
 constexpr int kStackSlack = 12;
 
-// Guards which function is called, and that its frame fits. Null where it varies too much.
+// Guards which function is called, and that its frame fits. Null where it varies too much, or where there is no memory
+// for the instructions that an exit would resume.
 vm::Prototype* pinPrototype(Recorder& recorder, Operand& callee, int called, int argument_count) {
   vm::Prototype* prototype = callee.seen.closure->prototype;
   if (argument_count == kUnknownCount || argument_count > kMostOpenValues + prototype->parameter_count) return nullptr;
+  if (prototype->instructions == nullptr && !vm::tryQuicken(recorder.global, prototype)) return nullptr;
   if (!recorder.isConstant(callee)) {
     const Ref actual =
         recorder.builder.load(dag::kI64, callee.payload, offsetof(vm::LuaClosure, prototype), memory::kConstant);
@@ -262,6 +264,7 @@ bool pinOpenCount(Recorder& recorder) {
 }
 
 void recordTransfer(Recorder& recorder) {
+  poll(recorder);
   publishState(recorder);
   recorder.call(dag::kVoid, &transferControl, {recorder.thread()}, kAnyEffects);
   const Ref params = recorder.builder.address(recorder.engine.data().transfer);

@@ -42,6 +42,7 @@ bool isListEmpty(Recorder& recorder) {
 // Guards that they are, when true. That is so for nearly every generic `for`, and takes no look at the list.
 bool areAllFalsy(Recorder& recorder, int first_register) {
   const RegisterSet& closable = recorder.flow().capturesAt(recorder.pc).closable;
+  if (recorder.prototype()->has_edited_controls) return false;
   for (int index = first_register; closable.any() && index < recorder.prototype()->frame_size; ++index) {
     if (!closable[index]) continue;
     const Operand value = recorder.read(recorder.slotOf(index));

@@ -11,6 +11,7 @@ namespace {
 void switchThreads(Recorder& recorder, int slot, Tag callee_tag, int64_t helper, Ref other,
                    const std::vector<Operand>& values) {
   dag::Builder& builder = recorder.builder;
+  poll(recorder);
   // The arguments stay in their registers, and are dead in the stack.
   recorder.flushFrames();
   for (int index = 0; index <= slot; ++index) recorder.flushSlot(index);

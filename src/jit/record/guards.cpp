@@ -131,7 +131,9 @@ void Recorder::guardBounds(Ref inside) {
 
 void Recorder::guardBranch(Ref condition, int other_pc) {
   if (isConstant(condition) && constantOf(condition) != 0) return;
-  const Ref other = makeSnapshot(other_pc, slotOf(flow().liveTop(other_pc)), Sequel::Advance, condition);
+  // A switch may leave for its own first test, which is no step forward.
+  const Sequel first_task = other_pc == pc ? Sequel::Retry : Sequel::Advance;
+  const Ref other = makeSnapshot(other_pc, slotOf(flow().liveTop(other_pc)), first_task, condition);
   builder.guard(condition, other, static_cast<int64_t>(ExitKind::Branch));
   for (int index = 0; index < top; ++index) {
     const std::optional<bool> truth = truthGiven(graph, slots[index].value.condition, condition);

@@ -148,7 +148,8 @@ void openLoop(Recorder& recorder) {
   recorder.own_base = recorder.frame().base;
   const Loop& loop = *recorder.own_loop;
   const Bytecode back = recorder.flow().at(loop.end);
-  const bool is_counted = back.opcode() == Opcode::ForLoop && loop.back_edges == 1;
+  const bool is_counted =
+      back.opcode() == Opcode::ForLoop && loop.back_edges == 1 && !recorder.prototype()->has_edited_controls;
   recorder.is_in_counted_loop = is_counted && !loop.has_inner_loop;
   for (int index = recorder.frame().base; index < recorder.slotOf(recorder.flow().liveTop(recorder.pc)); ++index) {
     const auto fact = std::ranges::find(recorder.provided, index, &Fact::slot);

@@ -14,8 +14,8 @@ constexpr uint64_t kLargestGuessedStep = 256;
 Operand stepOf(Recorder& recorder, Bytecode code, int prep_pc) {
   const Bytecode load = recorder.flow().at(prep_pc - 1);
   const int slot = recorder.slotOf(code.a() + 2);
-  const bool is_literal =
-      load.opcode() == Opcode::LoadI && load.a() == code.a() + 2 && !recorder.flow().isJoin(prep_pc);
+  const bool is_literal = load.opcode() == Opcode::LoadI && load.a() == code.a() + 2 &&
+                          !recorder.flow().isJoin(prep_pc) && !recorder.prototype()->has_edited_controls;
   if (is_literal && recorder.observed(slot).isInteger()) return recorder.constant(vm::Value::ofInteger(load.sbx()));
   const Operand step = recorder.readTyped(slot);
   // A small one is likely to be a lane count, and bounds checks leave the loop only if it is known.
@@ -104,9 +104,10 @@ void recordForLoop(Recorder& recorder, Bytecode code) {
   const Operand count = recorder.readTyped(slot + 1);
   const Operand step = stepOf(recorder, code, recorder.pc - code.bx());
   if (!repeats(recorder, recorder.compare(Condition::NotEqual, count.payload, 0), count.seen.integer != 0)) return;
-  // The count keeps the index from wrapping.
+  // The count keeps the index from wrapping, as long as FORPREP made both.
+  const uint8_t flags = recorder.prototype()->has_edited_controls ? 0 : dag::kNoSignedWrap;
   const Operand next = Operand::integer(recorder.builder.emit(
-      {.op = Op::Add, .flags = dag::kNoSignedWrap, .type = dag::kI64, .operands = {index.payload, step.payload}}));
+      {.op = Op::Add, .flags = flags, .type = dag::kI64, .operands = {index.payload, step.payload}}));
   recorder.write(slot, next);
   recorder.write(slot + 1, Operand::integer(recorder.add(count.payload, -1)));
   recorder.write(slot + 3, next);

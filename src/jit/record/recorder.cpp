@@ -70,10 +70,8 @@ void Recorder::startAtEntry(lua_State* thread, Entry& start) {
     sequel = Sequel::Prologue;
     open = {1, builder.emit(Op::Param, dag::kI64, kNoRef, kNoRef, kNoRef, 1)};
     recordPrologue(*this);
-  } else if (flow().loopAt(pc) != nullptr) {
-    openLoop(*this);
-    poll(*this);
-  } else if (pc == (prototype()->is_vararg ? 1 : 0)) {
+  } else {
+    if (flow().loopAt(pc) != nullptr) openLoop(*this);
     poll(*this);
   }
   countWork(*this);
@@ -96,6 +94,7 @@ void Recorder::startAtExit(lua_State* thread, Trace& parent, uint32_t exit_index
   trace->parent = &parent;
   trace->home = parent.home;
   trace->is_detour = parent.is_detour || exit_index < parent.peeled_exits;
+  trace->starts_advanced = parent.starts_advanced || !layout.is_first_step;
   trace->parent_exit = exit_index;
   frames.assign(parent.framesOf(layout).begin(), parent.framesOf(layout).end());
   enterFrame(layout.pc);

@@ -4,6 +4,7 @@
 // guards count as branches. Only holes are left to the runtime.
 #include "jit/helpers.h"
 #include "jit/record/instructions.h"
+#include "vm/runtime/iteration.h"
 #include "vm/runtime/table_parts.h"
 
 namespace limb::jit {
@@ -87,6 +88,16 @@ Step stepByHelper(Recorder& recorder, const Operand& table, Ref position) {
   return {next, key, recorder.loadValue(recorder.scratch(1), 0, memory::kPrivate, vm::Value::nil())};
 }
 
+// For a loop that starts from a key, or whose control was changed.
+Ref findPosition(Recorder& recorder, const Operand& table, const Operand& control, Ref unknown) {
+  recorder.guard(recorder.compare(Condition::LessS, unknown, 0), ExitKind::Branch);
+  const Ref position = recorder.callPure(dag::kI64, &positionAfterKey,
+                                         {table.payload, recorder.bitsArgument(control), recorder.tagArgument(control)},
+                                         memory::kTables);
+  recorder.guard(recorder.compare(Condition::GreaterEqualS, position, 0), ExitKind::Declined);
+  return position;
+}
+
 Step stepFrom(Recorder& recorder, const Operand& table, Ref position, int64_t seen) {
   const Ref length = lengthOf(recorder, table.payload);
   std::optional<Step> step;
@@ -104,14 +115,23 @@ Step stepFrom(Recorder& recorder, const Operand& table, Ref position, int64_t se
 
 bool tryTraverse(Recorder& recorder, int slot, int wanted) {
   const vm::Value& function = recorder.observed(slot);
-  const vm::Value& closing = recorder.observed(slot + 3);
   if (function.tag != Tag::Builtin || function.builtin != recorder.global->next_iterator) return false;
-  if (!recorder.observed(slot + 1).isTable() || !closing.isNil() || closing.integer < 0) return false;
   recorder.identify(recorder.readTyped(slot));
+  Ref position = positionIn(recorder, slot + 3);
+  if (!recorder.readTyped(slot + 3).is(Tag::Nil)) return false;
+
+  const vm::Value& subject = recorder.observed(slot + 1);
+  const int64_t kept = recorder.observed(slot + 3).integer;
+  int64_t seen = subject.isTable() ? kept : vm::kUnknownPosition;
+  if (kept < 0 && subject.isTable()) seen = vm::positionAfter(subject.table, recorder.observed(slot + 2));
+  if (seen < 0) {
+    // The call is about to raise an error. For other values it may not, and it would leave the position behind.
+    recorder.write(slot + 3, Operand::of(Tag::Nil, recorder.i64(vm::kUnknownPosition)));
+    return false;
+  }
   const Operand table = recorder.readTyped(slot + 1);
-  const Ref position = positionIn(recorder, slot + 3);
-  recorder.readTyped(slot + 3);
-  const Step step = stepFrom(recorder, table, position, closing.integer);
+  if (kept < 0) position = findPosition(recorder, table, recorder.read(slot + 2), position);
+  const Step step = stepFrom(recorder, table, position, seen);
   const Operand pair[] = {step.key, step.value};
   recorder.write(slot + 3, Operand::of(Tag::Nil, step.position));
   placeResults(recorder, slot + 4, pair, wanted);

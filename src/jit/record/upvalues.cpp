@@ -51,14 +51,14 @@ Ref newCell(Recorder& recorder, int slot, bool is_mutable, bool is_pending) {
 }
 
 // Another closure may have captured the variable already, so the thread's list decides.
-Ref captureOpen(Recorder& recorder, int slot, bool is_mutable) {
+Ref captureOpen(Recorder& recorder, int slot, const vm::UpvalueDescription& description) {
   recorder.touch(slot);
   recorder.flushSlot(slot);
   const Ref upvalue = recorder.call(dag::kI64, &vm::tryCaptureSlot,
-                                    {recorder.thread(), recorder.addressOf(slot), recorder.i64(is_mutable)},
+                                    {recorder.thread(), recorder.addressOf(slot), recorder.i64(description.is_mutable)},
                                     {memory::kUpvalues, memory::kUpvalues});
   recorder.guard(recorder.compare(Condition::NotEqual, upvalue, 0), ExitKind::Declined);
-  if (is_mutable) recorder.slots[slot] = {};
+  if (mayBeAssigned(recorder.global, description)) recorder.slots[slot] = {};
   return upvalue;
 }
 
@@ -72,21 +72,18 @@ Operand readUpvalue(Recorder& recorder, int index) {
     recorder.depend(seen, nullptr);
     return recorder.constant(*seen->location);
   }
-  const bool may_change = recorder.prototype()->upvalues[index].is_mutable || recorder.engine.distrustsBindings();
+  const bool may_change = mayBeAssigned(recorder.global, recorder.prototype()->upvalues[index]);
   const Ref location = locationOf(recorder, upvalueOf(recorder, closure, index), seen);
   return recorder.loadSettled(location, 0, may_change ? memory::kVariable : memory::kBinding, *seen->location);
 }
 
 void recordSetUpvalue(Recorder& recorder, Bytecode code) {
-  if (recorder.engine.distrustsBindings()) recorder.flush();
   const Operand closure = runningClosure(recorder);
   const Operand value = recorder.read(recorder.slotOf(code.a()));
   const Ref upvalue = upvalueOf(recorder, closure, code.b());
   recorder.storeValue(locationOf(recorder, upvalue, closure.seen.closure->upvalues()[code.b()]), 0, value,
                       memory::kVariable);
   recorder.barrier(upvalue, upvalue, value);
-  // debug.upvaluejoin can make any captured variable the target, whatever its function's bytecode says.
-  if (recorder.engine.distrustsBindings()) std::fill_n(recorder.slots.begin(), recorder.top, Slot{});
 }
 
 void recordClosure(Recorder& recorder, Bytecode code) {
@@ -108,7 +105,7 @@ void recordClosure(Recorder& recorder, Bytecode code) {
     if (!description.in_stack) {
       upvalues[index] = upvalueOf(recorder, runningClosure(recorder), description.index);
     } else if (recorder.slots[slot].cell == kNoRef && captured[description.index]) {
-      upvalues[index] = captureOpen(recorder, slot, description.is_mutable);
+      upvalues[index] = captureOpen(recorder, slot, description);
     }
   }
   // No guard follows, so slots may change.

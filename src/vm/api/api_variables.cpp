@@ -1,9 +1,13 @@
 // lua.h: reading and writing the locals of a frame and the upvalues of a closure.
 #include "vm/api/index.h"
+
+#include <algorithm>
+#include "vm/parse/opcodes.h"
 #include "vm/runtime/compiler.h"
 #include "vm/runtime/debug_info.h"
 #include "vm/runtime/hook.h"
 #include "vm/runtime/instruction.h"
+#include "vm/runtime/iteration.h"
 #include "vm/runtime/string.h"
 #include "vm/runtime/thread.h"
 
@@ -66,6 +70,33 @@ void makeMutable(const Global* global, Upvalue* upvalue) {
   upvalue->is_mutable = true;
 }
 
+// Compiled code takes a numeric loop's state to follow from its bounds, and a false variable to need no closing.
+void distrustControls(const Global* global, Prototype* prototype) {
+  if (prototype->has_edited_controls) return;
+  prototype->has_edited_controls = true;
+  if (global->compiler != nullptr) global->compiler->flush();
+}
+
+// Stores in a register of a Lua frame, and keeps up what loops derive from theirs. A numeric loop never checks the
+// types of its hidden registers, so a value of another type is refused.
+bool tryStoreInRegister(lua_State* state, const Frame& frame, Value* slot, const Value& value) {
+  Prototype* prototype = frame.function()->closure->prototype;
+  const int pc = indexOf(prototype, frame.pc);
+  const int start = loopHolding(prototype, static_cast<int>(slot - frame.base), pc);
+  const Bytecode preparation{prototype->code[std::max(start, 0)]};
+  const bool is_numeric = start >= 0 && preparation.opcode() == Opcode::ForPrep;
+  Value* loop = frame.base + preparation.a();
+  const bool is_counting = is_numeric && slot != loop + 3;
+  if (is_counting && value.tag != slot->tag) return false;
+  const List<uint32_t>& closed = state->to_be_closed;
+  const bool is_to_be_closed = std::binary_search(closed.data, closed.data + closed.size, slotNumber(state, slot));
+  // At the head of a loop, the visible variable is taken to be a copy of the index.
+  if (is_counting || (is_numeric && pc == start + 1) || is_to_be_closed) distrustControls(state->global, prototype);
+  *slot = value;
+  if (start >= 0 && !is_numeric) forgetPosition(loop);
+  return true;
+}
+
 }  // namespace
 
 const char* lua_getlocal(lua_State* L, const lua_Debug* record, int number) {
@@ -82,13 +113,19 @@ const char* lua_getlocal(lua_State* L, const lua_Debug* record, int number) {
 const char* lua_setlocal(lua_State* L, const lua_Debug* record, int number) {
   const Variable local = findLocal(L, record, number);
   if (local.name == nullptr) return nullptr;
+  const Frame frame = decodeFrame(L, record->frame);
+  if (!frame.isLua()) {
+    *local.slot = L->top[-1];
+  } else if (!tryStoreInRegister(L, frame, local.slot, L->top[-1])) {
+    return nullptr;
+  }
+  --L->top;
   for (Upvalue* upvalue = L->open_upvalues; upvalue != nullptr; upvalue = upvalue->open.next) {
     if (upvalue->location != local.slot) continue;
     makeMutable(L->global, upvalue);
     objectBarrier(L->global, upvalue);
   }
   ++L->global->disturbances;
-  *local.slot = *--L->top;
   return local.name;
 }
 

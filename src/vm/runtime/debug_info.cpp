@@ -62,6 +62,16 @@ const char* localName(const Prototype* prototype, int register_index, int pc) {
   return nullptr;
 }
 
+int loopHolding(const Prototype* prototype, int register_index, int pc) {
+  for (int index = pc - 1; index >= 0; --index) {
+    const Bytecode word{prototype->code[index]};
+    if (word.opcode() != Opcode::ForPrep && word.opcode() != Opcode::TForPrep) continue;
+    const int last = index + word.bx() + (word.opcode() == Opcode::ForPrep ? 1 : 2);
+    if (pc <= last && register_index >= word.a() && register_index < word.a() + 4) return index;
+  }
+  return -1;
+}
+
 int liveRegisters(const Prototype* prototype, int pc) {
   if (pc == (prototype->is_vararg ? 1 : 0)) return prototype->parameter_count;
   const Bytecode word{prototype->code[pc]};

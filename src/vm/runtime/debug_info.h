@@ -18,6 +18,9 @@ void formatChunkName(std::string_view source, char* buffer);
 // The name of the local variable in a register (from 0) at `pc`, or null.
 const char* localName(const Prototype* prototype, int register_index, int pc);
 
+// The index of the FORPREP or TFORPREP whose loop is around `pc` and has the register among its first four, or -1.
+int loopHolding(const Prototype* prototype, int register_index, int pc);
+
 // How many registers hold something that matters when the instruction at `pc` is about to run. Exact at the start of
 // a function or a loop; elsewhere, all of the frame.
 int liveRegisters(const Prototype* prototype, int pc);

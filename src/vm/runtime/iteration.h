@@ -15,6 +15,11 @@ inline void startTraversal(Value* loop) {
   if (loop[3].isNil()) loop[3].integer = loop[2].isNil() ? 0 : kUnknownPosition;
 }
 
+// For whatever moves a loop on, or changes its registers, in another way than tryIterate.
+inline void forgetPosition(Value* loop) {
+  if (loop[3].isNil()) loop[3].integer = kUnknownPosition;
+}
+
 // Sets the first two variables, or the first to nil at the end. False when the iterator has to be called.
 inline bool tryIterate(const Global* global, Value* loop) {
   if (loop[0].tag != Tag::Builtin || !loop[1].isTable()) return false;

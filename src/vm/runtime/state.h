@@ -109,7 +109,7 @@ struct Global {
   int32_t call_threshold;
   uint64_t loaded_size;      // the instructions of every chunk loaded, which tell how large the program is
   uint64_t native_calls;     // how many operations on wide integers, vectors and arrays have run uncompiled
-  bool has_joined_upvalues;  // so the bytecode no longer tells which variables are assigned
+  bool has_joined_upvalues;  // so the bytecode no longer tells which captured variables are assigned
   FieldCacheEntry* field_cache;
   uint32_t field_cache_mask;
   uint32_t field_cache_conflicts;

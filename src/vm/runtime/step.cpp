@@ -99,7 +99,7 @@ class Step {
 
   Transfer callIterator() {
     Value* loop = &a();
-    if (loop[3].isNil()) loop[3].integer = kUnknownPosition;
+    forgetPosition(loop);
     moveValues(loop + 4, loop, 3);
     state_->top = loop + 7;
     return startCall(state_, loop + 4, Link::make(Tag::Nil, LinkKind::Lua, state_->pc));
