@@ -33,6 +33,7 @@ foreach suite : script_suites
   endforeach
 endforeach
 
+subdir('engine')
 subdir('heap')
 subdir('support')
 subdir('legalize')

@@ -1,4 +1,5 @@
 // lua.h: the stack, values, operators, tables and userdata.
+#include <algorithm>
 #include <cstring>
 
 #include "fixture.h"
@@ -170,4 +171,24 @@ TEST_CASE_METHOD(Lua, "a type has one metatable") {
   lua_setfield(L, -2, "__index");
   lua_setmetatable(L, 1);
   CHECK(run("return (true).answer") == "false 42");
+}
+
+TEST_CASE_METHOD(Lua, "a table keeps the size that it was created with, whatever is nil") {
+  const auto length_of = [this](int size, std::initializer_list<int> keys) {
+    lua_createtable(L, size, 0);
+    for (int key = 1; key <= size; ++key) {
+      std::find(keys.begin(), keys.end(), key) != keys.end() ? lua_pushinteger(L, key) : lua_pushnil(L);
+      lua_rawseti(L, -2, key);
+    }
+    const lua_Unsigned length = lua_rawlen(L, -1);
+    lua_pop(L, 1);
+    return length;
+  };
+  CHECK(length_of(2, {2}) == 2);
+  CHECK(length_of(3, {1, 3}) == 3);
+  CHECK(length_of(6, {1, 5}) == 5);
+  CHECK(length_of(6, {1, 2, 4}) == 2);
+  CHECK(length_of(40, {1, 40}) == 40);
+  CHECK(length_of(40, {1, 20, 21, 38}) == 21);
+  CHECK(length_of(40, {1, 2, 3}) == 3);
 }

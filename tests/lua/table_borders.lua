@@ -53,3 +53,21 @@ do -- keys that double never make the array part explode
   for power = 0, 62 do t[1 << power] = power end
   for power = 0, 62 do assert(t[1 << power] == power) end
 end
+
+do -- A table that is given its size stops being treated so when it outgrows it, in the middle of a hot loop too.
+  local t, total = { 1, nil, nil, nil, nil }, 0
+  for pass = 1, 3000 do
+    if pass == 1000 then t[5] = 5 elseif pass == 1500 then t[5], t[3] = nil, 3 elseif pass == 2000 then t[6], t[2] = 6, 2 end
+    if pass == 2000 then t[4], t[5] = 4, 5 end
+    total = total + #t
+  end
+  assert(total == 999 * 1 + 500 * 5 + 500 * 1 + 1001 * 6)
+end
+
+do -- Setting and clearing its last key does not walk the whole size for ever: the key ends up past the border.
+  local t = table.pack(table.unpack({}, 1, 5000))
+  t[5000] = true
+  assert(#t == 5000)
+  for _ = 1, 100 do t[5000] = nil t[5000] = true end
+  assert(#t == 0 and t[5000] and next(t, "n") == 5000)
+end
