@@ -228,6 +228,8 @@ bool isLengthTheBorder(Recorder& recorder, const Operand& table) {
   const Ref mark = recorder.loadUnsigned(dag::kI8, table.payload, offsetof(vm::Object, mark), memory::kArray);
   const Ref is_sized =
       recorder.compare(Condition::NotEqual, builder.binary(Op::And, mark, recorder.i64(vm::kMarkSized)), 0);
+  if (!vm::isSized(table.seen.table) && !recorder.isWidened(ExitKind::Range))
+    return !recorder.follow(is_sized, false, ExitKind::Range);
   const Ref size = builder.select(is_sized, capacityOf(recorder, table.payload), recorder.i64(0));
   const Ref needs_search = builder.compare(Condition::LessS, lengthOf(recorder, table.payload), recorder.add(size, -1));
   return !recorder.follow(needs_search, vm::needsBorderSearch(table.seen.table), ExitKind::Branch);
