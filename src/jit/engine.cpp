@@ -5,10 +5,10 @@
 #include <cstdio>
 #include <utility>
 
-#include "jit/dump.h"
-#include "jit/helpers.h"
-#include "jit/pipeline.h"
+#include "jit/code/install.h"
 #include "jit/record/recorder.h"
+#include "jit/runtime/helpers.h"
+#include "jit/tools/dump.h"
 #include "vm/gc/collector.h"
 #include "vm/runtime/call.h"
 #include "vm/runtime/thread.h"

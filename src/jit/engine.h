@@ -14,14 +14,14 @@
 #include <new>
 #include <unordered_map>
 
-#include "dag/builder.h"
-#include "jit/code_cache.h"
-#include "jit/options.h"
-#include "jit/policy.h"
-#include "jit/routines.h"
-#include "jit/statistics.h"
-#include "jit/trace.h"
-#include "jit/trace_data.h"
+#include "dag/ir/builder.h"
+#include "jit/code/code_cache.h"
+#include "jit/code/trace.h"
+#include "jit/runtime/routines.h"
+#include "jit/runtime/trace_data.h"
+#include "jit/tiering/policy.h"
+#include "jit/tools/options.h"
+#include "jit/tools/statistics.h"
 #include "vm/runtime/compiler.h"
 #include "vm/runtime/landing.h"
 #include "vm/runtime/state.h"

@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <utility>
 
-#include "jit/dump.h"
+#include "jit/code/install.h"
 #include "jit/engine.h"
-#include "jit/pipeline.h"
-#include "jit/profiler/profiler.h"
 #include "jit/record/recorder.h"
+#include "jit/tools/dump.h"
+#include "jit/tools/profiler/profiler.h"
 #include "vm/gc/collector.h"
 #include "vm/runtime/limits.h"
 

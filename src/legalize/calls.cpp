@@ -4,7 +4,7 @@
 // order. But a 128-bit integer goes whole or not at all into registers, a later integer may take the one it left, and
 // on the stack it is aligned. So the arguments are reordered and padded until the simple rule puts each in its place.
 #include "legalize/actions.h"
-#include "legalize/limbs.h"
+#include "legalize/integer/limbs.h"
 
 namespace limb::legalize {
 namespace {

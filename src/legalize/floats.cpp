@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "legalize/actions.h"
-#include "legalize/limbs.h"
+#include "legalize/integer/limbs.h"
 
 namespace limb::legalize {
 namespace {

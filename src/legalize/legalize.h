@@ -1,7 +1,7 @@
 // Rewrites a graph to the types and operations that a target calls legal.
 #pragma once
 
-#include "dag/graph.h"
+#include "dag/ir/graph.h"
 
 namespace limb::legalize {
 

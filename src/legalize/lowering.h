@@ -14,7 +14,7 @@
 
 #include <cassert>
 
-#include "dag/builder.h"
+#include "dag/ir/builder.h"
 #include "legalize/legalize.h"
 #include "legalize/target.h"
 

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "legalize/actions.h"
-#include "legalize/limbs.h"
+#include "legalize/integer/limbs.h"
 #include "support/atomics.h"
 
 namespace limb::legalize {

@@ -28,7 +28,7 @@
 #include <span>
 #include <vector>
 
-#include "dag/graph.h"
+#include "dag/ir/graph.h"
 
 namespace limb::legalize {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "dag/evaluate.h"
-#include "dag/optimize.h"
-#include "dag/text.h"
+#include "dag/eval/evaluate.h"
+#include "dag/passes/optimize.h"
+#include "dag/text/text.h"
 #include "world_layout.h"
 
 namespace limb::dag::testing {

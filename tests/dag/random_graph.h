@@ -13,8 +13,8 @@
 
 #include <string>
 
-#include "dag/builder.h"
-#include "dag/evaluate.h"
+#include "dag/eval/evaluate.h"
+#include "dag/ir/builder.h"
 
 namespace limb::dag::testing {
 

@@ -3,10 +3,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "dag/optimize.h"
-#include "dag/rewriter.h"
-#include "dag/text.h"
-#include "dag/verify.h"
+#include "dag/ir/rewriter.h"
+#include "dag/ir/verify.h"
+#include "dag/passes/optimize.h"
+#include "dag/text/text.h"
 #include "random_graph.h"
 
 namespace limb::dag::testing {

@@ -4,11 +4,11 @@
 #include <set>
 #include <string>
 
-#include "dag/evaluate.h"
-#include "dag/rewriter.h"
-#include "dag/rules.h"
-#include "dag/text.h"
-#include "dag/verify.h"
+#include "dag/eval/evaluate.h"
+#include "dag/fold/rules.h"
+#include "dag/ir/rewriter.h"
+#include "dag/ir/verify.h"
+#include "dag/text/text.h"
 #include "text_runner.h"
 #include "world_layout.h"
 

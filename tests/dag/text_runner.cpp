@@ -7,11 +7,11 @@
 #include <fstream>
 #include <map>
 
-#include "dag/liveness.h"
-#include "dag/optimize.h"
-#include "dag/rewriter.h"
-#include "dag/text.h"
-#include "dag/verify.h"
+#include "dag/analysis/liveness.h"
+#include "dag/ir/rewriter.h"
+#include "dag/ir/verify.h"
+#include "dag/passes/optimize.h"
+#include "dag/text/text.h"
 
 namespace limb::dag::testing {
 namespace {

@@ -1,4 +1,4 @@
-// Runs text-in, text-out tests. A file holds traces (dag/text.h), each followed by its checks:
+// Runs text-in, text-out tests. A file holds traces (dag/text/text.h), each followed by its checks:
 //
 //   ; RUN: fold optimize          the passes, in order, for this trace and the ones after it
 //   ; CHECK: [[R:%\w+]] = and     a later line contains this; [[NAME:regex]] captures, [[NAME]] repeats, {{regex}}
@@ -12,7 +12,7 @@
 #include <span>
 #include <string>
 
-#include "dag/builder.h"
+#include "dag/ir/builder.h"
 
 namespace limb::dag::testing {
 

@@ -1,7 +1,7 @@
 // What the random generator and the World agree on.
 #pragma once
 
-#include "dag/graph.h"
+#include "dag/ir/graph.h"
 
 namespace limb::dag::testing {
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <random>
 
-#include "dag/builder.h"
-#include "isel/cpu_level.h"
+#include "dag/ir/builder.h"
+#include "isel/x64/cpu_level.h"
 #include "native_runner.h"
 
 namespace limb::isel::testing {

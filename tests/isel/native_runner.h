@@ -5,8 +5,8 @@
 #include <deque>
 #include <string>
 
-#include "dag/evaluate.h"
-#include "isel/backend.h"
+#include "dag/eval/evaluate.h"
+#include "isel/common/backend.h"
 
 namespace limb::isel::testing {
 

@@ -5,10 +5,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "dag/optimize.h"
+#include "dag/ir/rewriter.h"
+#include "dag/passes/optimize.h"
 #include "dag/random_graph.h"
-#include "dag/rewriter.h"
-#include "dag/text.h"
+#include "dag/text/text.h"
 #include "dag/world_layout.h"
 #include "legalize/legalize.h"
 #include "native_runner.h"

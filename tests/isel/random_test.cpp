@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "dag/text.h"
+#include "dag/text/text.h"
 #include "legal_graphs.h"
 
 namespace limb::isel::testing {

@@ -3,11 +3,11 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "dag/optimize.h"
+#include "dag/ir/verify.h"
+#include "dag/passes/optimize.h"
 #include "dag/random_graph.h"
-#include "dag/text.h"
-#include "dag/verify.h"
-#include "isel/backend.h"
+#include "dag/text/text.h"
+#include "isel/common/backend.h"
 #include "legalize/legalize.h"
 
 namespace limb::legalize::testing {

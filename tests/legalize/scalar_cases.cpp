@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "dag/builder.h"
+#include "dag/ir/builder.h"
 #include "support/words.h"
 
 namespace limb::legalize::testing {

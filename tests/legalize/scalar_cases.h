@@ -5,7 +5,7 @@
 #include <functional>
 #include <random>
 
-#include "dag/graph.h"
+#include "dag/ir/graph.h"
 
 namespace limb::legalize::testing {
 

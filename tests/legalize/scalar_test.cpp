@@ -5,11 +5,11 @@
 #include <cmath>
 #include <set>
 
-#include "dag/evaluate.h"
-#include "dag/text.h"
-#include "dag/verify.h"
+#include "dag/eval/evaluate.h"
+#include "dag/ir/verify.h"
+#include "dag/text/text.h"
 #include "isel/native_runner.h"
-#include "isel/target_tables.h"
+#include "isel/x64/target_tables.h"
 #include "legalize/legalize.h"
 #include "scalar_cases.h"
 

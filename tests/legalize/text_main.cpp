@@ -1,6 +1,6 @@
 // Runs text tests with the passes legalize-v1 to legalize-v4.
 #include "../dag/text_runner.h"
-#include "isel/backend.h"
+#include "isel/common/backend.h"
 #include "legalize/legalize.h"
 
 namespace {

@@ -8,14 +8,14 @@
 #include <cstring>
 #include <set>
 
-#include "dag/evaluate.h"
-#include "dag/liveness.h"
-#include "dag/rewriter.h"
-#include "dag/text.h"
-#include "dag/verify.h"
+#include "dag/analysis/liveness.h"
+#include "dag/eval/evaluate.h"
+#include "dag/ir/rewriter.h"
+#include "dag/ir/verify.h"
+#include "dag/text/text.h"
 #include "isel/native_runner.h"
-#include "isel/target_tables.h"
-#include "isel/vector_patterns.h"
+#include "isel/x64/target_tables.h"
+#include "isel/x64/vector_patterns.h"
 #include "legalize/legalize.h"
 #include "vector_cases.h"
 

@@ -6,7 +6,7 @@
 
 #include <random>
 
-#include "dag/builder.h"
+#include "dag/ir/builder.h"
 
 namespace limb::vector_testing {
 

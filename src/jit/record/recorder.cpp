@@ -1,9 +1,9 @@
 // Starts a recording from an entry or an exit, and follows the interpreter.
 #include "jit/record/recorder.h"
 
-#include "jit/dump.h"
 #include "jit/engine.h"
-#include "jit/record/instructions.h"
+#include "jit/record/ops/instructions.h"
+#include "jit/tools/dump.h"
 
 namespace limb::jit {
 

@@ -11,10 +11,10 @@
 #include <initializer_list>
 #include <string>
 
-#include "dag/builder.h"
-#include "jit/record/native/invariant_loads.h"
-#include "jit/record/operand.h"
-#include "jit/trace.h"
+#include "dag/ir/builder.h"
+#include "jit/code/trace.h"
+#include "jit/record/numeric/invariant_loads.h"
+#include "jit/record/state/trace_value.h"
 #include "vm/runtime/instruction.h"
 #include "vm/runtime/state.h"
 

@@ -1,7 +1,7 @@
 // Integer operations on registers whose lane width has no instruction for them, from those that it has.
 #include <bit>
 
-#include "legalize/reciprocal.h"
+#include "legalize/integer/reciprocal.h"
 #include "legalize/vector/actions.h"
 #include "legalize/vector/registers.h"
 

@@ -1,0 +1,165 @@
+// A trace as a typed graph: nodes in one flat array, in an order that is both topological and the order of effects.
+//
+// There is no control flow but guards, which leave, and at most one loop, which runs from LoopHead to the last node. A
+// pass may move a node later, never earlier than a guard, since the guard may be what makes it safe.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "dag/ir/opcodes.h"
+#include "dag/ir/type.h"
+#include "support/atomics.h"
+
+namespace limb::dag {
+
+using Ref = uint32_t;
+constexpr Ref kNoRef = 0;
+
+// The float conditions that begin with Not are true when an operand is NaN, and the others false.
+// clang-format off
+enum class Condition : uint8_t {
+  Equal, NotEqual, LessS, LessEqualS, GreaterS, GreaterEqualS, LessU, LessEqualU, GreaterU, GreaterEqualU,
+  EqualF, NotEqualF, LessF, NotLessF, LessEqualF, NotLessEqualF, GreaterF, NotGreaterF, GreaterEqualF, NotGreaterEqualF,
+};
+// clang-format on
+
+constexpr int kConditionCount = 20;
+constexpr bool isFloatCondition(Condition condition) { return condition >= Condition::EqualF; }
+Condition inverted(Condition condition);  // holds exactly when `condition` does not
+Condition swapped(Condition condition);   // the same test with its operands exchanged
+
+using support::AtomicOperation;
+
+// The client numbers its kinds of memory from 0 to 31. Accesses of different classes never overlap.
+using AliasClass = uint8_t;
+using AliasSet = uint32_t;
+constexpr AliasClass kImmutable = 0;  // written once, before anything reads it; no call or store changes it after
+constexpr AliasSet kAllMemory = ~AliasSet{1};
+
+enum Flags : uint8_t {
+  kNoSignedWrap = 1,
+  kNoUnsignedWrap = 2,
+  kExact = 4,
+  // On an access: every access of this class with this flag is at a fixed offset from the start of some block, so
+  // two whose offsets do not overlap are apart whatever their bases.
+  kField = 1,
+  kVolatile = 2,  // on a load: never merged, forwarded, hoisted, or moved past a write
+  // On a load and a store: where they overlap, nothing is done with what is loaded but to leave through a guard.
+  kApart = 4,
+  // On a store: it overlaps no earlier load with this flag. No such load comes after it in the same pass of a loop.
+  kDisjoint = 8,
+  // On a call: it does nothing but give a result, so it may be dropped, or merged while what it reads is unchanged.
+  kRemovable = 1,
+  // On a CallIf: once it has been passed, passing it again with the same arguments does nothing, whatever the
+  // condition, until a Call writes the memory that this one writes.
+  kIdempotent = 2,
+  // On a guard `index <u length` in a loop: it is expected to hold until the loop's own test ends the loop. It may then
+  // fail early, in the first pass, for the sake of a later one.
+  kHoistable = 1,
+  // On a guard of an index: it may fail for the sake of a later guard with this flag, so that one test does for both.
+  kMergeable = 2,
+};
+
+struct Access {
+  AliasClass alias = kImmutable;
+  uint8_t flags = 0;
+};
+
+struct CallEffects {
+  AliasSet reads = 0;
+  AliasSet writes = 0;
+};
+
+// Allocate takes the first of a run of free cells. The context has the addresses of its first and last cell, or zeros.
+// The last cell names the next run: its second word is that one's first cell, and its bytes 4 to 7 how far the last is.
+struct CellSource {
+  int32_t offset;  // in the context
+  int32_t cell_size;
+};
+
+// FindRecord follows a chain of numbered records, which ends at number 0, to the first that has a key and a tag.
+struct ChainLayout {
+  uint8_t record_words;  // 2, 3, 5 or 9
+  uint8_t link_offset;   // of the next number, in 32 bits
+  uint8_t key_offset;
+  uint8_t key_size;  // so many low bytes of the key count: 2 or 8
+  uint8_t tag_offset;
+  uint8_t tag;
+  uint16_t unused = 0;
+};
+
+struct Node {
+  Op op = Op::Nop;
+  uint8_t flags = 0;
+  AliasClass alias = 0;
+  Type type;
+  Ref operands[3] = {};  // of a List node: where its list starts in Graph::lists, and its length
+  int64_t immediate = 0;
+
+  int64_t offset() const { return immediate; }
+  Condition condition() const { return static_cast<Condition>(immediate); }
+  CallEffects callEffects() const { return __builtin_bit_cast(CallEffects, immediate); }
+  CellSource cellSource() const { return __builtin_bit_cast(CellSource, immediate); }
+  ChainLayout chainLayout() const { return __builtin_bit_cast(ChainLayout, immediate); }
+};
+
+struct Graph {
+  std::vector<Node> nodes{Node{}};
+  std::vector<Ref> lists;
+  std::vector<uint64_t> pool;  // the words of constants above 64 bits, lowest first
+
+  const Node& operator[](Ref ref) const { return nodes[ref]; }
+  Ref size() const { return static_cast<Ref>(nodes.size()); }
+  Type typeOf(Ref ref) const { return nodes[ref].type; }
+  bool isConstant(Ref ref) const { return nodes[ref].op == Op::Const; }
+
+  std::span<const Ref> operandsOf(Ref ref) const { return operandsOf(nodes[ref]); }
+  std::span<const Ref> operandsOf(const Node& node) const {
+    if (isList(node.op)) return {lists.data() + node.operands[0], node.operands[1]};
+    return {node.operands, infoOf(node.op).operand_count};
+  }
+  std::span<Ref> editOperands(Ref ref) {
+    const std::span<const Ref> operands = operandsOf(ref);
+    return {const_cast<Ref*>(operands.data()), operands.size()};
+  }
+
+  // A Snapshot lists the client's values, then SunkField nodes. An exit allocates each Sunk that any of these reach,
+  // once, and does the stores in order. Objects may so point at each other while the graph stays acyclic.
+  std::span<const Ref> valuesOf(Ref snapshot) const;
+  std::span<const Ref> fieldsOf(Ref snapshot) const { return operandsOf(snapshot).subspan(valuesOf(snapshot).size()); }
+
+  // Unused bits are zero. Adding a node invalidates the span.
+  std::span<const uint64_t> wordsOf(Ref constant) const {
+    const Node& node = nodes[constant];
+    if (node.type.totalBits() <= 64) return {reinterpret_cast<const uint64_t*>(&node.immediate), 1};
+    return {pool.data() + node.immediate, static_cast<size_t>(node.type.wordCount())};
+  }
+  // Whether `ref` is a constant, with equal lanes, whose bits are the sign extension of an int64_t, and which one.
+  bool isSmallConstant(Ref ref, int64_t& value) const {
+    const Node& node = nodes[ref];
+    if (node.op != Op::Const) return false;
+    if (node.type.isVector() || node.type.bits > 64) return isSmallPooledConstant(ref, value);
+    value = signExtended(node.immediate, node.type.bits);
+    return true;
+  }
+  uint64_t laneOf(Ref constant, int lane) const { return readLane(wordsOf(constant).data(), typeOf(constant), lane); }
+
+  void clear();  // keeps the memory
+
+ private:
+  bool isSmallPooledConstant(Ref ref, int64_t& value) const;
+};
+
+// Whether the node stays even when nothing uses it.
+inline bool hasEffect(const Node& node) {
+  const Effects effects = infoOf(node.op).effects;
+  if (node.op == Op::Call) return (node.flags & kRemovable) == 0;
+  return effects == Effects::Writes || effects == Effects::Ends;
+}
+
+// The alias classes that a node may read and write. An exit is not counted; it reads everything.
+CallEffects memoryEffectsOf(const Node& node);
+
+}  // namespace limb::dag

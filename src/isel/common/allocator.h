@@ -1,0 +1,163 @@
+// Register allocation: one forward walk over the straight line of a trace.
+//
+// When registers run out, the value whose next use is furthest away gives up its own. It is stored at most once, being
+// never changed, and constants are made again instead. An exit only records where its values happen to be.
+//
+// A loop is tried with the registers as they are on entry. If that needs any load, spill or shuffle, the attempt is
+// thrown away and made again from the state that it ended in, which is the best guess at a state that the body keeps.
+// So constants and invariants are loaded before the loop, and what the loop cannot hold is stored before it.
+#pragma once
+
+#include "isel/common/lifetimes.h"
+
+namespace limb::isel {
+
+// The Program's instructions, whose operands now have registers, with the allocator's own among them. Guard and Exit
+// have no operands, and are numbered in order. A CallIf has its function, its arguments as they lie on the stack of its
+// stub, each with a constant to add in Operand::index, and a SavedState.
+struct Allocation {
+  static constexpr uint32_t kAdded = 1U << 31;  // in Instruction::first: its operands are here, not in the Program
+
+  FlatList<Instruction> instructions;
+  FlatList<Operand> operands;
+  uint32_t slot_words = 0;
+  uint32_t outgoing_size = 0;  // of the arguments that calls take on the stack
+  bool has_calls = false;
+
+  std::span<Operand> operandsOf(const Instruction& instruction, Program& program) {
+    if (instruction.first < kAdded) return program.operandsOf(instruction);
+    return {operands.begin() + (instruction.first - kAdded), instruction.count};
+  }
+};
+
+// What the stub of a rare call must preserve, beyond the general registers.
+enum class SavedState : uint8_t { Nothing, Scalars, Everything };
+
+class Allocator {
+ public:
+  // Adds the exits and their locations to `code`.
+  Allocation& run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program, Code& code);
+
+ private:
+  // `from` is kNoRegister for a constant.
+  struct Move {
+    Location to;
+    Location from;
+    Value value;
+    uint8_t size;
+  };
+  // Where a value is at the head of the loop.
+  struct Home {
+    Value value;
+    Value first;  // what it is on the first pass
+    Register reg;
+    bool is_stored;
+  };
+  struct Machine {
+    Value held[kRegisterCount] = {};
+    RegisterSet occupied = 0;
+    std::vector<Location> free_slots[4];  // of 1, 2, 4 and 8 words
+    uint32_t slot_words = 0;
+    size_t next_call = 0;  // in Lifetimes::calls
+  };
+
+  ValueState& state(Value value) { return lifetimes_.values[value]; }
+  const ValueInfo& info(Value value) const { return program_->values[value]; }
+  RegisterSet registersFor(Value value) const { return allocatable_[static_cast<int>(info(value).bank)]; }
+  bool diesHere(Value value) { return state(value).last_needed <= position_; }
+  bool crossesCall(Value value) { return state(value).last_needed > lifetimes_.calls[machine_.next_call]; }
+  bool isInLoop() const { return position_ > lifetimes_.loop_head; }
+
+  // allocator.cpp: the walk, and ordinary instructions
+  void allocateUpTo(Position end);
+  void allocateInstruction(Instruction& instruction);
+  RegisterSet placeFixed(std::span<Operand> operands, RegisterSet& clobbered);
+  void commute(Instruction& instruction, Operand* operands, bool tied);
+  RegisterSet placeUses(std::span<Operand> operands, bool tied, RegisterSet allowed);
+  RegisterSet loadUses(std::span<Operand> operands, bool tied, RegisterSet allowed, RegisterSet read);
+  bool foldIntoMemory(Operand& operand, RegisterSet allowed);
+  Register placeTied(std::span<const Operand> operands, Location from, RegisterSet allowed);
+  bool noteUses(std::span<const Operand> operands);
+  void releaseDead(std::span<const Operand> operands);
+  void output(Inst inst, std::initializer_list<Operand> operands);
+
+  // allocate_registers.cpp: who holds what
+  void bind(Value value, Register reg) {
+    machine_.held[reg] = value;
+    machine_.occupied |= only(reg);
+    state(value).reg = reg;
+  }
+  void unbind(Value value) {
+    machine_.occupied &= ~only(state(value).reg);
+    state(value).reg = kNoRegister;
+  }
+  void release(Value value);
+  Register preferred(Value value);
+  Register choose(Value value, RegisterSet allowed, Register fallback = kNoRegister);
+  Register furthest(RegisterSet candidates);
+  void evict(Register reg);
+  void store(Value value);
+  void relocate(Value value, Register reg);
+  void vacate(Register reg, RegisterSet reserved);
+  Location newSlot(int size);
+  Location locate(Value value) {
+    const ValueState& place = state(value);
+    return place.reg != kNoRegister || place.slot == 0 ? place.reg : place.slot;
+  }
+
+  // allocate_moves.cpp
+  void transfer(const Operand& to, Value value, Location from, int size);
+  void transfer(const Move& move);
+  void materialize(Register reg, Value constant);
+  void materializeZero(Register reg);
+  void storeConstant(Operand to, Value constant, int size);
+  void addMove(Location to, Value value, int size);
+  void resolveMoves();
+
+  // allocate_control.cpp
+  void allocateEntry(std::span<const Operand> operands);
+  void allocateExit(const Instruction& instruction);
+  void allocateCall(std::span<const Operand> operands);
+  void preserveAcrossCall(Value value);
+  void allocateCallIf(const Instruction& instruction);
+  void allocateLeave(const Instruction& instruction);
+  Operand savedState() const;
+
+  // allocate_loop.cpp
+  void allocateLoop();
+  void planFromEntry(std::span<const Operand> carried);
+  void planFromEnd(std::span<const Operand> carried, std::span<const Operand> next);
+  void enterLoop(std::span<const Operand> carried);
+  void closeLoop(std::span<const Operand> carried, std::span<const Operand> next);
+
+  // allocate_spare.cpp
+  RegisterSet findSpareRegisters();
+  void useSpareRegisters();
+
+  const dag::Graph* graph_ = nullptr;
+  const Request* request_ = nullptr;
+  Program* program_ = nullptr;
+  Code* code_ = nullptr;
+  CpuLevel level_ = CpuLevel::V1;
+  RegisterSet allocatable_[3] = {};  // by Bank
+  Lifetimes lifetimes_;
+  Machine machine_;
+  Allocation out_;
+  Position position_ = 0;
+  bool flags_live_ = false;
+  uint32_t inherited_words_ = 0;  // the slots of the parent trace
+  bool has_moved_ = false;        // since the last exit, whose locations the next one shares if not
+  std::vector<Move> moves_;
+
+  std::vector<Home> plan_;
+  RegisterSet homes_ = 0;
+  RegisterSet scarce_ = 0;  // the banks that ran out in the trial
+  bool is_trial_ = false;   // this is the first attempt at the loop
+  bool trial_failed_ = false;
+  Machine machine_before_loop_;
+  std::vector<ValueState> values_before_loop_;
+  uint32_t head_ = 0;  // the place of the LoopHead in out_
+  std::vector<Operand*> compared_;
+};
+
+}  // namespace limb::isel

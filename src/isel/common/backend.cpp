@@ -1,0 +1,54 @@
+// The back end from top to bottom: select instructions, allocate registers, emit.
+#include "isel/common/backend.h"
+
+#include "isel/x64/emitter.h"
+#include "isel/x64/selector.h"
+
+namespace limb::isel {
+
+struct Backend::State {
+  State(CpuLevel cpu, const Runtime& callbacks) : level(cpu), runtime(callbacks), encoder(cpu), emitter(encoder) {}
+
+  CpuLevel level;
+  Runtime runtime;
+  SharedCode shared = {};
+  Program program;
+  Code code;  // grows as it must, and is then copied at its exact size
+  Selector selector;
+  Allocator allocator;
+  Encoder encoder;
+  Emitter emitter;
+};
+
+Backend::Backend(CpuLevel level, const Runtime& runtime) : state_(new State(level, runtime)) {}
+
+Backend::~Backend() { delete state_; }
+
+std::span<const uint8_t> Backend::emitStubs(uint8_t* address, const void* const* return_slot, Stubs& stubs) {
+  State& state = *state_;
+  state.encoder.start(address, nullptr, false);
+  state.shared = writeStubs(state.encoder, state.level, state.runtime, return_slot, stubs);
+  return state.encoder.finish({}, 1);
+}
+
+std::span<const uint8_t> Backend::compile(const dag::Graph& legal, const Request& request, Code& code) {
+  State& state = *state_;
+  const Probe& probe = request.probe;
+  state.code.exits.clear();
+  state.code.links.clear();
+
+  state.code.locations.clear();
+  state.code.branches.clear();
+
+  state.selector.run(legal, state.level, request, state.program);
+  if (probe.stage_done != nullptr) probe.stage_done(probe.data);
+  Allocation& allocation = state.allocator.run(legal, state.level, request, state.program, state.code);
+  if (probe.stage_done != nullptr) probe.stage_done(probe.data);
+  const std::span<const uint8_t> bytes =
+      state.emitter.run(allocation, state.shared, request, state.program, state.code);
+  code = state.code;
+  code.recipes.assign(state.program.recipes.begin(), state.program.recipes.end());
+  return bytes;
+}
+
+}  // namespace limb::isel

@@ -1,0 +1,151 @@
+// From a legal graph to x86-64, and the conventions that traces share.
+//
+// A trace is entered like a function, with the stack pointer 8 below a multiple of 16, and owns every register but
+// the one for Context. Its Params are in kLinkRegisters, or for a side trace wherever the parent's exit has them; a
+// side trace runs on the parent's native frame and extends it. Jump and Return pop the whole frame first.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dag/ir/builder.h"
+#include "isel/x64/cpu_level.h"
+
+namespace limb::legalize {
+class Target;
+}
+
+namespace limb::isel {
+
+const legalize::Target& targetFor(CpuLevel level);
+
+// Every register at an exit. Spilled values are found through the stack pointer.
+struct MachineState {
+  uint64_t general[16];
+  uint64_t masks[8];
+  uint8_t vectors[32][64];
+
+  uint64_t linkArgument(int index) const;  // what Param `index` would be, had a Jump or Return come here
+};
+
+// What generated code calls.
+struct Runtime {
+  // Gives Allocate a cell when its run (see dag::CellSource) is empty.
+  void* (*refill)(void* context, void* run);
+  // Runs on the trace's stack when an exit is taken. Then all native frames are dropped, and the entry stub returns.
+  uint64_t (*exit)(void* context, uint32_t exit_number, const MachineState* state);
+  // Where in the context `enter` keeps its stack pointer. After a longjmp past an `enter`, put back what it held
+  // before.
+  int32_t stack_pointer_offset;
+};
+
+// The code that all traces share.
+struct Stubs {
+  // Calls `code` with four Params. When a Return finds no PushReturn, its values go to *return_slot as Params of a new
+  // call, so that slot's code is below every trace. Gives the result of Runtime::exit, or of `leave`. It nests.
+  // With `results`, such a Return puts its values there instead, and this gives kReturned.
+  static constexpr int64_t kReturned = 16;
+  uint64_t (*enter)(void* context, const void* code, const uint64_t arguments[4], uint64_t* results);
+  const void* exit;    // where the exits of traces go
+  const void* leave;   // a Jump target: drops all native frames and makes `enter` return Param 0
+  const void* unwind;  // a Jump target: drops all native frames, then acts as a Return of its Params
+  // For a function that a trace has called: drops all native frames and makes `enter` return `result`.
+  void (*abandon)(void* context, uint64_t result);
+};
+
+// Where one exit's values are. It owns what it needs, and is small: there is one for each guard.
+struct ExitSite {
+  uint32_t snapshot_number;  // the immediates of the Snapshot and of the Guard or Exit
+  uint32_t client_number;
+  uint32_t recipe;        // where its steps start in Code::recipes
+  uint32_t locations;     // where its leaves start in Code::locations
+  uint32_t first_branch;  // in Code::branches; they run to the next exit's
+};
+
+// A register, or from kFirstSlot up a spill slot, in words below the top of the frame.
+using Location = uint32_t;
+constexpr Location kFirstSlot = 64;
+
+// A `jmp [slot]` or `call [slot]`.
+struct LinkSite {
+  const void* const* slot;
+  uint32_t offset;
+  bool is_call;
+};
+
+struct Code {
+  std::vector<ExitSite> exits;  // exit i has the number first_exit_number + i
+  std::vector<LinkSite> links;
+  std::vector<uint32_t> recipes;
+  std::vector<Location> locations;
+  std::vector<uint32_t> branches;  // the offset of the end of each jump to an exit
+  uint32_t exit_stubs = 0;         // their offset
+  uint32_t frame_size = 0;
+  bool wide = false;  // it may use more than the low 128 bits of the first 16 vector registers
+};
+
+// Where a side trace finds its Params.
+struct Inheritance {
+  std::vector<Location> params;
+  uint32_t frame_size = 0;
+  bool wide = false;
+};
+
+// What tests and benchmarks ask of a compilation.
+struct Probe {
+  bool few_registers = false;
+  bool validate = false;                     // the encoder checks each instruction against its database
+  uint32_t* pattern_counts = nullptr;        // one for each of scalarPatternNames()
+  void (*stage_done)(void* data) = nullptr;  // after selection and after allocation
+  void* data = nullptr;
+};
+
+std::vector<const char*> scalarPatternNames();
+
+struct Request {
+  uint8_t* address;  // where the code will run: a multiple of 16, or better of 64
+  uint32_t first_exit_number;
+  const Inheritance* inheritance;  // null unless it is a side trace
+  std::string* listing;            // gets the assembly text, unless null
+  Probe probe = {};
+};
+
+// Keeps its working memory from one trace to the next.
+class Backend {
+ public:
+  Backend(CpuLevel level, const Runtime& runtime);
+  ~Backend();
+
+  // These give bytes to copy to the address, valid until the next call.
+  std::span<const uint8_t> emitStubs(uint8_t* address, const void* const* return_slot, Stubs& stubs);
+  std::span<const uint8_t> compile(const dag::Graph& legal, const Request& request, Code& code);
+
+ private:
+  struct State;
+  State* state_;
+};
+
+// A target for Jump or Return that takes exit `exit_number` at once, with the Params in place. No trace is needed.
+constexpr size_t kLandingSize = 16;
+void writeLanding(uint8_t* bytes, const uint8_t* address, uint32_t exit_number, const Stubs& stubs);
+
+// The snapshot's values at an exit that was just taken: wordCount() words of each, one after another. Sunk objects are
+// made, with cells from `allocate`, which is given the run.
+void readExit(const Code& code, uint32_t exit, const MachineState& state, void* context,
+              void* (*allocate)(void* context, void* run), std::vector<uint64_t>& words);
+
+// Starts a side trace: emits Params, and the nodes that put the snapshot's values together from them. Constants stay
+// constants, and sunk objects become Allocate and Store nodes again.
+void inheritExit(const Code& code, uint32_t exit, dag::Builder& builder, std::vector<dag::Ref>& values,
+                 Inheritance& inheritance);
+
+// Points an exit's branches at `target`, or with null back at its stub. The caller makes the code writable.
+void patchExit(const Code& code, uint32_t exit, uint8_t* address, const void* target);
+
+// Makes a link go straight to `target`, or with null through its slot again. `address` is that of the trace, which the
+// caller makes writable.
+void patchLink(const LinkSite& link, uint8_t* address, const void* target);
+
+}  // namespace limb::isel

@@ -1,0 +1,112 @@
+// The pseudo-instructions that stand for a choice of instructions, or for several with branches among them.
+#include <algorithm>
+
+#include "isel/x64/emitter.h"
+
+namespace limb::isel {
+namespace {
+
+Operand indexed(Register base, Register index, int scale) {
+  Operand address = memoryAt(base, 0, 0);
+  address.index_reg = index;
+  address.shift = __builtin_ctz(scale);
+  return address;
+}
+
+dag::CellSource cellSourceOf(std::span<const Operand> allocate) {
+  return __builtin_bit_cast(dag::CellSource, allocate[1].number);
+}
+
+}  // namespace
+
+void Emitter::emitSum(std::span<const Operand> operands) {
+  const Operand& result = operands[0];
+  if (operands[1].reg == result.reg) return emit_.encode(Inst::Add, operands);
+  if (operands[2].reg == result.reg) return emit_(Inst::Add, {result, physical(operands[1].reg, result.size)});
+  Operand address = memoryAt(operands[1].reg, operands[2].isRegister() ? 0 : operands[2].number, 0);
+  address.index_reg = operands[2].reg;
+  emit_(Inst::Lea, {result, address});
+}
+
+// With one register for both halves, mulx leaves the high one.
+void Emitter::emitMulHigh(std::span<const Operand> operands) {
+  Operand both[6] = {operands[0]};
+  std::ranges::copy(operands, both + 1);
+  emit_.encode(Inst::Mulx, {both, operands.size() + 1});
+}
+
+// On most processors a 64-bit division takes several times as long as a 32-bit one, and most operands are small.
+void Emitter::emitDivide(std::span<const Operand> operands) {
+  const Operand& low = operands[0];
+  const Operand& high = operands[1];
+  const Operand& divisor = operands[3];
+  const bool is_signed = operands[4].number != 0;
+  Offset done = 0;
+  if (low.size == 8) {
+    emit_(Inst::Mov, {high, low});
+    emit_(Inst::Or, {high, divisor});
+    emit_(Inst::Shr, {high, immediate(32)});
+    const Offset large = emit_.shortBranch(Flag::NotEqual);
+    emit_(Inst::Div, {high.sized(4), low.sized(4), divisor.sized(4)});
+    done = emit_.shortBranch(Flag::Always);
+    emit_.landShort(large);
+  }
+  if (is_signed) {
+    emit_(low.size == 8 ? Inst::Cqo : Inst::Cdq, {high, low});
+  } else {
+    emit_(Inst::Xor, {high.sized(4), high.sized(4)});
+  }
+  emit_(is_signed ? Inst::Idiv : Inst::Div, {high, low, divisor});
+  if (done != 0) emit_.landShort(done);
+}
+
+void Emitter::emitFindRecord(std::span<const Operand> operands) {
+  const auto layout = __builtin_bit_cast(dag::ChainLayout, operands[5].number);
+  const Register record = operands[0].reg;
+  const Operand number = operands[1].sized(4);
+  emit_(Inst::Mov, {number, operands[3].sized(4)});
+  const Offset again = emit_.offset();
+  emit_.note("again:");
+  emit_(Inst::Lea, {operands[0], indexed(number.reg, number.reg, layout.record_words - 1)});
+  emit_(Inst::Lea, {operands[0], indexed(operands[2].reg, record, 8)});
+  emit_(Inst::Test, {number, number});
+  const Offset absent = emit_.shortBranch(Flag::Equal);
+  emit_(Inst::Mov, {number, memoryAt(record, layout.link_offset, 4)});
+  emit_(Inst::Cmp, {memoryAt(record, layout.key_offset, layout.key_size), operands[4].sized(layout.key_size)});
+  emit_.branchBack(Flag::NotEqual, again, "again");
+  emit_(Inst::Cmp, {memoryAt(record, layout.tag_offset, 1), immediate(static_cast<int8_t>(layout.tag))});
+  emit_.branchBack(Flag::NotEqual, again, "again");
+  emit_.landShort(absent);
+}
+
+void Emitter::emitAllocate(const Instruction& instruction) {
+  const std::span<const Operand> operands = operandsOf(instruction);
+  const auto [run, cell_size] = cellSourceOf(operands);
+  const Operand& cell = operands[0];
+  emit_(Inst::Mov, {cell, memoryAt(kContextRegister, run)});
+  emit_(Inst::Cmp, {cell, memoryAt(kContextRegister, run + 8)});
+  const Offset branch = emit_.branch(Flag::AboveEqual, "rare", static_cast<int>(rare_paths_.size()));
+  emit_(Inst::Add, {memoryAt(kContextRegister, run), immediate(cell_size)});
+  rare_paths_.push_back({&instruction, branch, emit_.offset()});
+}
+
+// After the last cell of a run. If there was none, it goes on with the run's address in the cell's register.
+void Emitter::emitNextRun(std::span<const Operand> operands, Offset resume) {
+  const int32_t run = cellSourceOf(operands).offset;
+  const Operand& cell = operands[0];
+  const Operand temporary = physical(cell.reg == kRax ? kRcx : kRax);
+  emit_(Inst::Test, {cell, cell});
+  const Offset empty = emit_.shortBranch(Flag::Equal);
+  emit_(Inst::Push, {temporary});
+  emit_(Inst::Mov, {temporary, memoryAt(cell.reg, 8)});
+  emit_(Inst::Mov, {memoryAt(kContextRegister, run), temporary});
+  emit_(Inst::Mov, {temporary.sized(4), memoryAt(cell.reg, 4, 4)});
+  emit_(Inst::Add, {temporary, memoryAt(cell.reg, 8)});
+  emit_(Inst::Mov, {memoryAt(kContextRegister, run + 8), temporary});
+  emit_(Inst::Pop, {temporary});
+  emit_.branchBack(Flag::Always, resume, "back");
+  emit_.landShort(empty);
+  emit_(Inst::Lea, {cell, memoryAt(kContextRegister, run)});
+}
+
+}  // namespace limb::isel

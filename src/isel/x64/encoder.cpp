@@ -1,0 +1,285 @@
+// See encoder.h. asmjit encodes one instruction at a time into a buffer of its own, so it never allocates or relocates.
+#include "isel/x64/encoder.h"
+
+#include <asmjit/x86.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+// Debian's archive has these in a member that is not position-independent. Defining them keeps it out of the link.
+ASMJIT_BEGIN_NAMESPACE
+const char* DebugUtils::errorAsString(Error) noexcept { return "the instruction cannot be encoded"; }
+void DebugUtils::debugOutput(const char* str) noexcept { std::fputs(str, stderr); }
+void DebugUtils::assertionFailed(const char* file, int line, const char* msg) noexcept {
+  std::fprintf(stderr, "limb: internal error at %s:%d: %s\n", file, line, msg);
+  std::abort();
+}
+ASMJIT_END_NAMESPACE
+
+namespace limb::isel {
+namespace {
+
+namespace x86 = asmjit::x86;
+
+constexpr uint16_t pseudoId(Inst inst) {
+  return inst == Inst::Call ? x86::Inst::kIdCall : inst == Inst::Jump ? x86::Inst::kIdJmp : x86::Inst::kIdNone;
+}
+
+// By Inst, without and with VEX.
+constexpr uint16_t kIds[][2] = {
+#define PLAIN(name) {x86::Inst::kId##name, x86::Inst::kId##name},
+#define TIED(name) PLAIN(name)
+#define SSE(name, vex) {x86::Inst::kId##name, x86::Inst::kId##vex},
+#define SSE_PLAIN(name, vex) SSE(name, vex)
+#define PSEUDO(name) {pseudoId(Inst::name), pseudoId(Inst::name)},
+#include "isel/x64/instructions.def"
+};
+
+constexpr const char* kJumpNames[] = {"jo", "jno", "jb", "jae", "je",  "jne", "jbe", "ja", "js", "jns",
+                                      "jp", "jnp", "jl", "jge", "jle", "jg",  "",    "",   "jmp"};
+
+// Stands for a displacement from rip until the instruction's length is known.
+constexpr int32_t kPlaceholder = 0x7a5b3c1d;
+constexpr size_t kMaxInstructionSize = 16;
+
+// By Bank, and by the logarithm of the size.
+template <class... Kinds>
+constexpr std::array<uint32_t, sizeof...(Kinds)> kSignaturesOf = {Kinds::kSignature...};
+constexpr std::array<uint32_t, 7> kSignatures[] = {
+    kSignaturesOf<x86::GpbLo, x86::Gpw, x86::Gpd, x86::Gpq, x86::Gpq, x86::Gpq, x86::Gpq>,
+    kSignaturesOf<x86::Xmm, x86::Xmm, x86::Xmm, x86::Xmm, x86::Xmm, x86::Ymm, x86::Zmm>,
+    kSignaturesOf<x86::KReg, x86::KReg, x86::KReg, x86::KReg, x86::KReg, x86::KReg, x86::KReg>,
+};
+
+inline x86::Reg registerOf(Register reg, int size) {
+  constexpr Register kFirst[] = {kRax, kXmm0, kK0};
+  const int bank = static_cast<int>(bankOf(reg));
+  return {asmjit::OperandSignature{kSignatures[bank][__builtin_ctz(size)]}, static_cast<uint32_t>(reg - kFirst[bank])};
+}
+
+// Its registers are its own, or those of the hidden operands after it.
+inline x86::Mem memoryOf(const Operand* operand) {
+  const bool has_own = operand->value == kNoValue;
+  const x86::Gpq base = x86::gpq(has_own ? operand->reg : operand[1].reg);
+  const auto offset = static_cast<int32_t>(operand->number);
+  const Register index = operand->index != kNoValue ? operand[2].reg : operand->index_reg;
+  if (index == kNoRegister) return {base, offset, operand->size};
+  return {base, registerOf(index, index < kXmm0 ? 8 : operand->index_size), operand->shift, offset, operand->size};
+}
+
+// The instruction as text, with what a displacement from rip stands for in its place.
+std::string describe(const asmjit::BaseInst& inst, std::span<const asmjit::Operand> operands, const Operand* relative) {
+  asmjit::String text;
+  asmjit::Formatter::formatInstruction(text, asmjit::FormatFlags::kHexImms, nullptr, asmjit::Arch::kX64, inst,
+                                       operands.data(), operands.size());
+  std::string line(text.data(), text.size());
+  if (relative == nullptr) return line;
+  char name[32];
+  std::snprintf(name, sizeof name, relative->kind == Operand::Kind::Pool ? "pool+%ld" : "0x%lx", relative->number);
+  const size_t start = line.find("[rip") + 1;
+  return line.replace(start, line.find(']', start) - start, name);
+}
+
+}  // namespace
+
+struct Encoder::Assembler {
+  asmjit::CodeHolder holder;
+  x86::Assembler x86;
+};
+
+Encoder::Encoder(CpuLevel level) : assembler_(new Assembler), has_vex_(level >= CpuLevel::V3) {
+  asmjit::CodeHolder& holder = assembler_->holder;
+  const bool is_ready =
+      holder.init(asmjit::Environment::host()) == asmjit::kErrorOk &&
+      holder.reserveBuffer(&holder.textSection()->buffer(), 4 * kMaxInstructionSize) == asmjit::kErrorOk &&
+      holder.attach(&assembler_->x86) == asmjit::kErrorOk;
+  if (is_ready) return;
+  delete assembler_;
+  throw std::bad_alloc();
+}
+
+Encoder::~Encoder() { delete assembler_; }
+
+void Encoder::start(const uint8_t* address, std::string* listing, bool validate) {
+  address_ = address;
+  listing_ = listing;
+  size_ = 0;
+  pool_uses_.clear();
+  if (validate == validate_) return;
+  validate_ = validate;
+  assembler_->x86.clearDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
+  if (validate) assembler_->x86.addDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
+}
+
+void Encoder::note(const char* format, ...) {
+  if (listing_ == nullptr) return;
+  char line[160];
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(line, sizeof line, format, arguments);
+  va_end(arguments);
+  listing_->append(line).push_back('\n');
+}
+
+void Encoder::grow(size_t size) {
+  capacity_ = 2 * (size_ + size);
+  bytes_.resize(capacity_);
+}
+
+void Encoder::encode(Inst inst, std::span<const Operand> operands, uint8_t options, Flag flag) {
+  x86::Assembler& assembler = assembler_->x86;
+  asmjit::InstId id = kIds[static_cast<int>(inst)][has_vex_];
+  if (inst == Inst::Set) id = x86::Inst::setccFromCond(static_cast<x86::CondCode>(flag));
+  if (inst == Inst::Cmov) id = x86::Inst::cmovccFromCond(static_cast<x86::CondCode>(flag));
+  asmjit::BaseInst prefixes(id);
+  if ((options & Instruction::kLocked) != 0) prefixes.addOptions(asmjit::InstOptions::kX86_Lock);
+  if ((options & Instruction::kZeroing) != 0) prefixes.addOptions(asmjit::InstOptions::kX86_ZMask);
+  asmjit::Operand converted[asmjit::Globals::kMaxOpCount];
+  size_t count = 0;
+  Operand folded = placeOf(Operand::Kind::Slot, 0);
+  const Operand* relative = nullptr;
+  for (const Operand& given : operands) {
+    if ((given.role & Operand::kHidden) != 0) {
+      if ((given.role & Operand::kWriteMask) != 0) prefixes.setExtraReg(x86::k(given.reg - kK0));
+      continue;
+    }
+    asmjit::Operand& out = converted[count++];
+    const Operand* operand = &given;
+    if (given.isRegister()) {
+      if (given.reg != kNoRegister) {
+        out = registerOf(given.reg, given.size);
+        continue;
+      }
+      folded = placeOf(given.index >= Operand::kInPool ? Operand::Kind::Pool : Operand::Kind::Slot,
+                       given.index % Operand::kInPool, given.size);
+      operand = &folded;
+    }
+    const auto number = static_cast<int32_t>(operand->number);
+    switch (operand->kind) {
+      case Operand::Kind::Immediate: out = asmjit::Imm(operand->number); break;
+      case Operand::Kind::Memory: out = memoryOf(operand); break;
+      case Operand::Kind::Slot: out = x86::Mem(x86::rsp, frame_top_ - 8 * number, operand->size); break;
+      case Operand::Kind::Scratch: out = x86::Mem(x86::rsp, scratch_ + number, operand->size); break;
+      case Operand::Kind::Stack: out = x86::Mem(x86::rsp, number, operand->size); break;
+      default: out = x86::Mem(x86::rip, kPlaceholder, operand->size); relative = operand;
+    }
+  }
+  if (inst == Inst::Xadd) std::swap(converted[0], converted[1]);
+  assembler.setInstOptions(prefixes.options());
+  assembler.setExtraReg(prefixes.extraReg());
+  if (assembler._emit(id, converted[0], converted[1], converted[2], converted + 3) != asmjit::kErrorOk) {
+    asmjit::DebugUtils::assertionFailed(__FILE__, __LINE__, describe(prefixes, {converted, count}, relative).c_str());
+  }
+  if (listing_ != nullptr) note("  %s", describe(prefixes, {converted, count}, relative).c_str());
+  const Offset start = size_;
+  std::memcpy(room(kMaxInstructionSize), assembler.bufferData(), kMaxInstructionSize);
+  size_ += assembler.offset();
+  assembler.setOffset(0);
+  if (relative != nullptr) resolveDisplacement(*relative, start);
+}
+
+// The search goes forward because an immediate after the displacement may look like it; a prefix or an opcode cannot.
+void Encoder::resolveDisplacement(const Operand& operand, Offset start) {
+  Offset at = start;
+  while (std::memcmp(&bytes_[at], &kPlaceholder, sizeof kPlaceholder) != 0) ++at;
+  if (operand.kind == Operand::Kind::Pool) {
+    pool_uses_.push_back({at, static_cast<int32_t>(operand.number - size_)});
+  } else {
+    writeDisplacement(&bytes_[at + 4], address_ + size_, reinterpret_cast<const void*>(operand.number));
+  }
+}
+
+Encoder::Offset Encoder::branch(Flag flag, const char* label, int number) {
+  if (listing_ != nullptr) {
+    note("  %s %s%s", kJumpNames[static_cast<int>(flag)], label, number < 0 ? "" : std::to_string(number).c_str());
+  }
+  if (flag == Flag::Always) {
+    raw({0xe9, 0, 0, 0, 0});
+  } else {
+    raw({0x0f, static_cast<uint8_t>(0x80 | static_cast<int>(flag)), 0, 0, 0, 0});
+  }
+  return size_;
+}
+
+Encoder::Offset Encoder::shortBranch(Flag flag) {
+  note("  %s skip", kJumpNames[static_cast<int>(flag)]);
+  raw({static_cast<uint8_t>(flag == Flag::Always ? 0xeb : 0x70 | static_cast<int>(flag)), 0});
+  return size_;
+}
+
+Encoder::Offset Encoder::call(const char* label) {
+  note("  call %s", label);
+  raw({0xe8, 0, 0, 0, 0});
+  return size_;
+}
+
+void Encoder::branchBack(Flag flag, Offset target, const char* label) {
+  if (size_ + 2 - target > 128) return point(branch(flag, label), target);
+  note("  %s %s", kJumpNames[static_cast<int>(flag)], label);
+  raw({static_cast<uint8_t>(flag == Flag::Always ? 0xeb : 0x70 | static_cast<int>(flag)),
+       static_cast<uint8_t>(target - size_ - 2)});
+}
+
+void Encoder::point(Offset branch_end, Offset target) { pointAt(branch_end, address_ + target); }
+
+void Encoder::pointAt(Offset branch_end, const void* target) {
+  writeDisplacement(bytes_.data() + branch_end, address_ + branch_end, target);
+}
+
+void Encoder::landShort(Offset branch_end) {
+  note("skip:");
+  bytes_[branch_end - 1] = size_ - branch_end;
+}
+
+void Encoder::transfer(const Operand& target, bool is_call) {
+  if (target.kind != Operand::Kind::Immediate) return encode(is_call ? Inst::Call : Inst::Jump, {&target, 1});
+  note("  %s 0x%lx", is_call ? "call" : "jmp", target.number);
+  raw({static_cast<uint8_t>(is_call ? 0xe8 : 0xe9), 0, 0, 0, 0});
+  pointAt(size_, reinterpret_cast<const void*>(target.number));
+}
+
+void Encoder::raw32(uint32_t word) {
+  std::memcpy(room(sizeof word), &word, sizeof word);
+  size_ += sizeof word;
+}
+
+void Encoder::align(uint32_t alignment) {
+  static constexpr uint8_t kNops[8][8] = {{0x90},
+                                          {0x66, 0x90},
+                                          {0x0f, 0x1f, 0x00},
+                                          {0x0f, 0x1f, 0x40},
+                                          {0x0f, 0x1f, 0x44},
+                                          {0x66, 0x0f, 0x1f, 0x44},
+                                          {0x0f, 0x1f, 0x80},
+                                          {0x0f, 0x1f, 0x84}};
+  for (size_t gap = paddingTo(alignment); gap > 0;) {
+    const size_t size = std::min(gap, std::size(kNops));
+    std::memcpy(room(sizeof kNops[0]), kNops[size - 1], sizeof kNops[0]);
+    size_ += size;
+    gap -= size;
+  }
+}
+
+std::span<const uint8_t> Encoder::finish(std::span<const uint8_t> pool, uint32_t pool_alignment) {
+  if (pool_uses_.empty()) return {bytes_.data(), size_};
+  align(pool_alignment);
+  for (const PoolUse& use : pool_uses_) {
+    const int32_t displacement = use.addend + size_;
+    std::memcpy(&bytes_[use.displacement], &displacement, sizeof displacement);
+  }
+  std::memcpy(room(pool.size()), pool.data(), pool.size());
+  size_ += pool.size();
+  return {bytes_.data(), size_};
+}
+
+void writeDisplacement(uint8_t* bytes_end, const uint8_t* end, const void* target) {
+  const auto displacement =
+      static_cast<int32_t>(reinterpret_cast<uintptr_t>(target) - reinterpret_cast<uintptr_t>(end));
+  std::memcpy(bytes_end - sizeof displacement, &displacement, sizeof displacement);
+}
+
+}  // namespace limb::isel

@@ -1,0 +1,14 @@
+// The steps of the native modules' machine (vm/lib/native/machine.h) as DAG nodes.
+#pragma once
+
+#include "dag/ir/builder.h"
+#include "vm/lib/native/machine.h"
+
+namespace limb::jit {
+
+dag::Type typeOf(vm::native::Format format);
+
+// The operands' nodes are Refs. The flags are for an access.
+dag::Ref emitStep(dag::Builder& builder, const vm::native::Step& step, uint8_t flags = 0);
+
+}  // namespace limb::jit

@@ -1,0 +1,105 @@
+// To-be-closed variables. A trace keeps the thread's list of them up to date.
+#include "vm/runtime/closing.h"
+#include "jit/record/ops/instructions.h"
+
+namespace limb::jit {
+
+using dag::Condition;
+using dag::Op;
+
+namespace {
+
+Ref sizeOfList(Recorder& recorder) {
+  return recorder.loadUnsigned(dag::kI32, recorder.thread(), offsetof(lua_State, to_be_closed.size), memory::kThread);
+}
+
+void resizeList(Recorder& recorder, int change) {
+  const Ref size = recorder.builder.convert(Op::Truncate, dag::kI32, recorder.add(sizeOfList(recorder), change));
+  recorder.builder.store(recorder.thread(), offsetof(lua_State, to_be_closed.size), size, memory::kThread);
+}
+
+Ref endOfList(Recorder& recorder) {
+  dag::Builder& builder = recorder.builder;
+  const Ref data = builder.load(dag::kI64, recorder.thread(), offsetof(lua_State, to_be_closed.data), memory::kThread);
+  return builder.binary(Op::Add, data, builder.binary(Op::Shl, sizeOfList(recorder), recorder.i64(2)));
+}
+
+Ref lastInList(Recorder& recorder) {
+  return recorder.loadUnsigned(dag::kI32, endOfList(recorder), -4, memory::kPrivate);
+}
+
+Ref slotNumber(Recorder& recorder, int slot) {
+  dag::Builder& builder = recorder.builder;
+  const Ref stack = builder.load(dag::kI64, recorder.thread(), offsetof(lua_State, stack), memory::kThread);
+  return builder.binary(Op::Shr, builder.binary(Op::Sub, recorder.addressOf(slot), stack), recorder.i64(4));
+}
+
+bool isListEmpty(Recorder& recorder) {
+  return recorder.follow(recorder.compare(Condition::Equal, sizeOfList(recorder), 0),
+                         recorder.state->to_be_closed.size == 0, ExitKind::Branch);
+}
+
+// Guards that they are, when true. That is so for nearly every generic `for`, and takes no look at the list.
+bool areAllFalsy(Recorder& recorder, int first_register) {
+  const RegisterSet& closable = recorder.flow().capturesAt(recorder.pc).closable;
+  if (recorder.prototype()->has_edited_controls) return false;
+  for (int index = first_register; closable.any() && index < recorder.prototype()->frame_size; ++index) {
+    if (!closable[index]) continue;
+    const Operand value = recorder.read(recorder.slotOf(index));
+    if (!value.seen.isFalsy()) return false;
+    recorder.follow(recorder.truthOf(value), false, ExitKind::Type);
+  }
+  return true;
+}
+
+}  // namespace
+
+void recordToBeClosed(Recorder& recorder, Bytecode code) {
+  const int slot = recorder.slotOf(code.a());
+  const vm::List<uint32_t>& list = recorder.state->to_be_closed;
+  if (recorder.isWidened(ExitKind::Type) || recorder.isWidened(ExitKind::Shape)) return recordSlowly(recorder);
+  const Operand value = recorder.readTyped(slot);
+  if (value.seen.isFalsy()) return;
+  if (list.size == list.capacity || metamethodOf(recorder, value, vm::Metamethod::Close).is(Tag::Nil))
+    return recordSlowly(recorder);
+  dag::Builder& builder = recorder.builder;
+  const Ref capacity =
+      recorder.loadUnsigned(dag::kI32, recorder.thread(), offsetof(lua_State, to_be_closed.capacity), memory::kThread);
+  recorder.guard(builder.compare(Condition::LessU, sizeOfList(recorder), capacity), ExitKind::Branch);
+  builder.store(endOfList(recorder), 0, builder.convert(Op::Truncate, dag::kI32, slotNumber(recorder, slot)),
+                memory::kPrivate);
+  resizeList(recorder, 1);
+}
+
+bool hasNothingToClose(Recorder& recorder, int first_register) {
+  if (areAllFalsy(recorder, first_register)) return true;
+  const int first = recorder.slotOf(first_register);
+  if (vm::hasPendingClose(recorder.state, &recorder.observed(first))) return false;
+  if (isListEmpty(recorder)) return true;
+  const Ref last = lastInList(recorder);
+  recorder.guard(recorder.builder.compare(Condition::LessU, last, slotNumber(recorder, first)), ExitKind::Branch);
+  return true;
+}
+
+bool tryCloseLast(Recorder& recorder, int first_register) {
+  if (recorder.open.exists() || recorder.isWidened(ExitKind::Type) || recorder.isWidened(ExitKind::Shape)) return false;
+  const auto slot = static_cast<int>(recorder.state->to_be_closed.last() - recorder.origin);
+  isListEmpty(recorder);
+  const Ref last = lastInList(recorder);
+  recorder.guard(recorder.builder.compare(Condition::Equal, last, slotNumber(recorder, slot)), ExitKind::Branch);
+  const Operand value = recorder.readTyped(slot);
+  const Operand handler = metamethodOf(recorder, value, vm::Metamethod::Close);
+  if (!handler.is(Tag::LuaClosure)) return false;
+  enterMetamethod(recorder, handler, {value, Operand::nil()}, [&] {
+    closeUpvalues(recorder, first_register);
+    resizeList(recorder, -1);
+  });
+  return true;
+}
+
+void recordClose(Recorder& recorder, Bytecode code) {
+  if (hasNothingToClose(recorder, code.a())) return closeUpvalues(recorder, code.a());
+  if (!tryCloseLast(recorder, code.a())) recordSlowly(recorder);
+}
+
+}  // namespace limb::jit

@@ -1,0 +1,186 @@
+// Long chains of comparisons of one register with constants.
+//
+// A trace first guards only that the value is the one seen. Once that fails, it has a guard for every other case, in
+// the order that the back end makes a jump table or a search tree of. Cases with one body share a bit test.
+#include <map>
+
+#include "jit/record/ops/selects.h"
+
+namespace limb::jit {
+
+using dag::Condition;
+using dag::Op;
+
+namespace {
+
+constexpr size_t kFewestCases = 8;
+constexpr size_t kMostCases = 256;
+constexpr uint32_t kStringBuckets = 64;
+
+struct Case {
+  vm::Value constant;
+  int start;  // of the instructions that load the constant and compare
+  int body;
+  int next;
+};
+
+bool readsUpvalue(Bytecode code) { return code.opcode() == Opcode::GetUpval || code.opcode() == Opcode::GetTabUp; }
+
+// Follows the load of an upvalue and of fields from `start` to the test, while each is a constant of the trace.
+std::optional<vm::Value> loadedConstant(Recorder& recorder, int start, int test) {
+  const Bytecode first = recorder.flow().at(start);
+  Operand value = readUpvalue(recorder, first.b());
+  for (int pc = first.opcode() == Opcode::GetTabUp ? start : start + 1; pc < test; ++pc) {
+    const Bytecode code = recorder.flow().at(pc);
+    vm::String* name = recorder.prototype()->constants[code.c()].string;
+    const bool goes_on = pc == start || (code.a() == first.a() && code.b() == first.a());
+    if (!goes_on || !recorder.isConstant(value) || !value.is(Tag::Table) || !watch(recorder, value.seen.table, name))
+      return std::nullopt;
+    value = recorder.constant(*vm::findShortString(value.seen.table, name));
+  }
+  return recorder.isConstant(value) ? std::optional(value.seen) : std::nullopt;
+}
+
+// Where the fields that are read after the instruction at `pc` end.
+int skipFields(const Flow& flow, int pc) {
+  while (flow.at(++pc).opcode() == Opcode::GetField) continue;
+  return pc;
+}
+
+bool comparesWith(Bytecode test, int temporary) { return test.opcode() == Opcode::Eq && test.b() == temporary; }
+
+// The test that a case which starts at `pc` would end in, or -1.
+int testOf(const Flow& flow, int pc, int key) {
+  if (!readsUpvalue(flow.at(pc))) {
+    const bool has_constant = flow.at(pc).opcode() == Opcode::EqI || flow.at(pc).opcode() == Opcode::EqK;
+    return has_constant && flow.at(pc).a() == key ? pc : -1;
+  }
+  const int temporary = flow.at(pc).a();
+  const int test = skipFields(flow, pc);
+  if (!comparesWith(flow.at(test), temporary) || flow.at(test).a() != key) return -1;
+  return temporary >= flow.liveTop(test + 2) ? test : -1;
+}
+
+Case caseAt(const Flow& flow, int start, int test, const vm::Value& constant) {
+  const Flow::Successors successors = flow.successorsOf(test);
+  const bool jumps_if_equal = flow.at(test).k();
+  return {constant, start, successors.targets[jumps_if_equal], successors.targets[!jumps_if_equal]};
+}
+
+// Looks at the code alone, so that a short chain costs nothing.
+bool isLongChain(const Flow& flow, int test) {
+  for (size_t count = 1; count < kFewestCases; ++count) {
+    const int start = caseAt(flow, test, test, vm::Value::nil()).next;
+    if (start <= test || flow.loopAt(start) != nullptr || (test = testOf(flow, start, flow.at(test).a())) < 0)
+      return false;
+  }
+  return true;
+}
+
+std::vector<Case> findCases(Recorder& recorder, const vm::Value& first) {
+  const Flow& flow = recorder.flow();
+  std::vector<Case> cases{caseAt(flow, recorder.pc, recorder.pc, first)};
+  while (cases.size() < kMostCases) {
+    const int start = cases.back().next;
+    const bool goes_on = start > cases.back().start && flow.loopAt(start) == nullptr;
+    const int test = goes_on ? testOf(flow, start, flow.at(recorder.pc).a()) : -1;
+    if (test < 0) break;
+    const std::optional<vm::Value> constant =
+        test == start ? comparisonOf(recorder, flow.at(test)).right.constant : loadedConstant(recorder, start, test);
+    if (!constant || constant->tag != first.tag) break;
+    cases.push_back(caseAt(flow, start, test, *constant));
+  }
+  return cases;
+}
+
+int64_t bucketOf(const vm::Value& value) {
+  return value.isInteger() ? value.integer : value.string->hash % kStringBuckets;
+}
+
+// Integers that lead to the same place, and lie within one word of the first, get a single guard and leave the map.
+void guardBitSets(Recorder& recorder, Ref key, std::map<int64_t, int>& targets) {
+  dag::Builder& builder = recorder.builder;
+  for (auto first = targets.begin(); first != targets.end();) {
+    const auto [lowest, target] = *first;
+    uint64_t members = 1;
+    for (auto other = std::next(first); other != targets.end() && other->first - static_cast<uint64_t>(lowest) < 64;) {
+      if (other->second == target) members |= uint64_t{1} << (other->first - lowest);
+      other = other->second == target ? targets.erase(other) : std::next(other);
+    }
+    first = members == 1 ? std::next(first) : targets.erase(first);
+    if (members == 1) continue;
+    const Ref place = builder.binary(Op::Sub, key, recorder.i64(lowest));
+    const Ref bit = builder.binary(Op::Shr, recorder.i64(static_cast<int64_t>(members)),
+                                   builder.binary(Op::And, place, recorder.i64(63)));
+    const Ref is_member = builder.binary(Op::And, recorder.compare(Condition::LessU, place, 64),
+                                         builder.convert(Op::Truncate, dag::kBool, bit));
+    recorder.guardBranch(builder.invert(is_member), target);
+  }
+}
+
+// Strings go by their hashes to the first case that they may match.
+void guardOtherBuckets(Recorder& recorder, const Operand& value, std::span<const Case> cases) {
+  std::map<int64_t, int> targets;
+  for (const Case& each : cases)
+    targets.try_emplace(bucketOf(each.constant), value.is(Tag::Integer) ? each.body : each.start);
+  targets.erase(bucketOf(value.seen));
+  Ref key = value.payload;
+  if (!value.is(Tag::Integer)) {
+    const Ref hash = recorder.loadUnsigned(dag::kI32, key, offsetof(vm::String, hash), memory::kConstant);
+    key = recorder.builder.binary(Op::And, hash, recorder.i64(kStringBuckets - 1));
+  }
+  guardBitSets(recorder, key, targets);
+  for (const auto& [bucket, target] : targets)
+    recorder.guardBranch(recorder.compare(Condition::NotEqual, key, bucket), target);
+}
+
+// Gives where the value seen goes.
+int dispatch(Recorder& recorder, const Operand& value, std::span<const Case> cases) {
+  guardOtherBuckets(recorder, value, cases);
+  for (const Case& each : cases) {
+    if (bucketOf(each.constant) != bucketOf(value.seen)) continue;
+    const Ref matches =
+        recorder.builder.compare(Condition::Equal, value.payload, recorder.constant(each.constant).payload);
+    if (each.constant.bits != value.seen.bits) {
+      recorder.guardBranch(recorder.builder.invert(matches), each.body);
+      continue;
+    }
+    recorder.guardBranch(matches, value.is(Tag::Integer) ? cases.back().next : each.next);
+    return each.body;
+  }
+  return cases.back().next;
+}
+
+}  // namespace
+
+bool loadsFirstCase(const Recorder& recorder) {
+  const Flow& flow = recorder.flow();
+  const Opcode read = flow.at(recorder.pc).opcode();
+  if (read != Opcode::GetField && read != Opcode::GetTabUp) return false;
+  const int test = skipFields(flow, recorder.pc);
+  return comparesWith(flow.at(test), flow.at(recorder.pc).a()) && isLongChain(flow, test);
+}
+
+bool trySwitch(Recorder& recorder, const Comparison& test) {
+  const Tag type = recorder.observed(recorder.slotOf(test.left.index)).tag;
+  if ((type != Tag::Integer && type != Tag::ShortString) || recorder.isWidened(ExitKind::Type) ||
+      !isLongChain(recorder.flow(), recorder.pc)) {
+    return false;
+  }
+  const Operand value = readSource(recorder, test.left);
+  const Operand first =
+      test.right.index < 0 ? readSource(recorder, test.right) : recorder.read(recorder.slotOf(test.right.index));
+  if (!recorder.isConstant(first) || !first.is(type) || recorder.isConstant(value)) return false;
+  const std::vector<Case> cases = findCases(recorder, first.seen);
+  const auto seen =
+      std::ranges::find_if(cases, [&](const Case& each) { return each.constant.bits == value.seen.bits; });
+  const bool is_widened = recorder.isWidened(ExitKind::Case);
+  if (cases.size() < kFewestCases || (seen == cases.end() && !is_widened)) return false;
+  if (!is_widened) recorder.identify(value, ExitKind::Case);
+  recorder.next_pc = is_widened ? dispatch(recorder, value, cases) : seen->body;
+  recorder.skipped_from = recorder.pc + 1;
+  recorder.skipped_end = testOf(recorder.flow(), cases.back().start, test.left.index) + 2;
+  return true;
+}
+
+}  // namespace limb::jit

@@ -1,0 +1,154 @@
+// Upvalues and closures.
+//
+// An upvalue that a trace makes starts out closed, and the variable's slot is redirected to it (Slot::cell). If the
+// scope ends within the trace, as it does for most small closures, it never joins the thread's open list, and it may
+// be sunk along with its closure. Otherwise it is reopened when the slots are flushed.
+#include "jit/engine.h"
+#include "jit/record/ops/instructions.h"
+
+namespace limb::jit {
+
+using dag::Condition;
+
+namespace {
+
+constexpr int64_t kLocation = offsetof(vm::Upvalue, location);
+constexpr int64_t kClosed = offsetof(vm::Upvalue, closed);
+
+// A function that has only ever had one closure is specialized to it.
+Operand runningClosure(Recorder& recorder) {
+  const int slot = recorder.frame().base - 1;
+  Slot& function = recorder.touch(slot);
+  if (!function.is_typed && !function.is_loaded) {
+    function.value = Operand::of(Tag::LuaClosure, kNoRef);
+    function.is_typed = true;
+  }
+  const Operand closure = recorder.readTyped(slot);
+  const bool is_unique = recorder.prototype()->closure_count <= 1 && !recorder.isWidened(ExitKind::Identity);
+  return is_unique ? recorder.identify(closure) : closure;
+}
+
+Ref upvalueOf(Recorder& recorder, const Operand& closure, int index) {
+  if (recorder.isConstant(closure)) return recorder.reference(closure.seen.closure->upvalues()[index]);
+  const auto offset = static_cast<int64_t>(sizeof(vm::LuaClosure) + index * sizeof(void*));
+  return recorder.builder.load(dag::kI64, closure.payload, offset, memory::kConstant);
+}
+
+Ref locationOf(Recorder& recorder, Ref upvalue, const vm::Upvalue* seen) {
+  const bool stays_closed = recorder.isConstant(upvalue) && !seen->isOpen();
+  return stays_closed ? recorder.add(upvalue, kClosed)
+                      : recorder.builder.load(dag::kI64, upvalue, kLocation, memory::kBinding);
+}
+
+Ref newCell(Recorder& recorder, int slot, bool is_mutable, bool is_pending) {
+  const Ref cell = recorder.allocate(sizeof(vm::Upvalue));
+  const Operand value = is_pending ? Operand::nil() : recorder.read(slot);
+  recorder.builder.store(cell, 0, recorder.i64(static_cast<int>(Tag::Upvalue) | is_mutable << 16), memory::kMark);
+  recorder.builder.store(cell, kLocation, recorder.add(cell, kClosed), memory::kBinding);
+  recorder.storeValue(cell, kClosed, value, memory::kVariable);
+  recorder.touch(slot) = {.cell = cell};
+  return cell;
+}
+
+// Another closure may have captured the variable already, so the thread's list decides.
+Ref captureOpen(Recorder& recorder, int slot, const vm::UpvalueDescription& description) {
+  recorder.touch(slot);
+  recorder.flushSlot(slot);
+  const Ref upvalue = recorder.call(dag::kI64, &vm::tryCaptureSlot,
+                                    {recorder.thread(), recorder.addressOf(slot), recorder.i64(description.is_mutable)},
+                                    {memory::kUpvalues, memory::kUpvalues});
+  recorder.guard(recorder.compare(Condition::NotEqual, upvalue, 0), ExitKind::Declined);
+  if (mayBeAssigned(recorder.global, description)) recorder.slots[slot] = {};
+  return upvalue;
+}
+
+}  // namespace
+
+Operand readUpvalue(Recorder& recorder, int index) {
+  const Operand closure = runningClosure(recorder);
+  vm::Upvalue* seen = closure.seen.closure->upvalues()[index];
+  if (recorder.isConstant(closure) && !seen->is_mutable) {
+    seen->is_watched = true;
+    recorder.depend(seen, nullptr);
+    return recorder.constant(*seen->location);
+  }
+  const bool may_change = mayBeAssigned(recorder.global, recorder.prototype()->upvalues[index]);
+  const Ref location = locationOf(recorder, upvalueOf(recorder, closure, index), seen);
+  return recorder.loadSettled(location, 0, may_change ? memory::kVariable : memory::kBinding, *seen->location);
+}
+
+void recordSetUpvalue(Recorder& recorder, Bytecode code) {
+  const Operand closure = runningClosure(recorder);
+  const Operand value = recorder.read(recorder.slotOf(code.a()));
+  const Ref upvalue = upvalueOf(recorder, closure, code.b());
+  recorder.storeValue(locationOf(recorder, upvalue, closure.seen.closure->upvalues()[code.b()]), 0, value,
+                      memory::kVariable);
+  recorder.barrier(upvalue, upvalue, value);
+}
+
+void recordClosure(Recorder& recorder, Bytecode code) {
+  vm::Prototype* child = recorder.prototype()->children[code.bx()];
+  const size_t size = sizeof(vm::LuaClosure) + child->upvalues.size * sizeof(void*);
+  if (size > vm::kMaxCellSize || recorder.isWidened(ExitKind::Declined)) {
+    recordSlowly(recorder);
+    for (const vm::UpvalueDescription& description : child->upvalues) {
+      if (description.in_stack) recorder.slots[recorder.slotOf(description.index)] = {};
+    }
+    return;
+  }
+  const RegisterSet& captured = recorder.flow().capturesAt(recorder.pc).captured;
+  const int target = recorder.slotOf(code.a());
+  Ref upvalues[vm::kMaxCellSize / sizeof(void*)] = {};
+  for (int index = 0; index < child->upvalues.size; ++index) {
+    const vm::UpvalueDescription& description = child->upvalues[index];
+    const int slot = recorder.slotOf(description.index);
+    if (!description.in_stack) {
+      upvalues[index] = upvalueOf(recorder, runningClosure(recorder), description.index);
+    } else if (recorder.slots[slot].cell == kNoRef && captured[description.index]) {
+      upvalues[index] = captureOpen(recorder, slot, description);
+    }
+  }
+  // No guard follows, so slots may change.
+  for (int index = 0; index < child->upvalues.size; ++index) {
+    if (upvalues[index] != kNoRef) continue;
+    const int slot = recorder.slotOf(child->upvalues[index].index);
+    const Ref cell = recorder.slots[slot].cell;
+    upvalues[index] =
+        cell != kNoRef ? cell : newCell(recorder, slot, child->upvalues[index].is_mutable, slot == target);
+  }
+  child->closure_count = UINT8_MAX;
+  const Ref closure = recorder.allocate(size);
+  recorder.builder.store(closure, 0, recorder.i64(static_cast<int>(Tag::LuaClosure) | child->upvalues.size << 16),
+                         memory::kMark);
+  recorder.builder.store(closure, offsetof(vm::LuaClosure, prototype), recorder.reference(child), memory::kConstant);
+  for (int index = 0; index < child->upvalues.size; ++index) {
+    recorder.builder.store(closure, static_cast<int64_t>(sizeof(vm::LuaClosure) + index * sizeof(void*)),
+                           upvalues[index], memory::kConstant);
+  }
+  recorder.has_allocated = true;
+  recorder.write(target, Operand::of(Tag::LuaClosure, closure));
+}
+
+void closeUpvalues(Recorder& recorder, int first_register) {
+  const RegisterSet& captured = recorder.flow().capturesAt(recorder.pc).captured;
+  if (captured.none()) return;
+  bool may_be_open = false;
+  for (int index = first_register; index < recorder.prototype()->frame_size; ++index) {
+    const int slot = recorder.slotOf(index);
+    if (!captured[index]) continue;
+    if (recorder.slots[slot].cell == kNoRef) {
+      may_be_open = true;
+      continue;
+    }
+    // The condition of a `repeat` loop is tested after its variables are closed.
+    const Operand value = recorder.read(slot);
+    recorder.slots[slot] = {.value = value, .is_typed = value.isTyped(), .is_loaded = true, .is_dirty = true};
+  }
+  recorder.forgetSnapshot();
+  if (!may_be_open) return;
+  recorder.call(dag::kVoid, &vm::closeUpvalues,
+                {recorder.thread(), recorder.addressOf(recorder.slotOf(first_register))},
+                {memory::kUpvalues, memory::kUpvalues});
+}
+
+}  // namespace limb::jit

@@ -1,0 +1,165 @@
+// Storing in tables, and following __newindex.
+#include "jit/record/ops/instructions.h"
+#include "jit/runtime/helpers.h"
+#include "vm/runtime/metamethod.h"
+#include "vm/runtime/table_parts.h"
+
+namespace limb::jit {
+
+using dag::Condition;
+using vm::Metamethod;
+using vm::ShapeKind;
+
+namespace {
+
+// A field that is watched can be invalidated this often before it stays variable.
+constexpr int kMostRefusals = 3;
+constexpr int kLongestChain = 4;
+
+void storeSlot(Recorder& recorder, Ref table, int slot, const Operand& value) {
+  const Ref slots = recorder.builder.load(dag::kI64, table, offsetof(vm::Table, slots), memory::kShape);
+  const int64_t offset = slot * int64_t{sizeof(vm::Value)};
+  if (value.is(Tag::Integer) || value.is(Tag::Float)) {
+    const Ref was_number = recorder.holdsNumber(slots, offset, memory::field(slot));
+    if (recorder.isConstant(was_number) && recorder.constantOf(was_number) != 0)
+      return recorder.storeNumber(slots, offset, value, memory::field(slot));
+  }
+  recorder.storeValue(slots, offset, value, memory::field(slot));
+  recorder.slotBarrier(table, slots, slot, value);
+}
+
+bool replaceField(Recorder& recorder, const Operand& table, int slot, const Operand& value) {
+  vm::Table* real = table.seen.table;
+  if (!vm::allowDirectStore(real, slot)) {
+    // This very store ends the watch, so a later recording can store directly.
+    if (recorder.profile->at(recorder.pc).refusals++ >= kMostRefusals) return false;
+    recorder.drop("a constant field is assigned");
+    return true;
+  }
+  guardShape(recorder, table);
+  // The old value is nearer than a metatable that the table holds.
+  const bool looks_at_old =
+      vm::holdsMetatable(real) && !real->slots[slot].isNil() && !recorder.isWidened(ExitKind::Loaded);
+  if (looks_at_old || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) {
+    if (real->slots[slot].isNil()) return false;
+    const Ref slots = slotsOf(recorder, table);
+    const Operand old =
+        recorder.loadValue(slots, slot * int64_t{sizeof(vm::Value)}, memory::field(slot), real->slots[slot]);
+    recorder.follow(recorder.hasTag(old, Tag::Nil), false, ExitKind::Loaded);
+  }
+  storeSlot(recorder, table.payload, slot, value);
+  return true;
+}
+
+// The interpreter adds no key for a nil, and a trace must not either: the order of keys shows.
+bool addField(Recorder& recorder, const Operand& table, vm::String* name, const Operand& value) {
+  const vm::Table* real = table.seen.table;
+  const int slot = static_cast<int>(real->shape->key_count);
+  if (real->shape->shape_kind != ShapeKind::Shared || (slot >= real->slot_capacity && !value.seen.isNil()))
+    return false;
+  vm::Shape* shape = guardShape(recorder, table);
+  if (!hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
+  if (recorder.follow(recorder.hasTag(value, Tag::Nil), value.seen.isNil(), ExitKind::Type)) return true;
+  vm::Shape* next = vm::tryShapeWithKey(recorder.global, shape, name);
+  if (next == nullptr) return false;
+  const Ref capacity =
+      recorder.builder.load(dag::kI8, table.payload, offsetof(vm::Table, slot_capacity), memory::kShape);
+  recorder.guard(recorder.compare(Condition::GreaterU, capacity, slot), ExitKind::Bounds);
+  const Ref slots = slotsOf(recorder, table);
+  recorder.storeValue(slots, slot * int64_t{sizeof(vm::Value)}, value, memory::field(slot));
+  storeShape(recorder, table.payload, next);
+  return true;
+}
+
+bool storeField(Recorder& recorder, const Operand& table, vm::String* name, const Operand& value) {
+  const vm::Shape* shape = table.seen.table->shape;
+  if (shape->shape_kind == ShapeKind::Dictionary || isPolymorphic(recorder, table)) return false;
+  const int slot = shape->find(name);
+  if (slot >= 0) return replaceField(recorder, table, slot, value);
+  return !recorder.isWidened(ExitKind::Bounds) && addField(recorder, table, name, value);
+}
+
+void guardStored(Recorder& recorder, Ref stored) {
+  recorder.guard(recorder.compare(Condition::NotEqual, stored, 0), ExitKind::Declined);
+}
+
+bool storeInDictionary(Recorder& recorder, const Operand& table, const Operand& key, const Operand& value) {
+  if (!vm::findMetamethod(recorder.global, table.seen, Metamethod::NewIndex)->isNil()) return false;
+  const Ref place = recorder.isWidened(ExitKind::Declined) ? kNoRef : findEntry(recorder, table, key);
+  if (place == kNoRef || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
+  if (followPresence(recorder, table, key, place)) {
+    recorder.storeValue(place, 0, value, memory::kEntries);
+    recorder.barrier(table.payload, place, value);
+    return true;
+  }
+  guardStored(recorder,
+              recorder.call(dag::kI8, &tryAddEntry,
+                            {recorder.context(), table.payload, recorder.bitsOf(key), recorder.tagArgument(key),
+                             recorder.bitsArgument(value), recorder.tagArgument(value)},
+                            kChangesTables));
+  return true;
+}
+
+void storeByHelper(Recorder& recorder, const Operand& table, const Operand& key, const Operand& value, bool is_field) {
+  if (recorder.isWidened(ExitKind::Declined)) return recordSlowly(recorder);
+  const Ref context = recorder.context();
+  const Ref bits = recorder.bitsArgument(value);
+  const Ref tag = recorder.tagArgument(value);
+  if (key.is(Tag::ShortString)) {
+    return guardStored(recorder, recorder.call(dag::kI8, is_field ? &tryStoreField : &tryStoreByString,
+                                               {context, table.payload, key.payload, bits, tag}, kChangesTables));
+  }
+  guardStored(recorder,
+              recorder.call(dag::kI8, &tryStore,
+                            {context, table.payload, recorder.bitsArgument(key), recorder.tagArgument(key), bits, tag},
+                            kChangesTables));
+}
+
+bool goesToHandler(Recorder& recorder, const Operand& object, const Operand& key) {
+  const bool has_handler = !vm::findMetamethod(recorder.global, object.seen, Metamethod::NewIndex)->isNil();
+  return !object.is(Tag::Table) || (has_handler && vm::rawGet(object.seen.table, key.seen).isNil());
+}
+
+Operand keyOf(Recorder& recorder, Bytecode code) {
+  if (code.opcode() == Opcode::SetI) return recorder.constant(vm::Value::ofInteger(code.b()));
+  if (code.opcode() != Opcode::SetTable) return constantOperand(recorder, code.b());
+  const int slot = recorder.slotOf(code.b());
+  return recorder.isWidened(ExitKind::Type) ? recorder.read(slot) : recorder.readTyped(slot);
+}
+
+}  // namespace
+
+void storeShape(Recorder& recorder, Ref table, vm::Shape* shape) {
+  dag::Builder& builder = recorder.builder;
+  recorder.forgetSnapshot();
+  builder.store(table, offsetof(vm::Table, shape_id), builder.constant(dag::kI32, shape->id), memory::kShape);
+  builder.store(table, offsetof(vm::Table, shape), recorder.reference(shape), memory::kShape);
+  recorder.barrier(table, table, Operand::of(Tag::Shape, kNoRef));
+}
+
+void recordNewIndex(Recorder& recorder, Bytecode code) {
+  Operand object = code.opcode() == Opcode::SetTabUp ? recorder.typed(readUpvalue(recorder, code.a()))
+                                                     : recorder.readTyped(recorder.slotOf(code.a()));
+  const Operand key = keyOf(recorder, code);
+  const Operand value = registerOrConstant(recorder, code);
+  for (int depth = 0; goesToHandler(recorder, object, key); ++depth) {
+    if (recorder.isWidened(ExitKind::Shape) || depth == kLongestChain) return recordSlowly(recorder);
+    if (object.is(Tag::Table))
+      recorder.follow(recorder.hasTag(rawRead(recorder, object, key), Tag::Nil), true, ExitKind::Loaded);
+    const Operand handler = metamethodOf(recorder, object, Metamethod::NewIndex);
+    if (!handler.is(Tag::Table)) return callMetamethod(recorder, handler, {object, key, value});
+    object = handler;
+  }
+  const bool is_field = code.opcode() == Opcode::SetField || code.opcode() == Opcode::SetTabUp;
+  const std::optional<Operand> index = asIndexKey(recorder, key);
+  if (key.is(Tag::ShortString) && recorder.isConstant(key)) {
+    const bool may_add = is_field || object.seen.table->shape->find(key.seen.string) >= 0;
+    if (may_add && storeField(recorder, object, key.seen.string, value)) return;
+  } else if (index && storeInArray(recorder, object, *index, value)) {
+    return;
+  }
+  if (!storeInDictionary(recorder, object, index.value_or(key), value))
+    storeByHelper(recorder, object, index.value_or(key), value, is_field);
+}
+
+}  // namespace limb::jit

@@ -1,0 +1,122 @@
+// Rebuilds the thread when compiled code leaves. This runs on the trace's native stack, and must not raise or collect.
+#include <cstring>
+
+#include "jit/engine.h"
+#include "jit/record/library/builtins.h"
+#include "vm/gc/allocate.h"
+#include "vm/runtime/stack.h"
+
+namespace limb::jit {
+
+using vm::Transfer;
+using vm::Value;
+
+namespace {
+
+void* takeCellAtExit(void* context, void* run) {
+  auto* global = static_cast<vm::Global*>(context);
+  return vm::takeCell(global, vm::kCellSizes[static_cast<vm::FreeRun*>(run) - global->heap.free_cells]);
+}
+
+Value boxed(vm::Global* global, Tag tag, uint32_t type_code, const void* contents) {
+  const dag::Type type = typeOfBox(type_code);
+  const int words = type.wordCount();
+  auto* box = static_cast<vm::Box*>(vm::takeCell(global, sizeof(vm::Box) + words * size_t{8}));
+  *box = {{tag, 0}, static_cast<uint16_t>(words), type_code};
+  std::memcpy(box->words(), contents, words * size_t{8});
+  box->words()[words - 1] &= dag::lowMask(type.totalBits() - (words - 1) * 64);
+  return {tag, box};
+}
+
+Value boxedShadow(Engine& engine, int slot, Tag tag, uint32_t type_code) {
+  return boxed(engine.global(), tag, type_code, engine.data().shadow(slot, typeOfBox(type_code).wordCount() * 8));
+}
+
+// Gives the number of words that the record takes.
+int restoreSlot(Engine& engine, lua_State* state, Value* slots, const SlotRecord& record, const uint64_t* words) {
+  Value& slot = slots[record.slot];
+  switch (record.kind) {
+    case SlotRecord::Kind::Stored:
+    case SlotRecord::Kind::Constant: break;
+    case SlotRecord::Kind::Bare: slot.tag = record.tag; break;
+    case SlotRecord::Kind::Typed: slot = Value(record.tag, words[0]); break;
+    case SlotRecord::Kind::Dynamic: slot = Value(static_cast<Tag>(words[1]), words[0]); break;
+    case SlotRecord::Kind::Boolean: slot = Value::ofBoolean((words[0] & 1) != 0); break;
+    case SlotRecord::Kind::Shadowed: slot = boxedShadow(engine, record.slot, record.tag, record.type_code); break;
+    case SlotRecord::Kind::Cell: vm::reopenUpvalue(state, reinterpret_cast<vm::Upvalue*>(words[0]), &slot); break;
+    case SlotRecord::Kind::Open: state->top = &slot + words[0]; break;
+    case SlotRecord::Kind::Unboxed:
+      slot = boxed(engine.global(), record.tag, record.type_code, words);
+      return typeOfBox(record.type_code).wordCount();
+  }
+  return record.valueCount();
+}
+
+void moveTo(lua_State* state, Value* slots, const InlineFrame& frame, int pc) {
+  state->base = slots + frame.base;
+  state->pc = frame.prototype->instructions + pc;
+}
+
+}  // namespace
+
+Transfer putResults(lua_State* state, const uint64_t params[4]) {
+  auto* base = reinterpret_cast<Value*>(params[0]);
+  const auto count = static_cast<ptrdiff_t>(params[3]);
+  for (ptrdiff_t index = count - 1; index > 0; --index) base[index] = base[index - 1];
+  if (count != 0) *base = Value(static_cast<Tag>(params[2]), params[1]);
+  state->base = base;
+  state->top = base + count;
+  return Transfer::Return;
+}
+
+void takeResults(lua_State* state, uint64_t params[4]) {
+  Value* base = state->base;
+  const ptrdiff_t count = state->top - base;
+  params[0] = reinterpret_cast<uint64_t>(base);
+  params[1] = base->bits;
+  params[2] = static_cast<uint64_t>(count == 0 ? Tag::Nil : base->tag);
+  params[3] = count;
+  vm::moveValues(base, base + 1, count - 1);
+}
+
+uint64_t Engine::leaveTrace(void* context, uint32_t number, const isel::MachineState* machine) {
+  Engine& engine = of(static_cast<vm::Global*>(context));
+  engine.last_exit_ = number;
+  const bool is_landing = (number & kLandingFlag) != 0;
+  return static_cast<uint64_t>(is_landing ? engine.land(number & ~kLandingFlag, *machine)
+                                          : engine.restore(number, *machine));
+}
+
+Transfer Engine::restore(uint32_t number, const isel::MachineState& machine) {
+  const Trace& trace = *exits_[number].trace;
+  const uint32_t index = exits_[number].indexIn(number);
+  const SnapshotLayout& layout = trace.layouts[trace.code.exits[index].snapshot_number];
+  isel::readExit(trace.code, index, machine, global_, takeCellAtExit, exit_words_);
+  lua_State* state = global_->running;
+  const uint64_t* words = exit_words_.data();
+  Value* slots = reinterpret_cast<Value*>(*words++) - layout.anchor;
+  for (const SlotRecord& record : trace.recordsOf(layout)) words += restoreSlot(*this, state, slots, record, words);
+  for (const InlineFrame& frame : trace.framesOf(layout)) {
+    if (frame.is_written) continue;
+    if (frame.link != 0) vm::Link{frame.link}.storeIn(slots + frame.called);
+    if (frame.isCopied()) frame.copyLink().storeIn(slots + frame.base - 1);
+  }
+  const InlineFrame& last = trace.framesOf(layout).back();
+  moveTo(state, slots, last, layout.pc);
+  return layout.sequel == Sequel::Prologue ? Transfer::Call : Transfer::Resume;
+}
+
+Transfer Engine::land(uint32_t index, const isel::MachineState& machine) {
+  lua_State* state = global_->running;
+  const uint64_t params[] = {machine.linkArgument(0), machine.linkArgument(1), machine.linkArgument(2),
+                             machine.linkArgument(3)};
+  const Entry& entry = *landings_[index];
+  if (entry.site->position.phase == Phase::Returned) return putResults(state, params);
+  Value* slots = reinterpret_cast<Value*>(params[0]) - 1;
+  for (const ShadowSlot& shadow : entry.shadows)
+    slots[shadow.slot] = boxedShadow(*this, shadow.slot, shadow.tag, shadow.type_code);
+  moveTo(state, slots, entry.site->position.frames.back(), entry.site->position.pc);
+  return Transfer::Resume;
+}
+
+}  // namespace limb::jit

@@ -1,0 +1,235 @@
+#include "jit/runtime/helpers.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "jit/engine.h"
+#include "lua.h"
+#include "vm/runtime/call.h"
+#include "vm/runtime/coroutine.h"
+#include "vm/runtime/field_cache.h"
+#include "vm/runtime/instruction.h"
+#include "vm/runtime/metamethod.h"
+#include "vm/runtime/operations.h"
+#include "vm/runtime/step.h"
+#include "vm/runtime/table_parts.h"
+
+namespace limb::jit {
+
+using vm::Metamethod;
+using vm::Transfer;
+using vm::Value;
+
+namespace {
+
+constexpr int kLongestIndexChain = 100;
+
+// Compiled code that runs meanwhile overwrites these, and an error may keep it from putting them back.
+class Suspension {
+ public:
+  explicit Suspension(vm::Global* global)
+      : global_(global),
+        stack_pointer_(global->compiled_stack_pointer),
+        stack_limit_(global->compiled_stack_limit),
+        disturbances_(global->disturbances) {}
+
+  bool resume() const {
+    global_->compiled_stack_pointer = stack_pointer_;
+    global_->compiled_stack_limit = stack_limit_;
+    return global_->disturbances == disturbances_;
+  }
+
+  void resumeOrInterpret() const {
+    if (!resume()) [[unlikely]]
+      Engine::of(global_).abandon(Transfer::Resume);
+  }
+
+ private:
+  vm::Global* global_;
+  void* stack_pointer_;
+  Value* stack_limit_;
+  uint32_t disturbances_;
+};
+
+bool needsNewIndex(const vm::Global* global, const vm::Table* table, const Value& key) {
+  const vm::Table* metatable = vm::metatableOf(table);
+  if (metatable == nullptr || !vm::mayHaveMetamethod(metatable, Metamethod::NewIndex)) return false;
+  return !vm::findMetamethod(global, metatable, Metamethod::NewIndex)->isNil() && vm::rawGet(table, key).isNil();
+}
+
+vm::CFunction cFunctionOf(const Value& function) {
+  if (function.tag == Tag::LightFunction) return function.function;
+  return function.tag == Tag::Builtin ? function.builtin->function : function.c_closure->function;
+}
+
+ValueInRegisters inRegisters(const Value& value) { return {value.bits, static_cast<uint64_t>(value.tag)}; }
+
+inline const Value* findByString(const vm::Table* table, const vm::String* key) {
+  if (vm::isDictionary(table)) {
+    vm::Entry* entry = table->dictionary->find(Tag::ShortString, reinterpret_cast<uint64_t>(key));
+    return entry != nullptr ? entry->value() : &vm::kAbsent;
+  }
+  const int slot = table->shape->find(key);
+  return slot >= 0 ? table->slots + slot : &vm::kAbsent;
+}
+
+inline bool tryReplaceField(vm::Global* global, vm::Table* table, const vm::String* key, const Value& value) {
+  const int slot = table->shape->shape_kind == vm::ShapeKind::Shared ? table->shape->find(key) : -1;
+  if (slot < 0 || table->slots[slot].isNil()) return false;
+  table->slots[slot] = value;
+  vm::writeBarrier(global, table, table->slots + slot);
+  return true;
+}
+
+}  // namespace
+
+const vm::Instruction* executeInstruction(lua_State* state) {
+  const Suspension suspension(state->global);
+  vm::executeSlow(state);
+  suspension.resumeOrInterpret();
+  return state->pc;
+}
+
+int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
+  const Suspension suspension(state->global);
+  vm::Instruction* call = state->pc;
+  const vm::Link link = vm::Link::make(function->tag, vm::LinkKind::Lua, call);
+  int64_t count = 0;
+  if (tries_fast_form || state->stack_limit - state->top < LUA_MINSTACK) {
+    vm::startCall(state, function, link);
+    count = state->top - state->base;
+  } else {
+    link.storeIn(function);
+    state->base = function + 1;
+    count = cFunctionOf(*function)(state);
+    if (state->to_be_closed.size != 0 || state->hook_mask != 0) vm::returnFromNative(state, static_cast<int>(count));
+  }
+  vm::returnToLua(state, call, state->top - count);
+  suspension.resumeOrInterpret();
+  return count;
+}
+
+void transferControl(lua_State* state) {
+  vm::Global* global = state->global;
+  Engine& engine = Engine::of(global);
+  const Suspension suspension(global);
+  Transfer transfer = vm::startInstruction(state);
+  if (transfer == Transfer::Return && vm::Link::of(global->running->base - 1).kind() == vm::LinkKind::Protected)
+    transfer = vm::finishReturn(global->running);
+  const bool is_undisturbed = suspension.resume();
+  lua_State* running = global->running;
+  const bool returns_to_lua =
+      transfer == Transfer::Return && vm::Link::of(running->base - 1).kind() == vm::LinkKind::Lua;
+  if (!is_undisturbed || !returns_to_lua || running->hook_mask != 0) engine.abandon(transfer);
+  engine.limitStack(running);
+  takeResults(running, engine.data().transfer);
+}
+
+Value* resumeSuspended(lua_State* state, Value* base, lua_State* coroutine) {
+  if (!vm::canResumeInPlace(state, coroutine)) return nullptr;
+  vm::resumeInPlace(state, base, coroutine);
+  Engine::of(state->global).limitStack(coroutine);
+  return coroutine->base;
+}
+
+Value* yieldToResumer(lua_State* state, Value* base, Tag resumer_tag) {
+  if (!vm::canYieldInPlace(state) || state->resumer->base[-1].tag != resumer_tag) return nullptr;
+  lua_State* resumer = vm::yieldInPlace(state, base);
+  Engine::of(state->global).limitStack(resumer);
+  return resumer->base;
+}
+
+bool tryAddEntry(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag) {
+  if (key_tag == Tag::Integer) return vm::trySetInteger(global, table, static_cast<int64_t>(key_bits), {tag, bits});
+  return tag == Tag::Nil || vm::addEntry({global, false}, table, {key_tag, key_bits}, {tag, bits});
+}
+
+ValueInRegisters getByString(const vm::Table* table, const vm::String* key) {
+  return inRegisters(*findByString(table, key));
+}
+
+ValueInRegisters getByAnyKey(const vm::Table* table, uint64_t key_bits, Tag key_tag) {
+  return inRegisters(vm::rawGet(table, {key_tag, key_bits}));
+}
+
+ValueInRegisters tryIndex(vm::Global* global, uint64_t object_bits, Tag object_tag, uint64_t key_bits, Tag key_tag) {
+  Value object(object_tag, object_bits);
+  for (int depth = 0; depth < kLongestIndexChain; ++depth) {
+    const Value found = object.isTable() ? vm::rawGet(object.table, {key_tag, key_bits}) : Value::nil();
+    const Value* handler = found.isNil() ? vm::findMetamethod(global, object, Metamethod::Index) : &found;
+    if (!found.isNil() || (handler->isNil() && object.isTable())) return inRegisters(found);
+    if (!handler->isTable()) break;
+    object = *handler;
+  }
+  return inRegisters({kDeclinedTag, uint64_t{0}});
+}
+
+ValueInRegisters tryIndexField(vm::Global* global, const vm::Table* table, vm::String* key) {
+  const Value* found = vm::probeFieldCache(global, table->shape_id, key);
+  if (found != nullptr) return inRegisters(*found);
+  found = findByString(table, key);
+  if (found->isNil() && table->shape->metatable != nullptr)
+    found = vm::lookUpField(global, Value::ofObject(table), key);
+  return inRegisters(found != nullptr ? *found : Value(kDeclinedTag, uint64_t{0}));
+}
+
+bool tryStore(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag) {
+  const Value key(key_tag, key_bits);
+  return !needsNewIndex(global, table, key) && vm::trySet(global, table, key, {tag, bits});
+}
+
+bool tryStoreByString(vm::Global* global, vm::Table* table, vm::String* key, uint64_t bits, Tag tag) {
+  return tryReplaceField(global, table, key, {tag, bits}) ||
+         tryStore(global, table, reinterpret_cast<uint64_t>(key), Tag::ShortString, bits, tag);
+}
+
+bool tryStoreField(vm::Global* global, vm::Table* table, vm::String* key, uint64_t bits, Tag tag) {
+  if (tryReplaceField(global, table, key, {tag, bits})) return true;
+  return !needsNewIndex(global, table, {Tag::ShortString, key}) && vm::trySetField(global, table, key, {tag, bits});
+}
+
+void fillSlotCache(SlotCache::Entry* entry, const vm::Table* table, const vm::String* key) {
+  const vm::Shape* shape = table->shape;
+  const int slot = shape->find(key);
+  const bool is_final = shape->metatable == nullptr && (slot >= 0 || shape->shape_kind == vm::ShapeKind::Shared);
+  const int32_t offset = slot >= 0 ? slot * static_cast<int32_t>(sizeof(Value)) : SlotCache::kAbsent;
+  *entry = {shape->id, offset | (is_final ? 0 : SlotCache::kNilIsNotFinal)};
+}
+
+bool hasMetamethod(const vm::Global* global, const vm::Object* object, int event) {
+  return !vm::findMetamethod(global, Value::ofObject(object), static_cast<Metamethod>(event))->isNil();
+}
+
+int equalWithoutCall(const vm::Global* global, const Value* left, const Value* right) {
+  if (vm::rawEqual(*left, *right)) return 1;
+  if (left->isBox() || right->isBox()) return -1;
+  if (left->tag != right->tag || (left->tag != Tag::Table && left->tag != Tag::Userdata)) return 0;
+  const auto has_handler = [global](const Value* value) {
+    return !vm::findMetamethod(global, *value, Metamethod::Eq)->isNil();
+  };
+  return has_handler(left) || has_handler(right) ? -1 : 0;
+}
+
+int64_t positionAfterKey(const vm::Table* table, uint64_t key_bits, Tag key_tag) {
+  return vm::positionAfter(table, {key_tag, key_bits});
+}
+
+uint64_t nextEntryOrNil(const vm::Table* table, uint64_t position, Value* pair) {
+  const uint64_t next = vm::nextEntry(table, position, pair);
+  if (next == 0) pair[0] = pair[1] = Value::nil();
+  return next;
+}
+
+void abortAtWorkLimit() {
+  std::fputs("limb: passed the limit of work\n", stderr);
+  std::abort();
+}
+
+void payForAllocations(vm::Global* global, int64_t* unpaid) {
+  constexpr int kPasses = 4096;
+  constexpr int kBytesPerPass = 8;  // far less than an object's size: collecting nothing should stay cheap
+  *unpaid = kPasses;
+  vm::addDebt(global, size_t{kPasses} * kBytesPerPass);
+}
+
+}  // namespace limb::jit

@@ -1,0 +1,50 @@
+// Writable memory beside the code, which traces address directly.
+#pragma once
+
+#include "jit/code/position.h"
+
+namespace limb::jit {
+
+constexpr int kScratchCount = 272;
+constexpr int kSmallShadow = 64;
+constexpr int kLargeShadow = 512;
+
+// Where the shapes that share a place, by the low bits of their ids, have one key. An entry never goes stale: ids are
+// not reused without a flush, and a shape keeps its keys alive.
+struct SlotCache {
+  static constexpr int kSize = 256;
+  static constexpr int32_t kNilIsNotFinal = 1;  // there may be a metatable, or the key may be somewhere else
+  static constexpr int32_t kAbsent = -2;
+
+  struct Entry {
+    uint32_t shape_id;
+    int32_t offset;  // among the slots, or kAbsent; and perhaps kNilIsNotFinal
+  };
+  Entry entries[kSize];
+};
+constexpr size_t kMostSlotCaches = 1024;
+
+struct TraceData {
+  // Link slots of the shared traces.
+  const void* dispatch_return;   // finds the code for any Return that no trace was waiting for
+  const void* protected_return;  // finishes pcall
+  const void* handled_return;    // and xpcall
+  const void* cold_return;       // these two leave compiled code, with their Params in `transfer`
+  const void* cold_call;
+
+  int64_t unpaid_allocations;  // loop passes left until the collector is charged for objects that were never made
+  uint64_t stress_phase;       // decides when --stress=exits makes a guard fail
+  uint64_t transfer[4];        // Params that a helper hands back
+  vm::Value scratch[kScratchCount];
+
+  // No value rests in a shadow across a call that can run Lua, so all threads and activations share these.
+  alignas(64) uint8_t small_shadows[kMaxSlots][kSmallShadow];
+  uint8_t large_shadows[kMaxSlots][kLargeShadow];
+  SlotCache slot_caches[kMostSlotCaches];
+
+  uint8_t* shadow(int slot, int byte_count) {
+    return byte_count <= kSmallShadow ? small_shadows[slot] : large_shadows[slot];
+  }
+};
+
+}  // namespace limb::jit

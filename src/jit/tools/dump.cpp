@@ -1,0 +1,109 @@
+#include "jit/tools/dump.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cinttypes>
+#include <cstdio>
+
+#include "lua.h"
+#include "vm/runtime/debug_info.h"
+#include "vm/runtime/string.h"
+
+namespace limb::jit {
+
+namespace {
+
+constexpr size_t kListedExits = 10;
+
+std::string operandsOf(vm::Bytecode code) {
+  const std::string a = std::to_string(code.a()) + " ";
+  switch (vm::infoOf(code.opcode()).format) {
+    case vm::OperandFormat::ABC:
+      return a + std::to_string(code.b()) + " " + std::to_string(code.c()) + (code.k() ? "k" : "");
+    case vm::OperandFormat::ABx: return a + std::to_string(code.bx());
+    case vm::OperandFormat::AsBx: return a + std::to_string(code.sbx());
+    case vm::OperandFormat::Ax: return std::to_string(code.ax());
+    case vm::OperandFormat::SJ: return std::to_string(code.sj());
+  }
+  return {};
+}
+
+void printBusiestExits(const ExitCounts& counts) {
+  std::vector<std::pair<std::string, uint64_t>> rows(counts.begin(), counts.end());
+  std::ranges::stable_sort(rows, std::greater{}, &std::pair<std::string, uint64_t>::second);
+  rows.resize(std::min(rows.size(), kListedExits));
+  if (!rows.empty()) std::fputs("most exits to the interpreter:\n", stderr);
+  for (const auto& [place, count] : rows) std::fprintf(stderr, "%14" PRIu64 "  %s\n", count, place.c_str());
+}
+
+}  // namespace
+
+uint64_t nanoseconds() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+std::string sourceOf(const vm::Prototype* prototype) {
+  char name[LUA_IDSIZE];
+  vm::formatChunkName(prototype->source == nullptr ? "=?" : prototype->source->view(), name);
+  std::string place = name;
+  std::ranges::replace_if(
+      place, [](unsigned char byte) { return byte < ' '; }, ' ');
+  return place;
+}
+
+std::string placeOf(const vm::Prototype* prototype, int pc) {
+  return sourceOf(prototype) + ":" + std::to_string(vm::lineAt(prototype, pc));
+}
+
+std::string describeExit(const Trace& trace, uint32_t exit_index) {
+  const isel::ExitSite& site = trace.code.exits[exit_index];
+  const SnapshotLayout& layout = trace.layouts[site.snapshot_number];
+  return placeOf(trace.framesOf(layout).back().prototype, layout.pc) + " (" + kExitKinds[site.client_number].name + ")";
+}
+
+std::string describe(const Trace& trace) {
+  const std::string title = "trace " + std::to_string(trace.number);
+  if (trace.entry == nullptr) {
+    return title + " from exit " + std::to_string(trace.parent_exit) + " of trace " +
+           std::to_string(trace.parent->number) + " at " + describeExit(*trace.parent, trace.parent_exit);
+  }
+  constexpr const char* kPhases[] = {" at ", " called at ", " returned to "};
+  const Position& position = trace.entry->site->position;
+  return title + kPhases[static_cast<int>(position.phase)] + placeOf(position.frames.back().prototype, position.pc);
+}
+
+void listInstruction(std::string& listing, const vm::Prototype* prototype, int pc, size_t depth) {
+  const vm::Bytecode code{prototype->code[pc]};
+  char line[160];
+  std::snprintf(line, sizeof line, "%5d %*s%-11s %-14s ; ", pc + 1, static_cast<int>(2 * depth), "",
+                vm::infoOf(code.opcode()).mnemonic, operandsOf(code).c_str());
+  listing += line + placeOf(prototype, pc) + "\n";
+}
+
+void printStage(const Trace& trace, const char* stage, const std::string& text) {
+  std::fprintf(stderr, "---- %s: %s\n%s", describe(trace).c_str(), stage, text.c_str());
+}
+
+void printStatistics(const Statistics& statistics, const ExitCounts& exits, bool as_json) {
+  const char* separator = "{";
+  for (const StatisticName& each : kStatisticNames) {
+    const uint64_t value = statistics.*each.field / each.unit;
+    if (as_json) std::fprintf(stderr, "%s\"%s\":%" PRIu64, separator, each.name, value);
+    if (!as_json) std::fprintf(stderr, "%14" PRIu64 "  %s\n", value, each.name);
+    separator = ",";
+  }
+  as_json ? void(std::fputs("}\n", stderr)) : printBusiestExits(exits);
+}
+
+// The name and place of the file are perf's.
+void addToPerfMap(const Trace& trace) {
+  const std::string path = "/tmp/perf-" + std::to_string(getpid()) + ".map";
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+  if (file < 0) return;
+  dprintf(file, "%" PRIxPTR " %x %s\n", reinterpret_cast<uintptr_t>(trace.address), trace.size,
+          describe(trace).c_str());
+  close(file);
+}
+
+}  // namespace limb::jit
