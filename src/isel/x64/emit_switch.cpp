@@ -1,4 +1,4 @@
-// A long run of guards that one register differs from ascending constants becomes a search tree, with a jump table
+// A long run of guards that one value differs from ascending constants becomes a search tree, with a jump table
 // wherever the constants are dense. Each exit keeps a branch of its own to patch, and they stay in order.
 #include <optional>
 
@@ -12,9 +12,14 @@ constexpr size_t kLongestLinearSearch = 3;
 constexpr int64_t kCellsPerCase = 8;
 constexpr int64_t kFarthestKey = 1 << 24;
 
-std::optional<int64_t> comparedConstant(Inst inst, std::span<const Operand> operands, Register key) {
-  if (!operands[0].isRegister() || operands[0].reg != key || operands[0].size != 8) return std::nullopt;
-  if (inst == Inst::Test && operands[1].isRegister() && operands[1].reg == key) return 0;
+// An operand that was given no register is read from its spill slot.
+bool isSamePlace(const Operand& left, const Operand& right) {
+  return left.isRegister() && left.reg == right.reg && (left.reg != kNoRegister || left.index == right.index);
+}
+
+std::optional<int64_t> comparedConstant(Inst inst, std::span<const Operand> operands, const Operand& key) {
+  if (!isSamePlace(operands[0], key) || operands[0].size != 8) return std::nullopt;
+  if (inst == Inst::Test && isSamePlace(operands[1], key)) return 0;
   const bool fits = operands[1].kind == Operand::Kind::Immediate && std::abs(operands[1].number) < kFarthestKey;
   return inst == Inst::Cmp && fits ? std::optional(operands[1].number) : std::nullopt;
 }
@@ -31,7 +36,7 @@ const Instruction* Emitter::emitSwitch(const Instruction* first, const Instructi
   cases_.clear();
   for (const Instruction* at = first; at + 1 < end && at[1].inst == Inst::Guard && at[1].flag == Flag::Equal; at += 2) {
     const bool compares = (at->inst == Inst::Cmp || at->inst == Inst::Test) && at->flag == Flag::Always;
-    const std::optional<int64_t> value = compares ? comparedConstant(at->inst, operandsOf(*at), key.reg) : std::nullopt;
+    const std::optional<int64_t> value = compares ? comparedConstant(at->inst, operandsOf(*at), key) : std::nullopt;
     if (!value || (!cases_.empty() && *value <= cases_.back())) break;
     cases_.push_back(*value);
   }
@@ -40,14 +45,14 @@ const Instruction* Emitter::emitSwitch(const Instruction* first, const Instructi
     return first;
   }
   misses_.clear();
-  emitSearch(physical(key.reg), cases_);
+  emitSearch(key, cases_);
   emit_.note("miss:");
   for (const Offset branch : misses_) emit_.point(branch, emit_.offset());
   return first + 2 * cases_.size() - 1;
 }
 
 void Emitter::emitSearch(const Operand& key, std::span<const int64_t> cases) {
-  if (isDense(cases)) return emitTable(key, cases);
+  if (isDense(cases) && key.reg != kNoRegister) return emitTable(key, cases);
   if (cases.size() <= kLongestLinearSearch) {
     for (const int64_t value : cases) {
       emit_(Inst::Cmp, {key, immediate(value)});
