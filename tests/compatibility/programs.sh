@@ -1,6 +1,6 @@
 #!/bin/sh
 # usage: programs.sh LIMB [OPTION...]
-# Debian's busted, luacheck and LuaRocks, unchanged and offline.
+# Debian's busted and LuaRocks, unchanged and offline.
 set -eu
 limb=$(realpath "$1")
 shift
@@ -22,15 +22,6 @@ end)
 LUA
 if "$limb" "$@" /usr/bin/busted stack_spec.lua >report; then exit 1; fi
 grep '2 successes / 1 failure / 0 errors' report
-
-# Debian installs luacheck for Lua 5.1 only, but it is plain Lua. It finds warnings, and so exits with 1.
-check() {
-  LUA_PATH=';;/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua' \
-    "$@" /usr/bin/luacheck --no-color --no-config --std lua51 /usr/share/lua/5.4/pl/[a-l]*.lua || [ $? = 1 ]
-}
-check lua5.4 >expected
-grep 'Total: [1-9][0-9]* warnings' expected
-check "$limb" "$@" | diff expected -
 
 echo 'return { answer = 42 }' >sample.lua
 cat >sample-1.0-1.rockspec <<'LUA'

@@ -51,6 +51,9 @@ function runner.run(command, source, cpu_seconds)
   }
 end
 
+-- Compiled code counts a unit for each trace that it enters, and under stress each instruction may have its own.
+function runner.most_work_for(interpreted_work) return 200 * interpreted_work + 1000000 end
+
 function runner.has_ended(outcome) return outcome.ending == "finished" or outcome.ending == "raised an error" end
 
 return runner

@@ -62,10 +62,9 @@ function trial:ways(reference)
   return ways
 end
 
--- Compiled code counts a unit for each trace that it enters, and under stress each instruction may have its own.
 function trial:command_for(way, reference)
   if way.is_lua then return runner.LUA end
-  return self:command(way.hash_seed, 200 * reference.statistics.work + 1000000,
+  return self:command(way.hash_seed, runner.most_work_for(reference.statistics.work),
     ("%s %s"):format(way.options, self.case.famine_options or ""))
 end
 
