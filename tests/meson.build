@@ -3,6 +3,10 @@
 catch2 = declare_dependency(dependencies: [dependency('catch2'), cpp.find_library('Catch2WithMain')])
 test_options = ['optimization=0', 'cpp_rtti=true']
 
+# A test that runs code for a CPU level is started through this, to be skipped and not passed on a host that lacks it.
+needs_level = find_program('needs_level.sh')
+every_level = ['--partly', '4']
+
 subdir('dag')
 subdir('isel')
 

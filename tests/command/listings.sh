@@ -3,6 +3,7 @@
 # The hot loops of two native workloads keep their values in registers.
 set -eu
 limb=$1
+level=$("$(dirname "$0")/../cpu_level.sh")
 
 # The body of the longest loop in a dump, from the line that matches $1 to the one that matches $2.
 longest_loop() {
@@ -23,8 +24,8 @@ lacks 'allocate|call '
 
 name=fir_mix loop=$(legal_loop --cpu=v3 "$2/fir_mix.lua" 500)
 lacks 'allocate|load f32x16'
-if grep -qw avx2 /proc/cpuinfo; then has 'load f32x8'; fi
-if grep -qw avx512vl /proc/cpuinfo; then
+if [ "$level" -ge 3 ]; then has 'load f32x8'; fi
+if [ "$level" -ge 4 ]; then
   loop=$(legal_loop --cpu=v4 "$2/fir_mix.lua" 500)
   has 'load f32x16'
   lacks 'allocate|load f32x8'

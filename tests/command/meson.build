@@ -8,14 +8,15 @@ if not get_option('b_coverage')
     depends: [limb, limb_static, limb_shared], suite: 'command', timeout: 120)
 endif
 
-test('listings', find_program('listings.sh'), args: [limb, meson.project_source_root() / 'bench/native'], suite: 'command')
+test('listings', needs_level, args: [every_level, files('listings.sh'), limb, meson.project_source_root() / 'bench/native'],
+  suite: 'command')
 
 # Program and repeats. An emulated CPU traps on an instruction that it lacks.
 foreach workload : [['amm_ledger', '20'], ['byte_scan', '100'], ['chacha20', '100'], ['field_chain', '30'],
                     ['fir_mix', '100'], ['fixed_point', '50'], ['particles', '100'], ['pcg_hash', '50']]
-  test(workload[0] + ' on each CPU', find_program('each_cpu.sh'),
-    args: [limb, meson.project_source_root() / 'bench/native' / workload[0] + '.lua', workload[1]], suite: 'command',
-    timeout: 120)
+  test(workload[0] + ' on each CPU', needs_level,
+    args: [every_level, files('each_cpu.sh'), limb, meson.project_source_root() / 'bench/native' / workload[0] + '.lua', workload[1]],
+    suite: 'command', timeout: 120)
 endforeach
 
 test('process', executable('process_test', 'process_test.cpp', include_directories: public_includes,

@@ -6,7 +6,7 @@ isel_testing = declare_dependency(include_directories: '..',
 
 isel_random_test = executable('isel_random_test', 'random_test.cpp', 'legal_graphs.cpp', dependencies: isel_testing,
   override_options: test_options)
-test('random graphs', isel_random_test, suite: 'isel', timeout: 300)
+test('random graphs', needs_level, args: [every_level, isel_random_test], suite: 'isel', timeout: 300)
 
 isel_text_test = executable('isel_text_test', 'text_test.cpp', dependencies: isel_testing, override_options: test_options)
 test('listings', isel_text_test, suite: 'isel', args: files('patterns.dag', 'registers.dag'))
@@ -14,5 +14,6 @@ test('listings', isel_text_test, suite: 'isel', args: files('patterns.dag', 'reg
 test('links', executable('isel_links_test', 'links_test.cpp', dependencies: [isel_testing, catch2],
   override_options: test_options), suite: 'isel')
 
-test('whole pipeline', executable('isel_pipeline_test', 'pipeline_test.cpp', dependencies: isel_testing,
-  override_options: test_options), suite: 'isel', timeout: 300)
+isel_pipeline_test = executable('isel_pipeline_test', 'pipeline_test.cpp', dependencies: isel_testing,
+  override_options: test_options)
+test('whole pipeline', needs_level, args: [every_level, isel_pipeline_test], suite: 'isel', timeout: 300)

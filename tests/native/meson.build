@@ -2,17 +2,18 @@ oracle = shared_module('oracle', 'oracle.cpp', name_prefix: '', include_director
   dependencies: dependency('gmpxx'), override_options: test_options)
 
 native_modes = [
-  ['--jit=off'],
-  ['--jit=eager', '--cpu=v1'],
-  ['--jit=eager', '--cpu=v2'],
-  ['--jit=eager', '--cpu=v3'],
-  ['--jit=eager', '--cpu=v4'],
+  # level  options
+  ['1',    ['--jit=off']],
+  ['1',    ['--jit=eager', '--cpu=v1']],
+  ['2',    ['--jit=eager', '--cpu=v2']],
+  ['3',    ['--jit=eager', '--cpu=v3']],
+  ['4',    ['--jit=eager', '--cpu=v4']],
 ]
 foreach script : ['integers.lua', 'vectors.lua', 'elementary.lua']
   foreach mode : native_modes
-    test(' '.join(script, mode), limb, args: [mode, script], depends: oracle, workdir: meson.current_source_dir(),
-      env: {'LUA_PATH_5_4': './?.lua', 'LUA_CPATH_5_4': meson.current_build_dir() / '?.so'}, suite: 'native',
-      timeout: 240)
+    test(' '.join(script, mode[1]), needs_level, args: [mode[0], limb.full_path(), mode[1], script], depends: [limb, oracle],
+      env: {'LUA_PATH_5_4': './?.lua', 'LUA_CPATH_5_4': meson.current_build_dir() / '?.so', 'LIMB_HASH_SEED': mode[0]},
+      workdir: meson.current_source_dir(), suite: 'native', timeout: 240)
   endforeach
 endforeach
 
