@@ -8,7 +8,7 @@
 
 #include "lualib.h"
 #include "vm/lib/output.h"
-#include "vm/lib/pattern_cache.h"
+#include "vm/lib/library.h"
 #include "vm/runtime/compiler.h"
 
 namespace limb::vm {
@@ -185,7 +185,6 @@ int setLocale(lua_State* state) {
   static constexpr int kCategories[] = {LC_ALL, LC_COLLATE, LC_CTYPE, LC_MONETARY, LC_NUMERIC, LC_TIME};
   const char* locale = luaL_optstring(state, 1, nullptr);
   lua_pushstring(state, std::setlocale(kCategories[luaL_checkoption(state, 2, kNames[0], kNames)], locale));
-  if (locale != nullptr) forgetPatterns(state->global);
   return 1;
 }
 

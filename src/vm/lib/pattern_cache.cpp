@@ -1,6 +1,8 @@
 // Fills the cache of patterns.
 #include "vm/lib/pattern_cache.h"
 
+#include <clocale>
+
 #include "vm/gc/collector.h"
 
 namespace limb::vm {
@@ -9,14 +11,28 @@ namespace {
 // A longer pattern is compiled at each use, so that the cache never keeps much memory alive.
 constexpr size_t kMaxCachedSource = 512;
 
+void forgetPrograms(Userdata* cache) {
+  for (Value& value : std::span(cache->userValues(), kPatternValueCount)) value = Value::nil();  // lookups ignore tags
+}
+
 void makeCache(lua_State* state) {
-  constexpr int kValueCount = kValuesPerPatternSet << kPatternSetBits;
-  Userdata* cache = newUserdata(state, 0, kValueCount);
-  for (Value& value : std::span(cache->userValues(), kValueCount)) value = Value::nil();  // lookups ignore the tags
+  Userdata* cache = newUserdata(state, sizeof(PatternLocale), kPatternValueCount);
+  forgetPrograms(cache);
+  *localeOf(cache) = {};
   state->global->library.pattern_cache = cache;
 }
 
 }  // namespace
+
+void followLocale(Userdata* cache) {
+  PatternLocale* locale = localeOf(cache);
+  const uint16_t* table = *__ctype_b_loc();
+  // What setlocale loads stays for good. A thread's own locale can be freed, and another loaded in its place.
+  locale->lasting_table = uselocale(nullptr) == LC_GLOBAL_LOCALE ? table : nullptr;
+  if (std::memcmp(locale->classes, table, sizeof locale->classes) == 0) return;
+  std::memcpy(locale->classes, table, sizeof locale->classes);
+  forgetPrograms(cache);
+}
 
 String* tryAddProgram(Global* global, String* source) {
   String* program = tryCompilePattern(global, source->view(), true);
