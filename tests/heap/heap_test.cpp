@@ -157,3 +157,25 @@ TEST_CASE("shape ids start afresh when they run out") {
   CHECK(faultOf(state).empty());
   lua_close(state);
 }
+
+TEST_CASE("few of a C module's objects wait for their finalizers, whatever their size") {
+  static int waiting = 0;
+  Budget budget;
+  lua_State* state = openState(&budget, "on");
+  lua_gc(state, GENERATE(LUA_GCINC, LUA_GCGEN), 0, 0, 0);
+  const size_t size = GENERATE(8, 10000);
+  luaL_newmetatable(state, "handle");
+  lua_pushcclosure(
+      state, [](lua_State*) { return --waiting, 0; }, 0);
+  lua_setfield(state, -2, "__gc");
+  int most = 0;
+  for (int count = 0; count < 20000; count++) {
+    lua_newuserdatauv(state, size, 0);
+    luaL_setmetatable(state, "handle");
+    lua_pop(state, 1);
+    most = std::max(most, ++waiting);
+  }
+  CHECK(most < (size == 8 ? 1000 : 100));
+  lua_close(state);
+  CHECK(waiting == 0);
+}

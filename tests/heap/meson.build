@@ -3,3 +3,7 @@ test('heap', executable('heap_test', 'heap_test.cpp', include_directories: inclu
 
 test('100,000 chunks', executable('churn_test', 'churn_test.cpp', dependencies: [limb_dep, catch2],
   override_options: test_options), suite: 'churn', timeout: 240)
+
+test('shortage', executable('shortage_test', 'shortage_test.cpp', include_directories: includes,
+  dependencies: [limb_dep, catch2], link_args: '-Wl,--wrap=malloc,--wrap=realloc', override_options: test_options),
+  workdir: meson.current_source_dir(), suite: 'heap', timeout: 240)

@@ -114,6 +114,31 @@ TEST_CASE("a script can catch a memory error, and garbage does not count against
   CHECK(sandbox.run("local live = ('x'):rep(6e5) for i = 1, 1e5 do last = {i, i .. ''} end return #live") == "600000");
 }
 
+TEST_CASE("garbage that waits for finalizers does not keep a state at its limit") {
+  Sandbox sandbox(GENERATE("--jit=off", "--jit=on", "--jit=eager"));
+  limb_setmaxmemory(sandbox.L, kMegabyte);
+  CHECK(sandbox.run(R"(local list = setmetatable({}, {__gc = function() print() end})
+    local function grow() while true do list[1] = {list[1]} end end
+    for _ = 1, 100 do pcall(grow) end
+    grow())") == "not enough memory");
+  lua_gc(sandbox.L, LUA_GCCOLLECT);
+  CHECK(sandbox.run(kWork) == "1000");
+  CHECK(Sandbox::printed == 1);
+}
+
+TEST_CASE("the lists of objects with finalizers count against the limit") {
+  Sandbox sandbox("--jit=off");
+  const std::string fill = "local list for _ = 1, 2e4 do list = setmetatable({list}, Kind) end kept = list";
+  const auto growth = [&](const std::string& kind) {
+    sandbox.run("kept = nil Kind = " + kind + " collectgarbage() collectgarbage()");
+    const size_t before = limb_usedmemory(sandbox.L);
+    sandbox.run(fill + " collectgarbage()");
+    return limb_usedmemory(sandbox.L) - before;
+  };
+  const size_t plain = growth("{}");
+  CHECK(growth("{__gc = type}") > plain + 20000 * sizeof(void*));
+}
+
 TEST_CASE("the memory in use is what the allocator holds, and the compiled code") {
   size_t held = 0;
   const lua_Alloc count = [](void* total, void* block, size_t old_size, size_t size) -> void* {

@@ -51,9 +51,7 @@ void flushCompiledCode(const Global* global) {
 void setUserdataMetatable(Global* global, Userdata* userdata, Table* metatable) {
   if (userdata->library_kind != 0 && userdata->metatable != nullptr) flushCompiledCode(global);
   userdata->metatable = metatable;
-  if (metatable == nullptr) return;
-  objectBarrier(global, userdata);
-  checkFinalizer(global, userdata, metatable);
+  if (metatable != nullptr) objectBarrier(global, userdata);
 }
 
 // Null when there is no such user value.
@@ -144,6 +142,7 @@ int lua_setmetatable(lua_State* L, int index) {
   if (object.isTable()) {
     setMetatable(L, object.table, metatable);
   } else if (object.tag == Tag::Userdata) {
+    checkFinalizer(L, object.userdata, metatable);
     setUserdataMetatable(global, object.userdata, metatable);
   } else {
     flushCompiledCode(global);

@@ -1,7 +1,12 @@
-// luaL_Buffer. A buffer keeps one stack slot, which holds its bytes, as a userdata, once they outgrow the struct.
+// luaL_Buffer. A buffer keeps one stack slot, which holds a userdata once the bytes outgrow the struct. They are
+// then in its Storage, which is freed as soon as the result is pushed, or by the collector after an error.
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "lauxlib.h"
+#include "vm/gc/collector.h"
+#include "vm/gc/storage.h"
 #include "vm/runtime/call.h"
 #include "vm/runtime/string.h"
 #include "vm/runtime/userdata.h"
@@ -10,17 +15,35 @@ namespace {
 
 using namespace limb::vm;
 
+constexpr size_t kHeaderSize = 16;  // keeps the bytes aligned as malloc would
+static_assert(sizeof(Storage) <= kHeaderSize);
+
+bool isInline(const luaL_Buffer* buffer) { return buffer->b == buffer->init.b; }
+
+void grow(luaL_Buffer* buffer, size_t size, int depth) {
+  lua_State* state = buffer->L;
+  Global* global = state->global;
+  if (isInline(buffer)) {
+    state->top[-1 - depth] = Value::ofObject(newUserdata(state, 0, 0));
+    objectBarrier(global, state);
+  }
+  Userdata* owner = state->top[-1 - depth].userdata;
+  owner->storage = allocateOrRaise(state, [=] {
+    return isInline(buffer)
+               ? tryNewStorage(global, owner, kHeaderSize + size)
+               : tryResizeStorage(global, owner, owner->storage, kHeaderSize + buffer->n, kHeaderSize + size);
+  });
+  char* bytes = reinterpret_cast<char*>(owner->storage) + kHeaderSize;
+  if (isInline(buffer)) std::memcpy(bytes, buffer->b, buffer->n);
+  buffer->b = bytes;
+  buffer->size = size;
+}
+
 // `depth` is the number of values above the buffer's slot.
 char* makeRoom(luaL_Buffer* buffer, size_t extra, int depth) {
   if (buffer->size - buffer->n < extra) [[unlikely]] {
-    lua_State* state = buffer->L;
-    if (extra > INT64_MAX - buffer->n) luaL_error(state, "buffer too large");
-    const size_t size = buffer->n + extra > 2 * buffer->size ? buffer->n + extra : 2 * buffer->size;
-    Userdata* store = newUserdata(state, size, 0);
-    buffer->b = static_cast<char*>(std::memcpy(store->memory(), buffer->b, buffer->n));
-    buffer->size = size;
-    state->top[-1 - depth] = Value::ofObject(store);
-    objectBarrier(state->global, state);
+    if (extra > INT64_MAX - buffer->n) luaL_error(buffer->L, "buffer too large");
+    grow(buffer, std::max(buffer->n + extra, 2 * buffer->size), depth);
   }
   return buffer->b + buffer->n;
 }
@@ -61,6 +84,7 @@ void luaL_addvalue(luaL_Buffer* buffer) {
 void luaL_pushresult(luaL_Buffer* buffer) {
   lua_State* state = buffer->L;
   lua_pushlstring(state, buffer->b, buffer->n);
+  if (!isInline(buffer)) dropStorage(state->global, std::exchange(state->top[-2].userdata->storage, nullptr));
   state->top[-2] = state->top[-1];
   --state->top;
 }

@@ -7,6 +7,7 @@
 
 #include "lauxlib.h"
 #include "vm/gc/heap.h"
+#include "vm/lib/descriptors.h"
 
 namespace {
 
@@ -90,7 +91,7 @@ lua_State* luaL_newstate() {
 int luaL_loadfilex(lua_State* state, const char* path, const char* mode) {
   const char* chunk_name = path != nullptr ? lua_pushfstring(state, "@%s", path) : lua_pushliteral(state, "=stdin");
   FileReader reader;
-  reader.file = path != nullptr ? std::fopen(path, "re") : stdin;
+  reader.file = path != nullptr ? limb::vm::openOrCollect(state, [=] { return std::fopen(path, "re"); }) : stdin;
   int status = LUA_ERRFILE;
   if (reader.file == nullptr) {
     lua_pushfstring(state, "cannot open %s: %s", path, std::strerror(errno));

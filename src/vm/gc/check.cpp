@@ -104,6 +104,7 @@ class Checker {
 
   void checkUserdata(Userdata* userdata) {
     checkReference(userdata->metatable, Tag::Table);
+    checkReference(userdata->storage, Tag::Storage);
     checkValues(userdata->userValues(), userdata->user_value_count);
   }
 

@@ -2,6 +2,7 @@
 // that is still in use has to find its old place, or the order of `pairs` would depend on when the collector ran.
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "vm/gc/collector_state.h"
 #include "vm/runtime/table_parts.h"
@@ -17,6 +18,12 @@ std::span<Entry> entriesOf(const Span& span) {
           dictionary->entries() + std::min(span.end, dictionary->count)};
 }
 
+void forgetDeadKeysIn(const Collector* collector, const Span& span) {
+  for (Entry& entry : entriesOf(span)) {
+    if (hasObjectKey(&entry) && !collector->isLive(entry.key().object)) forgetKey(span.table->dictionary, &entry);
+  }
+}
+
 }  // namespace
 
 void noteClearedKey(Collector* collector, Table* table, uint32_t index) {
@@ -26,7 +33,7 @@ void noteClearedKey(Collector* collector, Table* table, uint32_t index) {
       last != nullptr && last->table == table && last->end == index) {
     last->end++;
   } else {
-    spans.push({table, index, index + 1, false});
+    spans.tryPush({table, index, index + 1, false});
   }
 }
 
@@ -34,17 +41,18 @@ void noteClearedKey(Collector* collector, Table* table, uint32_t index) {
 void rescanRefilledEntries(Collector* collector) {
   for (const Span& span : collector->cleared_spans) {
     const auto is_present = [](const Entry& entry) { return entry.value_tag != Tag::Nil; };
-    if (std::ranges::any_of(entriesOf(span), is_present)) collector->gray_spans.push(span);
+    if (std::ranges::any_of(entriesOf(span), is_present)) pushGray(collector, span);
   }
 }
 
-void forgetDeadKeys(Collector* collector) {
-  while (!collector->cleared_spans.isEmpty()) {
-    const Span span = collector->cleared_spans.pop();
-    for (Entry& entry : entriesOf(span)) {
-      if (hasObjectKey(&entry) && !collector->isLive(entry.key().object)) forgetKey(span.table->dictionary, &entry);
-    }
-  }
+void forgetDeadKeys(Global* global) {
+  Collector* collector = global->heap.collector;
+  WorkList<Span>& spans = collector->cleared_spans;
+  while (!spans.isEmpty()) forgetDeadKeysIn(collector, spans.pop());
+  if (!std::exchange(spans.has_overflowed, false)) return;
+  forEachLiveObject(global, [=](Object* object) {
+    if (object->kind == Tag::Table) forgetDeadKeysIn(collector, {static_cast<Table*>(object), 0, UINT32_MAX});
+  });
 }
 
 }  // namespace limb::vm

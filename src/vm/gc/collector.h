@@ -22,6 +22,9 @@ lua_State* tryAllocateThread(Global* global, size_t size);
 // a stack. False when it could not run.
 bool collectInEmergency(lua_State* state);
 
+// For a safepoint in a state that is stopped for lack of memory: frees all it can, which may lift the stop.
+void collectWhileStopped(lua_State* state);
+
 // Calls `attempt` until it gives something true, collecting once in between, or raises LUA_ERRMEM.
 template <typename Attempt>
 auto allocateOrRaise(lua_State* state, Attempt attempt) {
@@ -39,8 +42,16 @@ int controlCollector(lua_State* state, int what, int first = 0, int second = 0, 
 size_t heapSize(const Global* global);
 bool isCollecting(const Global* global);
 
-// Call after giving a userdata a metatable. Registers the object if that has a __gc field. Never raises.
-void checkFinalizer(Global* global, Object* object, const Table* metatable);
+// Whether an object that is given this metatable has to be registered, for its __gc field.
+bool needsFinalizer(const Global* global, const Object* object, const Table* metatable);
+// Makes room to register one object, which lasts until the next is registered.
+bool tryReserveFinalizer(Global* global);
+void registerFinalizer(Global* global, Object* object);
+// All three, before giving a userdata a metatable. May raise LUA_ERRMEM.
+void checkFinalizer(lua_State* state, Object* object, const Table* metatable);
+
+// Takes back addDebt for memory outside the heap, unless it took the collector to free that.
+void cancelDebt(Global* global, size_t bytes);
 
 enum class Stress : uint8_t { Off, Collect, CollectAndCheck };
 // Makes every safepoint after an allocation do collector work, and perhaps check the heap too.

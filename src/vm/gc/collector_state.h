@@ -24,7 +24,7 @@ struct Region;
 enum class PageOrigin : uint8_t {
   Allocator,
   Region,
-  Overdraft,  // from malloc, after the state's allocator refused
+  Overdraft,  // after the state's allocator refused; see overdraft.cpp
 };
 
 // Cells of one size follow the struct.
@@ -40,6 +40,8 @@ struct alignas(16) Page {
 
   char* cells() { return reinterpret_cast<char*>(this + 1); }
 };
+
+constexpr uint32_t kOverdraftPageSize = sizeof(Page) + 2 * kMaxCellSize;
 
 enum PageList : uint8_t { kNursery, kAvailable, kFull, kPageListCount };
 
@@ -116,16 +118,20 @@ struct Collector {
   bool in_emergency;
   bool needs_full;  // the next safepoint collects everything
   bool is_overdrawn;
-  bool has_new_finalizer;  // since the last major cycle began
+  bool has_unlisted;  // see overflow.cpp
+  bool is_growing;    // the last major cycle of generational mode freed little
   Tuning tuning;
 
   size_t bytes;  // in objects, blocks and the free cells in use
   size_t nursery_size;
-  size_t allowance;         // what Heap::debt started from
-  size_t young_bytes;       // allocated since the last collection
-  size_t volume;            // allocated since the last major cycle ended
-  size_t live_bytes;        // that the last major cycle found
-  size_t bytes_at_marking;  // when the major cycle began
+  size_t allowance;           // what Heap::debt started from
+  size_t young_bytes;         // allocated since the last collection
+  size_t volume;              // allocated since the last major cycle ended
+  size_t live_bytes;          // that the last major cycle found
+  size_t earlier_live_bytes;  // that the one before it found
+  size_t resurrected_bytes;   // the part of live_bytes that waited for finalizers, roughly
+  size_t young_work;          // of marking, in the last young collection
+  size_t bytes_at_marking;    // when the major cycle began
   size_t work_owed;
   int finish_attempts;
 
@@ -140,7 +146,9 @@ struct Collector {
   WorkList<Upvalue*> open_upvalues;  // marked before their threads were
   WorkList<Object*> finalizable;     // in the order of registration
   size_t old_finalizable_count;
-  WorkList<Object*> pending;  // dead, in the order of finalization
+  size_t finalizable_at_major;  // their number after the last major cycle
+  size_t new_finalizer_count;   // registered since a collection last looked for dead ones
+  WorkList<Object*> pending;    // dead, in the order of finalization
   size_t next_pending;
   WorkList<Shape*> kept_shapes;  // stay although no table has them, so that caches of short-lived tables hold
   size_t old_kept_count;
@@ -159,10 +167,11 @@ struct Collector {
   Region* open_regions;
   SpareBlocks spare_blocks[kSpareBlockSizes];
   size_t spare_block_bytes;
-  void* reserve;  // given back to malloc when it fails
+  size_t owed_pages;  // see overdraft.cpp
   int sweep_class;
   SizeClass classes[kSizeClassCount];
 
+  bool isPaused() const { return is_stopped || is_finalizing || is_closing; }
   bool isLive(const Object* object) const { return (object->mark & live_colour) != 0; }
 };
 
@@ -183,6 +192,26 @@ bool canAllocatePage(Global* global);
 // Visits all that is not free, dead or alive.
 void forEachObject(Global* global, void (*visit)(Object*, void*), void* context);
 
+template <typename Visit>
+void forEachLiveObject(Global* global, Visit visit) {
+  auto visit_if_live = [&](Object* object) {
+    if (global->heap.collector->isLive(object)) visit(object);
+  };
+  using Filter = decltype(visit_if_live);
+  forEachObject(
+      global, [](Object* object, void* filter) { (*static_cast<Filter*>(filter))(object); }, &visit_if_live);
+}
+
+// overdraft.cpp
+// Past this the state is stopped. A script that catches each memory error could otherwise keep one page after another.
+constexpr size_t kMostOverdraft = size_t{64} << 10;
+// A block of kOverdraftPageSize. Asks the next safepoint to make up for it.
+void* overdraw(Global* global);
+void freeOverdrawnPage(Global* global, Page* page);
+void repayReserve(Collector* collector);
+// The bytes by which the state is past its limit, or in debt to the reserve.
+size_t overdraftOf(const Global* global);
+
 // system_memory.cpp
 // A block of kLargestPageSize. Null when the page should come from the state's allocator.
 void* tryTakeRegionPage(Global* global);
@@ -197,13 +226,34 @@ size_t sweepFirstLarge(Global* global, LargeHeader* ring);
 // For a dead object with kMarkNeedsRelease.
 void releaseObject(Global* global, Object* object);
 
+// overflow.cpp
+bool tryReserveGrayLists(Collector* collector);
+// Leaves a live object to be scanned by scanUnlisted.
+void unlist(Collector* collector, Object* object);
+void scanUnlisted(Global* global);
+// These make room in a full list.
+void shedGrayObjects(Collector* collector);
+void shedGraySpans(Collector* collector);
+
+inline void pushGray(Collector* collector, Object* object) {
+  if (!collector->gray.tryMakeRoom()) shedGrayObjects(collector);
+  collector->gray.push(object);
+}
+[[gnu::always_inline]] inline void pushGray(Collector* collector, Span span) {
+  if (!collector->gray_spans.tryMakeRoom()) shedGraySpans(collector);
+  collector->gray_spans.push(span);
+}
+
 // mark.cpp
 void markObject(Collector* collector, Object* object);
 // Marks the roots, and makes what the barrier remembered gray.
 void markRoots(lua_State* state);
 // Scans gray objects for about `*budget` bytes, and lowers it. True when none is left.
 bool drain(Global* global, int64_t* budget);
-void drainAll(Global* global);
+// The same without the unlisted ones.
+bool drainLists(Global* global, int64_t* budget);
+// Gives the work done.
+size_t drainAll(Global* global);
 // Lets the threads that may be running change their stacks with no barrier.
 void rememberRunningThreads(lua_State* state);
 
@@ -212,21 +262,25 @@ uint8_t weaknessOf(const Global* global, const Table* table);
 void scanWeakSpan(Global* global, Span span);
 // Marks all that gray objects and ephemerons lead to.
 void markToFixedPoint(Global* global);
-void clearWeakSpans(Collector* collector, uint8_t weakness);
+void clearWeakSpans(Global* global, uint8_t weakness);
 
 // cleared_keys.cpp
 // For a cleared entry whose key the dictionary does not keep alive.
 void noteClearedKey(Collector* collector, Table* table, uint32_t index);
 // Makes those that have been set again gray.
 void rescanRefilledEntries(Collector* collector);
-void forgetDeadKeys(Collector* collector);
+void forgetDeadKeys(Global* global);
 
 // finalizers.cpp
-// Marks the finalizable objects that are not live. With `are_due`, their finalizers become pending.
-void markFinalizable(Collector* collector, bool are_due);
+// Marks the finalizable objects that are not live. With `are_due`, their finalizers become pending, and it gives
+// the bytes of the userdata among them.
+size_t markFinalizable(Collector* collector, bool are_due);
 void runFinalizers(lua_State* state, size_t limit);
+void shrinkFinalizerLists(Heap* heap);
+void releaseFinalizerLists(Heap* heap);
 
 // cycle.cpp
+constexpr int64_t kUnlimited = INT64_MAX / 4;  // as a budget
 void collectYoung(lua_State* state);
 // Does about `budget` bytes of a major cycle, beginning one if there is none. True when it ended. A cycle that
 // is left unfinished must begin right after a young collection: until it is swept, a dead member of a WeakSet is known
@@ -235,8 +289,20 @@ bool advanceMajor(lua_State* state, int64_t budget);
 void collectFully(lua_State* state);
 // Ends collector work: sets how much may be allocated before there is more.
 void resumeMutator(lua_State* state);
+
+// pacing.cpp
+constexpr size_t kMajorStepInterval = size_t{64} << 10;
+constexpr size_t kManyFinalizers = 8;  // fewer new ones than this do not hurry the collector
+size_t allowedGrowth(const Collector* collector);
 bool isMajorDue(const Collector* collector);
+size_t nextAllowance(const Collector* collector);
+// Lowers the allowance in use to what nextAllowance gives now.
+void shortenAllowance(Global* global);
 size_t workFor(const Collector* collector, size_t allocated);
+
+// shortage.cpp
+// A safepoint's work after an emergency collection or an overdraft. May raise LUA_ERRMEM.
+void collectAfterShortage(lua_State* state);
 
 // check.cpp
 [[noreturn]] void abortOnHeapFault(const char* fault);

@@ -21,8 +21,32 @@ void collectAndFinalize(lua_State* state) {
   collector->is_busy = true;
   collector->needs_full = false;
   collectFully(state);
+  collector->is_growing = false;
   resumeMutator(state);
+  if ((state->global->interrupts & kInterruptMemory) != 0) collectWhileStopped(state);
   runFinalizers(state, SIZE_MAX);
+}
+
+bool stepIncrementally(lua_State* state, int kilobytes) {
+  const Collector* collector = state->global->heap.collector;
+  const size_t basic_step = size_t{1} << std::clamp(collector->tuning.step_size, 0, 40);
+  if (collector->phase == Phase::Young) collectYoung(state);
+  return advanceMajor(state, workFor(collector, kilobytes > 0 ? kilobytes * size_t{1024} : basic_step) + 1);
+}
+
+// As in Lua, generational mode has cycles to end only while the heap keeps growing. A step is then a full collection.
+bool stepGenerationally(lua_State* state, int kilobytes) {
+  Collector* collector = state->global->heap.collector;
+  const bool is_full_step_due =
+      kilobytes == 0 || (kilobytes > 0 && kilobytes * size_t{1024} > allowedGrowth(collector));
+  if (collector->phase != Phase::Young) advanceMajor(state, kUnlimited);
+  if (collector->is_growing && is_full_step_due) {
+    collectFully(state);
+    return collector->is_growing;
+  }
+  collectYoung(state);
+  if (isMajorDue(collector)) collectFully(state);
+  return false;
 }
 
 // True when the step ended a cycle.
@@ -30,17 +54,7 @@ bool step(lua_State* state, int kilobytes) {
   Collector* collector = state->global->heap.collector;
   if (collector->needs_full) collectAndFinalize(state);
   collector->is_busy = true;
-  bool has_ended = true;
-  if (!collector->is_generational) {
-    const size_t basic_step = size_t{1} << std::clamp(collector->tuning.step_size, 0, 40);
-    if (collector->phase == Phase::Young) collectYoung(state);
-    has_ended = advanceMajor(state, workFor(collector, kilobytes > 0 ? kilobytes * size_t{1024} : basic_step) + 1);
-  } else if (collector->phase == Phase::Marking) {
-    collectFully(state);
-  } else {
-    collectYoung(state);
-    if (collector->phase == Phase::Sweeping || isMajorDue(collector)) collectFully(state);
-  }
+  const bool has_ended = (collector->is_generational ? stepGenerationally : stepIncrementally)(state, kilobytes);
   resumeMutator(state);
   runFinalizers(state, SIZE_MAX);
   return has_ended;
@@ -80,7 +94,7 @@ bool tryOpenHeap(Global* global, Allocator allocate, void* allocator_data, uint6
   collector->next_shape_id = kEmptyShapeId;
   heap.debt = -static_cast<int64_t>(kFirstNursery);
   for (LargeHeader* ring : {&collector->young_large, &collector->old_large, &collector->unswept_large}) openRing(ring);
-  if (!tryResizeStringSet(global, kFirstStringBuckets) ||
+  if (!tryReserveGrayLists(collector) || !tryResizeStringSet(global, kFirstStringBuckets) ||
       !tryResizeWeakSet(global, &heap.shapes, kFirstShapeCapacity) || !tryMakeRootShapes(global)) {
     return false;
   }
@@ -106,8 +120,8 @@ void closeHeap(Global* global) {
   releaseWeakSet(global, &heap.shapes);
   releaseLists(collector->gray, collector->gray_spans, collector->remembered, collector->remembered_spans,
                collector->weak_spans, collector->ephemerons, collector->cleared_spans, collector->open_upvalues,
-               collector->finalizable, collector->pending, collector->kept_shapes);
-  std::free(collector->reserve);
+               collector->kept_shapes);
+  releaseFinalizerLists(&heap);
   heap.allocate(heap.allocator_data, collector, sizeof(Collector), 0);
   heap.collector = nullptr;
 }

@@ -1,4 +1,4 @@
-// The order of work in young collections and major cycles, and when each is due.
+// The order of work in young collections and major cycles.
 //
 // Major marking ends in the first step that can scan the roots, what the barrier remembered and all that those lead to
 // within its budget. The budget doubles after each failure, so the last pause depends on what the program changes
@@ -18,12 +18,8 @@ constexpr size_t kKilobyte = 1024;
 constexpr size_t kSmallestNursery = 256 * kKilobyte;
 constexpr size_t kLargestNursery = 2048 * kKilobyte;
 constexpr size_t kNurseryPerWork = 16;  // the nursery grows until marking is this small a share of it
-constexpr size_t kMajorStepInterval = 64 * kKilobyte;
-constexpr size_t kWorkPerByte = 8;
 constexpr size_t kLargestStep = 2048 * kKilobyte;
-constexpr size_t kSmallestGrowth = 512 * kKilobyte;
 constexpr size_t kMaxKeptShapes = 4096;
-constexpr int64_t kUnlimited = INT64_MAX / 4;
 
 void keepShapes(Collector* collector) {
   WorkList<Shape*>& shapes = collector->kept_shapes;
@@ -35,15 +31,37 @@ void keepShapes(Collector* collector) {
     shapes[kept++] = shape;
   }
   shapes.count = collector->old_kept_count = kept;
+  shapes.has_overflowed = false;
 }
 
-void closeUpvaluesOfDeadThreads(Collector* collector) {
-  while (!collector->open_upvalues.isEmpty()) {
-    Upvalue* upvalue = collector->open_upvalues.pop();
-    if (!upvalue->isOpen() || collector->isLive(upvalue->open.thread)) continue;
-    upvalue->closed = *upvalue->location;
-    upvalue->location = &upvalue->closed;
+void closeIfThreadIsDead(const Collector* collector, Upvalue* upvalue) {
+  if (!upvalue->isOpen() || collector->isLive(upvalue->open.thread)) return;
+  upvalue->closed = *upvalue->location;
+  upvalue->location = &upvalue->closed;
+}
+
+void closeUpvaluesOfDeadThreads(Global* global) {
+  Collector* collector = global->heap.collector;
+  WorkList<Upvalue*>& upvalues = collector->open_upvalues;
+  while (!upvalues.isEmpty()) closeIfThreadIsDead(collector, upvalues.pop());
+  if (!std::exchange(upvalues.has_overflowed, false)) return;
+  forEachLiveObject(global, [=](Object* object) {
+    if (object->kind == Tag::Upvalue) closeIfThreadIsDead(collector, static_cast<Upvalue*>(object));
+  });
+}
+
+// Since a table was scanned, its cleared entries may have been set again, and it may have stopped being weak. The lists
+// of spans allow for both. Without them, every table has to be scanned as it is now.
+void rescanChangedTables(Global* global) {
+  Collector* collector = global->heap.collector;
+  rescanRefilledEntries(collector);
+  if (!collector->cleared_spans.has_overflowed && !collector->weak_spans.has_overflowed &&
+      !collector->ephemerons.has_overflowed) {
+    return;
   }
+  forEachLiveObject(global, [=](Object* object) {
+    if (object->kind == Tag::Table) unlist(collector, object);
+  });
 }
 
 // Resurrected objects leave weak values before their finalizers run, and weak keys only afterwards.
@@ -53,19 +71,26 @@ void finishMarking(Global* global, bool is_young) {
   learnTableSites(global);
   std::fill_n(collector->samples, Collector::kSampleCount, SiteSample{});
   std::ranges::fill(collector->recent_holders, nullptr);
-  if (!is_young) rescanRefilledEntries(collector);
+  if (!is_young) rescanChangedTables(global);
   markToFixedPoint(global);
-  if (finalizers_are_due) clearWeakSpans(collector, kWeakValues);
-  markFinalizable(collector, finalizers_are_due);
+  if (finalizers_are_due) clearWeakSpans(global, kWeakValues);
+  const size_t userdata_bytes = markFinalizable(collector, finalizers_are_due);
+  if (!is_young) {
+    collector->resurrected_bytes = userdata_bytes + drainAll(global);
+    collector->finalizable_at_major = collector->finalizable.count;
+  }
   markToFixedPoint(global);
   keepShapes(collector);
   drainAll(global);
   if (global->compiler != nullptr) global->compiler->finishMarking(is_young);
   markToFixedPoint(global);
-  clearWeakSpans(collector, kWeakKeys | kWeakValues);
-  collector->weak_spans.count = collector->ephemerons.count = 0;
-  forgetDeadKeys(collector);
-  closeUpvaluesOfDeadThreads(collector);
+  clearWeakSpans(global, kWeakKeys | kWeakValues);
+  collector->weak_spans.clear();
+  collector->ephemerons.clear();
+  forgetDeadKeys(global);
+  closeUpvaluesOfDeadThreads(global);
+  collector->gray.clear();
+  collector->gray_spans.clear();
   for (Shape*& hint : global->heap.transition_hints) {
     if (!collector->isLive(hint)) hint = global->heap.empty_shape;
   }
@@ -89,10 +114,10 @@ void beginMarking(lua_State* state) {
   heap.member_mark = collector->live_colour;
   collector->live_colour ^= kMarkColours;
   collector->phase = Phase::Marking;
-  collector->remembered.count = collector->remembered_spans.count = 0;
+  collector->remembered.clear();
+  collector->remembered_spans.clear();
   if (collector->old_kept_count == kMaxKeptShapes) collector->kept_shapes.count = 0;
   collector->old_kept_count = collector->old_finalizable_count = 0;
-  collector->has_new_finalizer = false;
   collector->finish_attempts = 0;
   collector->bytes_at_marking = collector->bytes;
   for (size_t index = collector->next_pending; index < collector->pending.count; index++) {
@@ -113,14 +138,24 @@ bool advanceMarking(lua_State* state, int64_t* budget) {
   finishMarking(global, false);
   global->heap.unswept_colour = std::exchange(global->heap.member_mark, 0);
   collector->phase = Phase::Sweeping;
-  collector->live_bytes = collector->bytes;
+  collector->earlier_live_bytes = std::exchange(collector->live_bytes, collector->bytes);
   beginSweep(global);
   return true;
+}
+
+// The heap counts as growing once half of its allowed growth survives a major cycle, and until it gains under an
+// eighth.
+bool isGrowing(const Collector* collector) {
+  const size_t before = collector->earlier_live_bytes;
+  const size_t gain = collector->is_growing ? before / 8 : before / 200 * collector->tuning.major_multiplier;
+  return collector->is_generational && collector->live_bytes >= before + gain;
 }
 
 void endSweep(Global* global) {
   Collector* collector = global->heap.collector;
   releaseSpareBlocks(global);
+  shrinkFinalizerLists(&global->heap);
+  collector->is_growing = isGrowing(collector);
   global->heap.unswept_colour = 0;
   collector->phase = Phase::Young;
   collector->volume = collector->work_owed = 0;
@@ -161,32 +196,7 @@ void doStressWork(lua_State* state) {
   if (const char* fault = checkHeap(state->global)) abortOnHeapFault(fault);
 }
 
-void collectAfterShortage(lua_State* state) {
-  Collector* collector = state->global->heap.collector;
-  const bool was_overdrawn = std::exchange(collector->is_overdrawn, false);
-  collector->needs_full = false;
-  collectFully(state);
-  if (!was_overdrawn || canAllocatePage(state->global)) return;
-  resumeMutator(state);
-  raiseMemoryError(state);
-}
-
 }  // namespace
-
-// Old garbage never shows as growth, so the volume allocated starts a cycle too: soon if there may be finalizers to
-// run.
-bool isMajorDue(const Collector* collector) {
-  const Tuning& tuning = collector->tuning;
-  const size_t percent = std::max(collector->is_generational ? tuning.major_multiplier : tuning.pause - 100, 0);
-  const size_t growth = std::max(collector->live_bytes / 100 * percent, kSmallestGrowth);
-  const size_t volume = collector->has_new_finalizer && !collector->is_generational ? growth : growth * 32;
-  return collector->bytes > collector->live_bytes + growth || collector->volume > volume;
-}
-
-size_t workFor(const Collector* collector, size_t allocated) {
-  const size_t percent = std::clamp(collector->tuning.step_multiplier, 25, 100000);
-  return std::min(allocated, size_t{1} << 40) * kWorkPerByte * percent / 100;
-}
 
 void collectYoung(lua_State* state) {
   Global* global = state->global;
@@ -195,6 +205,7 @@ void collectYoung(lua_State* state) {
   drain(global, &budget);
   finishMarking(global, true);
   sweepYoung(global);
+  global->heap.collector->young_work = kUnlimited - budget;
   resizeNursery(global->heap.collector, kUnlimited - budget);
 }
 
@@ -215,14 +226,16 @@ void collectFully(lua_State* state) {
   releaseSparePages(global);
   shrinkStringSet(global);
   shrinkWeakSet(global, &global->heap.shapes);
-  if (!global->heap.isFarPastLimit()) global->interrupts &= ~uint32_t{kInterruptMemory};
+  repayReserve(collector);
+  if (overdraftOf(global) <= kMostOverdraft) global->interrupts &= ~uint32_t{kInterruptMemory};
 }
 
 void resumeMutator(lua_State* state) {
   Global* global = state->global;
   Collector* collector = global->heap.collector;
   rememberRunningThreads(state);
-  collector->allowance = collector->phase == Phase::Young ? collector->nursery_size : kMajorStepInterval;
+  collector->allowance = nextAllowance(collector);
+  tryReserveGrayLists(collector);
   global->heap.debt = -static_cast<int64_t>(collector->allowance);
   if (collector->stress != Stress::Off || collector->needs_full) global->heap.debt = 1;
   global->interrupts.fetch_and(~kInterruptCollect, std::memory_order_relaxed);
@@ -234,7 +247,7 @@ void collectStep(lua_State* state) {
   Global* global = state->global;
   Collector* collector = global->heap.collector;
   const bool must_renumber = collector->next_shape_id > kLastSafeShapeId;
-  const bool is_paused = collector->is_stopped || collector->is_finalizing || collector->is_closing;
+  const bool is_paused = collector->isPaused();
   if (collector->is_busy || (is_paused && !collector->is_overdrawn && !must_renumber)) {
     global->interrupts.fetch_and(~kInterruptCollect, std::memory_order_relaxed);
     global->heap.debt = -static_cast<int64_t>(collector->allowance);
@@ -252,19 +265,7 @@ void collectStep(lua_State* state) {
   }
   resumeMutator(state);
   // More than the allowance can register, so the queue empties.
-  if (!is_paused) runFinalizers(state, collector->allowance / 16);
-}
-
-// The callers up the C stack may skip barriers for objects that they believe are new, so the next collection is full.
-bool collectInEmergency(lua_State* state) {
-  Collector* collector = state->global->heap.collector;
-  if (collector->is_busy) return false;
-  collector->is_busy = collector->in_emergency = true;
-  collectFully(state);
-  collector->in_emergency = false;
-  collector->needs_full = true;
-  resumeMutator(state);
-  return true;
+  if (!is_paused) runFinalizers(state, std::max(collector->allowance, kMajorStepInterval) / 16);
 }
 
 }  // namespace limb::vm

@@ -17,7 +17,6 @@ struct Shape;
 
 constexpr size_t kMaxCellSize = 1024;
 constexpr int kSizeClassCount = 32;
-constexpr size_t kMostOverdraft = size_t{64} << 10;
 constexpr size_t kTransitionHintCount = 128;
 constexpr size_t kPatchSize = 4096;
 constexpr size_t kPatchCount = 512;
@@ -127,8 +126,6 @@ struct Heap {
   void noteSpecial(const Object* object) { has_special_cell[patchOf(object)] = true; }
 
   bool hasRoomFor(size_t bytes) const { return footprint <= limit && bytes <= limit - footprint; }
-  // A script that catches each memory error could otherwise keep one overdrawn page after another.
-  bool isFarPastLimit() const { return footprint > limit && footprint - limit > kMostOverdraft; }
 
   // Calls `allocate`, within the limit.
   void* tryReallocate(void* block, size_t old_size, size_t new_size) {

@@ -76,18 +76,23 @@ void releasePrototype(Global* global, Prototype* prototype) {
   freeElements(global, prototype->locals);
 }
 
-}  // namespace
-
-void* growWorkList(void* items, size_t* capacity, size_t item_size) {
-  *capacity = *capacity == 0 ? 64 : *capacity * 2;
-  void* grown = std::realloc(items, *capacity * item_size);
-  if (grown == nullptr) std::abort();
-  return grown;
+// Shrinking in place would leave a small block at the start of a large hole, which is then just too small for the next
+// block that grows as far as this one did.
+void* tryMoveToSmallerBlock(Heap* heap, void* block, size_t old_size, size_t new_size) {
+  if (new_size == 0 || new_size > old_size / 2) return nullptr;
+  void* moved = heap->tryReallocate(nullptr, 0, new_size);
+  if (moved == nullptr) return nullptr;
+  std::memcpy(moved, block, new_size);
+  heap->tryReallocate(block, old_size, 0);
+  return moved;
 }
+
+}  // namespace
 
 void* tryResizeBlock(Global* global, void* block, size_t old_size, size_t new_size) {
   Heap& heap = global->heap;
-  void* resized = block == nullptr ? takeSpareBlock(heap.collector, new_size) : nullptr;
+  void* resized = block == nullptr ? takeSpareBlock(heap.collector, new_size)
+                                   : tryMoveToSmallerBlock(&heap, block, old_size, new_size);
   if (resized == nullptr) resized = heap.tryReallocate(block, old_size, new_size);
   if (resized == nullptr && new_size != 0) return nullptr;
   heap.collector->bytes += new_size - old_size;
@@ -116,8 +121,6 @@ void releaseSpareBlocks(Global* global) {
     while (void* block = takeSpareBlock(heap.collector, spares.size)) heap.tryReallocate(block, spares.size, 0);
   }
 }
-
-void addDebt(Global* global, size_t bytes) { charge(global, bytes); }
 
 void* tryAllocateLarge(Global* global, size_t size) {
   if (size > kMaxObjectSize) return nullptr;

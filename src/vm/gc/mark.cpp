@@ -76,7 +76,7 @@ class Marker {
       return;
     }
     storeGray();
-    collector_->gray.push(object);
+    pushGray(collector_, object);
     loadGray();
   }
 
@@ -157,8 +157,8 @@ class Marker {
     if (holdsMetatable(table)) mark(metatable);
     const bool may_be_weak = metatable != nullptr && mayHaveMetamethod(metatable, Metamethod::Mode);
     if (may_be_weak || (elements | fields) >= kSliceLength) [[unlikely]] {
-      if (elements != 0) collector_->gray_spans.push({table, 0, elements, true});
-      if (fields != 0) collector_->gray_spans.push({table, 0, fields, false});
+      if (elements != 0) pushGray(collector_, {table, 0, elements, true});
+      if (fields != 0) pushGray(collector_, {table, 0, fields, false});
       return;
     }
     markValues(static_cast<Value*>(table->array), elements);
@@ -171,7 +171,7 @@ class Marker {
 
   [[gnu::always_inline]] void scanUpvalue(Upvalue* upvalue) {
     markValues(upvalue->location, 1);
-    if (upvalue->isOpen() && !collector_->isLive(upvalue->open.thread)) collector_->open_upvalues.push(upvalue);
+    if (upvalue->isOpen() && !collector_->isLive(upvalue->open.thread)) collector_->open_upvalues.tryPush(upvalue);
   }
 
   [[gnu::always_inline]] void scanClosure(LuaClosure* closure) {
@@ -209,6 +209,7 @@ class Marker {
 
   void scanUserdata(Userdata* userdata) {
     markIfAny(userdata->metatable);
+    if (userdata->storage != nullptr) colour(userdata->storage);
     markValues(userdata->userValues(), userdata->user_value_count);
   }
 
@@ -265,7 +266,7 @@ void markValue(Collector* collector, const Value& value) {
 
 void rememberWhole(Collector* collector, Object* owner) {
   owner->mark &= ~kMarkNeedsBarrier;
-  if (collector->isLive(owner)) collector->remembered.push(owner);
+  if (collector->isLive(owner)) collector->remembered.tryPush(owner);  // else markRoots sees the overflow
 }
 
 bool isSmall(const Table* table) { return referenceElementCount(table) + fieldCount(table) <= kSmallTable; }
@@ -329,7 +330,8 @@ void rememberSpan(Global* global, Table* table, bool in_array, uint32_t begin, u
       return;
     }
   }
-  Span& span = spans.add();  // written in place, since copying a struct that was just built stalls
+  if (!spans.tryMakeRoom()) return rememberWhole(collector, table);
+  Span& span = spans[spans.count++];  // written in place, since copying a struct that was just built stalls
   span.table = table;
   span.begin = begin;
   span.end = end;
@@ -341,7 +343,7 @@ void markObject(Collector* collector, Object* object) {
   if (object == nullptr || collector->isLive(object)) return;
   object->mark = (object->mark & ~kMarkColours) | collector->live_colour | kMarkNeedsBarrier;
   collector->heap->noteSpecial(object);
-  if ((bitOf(object->kind) & kLeafTags) == 0) collector->gray.push(object);
+  if ((bitOf(object->kind) & kLeafTags) == 0) pushGray(collector, object);
 }
 
 void markRoots(lua_State* state) {
@@ -351,9 +353,12 @@ void markRoots(lua_State* state) {
   while (!collector->remembered.isEmpty()) {
     Object* object = collector->remembered.pop();
     object->mark |= kMarkNeedsBarrier;
-    collector->gray.push(object);
+    pushGray(collector, object);
   }
-  while (!collector->remembered_spans.isEmpty()) collector->gray_spans.push(collector->remembered_spans.pop());
+  while (!collector->remembered_spans.isEmpty()) pushGray(collector, collector->remembered_spans.pop());
+  collector->has_unlisted |= collector->remembered.has_overflowed;
+  collector->remembered.clear();
+  collector->remembered_spans.clear();
   std::ranges::fill(collector->store_counts, StoreCount{});
   for (lua_State* thread : {state, global->running, global->main_thread}) markObject(collector, thread);
   markValue(collector, global->registry);
@@ -364,6 +369,10 @@ void markRoots(lua_State* state) {
   markObject(collector, collector->dictionary_shape);
   // An unmarked thread may have changed these and then died.
   for (const Upvalue* upvalue : collector->open_upvalues) markValue(collector, *upvalue->location);
+  if (!collector->open_upvalues.has_overflowed) return;
+  forEachLiveObject(global, [=](Object* object) {
+    if (object->kind == Tag::Upvalue) markValue(collector, *static_cast<Upvalue*>(object)->location);
+  });
 }
 
 void rememberRunningThreads(lua_State* state) {
@@ -373,14 +382,21 @@ void rememberRunningThreads(lua_State* state) {
   }
 }
 
-bool drain(Global* global, int64_t* budget) {
+bool drainLists(Global* global, int64_t* budget) {
   Object* waiting[kWaitingCount] = {};
   return Marker(global, waiting).drain(budget);
 }
 
-void drainAll(Global* global) {
+bool drain(Global* global, int64_t* budget) {
+  if (!drainLists(global, budget)) return false;
+  scanUnlisted(global);
+  return true;
+}
+
+size_t drainAll(Global* global) {
   int64_t budget = INT64_MAX;
   drain(global, &budget);
+  return INT64_MAX - budget;
 }
 
 bool isAlive(const Global* global, const Object* object) { return global->heap.collector->isLive(object); }

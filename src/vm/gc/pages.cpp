@@ -16,7 +16,6 @@ namespace {
 constexpr uint32_t kFirstPageSize = 512;
 constexpr uint32_t kSmallPageSize = 1024;  // up to here pages grow slowly, since a new state fills only a few
 constexpr int kSweepsPerRefill = 8;
-constexpr size_t kReserveSize = 1024 * 1024;
 
 void push(Page** list, Page* page) {
   page->next = *list;
@@ -41,8 +40,7 @@ void freePage(Global* global, Page* page) {
   if (page->origin == PageOrigin::Region) {
     returnRegionPage(global, page);
   } else if (page->origin == PageOrigin::Overdraft) {
-    global->heap.footprint -= page->size;
-    std::free(page);
+    freeOverdrawnPage(global, page);
   } else {
     global->heap.tryReallocate(page, page->size, 0);
   }
@@ -81,20 +79,7 @@ Page* tryNewPage(Global* global, SizeClass* size_class, uint32_t cell_size) {
   if (block == nullptr) block = global->heap.tryReallocate(nullptr, 0, size);
   if (block == nullptr) return nullptr;
   size_class->page_size = size;
-  if (size == kLargestPageSize && collector->reserve == nullptr) collector->reserve = std::malloc(kReserveSize);
   return formatPage(block, size, cell_size, origin);
-}
-
-Page* overdrawPage(Global* global, uint32_t cell_size) {
-  Collector* collector = global->heap.collector;
-  constexpr uint32_t kSize = sizeof(Page) + 2 * kMaxCellSize;
-  std::free(std::exchange(collector->reserve, nullptr));
-  void* block = std::malloc(kSize);
-  if (block == nullptr) std::abort();
-  collector->is_overdrawn = true;
-  global->heap.footprint += kSize;
-  global->interrupts |= global->heap.isFarPastLimit() ? kInterruptCollect | kInterruptMemory : kInterruptCollect;
-  return formatPage(block, kSize, cell_size, PageOrigin::Overdraft);
 }
 
 // A nearly full page is not worth sweeping at every young collection.
@@ -125,7 +110,8 @@ void* refill(Global* global, FreeRun* run, bool may_overdraw) {
   Page* page = findPage(global, size_class);
   if (page == nullptr) page = tryNewPage(global, size_class, kCellSizes[index]);
   if (page == nullptr && !may_overdraw) return nullptr;
-  if (page == nullptr) page = overdrawPage(global, kCellSizes[index]);
+  if (page == nullptr)
+    page = formatPage(overdraw(global), kOverdraftPageSize, kCellSizes[index], PageOrigin::Overdraft);
   ASAN_UNPOISON_MEMORY_REGION(page, page->size);
   push(&size_class->pages[kNursery], page);
   page->was_empty = page->free_count == page->cell_count;

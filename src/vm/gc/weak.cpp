@@ -60,8 +60,23 @@ bool scanEntries(Collector* collector, const Span& span) {
       has_doubt |= scanReference(collector, *entry->value(), (span.weakness & kWeakValues) != 0);
     }
   }
-  if (is_waiting) collector->ephemerons.push(span);
+  if (is_waiting) collector->ephemerons.tryPush(span);
   return has_doubt;
+}
+
+// Visits the spans of a list, which may grow meanwhile. If it has overflowed, visits every weak table too.
+template <typename Visit>
+void forEachWeakSpan(Global* global, const WorkList<Span>& spans, Visit visit) {
+  for (size_t index = 0; index < spans.count; index++) visit(Span(spans[index]));
+  if (!spans.has_overflowed) return;
+  forEachLiveObject(global, [&](Object* object) {
+    if (object->kind != Tag::Table) return;
+    auto* table = static_cast<Table*>(object);
+    const uint8_t weakness = weaknessOf(global, table);
+    if (weakness == 0) return;
+    if (referenceElementCount(table) != 0) visit(Span{table, 0, UINT32_MAX, true, weakness});
+    visit(Span{table, 0, UINT32_MAX, false, weakness});
+  });
 }
 
 // Marks the values whose keys have come alive. True when there was one.
@@ -86,19 +101,20 @@ struct Waiting {
   Object* value;
 };
 
-// Follows chains of ephemerons in any order, by scanning one object at a time and looking it up among the keys.
+// Follows chains of ephemerons in any order, by scanning one object at a time and looking it up among the keys. Those
+// that it has no room for are left to the next pass.
 void followChains(Global* global) {
   Collector* collector = global->heap.collector;
   WorkList<Waiting> waiting{};
-  for (const Span& span : collector->ephemerons) {
-    if (!hasEntries(span) || (span.weakness & kWeakValues) != 0) continue;
+  forEachWeakSpan(global, collector->ephemerons, [&](const Span& span) {
+    if (!hasEntries(span) || (span.weakness & kWeakValues) != 0) return;
     for (uint32_t index = span.begin, end = endOf(span); index < end; index++) {
       Entry* entry = span.table->dictionary->entries() + index;
       if (!isDead(collector, *entry->value())) continue;
-      waiting.push({entry->key().object, entry->value()->object});
+      waiting.tryPush({entry->key().object, entry->value()->object});
       if (!isDead(collector, entry->key())) markObject(collector, entry->value()->object);
     }
-  }
+  });
   std::ranges::sort(waiting, {}, &Waiting::key);
   WorkList<Object*>& gray = collector->gray;
   for (bool is_done = false; !is_done;) {
@@ -106,7 +122,7 @@ void followChains(Global* global) {
       Object* next = gray.pop();
       const Waiting* each = std::ranges::lower_bound(waiting, next, {}, &Waiting::key);
       for (; each != waiting.end() && each->key == next; ++each) markObject(collector, each->value);
-      gray.push(next);
+      pushGray(collector, next);
     }
     int64_t budget = 1;
     is_done = drain(global, &budget);
@@ -158,7 +174,7 @@ void scanWeakSpan(Global* global, Span span) {
     }
     if (has_doubt && span.table->shape->shape_kind == ShapeKind::Owned) endAllWatches({global, true}, span.table);
   }
-  if (has_doubt) collector->weak_spans.push(span);
+  if (has_doubt) collector->weak_spans.tryPush(span);
 }
 
 // One pass or two nearly always settle it. More would each follow only a link of a chain.
@@ -168,19 +184,20 @@ void markToFixedPoint(Global* global) {
   for (int pass = 0;; pass++) {
     if (pass >= 2) followChains(global);
     bool has_marked = false;
-    for (size_t index = 0; index < spans.count; index++) has_marked |= followEphemerons(global, Span(spans[index]));
+    forEachWeakSpan(global, spans, [&](const Span& span) { has_marked |= followEphemerons(global, span); });
     if (!has_marked) return;
   }
 }
 
-void clearWeakSpans(Collector* collector, uint8_t weakness) {
-  for (const Span& span : collector->weak_spans) {
+void clearWeakSpans(Global* global, uint8_t weakness) {
+  Collector* collector = global->heap.collector;
+  forEachWeakSpan(global, collector->weak_spans, [=](const Span& span) {
     if (hasEntries(span)) {
       clearEntries(collector, span, span.weakness & weakness);
     } else if ((span.weakness & weakness & kWeakValues) != 0) {
       clearValues(collector, span);
     }
-  }
+  });
 }
 
 }  // namespace limb::vm

@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "lualib.h"
+#include "vm/gc/collector.h"
+#include "vm/lib/descriptors.h"
 #include "vm/lib/io_transfer.h"
 
 namespace limb::vm {
@@ -22,6 +24,10 @@ constexpr DefaultFile kOutput{"_IO_output", "output", "w"};
 // The upvalues of a `lines` iterator. The formats follow.
 enum LinesUpvalue : uint8_t { kLinesFile = 1, kLinesCloses, kLinesFirstFormat };
 constexpr int kMaxLinesFormats = 250;
+
+// What the C library holds for an open file, most of it a buffer. It hurries the collector as the heap's own memory
+// does.
+constexpr size_t kBytesPerFile = 4096 + sizeof(FILE);
 
 luaL_Stream* checkStream(lua_State* state) {
   return static_cast<luaL_Stream*>(luaL_checkudata(state, 1, LUA_FILEHANDLE));
@@ -42,10 +48,14 @@ luaL_Stream* pushClosedStream(lua_State* state) {
 
 int resultOf(lua_State* state, int status) { return luaL_fileresult(state, static_cast<int>(status == 0), nullptr); }
 
-int closeRegular(lua_State* state) { return resultOf(state, std::fclose(checkStream(state)->f)); }
+int closeRegular(lua_State* state) {
+  cancelDebt(state->global, kBytesPerFile);
+  return resultOf(state, std::fclose(checkStream(state)->f));
+}
 
 int closePipe(lua_State* state) {
   FILE* pipe = checkStream(state)->f;
+  cancelDebt(state->global, kBytesPerFile);
   errno = 0;
   return luaL_execresult(state, pclose(pipe));
 }
@@ -57,15 +67,23 @@ int refuseToClose(lua_State* state) {
   return 2;
 }
 
-bool attach(luaL_Stream* stream, FILE* file, lua_CFunction close = closeRegular) {
-  if (file != nullptr) *stream = {file, close};
-  return file != nullptr;
+// Pushes a handle for the file that `open` gives. False, with errno set, when it gives none.
+template <typename Open>
+bool pushOpened(lua_State* state, Open open, lua_CFunction close = closeRegular) {
+  luaL_Stream* stream = pushClosedStream(state);
+  FILE* file = openOrCollect(state, open);
+  if (file == nullptr) return false;
+  *stream = {file, close};
+  addDebt(state->global, kBytesPerFile);
+  return true;
+}
+
+bool pushFile(lua_State* state, const char* path, const char* mode) {
+  return pushOpened(state, [=] { return std::fopen(path, mode); });
 }
 
 void pushFileOrRaise(lua_State* state, const char* path, const char* mode) {
-  luaL_Stream* stream = pushClosedStream(state);
-  if (!attach(stream, std::fopen(path, mode)))
-    luaL_error(state, "cannot open file '%s' (%s)", path, std::strerror(errno));
+  if (!pushFile(state, path, mode)) luaL_error(state, "cannot open file '%s' (%s)", path, std::strerror(errno));
 }
 
 FILE* pushDefaultFile(lua_State* state, const DefaultFile& which) {
@@ -117,22 +135,22 @@ int open(lua_State* state) {
   const char* path = luaL_checkstring(state, 1);
   const char* mode = luaL_optstring(state, 2, "r");
   luaL_argcheck(state, isOpenMode(mode), 2, "invalid mode");
-  luaL_Stream* stream = pushClosedStream(state);
-  return attach(stream, std::fopen(path, mode)) ? 1 : luaL_fileresult(state, 0, path);
+  return pushFile(state, path, mode) ? 1 : luaL_fileresult(state, 0, path);
 }
 
 int openPipe(lua_State* state) {
   const char* command = luaL_checkstring(state, 1);
   const char* mode = luaL_optstring(state, 2, "r");
   luaL_argcheck(state, std::strcmp(mode, "r") == 0 || std::strcmp(mode, "w") == 0, 2, "invalid mode");
-  luaL_Stream* stream = pushClosedStream(state);
-  std::fflush(nullptr);  // what was written before comes before the command's output
-  return attach(stream, popen(command, mode), closePipe) ? 1 : luaL_fileresult(state, 0, command);
+  const auto start = [=] {
+    std::fflush(nullptr);  // what was written before comes before the command's output
+    return popen(command, mode);
+  };
+  return pushOpened(state, start, closePipe) ? 1 : luaL_fileresult(state, 0, command);
 }
 
 int openTemporary(lua_State* state) {
-  luaL_Stream* stream = pushClosedStream(state);
-  return attach(stream, std::tmpfile()) ? 1 : luaL_fileresult(state, 0, nullptr);
+  return pushOpened(state, [] { return std::tmpfile(); }) ? 1 : luaL_fileresult(state, 0, nullptr);
 }
 
 template <const DefaultFile& kWhich>
@@ -250,7 +268,7 @@ constexpr Builtin kMetamethods[] = {
     {"file.__close", closeIfOpen}, {"file.__gc", closeIfOpen}, {"file.__tostring", describe}};
 
 void addStandardFile(lua_State* state, const char* name, FILE* file, const DefaultFile* role) {
-  attach(pushClosedStream(state), file, refuseToClose);
+  *pushClosedStream(state) = {file, refuseToClose};
   if (role != nullptr) {
     lua_pushvalue(state, -1);
     lua_setfield(state, LUA_REGISTRYINDEX, role->registry_key);

@@ -7,8 +7,9 @@
 #include <ctime>
 
 #include "lualib.h"
-#include "vm/lib/output.h"
+#include "vm/lib/descriptors.h"
 #include "vm/lib/library.h"
+#include "vm/lib/output.h"
 #include "vm/runtime/compiler.h"
 
 namespace limb::vm {
@@ -172,10 +173,13 @@ int rename(lua_State* state) {
 }
 
 int temporaryName(lua_State* state) {
-  char path[] = "/tmp/lua_XXXXXX";
-  const int descriptor = mkstemp(path);
-  if (descriptor < 0) return luaL_error(state, "unable to generate a unique filename");
-  close(descriptor);
+  static constexpr char kTemplate[] = "/tmp/lua_XXXXXX";
+  char path[sizeof kTemplate];
+  const auto create = [&] {
+    const int descriptor = mkstemp(std::strcpy(path, kTemplate));
+    return descriptor >= 0 && (close(descriptor), true);
+  };
+  if (!openOrCollect(state, create)) return luaL_error(state, "unable to generate a unique filename");
   lua_pushstring(state, path);
   return 1;
 }

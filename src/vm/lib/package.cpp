@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "lualib.h"
+#include "vm/lib/descriptors.h"
 #include "vm/lib/output.h"
 
 namespace limb::vm {
@@ -27,12 +28,27 @@ int closeLibraries(lua_State* state) {
   return 0;
 }
 
+bool isReadable(lua_State* state, const char* path) {
+  FILE* file = openOrCollect(state, [=] { return std::fopen(path, "re"); });
+  return file != nullptr && (std::fclose(file), true);
+}
+
+void* linkLibrary(lua_State* state, const char* path, bool is_global) {
+  return openOrCollect(state, [=] {
+    void* handle = dlopen(path, RTLD_NOW | (is_global ? RTLD_GLOBAL : RTLD_LOCAL));
+    if (handle != nullptr) return handle;
+    errno = 0;  // dlopen does not set it, so ask for a descriptor to learn whether there is one
+    if (FILE* probe = std::fopen("/", "re")) std::fclose(probe);
+    return handle;
+  });
+}
+
 void* openLibrary(lua_State* state, const char* path, bool is_global) {
   lua_getfield(state, LUA_REGISTRYINDEX, kLibrariesKey);
   const int libraries = lua_gettop(state);
   lua_getfield(state, libraries, path);
   void* handle = lua_touserdata(state, -1);
-  if (handle == nullptr && (handle = dlopen(path, RTLD_NOW | (is_global ? RTLD_GLOBAL : RTLD_LOCAL))) != nullptr) {
+  if (handle == nullptr && (handle = linkLibrary(state, path, is_global)) != nullptr) {
     lua_pushlightuserdata(state, handle);
     lua_copy(state, -1, -2);
     lua_setfield(state, libraries, path);
@@ -78,18 +94,13 @@ int loadLibrary(lua_State* state) {
   return 3;
 }
 
-bool isReadable(const char* path) {
-  FILE* file = std::fopen(path, "re");
-  return file != nullptr && (std::fclose(file), true);
-}
-
 // Pushes the first readable file that the templates give for the name, and returns it. Otherwise pushes the list of
 // the files tried, and returns null.
 const char* findFile(lua_State* state, const char* name, const char* templates) {
   const char* candidates = luaL_gsub(state, templates, LUA_PATH_MARK, name);
   for (std::string_view rest = candidates; !rest.empty(); lua_pop(state, 1)) {
     const std::string_view candidate = rest.substr(0, rest.find(LUA_PATH_SEP[0]));
-    if (const char* path = pushText(state, candidate); isReadable(path)) return path;
+    if (const char* path = pushText(state, candidate); isReadable(state, path)) return path;
     rest.remove_prefix(candidate.size() + (candidate.size() < rest.size() ? 1 : 0));
   }
   lua_pushfstring(state, "no file '%s'", luaL_gsub(state, candidates, LUA_PATH_SEP, "'\n\tno file '"));

@@ -47,7 +47,7 @@ void raiseStop(lua_State* state) {
 }
 
 void pollLimits(lua_State* state) {
-  if ((state->global->interrupts & kStops) == kInterruptMemory) collectInEmergency(state);
+  if ((state->global->interrupts & kStops) == kInterruptMemory) collectWhileStopped(state);
   raiseIfStopped(state);
 }
 

@@ -75,11 +75,13 @@ bool trySetFirstMetatable(Global* global, Table* table, Table* metatable) {
 }
 
 void setMetatable(lua_State* state, Table* table, Table* metatable) {
-  if (metatableOf(table) != metatable) {
-    allocateOrRaise(state, [=] { return tryChangeMetatable(state->global, table, metatable); });
-  }
-  if (metatable != nullptr && mayHaveMetamethod(metatable, Metamethod::Gc))
-    checkFinalizer(state->global, table, metatable);
+  Global* global = state->global;
+  const bool is_finalized =
+      metatable != nullptr && mayHaveMetamethod(metatable, Metamethod::Gc) && needsFinalizer(global, table, metatable);
+  if (is_finalized) allocateOrRaise(state, [=] { return tryReserveFinalizer(global); });
+  if (metatableOf(table) != metatable)
+    allocateOrRaise(state, [=] { return tryChangeMetatable(global, table, metatable); });
+  if (is_finalized) registerFinalizer(global, table);
 }
 
 }  // namespace limb::vm

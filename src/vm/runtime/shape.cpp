@@ -78,7 +78,7 @@ Shape* tryNewChild(Global* global, Shape* parent, Object* edge, KeyList* key_lis
   child->parent = parent;
   child->edge = edge;
   addMember(&heap.shapes, child, transitionHash(parent, edge));
-  heap.collector->kept_shapes.push(child);
+  heap.collector->kept_shapes.tryPush(child);  // keeping it only helps caches
   return child;
 }
 

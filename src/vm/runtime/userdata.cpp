@@ -13,13 +13,16 @@ Userdata* newUserdata(lua_State* state, size_t size, int user_value_count) {
   const size_t prefix = sizeof(Userdata) + user_value_count * sizeof(Value);
   if (size > PTRDIFF_MAX - prefix) raiseError(state, "memory allocation error: block too big");
   const size_t aligned_size = (prefix + size + 15) & ~size_t{15};
-  auto* userdata =
-      allocateOrRaise(state, [=] { return tryNewObject<Userdata>(state->global, Tag::Userdata, aligned_size); });
+  // C code does not expect the lua_setmetatable that usually follows to raise an error.
+  auto* userdata = allocateOrRaise(state, [=] {
+    return tryReserveFinalizer(state->global) ? tryNewObject<Userdata>(state->global, Tag::Userdata, aligned_size)
+                                              : nullptr;
+  });
   userdata->user_value_count = static_cast<uint16_t>(user_value_count);
   userdata->library_kind = 0;
   userdata->metatable = nullptr;
   userdata->size = size;
-  userdata->padding = 0;
+  userdata->storage = nullptr;
   for (int index = 0; index < user_value_count; index++) userdata->userValues()[index] = Value::nil();
   return userdata;
 }

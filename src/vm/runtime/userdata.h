@@ -6,6 +6,7 @@
 namespace limb::vm {
 
 struct Global;
+struct Storage;
 
 // The user values follow the struct, then the memory, aligned as malloc aligns it.
 struct Userdata : Object {
@@ -13,7 +14,7 @@ struct Userdata : Object {
   uint32_t library_kind;  // nonzero when the memory is one of Limb's own structures, which no script can forge
   Table* metatable;
   size_t size;
-  size_t padding;
+  Storage* storage;  // the bytes of a luaL_Buffer, or null
 
   Value* userValues() { return reinterpret_cast<Value*>(this + 1); }
   void* memory() { return userValues() + user_value_count; }
