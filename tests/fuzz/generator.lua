@@ -10,9 +10,11 @@ local grammar = require "grammar"
 local prelude = require "prelude"
 local Random = require "random"
 
--- Half of the programs also draw on one of these. A topic has STATEMENTS, and may have UPSETS and a PRELUDE.
+-- Most programs also draw on one of these. A topic has STATEMENTS, and may have UPSETS, a PRELUDE and IS_NATIVE.
 local TOPICS = {}
-for name in ("machines machines jumps traversals shims borders"):gmatch "%a+" do TOPICS[#TOPICS + 1] = require("topics." .. name) end
+for name in ("arithmetic borders jumps library machines natives shims sizes traversals variety"):gmatch "%a+" do
+  TOPICS[#TOPICS + 1] = require("topics." .. name)
+end
 
 local generator = {}
 
@@ -154,9 +156,9 @@ local function new_builder(seed)
   local builder = setmetatable(Random.new(seed), Builder)
   builder.scope, builder.shares, builder.count = {}, {}, 0
   builder.is_starved = builder:one_in(12)
-  builder.topic = builder:one_in(2) and builder:pick(TOPICS)
+  builder.topic = not builder:one_in(3) and builder:pick(TOPICS)
   builder.topic_statements = builder.topic and builder:random(4) or 0
-  builder.is_native = builder:random(4) == 1
+  builder.is_native = builder:one_in(5) or builder.topic and builder.topic.IS_NATIVE
   builder.is_portable = not builder.is_native and not builder.is_starved and builder:random(3) > 1
   builder.passes = builder:pick { 40, 100, 100, 300, 1000 }
   builder.rarity = builder:pick { 1, 3, 8, 20 }

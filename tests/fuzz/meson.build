@@ -7,9 +7,12 @@ shares = [
   ['mutants.lua',      '1',        '100', '15'],
 ]
 foreach share : shares
-  test('@0@ from @1@'.format(share[0], share[1]), find_program('/usr/bin/env'),
-    args: ['lua5.4', files(share[0]), limb, share[1], is_sanitized ? share[3] : share[2]], suite: 'fuzz', timeout: 900)
+  test('@0@ from @1@'.format(share[0], share[1]), needs_level,
+    args: [every_level, 'lua5.4', files(share[0]), limb, share[1], is_sanitized ? share[3] : share[2]], suite: 'fuzz',
+    timeout: 900)
 endforeach
+test('exit kinds', find_program('/usr/bin/env'), args: ['lua5.4', files('exit_kinds.lua'), limb, '1', '250'], suite: 'fuzz',
+  timeout: 900)
 
 if is_sanitized and cpp.get_id() == 'clang'
   parsers = executable('parsers', 'parsers.cpp', dependencies: limb_dep, link_args: '-fsanitize=fuzzer',
@@ -23,3 +26,9 @@ else
   static_library('parsers', 'parsers.cpp', include_directories: public_includes, cpp_args: '-DLIMB_FUZZ_SCRIPT=""',
     override_options: test_options)
 endif
+
+# The command with a recorder that counts its branches, for `./dev reach`. These objects hide those of the library.
+recorder_sources = run_command('find', meson.project_source_root() / 'src/jit/record', '-name', '*.cpp', check: true)
+executable('counting_limb', recorder_sources.stdout().strip().split('\n'), objects: limb.extract_objects(cli_sources),
+  include_directories: includes, dependencies: [limb_dep, xxhash], cpp_args: ['--coverage', '-fno-exceptions'],
+  link_args: '--coverage', override_options: ['optimization=0', 'werror=false'], build_by_default: false)
