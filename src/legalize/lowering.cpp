@@ -61,7 +61,7 @@ Ref Lowering::emit(Op op, Type type, Ref a, Ref b, Ref c, int64_t immediate) {
   return emit(Operation{{.op = op, .type = type, .operands = {a, b, c}, .immediate = immediate}});
 }
 
-Ref Lowering::emitList(Op op, Type type, std::span<const Ref> operands, int64_t immediate, uint8_t flags) {
+Ref Lowering::emitList(Op op, Type type, std::span<const Ref> operands, int64_t immediate, dag::Flags flags) {
   return emit(Operation{{.op = op, .flags = flags, .type = type, .immediate = immediate}, operands});
 }
 
@@ -84,7 +84,7 @@ Ref Lowering::resize(Op extension, Type type, Ref a) {
 Ref Lowering::callAddress(Type result, int64_t function, const Parts& arguments, dag::CallEffects effects) {
   Parts operands{i64(function)};
   for (Ref argument : arguments) operands.push(argument);
-  uint8_t flags = effects.writes == 0 ? dag::kRemovable : 0;
+  dag::Flags flags = effects.writes == 0 ? dag::kRemovable : 0;
   return emitList(Op::Call, result, operands.span(), __builtin_bit_cast(int64_t, effects), flags);
 }
 

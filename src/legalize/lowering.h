@@ -97,7 +97,7 @@ class Lowering {
   // These mean what the builder's do.
   Ref emit(const Operation& operation);
   Ref emit(Op op, Type type, Ref a = kNoRef, Ref b = kNoRef, Ref c = kNoRef, int64_t immediate = 0);
-  Ref emitList(Op op, Type type, std::span<const Ref> operands, int64_t immediate = 0, uint8_t flags = 0);
+  Ref emitList(Op op, Type type, std::span<const Ref> operands, int64_t immediate = 0, dag::Flags flags = 0);
   Ref constant(Type type, int64_t value) { return builder_.constant(type, value); }
   Ref floatConstant(Type type, double value) { return builder_.floatConstant(type, value); }
   Ref constantWords(Type type, std::span<const uint64_t> words) { return builder_.constantWords(type, words); }

@@ -6,6 +6,7 @@
 #include "dag/eval/evaluate.h"
 #include "dag/passes/optimize.h"
 #include "dag/text/text.h"
+#include "test_host.h"
 #include "world_layout.h"
 
 namespace limb::dag::testing {
@@ -37,7 +38,7 @@ void buildLoop(Builder& out, Random& random) {
   const auto plus = [&](Ref value, int spread) {
     return out.binary(Op::Add, value, out.i64(random.below(2 * spread + 1) - spread));
   };
-  const auto guard = [&](Ref condition, uint8_t flags) {
+  const auto guard = [&](Ref condition, Flags flags) {
     out.emit({.op = Op::Guard, .flags = flags, .operands = {condition, out.emitList(Op::Snapshot, kVoid, {})}});
   };
   const auto test = [&](Ref limit) {
@@ -59,7 +60,8 @@ void buildLoop(Builder& out, Random& random) {
     const Ref holds = out.compare(is_signed ? random.among(kTests) : Condition::LessU, index, params[2]);
     const Ref arguments[] = {out.emit(Op::Context, kI64), out.convert(Op::ZeroExtend, kI64, holds)};
     out.call(kVoid, out.address(reinterpret_cast<const void*>(expect)), arguments, {});
-    guard(holds, 1 + random.below(kHoistable | kMergeable));
+    constexpr Flags kPromises[] = {kHoistable, kMergeable, kHoistable | kMergeable};
+    guard(holds, random.among(kPromises));
     out.call(kVoid, out.address(reinterpret_cast<const void*>(access)), {arguments, 1}, {});
   }
   if (!tests_first) test(params[1]);
@@ -70,7 +72,7 @@ void buildLoop(Builder& out, Random& random) {
 Accesses run(const Graph& graph, Environment environment) {
   Accesses accesses = {};
   environment.context = &accesses;
-  evaluate(graph, environment);
+  evaluate(graph, environment, TestHost());
   return accesses;
 }
 

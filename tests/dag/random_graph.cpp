@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 
+#include "isel/common/runtime_layouts.h"
 #include "world_layout.h"
 
 namespace limb::dag::testing {
@@ -290,7 +291,7 @@ class Generator {
 
   Ref allocate() {
     const Ref link = anyObject();
-    const CellSource source{offsetof(Shared, free_run), 8 * kObjectWords};
+    const isel::CellSource source{offsetof(Shared, free_run), 8 * kObjectWords};
     const Ref object = out_.emit(Allocate, kI64, kNoRef, kNoRef, kNoRef, __builtin_bit_cast(int64_t, source));
     out_.store(object, 0, operand(kI64), {kHeaderClass, kField});
     out_.store(object, kLinkOffset, random_.oneIn(2) ? object : link, {kLinkClass});
@@ -315,7 +316,7 @@ class Generator {
     Ref numbers = out_.load(kI64, object, kInteriorOffset, {kImmutable});
     const bool is_indexed = random_.oneIn(6);
     if (is_indexed) numbers = out_.binary(Add, numbers, out_.binary(Shl, below(value(kI64), 2), out_.i64(3)));
-    const Access field{kFieldClass, static_cast<uint8_t>(is_indexed ? 0 : kField)};
+    const Access field{kFieldClass, static_cast<Flags>(is_indexed ? 0 : kField)};
     const int offset = 8 * random_.below(2);
     if (choice < 12) return values_.push_back(out_.load(kI64, numbers, offset, field));
     out_.store(numbers, offset, operand(kI64), field);

@@ -9,6 +9,7 @@
 #include "dag/ir/rewriter.h"
 #include "dag/ir/verify.h"
 #include "dag/text/text.h"
+#include "test_host.h"
 #include "text_runner.h"
 #include "world_layout.h"
 
@@ -184,8 +185,8 @@ bool agreeOnRandomInputs(const Graph& before, const Graph& after, const std::vec
       words[0] = type.bits == 32 ? __builtin_bit_cast(uint32_t, static_cast<float>(number))
                                  : __builtin_bit_cast(uint64_t, number);
     }
-    const Outcome expected = evaluate(checked, environment);
-    if (expected.end == Op::Exit && !agree(expected, evaluate(after, environment))) return false;
+    const Outcome expected = evaluate(checked, environment, TestHost());
+    if (expected.end == Op::Exit && !agree(expected, evaluate(after, environment, TestHost()))) return false;
   }
   return true;
 }

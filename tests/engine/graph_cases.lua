@@ -1,7 +1,7 @@
 -- The cases of graphs.lua. `has` is a pattern that only the loop of `hit` holds, and `lacks` one that only the loop of
 -- `miss` holds. `fewer` is in both, but more often in `miss`. With `closes_loop`, only `hit` repeats within one trace.
 local CALL, ALLOCATION, GUARD = "= call ", "= allocate ", "\n  guard "
-local ELEMENT, FIELD, LENGTH, SEARCH = "load[^\n]*alias=1[6-9]", "load[^\n]*alias=2%d", "load[^\n]*alias=7", "findrecord"
+local ELEMENT, FIELD, LENGTH, SEARCH = "load[^\n]*alias=1[6-9]", "load[^\n]*alias=2%d", "load[^\n]*alias=7", "intrinsic"
 local DIVISION = "= remu "
 
 return {

@@ -331,9 +331,8 @@ void GraphMaker::other() {
     }
     case 5: return keep(b_.emit(Op::Context, kI64));
     case 6: {
-      const dag::ChainLayout layout{3, 12, 16, static_cast<uint8_t>(oneIn(2) ? 2 : 8), 8, 1};
-      return keep(b_.emit(Op::FindRecord, kI64, b_.address(memory.records),
-                          b_.binary(Op::And, operand(kI64), b_.i64(7)),
+      const ChainLayout layout{3, 12, 16, static_cast<uint8_t>(oneIn(2) ? 2 : 8), 8, 1};
+      return keep(b_.emit(Op::Intrinsic, kI64, b_.address(memory.records), b_.binary(Op::And, operand(kI64), b_.i64(7)),
                           b_.binary(Op::And, operand(kI64), b_.i64(0x10001)), __builtin_bit_cast(int64_t, layout)));
     }
     default: {

@@ -20,7 +20,7 @@ struct Memory {
 };
 extern Memory memory;
 
-constexpr dag::CellSource kCellSource{offsetof(Context, words), sizeof memory.cells[0]};
+constexpr CellSource kCellSource{offsetof(Context, words), sizeof memory.cells[0]};
 void* refill(void* context, void* run);
 void resetMemory(Context& context, uint64_t seed);
 

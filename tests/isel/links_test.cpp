@@ -48,7 +48,7 @@ uint64_t addMisalignment(Context*, uint64_t value) {
 }
 
 TEST_CASE_METHOD(Fixture, "a jump permutes its arguments") {
-  list(Op::Jump, {b.address(runner.landing(3)), param(1), param(2), param(3), param(0)});
+  list(Op::Jump, {b.address(runner.entryStub(3)), param(1), param(2), param(3), param(0)});
   const uint64_t arguments[] = {1, 2, 3, 4};
   const Result result = runner.run(compile(), arguments);
   CHECK(result.exit == 3);

@@ -14,9 +14,9 @@
 namespace limb::isel::testing {
 namespace {
 
-// The memory holds slots, landings, stubs and traces, in that order.
-constexpr size_t kLandings = 4096;
-constexpr size_t kStubs = kLandings + NativeRunner::kLandingCount * kLandingSize;
+// The memory holds slots, entry stubs, stubs and traces, in that order.
+constexpr size_t kEntryStubs = 4096;
+constexpr size_t kStubs = kEntryStubs + NativeRunner::kEntryStubCount * kEntryStubSize;
 constexpr size_t kTraces = 16384;
 constexpr size_t kMemorySize = 16 << 20;
 
@@ -49,28 +49,28 @@ NativeRunner::NativeRunner(CpuLevel level, Refill refill, int32_t stack_pointer_
       backend_(level, {refill, takeExit, stack_pointer_offset}),
       memory_(static_cast<uint8_t*>(
           mmap(nullptr, kMemorySize, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
-  auto** return_slot = reinterpret_cast<const void**>(memory_ + kLandings) - 1;
-  *return_slot = landing(0);
+  auto** return_slot = reinterpret_cast<const void**>(memory_ + kEntryStubs) - 1;
+  *return_slot = entryStub(0);
   const std::span<const uint8_t> bytes = backend_.emitStubs(memory_ + kStubs, return_slot, stubs_);
   std::memcpy(memory_ + kStubs, bytes.data(), bytes.size());
   checkLevel(bytes.data(), bytes.size(), "the stubs\n");
-  for (uint32_t number = 0; number < kLandingCount; ++number) {
-    uint8_t* address = memory_ + kLandings + number * kLandingSize;
-    writeLanding(address, address, number, stubs_);
+  for (uint32_t number = 0; number < kEntryStubCount; ++number) {
+    uint8_t* address = memory_ + kEntryStubs + number * kEntryStubSize;
+    writeEntryStub(address, address, number, stubs_);
   }
   clear();
 }
 
 NativeRunner::~NativeRunner() { munmap(memory_, kMemorySize); }
 
-const void* NativeRunner::landing(uint32_t number) const { return memory_ + kLandings + number * kLandingSize; }
+const void* NativeRunner::entryStub(uint32_t number) const { return memory_ + kEntryStubs + number * kEntryStubSize; }
 
 const void** NativeRunner::slots() const { return reinterpret_cast<const void**>(memory_); }
 
 void NativeRunner::clear() {
   traces_.clear();
   next_ = memory_ + kTraces;
-  next_exit_ = kLandingCount;
+  next_exit_ = kEntryStubCount;
 }
 
 const Trace& NativeRunner::compile(const dag::Graph& legal, Probe probe, const Inheritance* inheritance) {
@@ -115,7 +115,7 @@ uint64_t NativeRunner::takeExit(void* context, uint32_t number, const MachineSta
   NativeRunner& runner = *running;
   Result& result = runner.result_;
   result = {.exit = number};
-  for (int index = 0; number < kLandingCount && index < 4; ++index) result.words.push_back(state->linkArgument(index));
+  for (int index = 0; number < kEntryStubCount && index < 4; ++index) result.words.push_back(state->param(index));
   for (const Trace& trace : runner.traces_) {
     if (number - trace.first_exit_number >= trace.code.exits.size()) continue;
     result.trace = &trace;

@@ -26,8 +26,8 @@ struct Trace {
 };
 
 struct Result {
-  const Trace* trace = nullptr;  // whose exit was taken; null if it went to a landing or left
-  uint32_t exit = 0;             // in that trace, or the number of the landing
+  const Trace* trace = nullptr;  // whose exit was taken; null if it went to an entry stub or left
+  uint32_t exit = 0;             // in that trace, or the number of the entry stub
   std::vector<uint64_t> words;   // the snapshot's values, or the four link arguments
   uint64_t returned = 0;         // by `enter`
 };
@@ -35,7 +35,7 @@ struct Result {
 class NativeRunner {
  public:
   using Refill = void* (*)(void* context, void* list);
-  static constexpr uint32_t kLandingCount = 8;  // landing 0 is below every trace
+  static constexpr uint32_t kEntryStubCount = 8;  // entry stub 0 is below every trace
 
   explicit NativeRunner(CpuLevel level, Refill refill = nullptr,
                         int32_t stack_pointer_offset = offsetof(Context, stack_pointer));
@@ -46,7 +46,7 @@ class NativeRunner {
   bool canRun() const { return level_ <= hostCpuLevel(); }
   Context& context() { return context_; }
   const Stubs& stubs() const { return stubs_; }
-  const void* landing(uint32_t number) const;
+  const void* entryStub(uint32_t number) const;
   const void** slots() const;  // some words within reach of the code, which is always writable
 
   // It aborts if an instruction is above the level. The trace lasts until `clear`.
@@ -69,7 +69,7 @@ class NativeRunner {
   Context context_ = {};
   uint8_t* memory_;
   uint8_t* next_ = nullptr;
-  uint32_t next_exit_ = kLandingCount;
+  uint32_t next_exit_ = kEntryStubCount;
   std::deque<Trace> traces_;
   Result result_;
 };

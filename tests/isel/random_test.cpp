@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "dag/test_host.h"
 #include "dag/text/text.h"
 #include "legal_graphs.h"
 
@@ -28,10 +29,11 @@ class Case {
     GraphMaker(builder_, level_, seed_).makeRoot();
     const Trace& root = runner_.compile(graph_, probe_);
     if (!runner_.canRun()) return true;
-    dag::Environment environment{.context = &runner_.context(), .refill = refill};
+    dag::Environment environment{.context = &runner_.context()};
     for (const uint64_t param : params_) environment.params.push_back({param});
     resetMemory(runner_.context(), seed_);
-    const dag::Outcome expected = dag::evaluate(graph_, environment);
+    const dag::Outcome expected =
+        dag::evaluate(graph_, environment, dag::testing::TestHost(environment.context, refill));
     const Memory expected_memory = memory;
     Result result = run(root);
     if (!NativeRunner::agrees(expected, result)) return fail("the results differ", root, expected.words, result.words);

@@ -7,6 +7,7 @@
 
 #include "dag/eval/evaluate.h"
 #include "dag/ir/verify.h"
+#include "dag/test_host.h"
 #include "dag/text/text.h"
 #include "isel/native_runner.h"
 #include "isel/x64/target_tables.h"
@@ -39,7 +40,8 @@ void forgetNan(const std::vector<Type>& types, std::vector<uint64_t>& words) {
 
 Result evaluateOn(const Graph& graph, const Memory& input, std::vector<Type>& types) {
   Result result{.memory = input};
-  Outcome outcome = evaluate(graph, {.params = {{reinterpret_cast<uint64_t>(&result.memory)}}});
+  Outcome outcome =
+      evaluate(graph, {.params = {{reinterpret_cast<uint64_t>(&result.memory)}}}, dag::testing::TestHost());
   types = outcome.types;
   result.client_number = outcome.client_number;
   result.words = outcome.words;

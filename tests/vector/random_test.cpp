@@ -12,6 +12,7 @@
 #include "dag/eval/evaluate.h"
 #include "dag/ir/rewriter.h"
 #include "dag/ir/verify.h"
+#include "dag/test_host.h"
 #include "dag/text/text.h"
 #include "isel/native_runner.h"
 #include "isel/x64/target_tables.h"
@@ -77,7 +78,7 @@ class Tester {
   }
 
   Result evaluate(const dag::Graph& graph) {
-    return onFreshPage([&] { return dag::evaluate(graph, {}).words; });
+    return onFreshPage([&] { return dag::evaluate(graph, {}, dag::testing::TestHost()).words; });
   }
 
   static dag::Graph folded(dag::Graph graph) {

@@ -196,9 +196,8 @@ Ref Memory::load(const Node& node) {
 // Any earlier load of the place will do, but the search may not count on kApart.
 Memory::Content Memory::contentBefore(const Node& store, Location location) const {
   const Type type = graph_.typeOf(store.operands[1]);
-  Node load{
-      Op::Load,       static_cast<uint8_t>(store.flags & ~(kApart | kDisjoint)), store.alias, type, {store.operands[0]},
-      store.immediate};
+  const auto flags = static_cast<Flags>(store.flags & ~(kApart | kDisjoint));
+  Node load{Op::Load, flags, store.alias, type, {store.operands[0]}, store.immediate};
   const uint32_t hash = table_.hashOf(load);
   Ref equal_load = table_.find(load, hash).ref;
   load.flags |= kApart;

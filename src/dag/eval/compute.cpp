@@ -13,7 +13,7 @@ namespace limb::dag {
 namespace {
 
 using support::Word;
-using Operands = std::span<const Operand>;
+using Inputs = std::span<const ValueView>;
 
 constexpr Word kJunk = 0xa5c396e1d2b4875a;
 
@@ -22,7 +22,7 @@ struct Number {
   Word words[2 * kMaxWords + 1];
 
   Number() {}  // NOLINT: left unset, since it is large and about to be written
-  Number(const Operand& operand, bool is_signed, int count) {
+  Number(const ValueView& operand, bool is_signed, int count) {
     support::copy(words, operand.words, operand.type.wordCount());
     (is_signed ? support::signExtend : support::zeroExtend)(words, operand.type.bits, count);
   }
@@ -35,7 +35,7 @@ void setInteger(Type type, Word* result, int64_t value) {
 }
 
 // Gives the exact result of an Add, Sub or Mul, in twice the words and one more.
-int exactResult(Op op, bool is_signed, Operands in, Number& exact) {
+int exactResult(Op op, bool is_signed, Inputs in, Number& exact) {
   const int count = 2 * in[0].type.wordCount() + 1;
   Number a(in[0], is_signed, count);
   Number b(in[1], is_signed, count);
@@ -46,19 +46,19 @@ int exactResult(Op op, bool is_signed, Operands in, Number& exact) {
 }
 
 // Zero when the result fits its type, and otherwise its sign.
-int overflowOf(Op op, bool is_signed, Operands in, Number& exact) {
+int overflowOf(Op op, bool is_signed, Inputs in, Number& exact) {
   const int count = exactResult(op, is_signed, in, exact);
   Number wrapped({in[0].type, exact.words}, is_signed, count);
   if (support::compareUnsigned(wrapped, exact, count) == 0) return 0;
   return support::isNegative(exact, count) ? -1 : 1;
 }
 
-void overflows(Op op, bool is_signed, Operands in, Word* result) {
+void overflows(Op op, bool is_signed, Inputs in, Word* result) {
   Number exact;
   result[0] = overflowOf(op, is_signed, in, exact) != 0;
 }
 
-void saturate(Op op, bool is_signed, Operands in, Word* result) {
+void saturate(Op op, bool is_signed, Inputs in, Word* result) {
   const Type type = in[0].type;
   Number exact;
   const int overflow = overflowOf(op, is_signed, in, exact);
@@ -67,14 +67,14 @@ void saturate(Op op, bool is_signed, Operands in, Word* result) {
   if (is_signed) result[(type.bits - 1) / 64] ^= Word{1} << (type.bits - 1) % 64;
 }
 
-void multiplyHigh(bool is_signed, Operands in, Word* result) {
+void multiplyHigh(bool is_signed, Inputs in, Word* result) {
   Number exact;
   const int count = exactResult(Op::Mul, is_signed, in, exact);
   support::shiftRight(exact, exact, count, in[0].type.bits);
   support::copy(result, exact, in[0].type.wordCount());
 }
 
-void divide(Op op, Operands in, Word* result) {
+void divide(Op op, Inputs in, Word* result) {
   const int count = in[0].type.wordCount();
   if (support::isZero(in[1].words, count)) return support::fill(result, kJunk, count);
   const bool is_signed = op != Op::DivU && op != Op::RemU;
@@ -88,7 +88,7 @@ void divide(Op op, Operands in, Word* result) {
                                                                                            count);
 }
 
-void shift(Op op, Operands in, Word* result) {
+void shift(Op op, Inputs in, Word* result) {
   const int bits = in[0].type.bits;
   const int count = in[0].type.wordCount();
   const Word amount = in[1].words[0];
@@ -101,7 +101,7 @@ void shift(Op op, Operands in, Word* result) {
   }
 }
 
-double floatOf(const Operand& operand) {
+double floatOf(const ValueView& operand) {
   if (operand.type.bits == 32) return std::bit_cast<float>(static_cast<uint32_t>(operand.words[0]));
   return std::bit_cast<double>(operand.words[0]);
 }
@@ -111,7 +111,7 @@ Word bitsOf(Type type, double value) {
   return type.bits == 32 ? std::bit_cast<uint32_t>(static_cast<float>(value)) : std::bit_cast<Word>(value);
 }
 
-bool holds(Condition condition, const Operand& a, const Operand& b) {
+bool holds(Condition condition, const ValueView& a, const ValueView& b) {
   const Orders wanted = ordersOf(condition);
   if (a.type.isFloat()) {
     const double left = floatOf(a);
@@ -125,11 +125,11 @@ bool holds(Condition condition, const Operand& a, const Operand& b) {
   return (wanted & (order < 0 ? kBelow : kAbove) & ((order < 0) != signs_differ ? kLess : kGreater)) != 0;
 }
 
-void choose(bool first, const Operand& a, const Operand& b, Word* result) {
+void choose(bool first, const ValueView& a, const ValueView& b, Word* result) {
   support::copy(result, first ? a.words : b.words, a.type.wordCount());
 }
 
-void integerToFloat(Type type, bool is_signed, const Operand& from, Word* result) {
+void integerToFloat(Type type, bool is_signed, const ValueView& from, Word* result) {
   const int count = from.type.wordCount();
   Number value(from, is_signed, count);
   result[0] = bitsOf(type, type.bits == 32 ? support::wordsToFloat(value, count, is_signed)
@@ -142,7 +142,7 @@ void floatToSigned(Type type, double value, Word* result) {
   }
 }
 
-void extend(Op op, Type type, const Operand& from, Word* result) {
+void extend(Op op, Type type, const ValueView& from, Word* result) {
   const int count = type.wordCount();
   support::copy(result, Number(from, op == Op::SignExtend, count), count);
   if (op != Op::AnyExtend) return;
@@ -151,7 +151,7 @@ void extend(Op op, Type type, const Operand& from, Word* result) {
   }
 }
 
-bool computeFloat(const Node& node, Operands in, Word* result) {
+bool computeFloat(const Node& node, Inputs in, Word* result) {
   const double a = floatOf(in[0]);
   const double b = in.size() > 1 ? floatOf(in[1]) : 0;
   const Word sign = Word{1} << (in[0].type.bits - 1);
@@ -184,7 +184,7 @@ bool computeFloat(const Node& node, Operands in, Word* result) {
 }
 
 // It may leave junk above the width.
-bool computeScalar(const Node& node, Operands in, Word* result) {
+bool computeScalar(const Node& node, Inputs in, Word* result) {
   if (infoOf(node.op).signature == Signature::Floats) return computeFloat(node, in, result);
   const Type type = node.type;
   const int count = type.wordCount();
@@ -264,15 +264,15 @@ bool computeScalar(const Node& node, Operands in, Word* result) {
   return true;
 }
 
-Word laneOf(const Operand& operand, int lane) { return readLane(operand.words, operand.type, lane); }
+Word laneOf(const ValueView& operand, int lane) { return readLane(operand.words, operand.type, lane); }
 
 // A scalar operand, such as a shift count, serves every lane.
-bool computeEachLane(const Node& node, Operands in, Word* result) {
+bool computeEachLane(const Node& node, Inputs in, Word* result) {
   Node scalar = node;
   scalar.type = node.type.lane();
   for (int lane = 0; lane < node.type.lanes; ++lane) {
     Word values[3];
-    Operand operands[3];
+    ValueView operands[3];
     for (size_t index = 0; index < in.size(); ++index) {
       values[index] = laneOf(in[index], in[index].type.isVector() ? lane : 0);
       operands[index] = {in[index].type.lane(), &values[index]};
@@ -285,14 +285,14 @@ bool computeEachLane(const Node& node, Operands in, Word* result) {
 }
 
 // Leaving out a lane that would hold the identity is the same as padding with it.
-Word reduce(Op op, const Operand& vector) {
+Word reduce(Op op, const ValueView& vector) {
   const Node step{.op = op, .type = vector.type.lane()};
   Word lanes[64] = {};
   unsigned count = vector.type.lanes;
   for (unsigned lane = 0; lane < count; ++lane) lanes[lane] = laneOf(vector, lane);
   for (unsigned half = std::bit_ceil(count) / 2; half > 0; count = half, half /= 2) {
     for (unsigned lane = 0; lane + half < count; ++lane) {
-      const Operand pair[] = {{step.type, &lanes[lane]}, {step.type, &lanes[lane + half]}};
+      const ValueView pair[] = {{step.type, &lanes[lane]}, {step.type, &lanes[lane + half]}};
       Word value = 0;
       compute(step, pair, &value);
       lanes[lane] = value;
@@ -301,16 +301,16 @@ Word reduce(Op op, const Operand& vector) {
   return lanes[0];
 }
 
-Word shuffledLane(Operands in, int lane) {
+Word shuffledLane(Inputs in, int lane) {
   const int64_t index = signExtended(laneOf(in[2], lane), 8);
   const int count = in[0].type.lanes;
   return index < 0 ? kJunk : laneOf(in[index / count], index % count);
 }
 
-void joinParts(Type type, Operands parts, Word* result) {
+void joinParts(Type type, Inputs parts, Word* result) {
   support::fill(result, 0, type.wordCount());
   int position = 0;
-  for (const Operand& part : parts) {
+  for (const ValueView& part : parts) {
     if (!type.isVector()) {
       result[position] = part.words[0] & lowMask(type.bits - position * 64);
       ++position;
@@ -325,7 +325,7 @@ void joinParts(Type type, Operands parts, Word* result) {
   }
 }
 
-bool computeAnyShape(const Node& node, Operands in, Word* result) {
+bool computeAnyShape(const Node& node, Inputs in, Word* result) {
   const Type type = node.type;
   const auto each_lane = [&](auto value_of) {
     for (int lane = 0; lane < type.lanes; ++lane) writeLane(result, type, lane, value_of(lane));
@@ -359,7 +359,7 @@ bool computeAnyShape(const Node& node, Operands in, Word* result) {
 
 }  // namespace
 
-bool compute(const Node& node, std::span<const Operand> operands, uint64_t* result) {
+bool compute(const Node& node, std::span<const ValueView> operands, uint64_t* result) {
   if (!computeAnyShape(node, operands, result)) return false;
   const int last = node.type.wordCount() - 1;
   result[last] &= lowMask(node.type.totalBits() - 64 * last);

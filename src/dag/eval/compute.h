@@ -5,13 +5,13 @@
 
 namespace limb::dag {
 
-struct Operand {
+struct ValueView {
   Type type;
   const uint64_t* words;
 };
 
 // Writes the node's wordCount() words. Bits that are unspecified get junk, so that tests catch code that relies on
 // them. It gives false for a node that its operands do not determine, such as a Param.
-bool compute(const Node& node, std::span<const Operand> operands, uint64_t* result);
+bool compute(const Node& node, std::span<const ValueView> operands, uint64_t* result);
 
 }  // namespace limb::dag

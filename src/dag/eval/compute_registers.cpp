@@ -4,26 +4,28 @@
 namespace limb::dag {
 namespace {
 
-using Operands = std::span<const Operand>;
+using Inputs = std::span<const ValueView>;
 
 constexpr int kBlockBits = 128;
 
-uint64_t laneOf(const Operand& operand, int lane) { return readLane(operand.words, operand.type, lane); }
-int64_t signedLaneOf(const Operand& operand, int lane) {
+uint64_t laneOf(const ValueView& operand, int lane) { return readLane(operand.words, operand.type, lane); }
+int64_t signedLaneOf(const ValueView& operand, int lane) {
   return signExtended(laneOf(operand, lane), operand.type.bits);
 }
-uint64_t byteOf(const Operand& operand, int64_t index) { return operand.words[index / 8] >> index % 8 * 8 & UINT8_MAX; }
+uint64_t byteOf(const ValueView& operand, int64_t index) {
+  return operand.words[index / 8] >> index % 8 * 8 & UINT8_MAX;
+}
 
 // The scalar operation on one lane of each operand.
-uint64_t onLane(const Node& scalar, Operands in, int lane) {
+uint64_t onLane(const Node& scalar, Inputs in, int lane) {
   const uint64_t values[] = {laneOf(in.front(), lane), laneOf(in.back(), lane)};
-  const Operand operands[] = {{in.front().type.lane(), &values[0]}, {in.back().type.lane(), &values[1]}};
+  const ValueView operands[] = {{in.front().type.lane(), &values[0]}, {in.back().type.lane(), &values[1]}};
   uint64_t value = 0;
   compute(scalar, {operands, in.size()}, &value);
   return value;
 }
 
-int64_t packedLane(const Node& node, Operands in, int lane) {
+int64_t packedLane(const Node& node, Inputs in, int lane) {
   const int from_each = kBlockBits / in[0].type.bits;
   const int64_t value = signedLaneOf(in[lane / from_each % 2], lane / from_each / 2 * from_each + lane % from_each);
   const bool is_unsigned = node.immediate != 0;
@@ -34,7 +36,7 @@ int64_t packedLane(const Node& node, Operands in, int lane) {
 
 }  // namespace
 
-bool computeOnRegisters(const Node& node, Operands in, uint64_t junk, uint64_t* result) {
+bool computeOnRegisters(const Node& node, Inputs in, uint64_t junk, uint64_t* result) {
   const Type type = node.type;
   const int size = type.byteCount();
   const auto each_lane = [&](auto value_of) {

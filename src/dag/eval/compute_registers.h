@@ -6,6 +6,6 @@
 namespace limb::dag {
 
 // Gives false for any other opcode. Unspecified bits come from `junk`.
-bool computeOnRegisters(const Node& node, std::span<const Operand> operands, uint64_t junk, uint64_t* result);
+bool computeOnRegisters(const Node& node, std::span<const ValueView> operands, uint64_t junk, uint64_t* result);
 
 }  // namespace limb::dag

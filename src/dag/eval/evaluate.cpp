@@ -3,63 +3,15 @@
 
 #include <cstring>
 
-#include "dag/eval/compute.h"
-
 namespace limb::dag {
 namespace {
 
 using Word = uint64_t;
 
-// Every argument that a System V call can have in registers, and some on the stack. A function that takes fewer
-// ignores the rest, so one prototype serves all.
-class Arguments {
- public:
-  using Vector = Word __attribute__((vector_size(16)));
-  struct Pair {
-    Word low, high;
-  };
-
-  void add(Type type, const Word* words) {
-    const int count = type.wordCount();
-    if ((type.isFloat() || type.isVector()) && count <= 2 && vector_count_ < 8) {
-      std::memcpy(&vectors_[vector_count_++], words, 8 * count);
-    } else if (type.isInteger() && !type.isVector() && count <= 2 && general_count_ + count <= 6) {
-      for (int index = 0; index < count; ++index) general_[general_count_++] = words[index];
-    } else {
-      if (count == 2) stack_count_ += stack_count_ % 2;
-      for (int index = 0; index < count && stack_count_ < kStackWords; ++index)
-        stack_.words[stack_count_++] = words[index];
-    }
-  }
-
-  template <class Result>
-  Result call(Word address) const {
-    using Function = Result (*)(Word, Word, Word, Word, Word, Word, Vector, Vector, Vector, Vector, Vector, Vector,
-                                Vector, Vector, Stack);
-    const Word* g = general_;
-    const Vector* v = vectors_;
-    return reinterpret_cast<Function>(address)(g[0], g[1], g[2], g[3], g[4], g[5], v[0], v[1], v[2], v[3], v[4], v[5],
-                                               v[6], v[7], stack_);
-  }
-
- private:
-  static constexpr int kStackWords = 32;
-  struct Stack {
-    Word words[kStackWords];
-  };
-
-  Word general_[6] = {};
-  Vector vectors_[8] = {};
-  Stack stack_ = {};
-  int general_count_ = 0;
-  int vector_count_ = 0;
-  int stack_count_ = 0;
-};
-
 class Evaluator {
  public:
-  Evaluator(const Graph& graph, const Environment& environment)
-      : graph_(graph), environment_(environment), starts_(graph.size()) {
+  Evaluator(const Graph& graph, const Environment& environment, const Host& host)
+      : graph_(graph), environment_(environment), host_(host), starts_(graph.size()) {
     size_t size = 0;
     for (Ref ref = 1; ref < graph.size(); ++ref) {
       starts_[ref] = size;
@@ -92,9 +44,6 @@ class Evaluator {
     const Word offset = infoOf(node.op).traits == Traits::Offset ? node.offset() : 0;
     return reinterpret_cast<char*>(*valueOf(graph_.operandsOf(node)[0]) + offset);
   }
-  Word* runOf(const Node& node) const {
-    return reinterpret_cast<Word*>(static_cast<char*>(environment_.context) + node.cellSource().offset);
-  }
 
   void read(Ref ref, const void* address, size_t available = SIZE_MAX) {
     const Type type = graph_.typeOf(ref);
@@ -119,11 +68,14 @@ class Evaluator {
     }
   }
 
-  void computeInto(const Node& node, std::span<const Ref> refs, Word* result) {
+  // It is valid until the next call.
+  std::span<const ValueView> viewsOf(std::span<const Ref> refs) {
     operands_.clear();
     for (const Ref ref : refs) operands_.push_back({graph_.typeOf(ref), valueOf(ref)});
-    compute(node, operands_, result);
+    return operands_;
   }
+
+  void computeInto(const Node& node, std::span<const Ref> refs, Word* result) { compute(node, viewsOf(refs), result); }
 
   // Masked, gathered and scattered accesses. With no indices, the lanes lie side by side.
   void accessLanes(const Node& node, Ref vector, Ref indices, Ref mask) {
@@ -158,54 +110,17 @@ class Evaluator {
   }
 
   void call(Ref ref, std::span<const Ref> operands) {
-    Arguments arguments;
-    for (const Ref argument : operands.subspan(1)) arguments.add(graph_.typeOf(argument), valueOf(argument));
     const Type type = graph_.typeOf(ref);
-    if (type.isFloat() || type.isVector()) {
-      const auto result = arguments.call<Arguments::Vector>(*valueOf(operands[0]));
-      return read(ref, &result, sizeof result);
-    }
-    const auto result = arguments.call<Arguments::Pair>(*valueOf(operands[0]));
-    if (!type.isVoid()) read(ref, &result, sizeof result);
-    upper_result_ = result.high;
-  }
-
-  Word allocate(const Node& node) {
-    Word* run = runOf(node);
-    const Word cell = run[0];
-    if (cell == 0) return reinterpret_cast<Word>(environment_.refill(environment_.context, run));
-    if (cell < run[1]) {
-      run[0] += node.cellSource().cell_size;
-    } else {
-      run[0] = bytesAt(cell + 8, 8);
-      run[1] = run[0] + bytesAt(cell + 4, 4);
-    }
-    return cell;
-  }
-
-  static Word bytesAt(Word address, int count) {
-    Word bytes = 0;
-    std::memcpy(&bytes, reinterpret_cast<const void*>(address), count);
-    return bytes;
-  }
-
-  static Word findRecord(ChainLayout layout, Word records, Word number, Word key) {
-    for (;;) {
-      const Word record = records + number * layout.record_words * 8;
-      if (number == 0 ||
-          (bytesAt(record + layout.key_offset, layout.key_size) == (key & lowMask(8 * layout.key_size)) &&
-           bytesAt(record + layout.tag_offset, 1) == layout.tag)) {
-        return record;
-      }
-      number = bytesAt(record + layout.link_offset, 4);
-    }
+    const Host::CallResult result = host_.call(*valueOf(operands[0]), viewsOf(operands.subspan(1)), type);
+    if (!type.isVoid()) read(ref, result.data(), sizeof result);
+    upper_result_ = result[1];
   }
 
   // A Sunk node holds 0 until the exit, which happens once.
   void materialize(Ref ref) {
     const Node& node = graph_[ref];
     if (node.op == Op::Sunk && *valueOf(ref) == 0) {
-      *valueOf(ref) = reinterpret_cast<Word>(environment_.refill(environment_.context, runOf(node)));
+      *valueOf(ref) = host_.allocateAtExit(node.immediate);
     } else if (node.op == Op::SunkAddress) {
       materialize(node.operands[0]);
       *valueOf(ref) = *valueOf(node.operands[0]) + node.immediate;
@@ -265,10 +180,10 @@ class Evaluator {
         read(ref, addressOf(node));
         if (std::memcmp(valueOf(ref), valueOf(in[1]), node.type.byteCount()) == 0) write(addressOf(node), in[2]);
         return;
-      case Op::FindRecord:
-        *valueOf(ref) = findRecord(node.chainLayout(), *valueOf(in[0]), *valueOf(in[1]), *valueOf(in[2]));
+      case Op::Intrinsic:
+        *valueOf(ref) = host_.intrinsic(node.immediate, *valueOf(in[0]), *valueOf(in[1]), *valueOf(in[2]));
         return;
-      case Op::Allocate: *valueOf(ref) = allocate(node); return;
+      case Op::Allocate: *valueOf(ref) = host_.allocate(node.immediate); return;
       case Op::Call: return call(ref, in);
       case Op::UpperResult: *valueOf(ref) = upper_result_; return;
       case Op::CallIf:
@@ -288,9 +203,10 @@ class Evaluator {
 
   const Graph& graph_;
   const Environment& environment_;
+  const Host& host_;
   std::vector<size_t> starts_;
   std::vector<Word> values_;
-  std::vector<Operand> operands_;
+  std::vector<ValueView> operands_;
   Word upper_result_ = 0;
   uint64_t passes_ = 0;
   Outcome outcome_;
@@ -299,6 +215,8 @@ class Evaluator {
 
 }  // namespace
 
-Outcome evaluate(const Graph& graph, const Environment& environment) { return Evaluator(graph, environment).run(); }
+Outcome evaluate(const Graph& graph, const Environment& environment, const Host& host) {
+  return Evaluator(graph, environment, host).run();
+}
 
 }  // namespace limb::dag

@@ -1,15 +1,32 @@
-// The reference evaluator. It runs any graph, legal or not, on real memory, and makes real System V calls.
+// The reference evaluator: an interpreter of graphs, against which the tests check every pass and the machine code.
+//
+// It runs any graph, legal or not, on real memory. What the graph leaves open, such as how a C function is called or
+// where fresh memory comes from, it asks of a Host.
 #pragma once
 
-#include "dag/ir/graph.h"
+#include <array>
+
+#include "dag/eval/compute.h"
 
 namespace limb::dag {
+
+class Host {
+ public:
+  using CallResult = std::array<uint64_t, 2>;  // lowest word first
+
+  virtual CallResult call(uint64_t function, std::span<const ValueView> arguments, Type result) const = 0;
+  // These are given the immediate of an Intrinsic, an Allocate and a Sunk.
+  virtual uint64_t intrinsic(int64_t immediate, uint64_t a, uint64_t b, uint64_t c) const = 0;
+  virtual uint64_t allocate(int64_t immediate) const = 0;
+  virtual uint64_t allocateAtExit(int64_t immediate) const = 0;
+
+ protected:
+  ~Host() = default;
+};
 
 struct Environment {
   void* context = nullptr;
   std::vector<std::vector<uint64_t>> params;  // the words of each, by Param number
-  // Gives a cell when Allocate finds its run empty, and for every Sunk.
-  void* (*refill)(void* context, void* run) = nullptr;
   uint64_t max_passes = 1'000'000;
 };
 
@@ -27,6 +44,6 @@ struct Outcome {
 
 // Without a LoopHead, Repeat goes to the start. The parts of a Parts node are joined from bit 0 up, and cut to its
 // type.
-Outcome evaluate(const Graph& graph, const Environment& environment);
+Outcome evaluate(const Graph& graph, const Environment& environment, const Host& host);
 
 }  // namespace limb::dag

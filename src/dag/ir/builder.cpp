@@ -140,7 +140,7 @@ Ref Builder::dispatch(Node& node) {
   switch (node.op) {
     case Op::Load: return memory.load(node);
     case Op::Store: return memory.store(node);
-    case Op::FindRecord:
+    case Op::Intrinsic:
     case Op::Call: return memory.call(node);
     case Op::CallIf: return memory.callIf(node);
     case Op::Allocate: return memory.allocate(node);
@@ -148,7 +148,7 @@ Ref Builder::dispatch(Node& node) {
   }
 }
 
-Ref Builder::emitList(Op op, Type type, std::span<const Ref> operands, int64_t immediate, uint8_t flags) {
+Ref Builder::emitList(Op op, Type type, std::span<const Ref> operands, int64_t immediate, Flags flags) {
   return emitList(Node{.op = op, .flags = flags, .type = type, .immediate = immediate}, operands);
 }
 
@@ -209,8 +209,8 @@ Ref Builder::foldConstants(const Node& node) {
     if (!graph_.isConstant(ref)) return kNoRef;
   }
   // No pure operation has more operands than a vector has lanes. The storage is raw to save clearing it.
-  alignas(Operand) char storage[64 * sizeof(Operand)];
-  auto* operands = reinterpret_cast<Operand*>(storage);
+  alignas(ValueView) char storage[64 * sizeof(ValueView)];
+  auto* operands = reinterpret_cast<ValueView*>(storage);
   for (size_t index = 0; index < refs.size(); ++index)
     operands[index] = {typeOf(refs[index]), graph_.wordsOf(refs[index]).data()};
   Node exact = node;
@@ -273,7 +273,7 @@ void Builder::store(Ref base, int64_t offset, Ref value, Access access) {
   emit(Node{Op::Store, access.flags, access.alias, kVoid, {base, value}, offset});
 }
 
-Ref Builder::call(Type result, Ref function, std::span<const Ref> arguments, CallEffects effects, uint8_t flags) {
+Ref Builder::call(Type result, Ref function, std::span<const Ref> arguments, CallEffects effects, Flags flags) {
   const auto start = static_cast<Ref>(graph_.lists.size());
   graph_.lists.push_back(resolved_[function]);
   for (const Ref argument : arguments) graph_.lists.push_back(resolved_[argument]);

@@ -49,7 +49,7 @@ class Builder {
 
   Ref emit(Node node);
   Ref emit(Op op, Type type, Ref a = kNoRef, Ref b = kNoRef, Ref c = kNoRef, int64_t immediate = 0);
-  Ref emitList(Op op, Type type, std::span<const Ref> operands, int64_t immediate = 0, uint8_t flags = 0);
+  Ref emitList(Op op, Type type, std::span<const Ref> operands, int64_t immediate = 0, Flags flags = 0);
   Ref emitList(Node node, std::span<const Ref> operands);  // takes any opcode; `operands` may not be in Graph::lists
 
   Ref constant(Type type, int64_t value);  // an integer, sign-extended or truncated; splatted for a vector
@@ -67,7 +67,7 @@ class Builder {
 
   Ref load(Type type, Ref base, int64_t offset, Access access);
   void store(Ref base, int64_t offset, Ref value, Access access);
-  Ref call(Type result, Ref function, std::span<const Ref> arguments, CallEffects effects, uint8_t flags = 0);
+  Ref call(Type result, Ref function, std::span<const Ref> arguments, CallEffects effects, Flags flags = 0);
 
   // After it, the condition is known: the same test folds, and so does a value that was compared equal to a constant.
   void guard(Ref condition, Ref snapshot, int64_t client_number = 0);

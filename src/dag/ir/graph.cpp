@@ -21,6 +21,17 @@ constexpr Relatives kRelatives = [] {
   return relatives;
 }();
 
+constexpr bool flagsShareNoBit() {
+  Flags taken = 0;
+  for (const FlagInfo& info : kFlagInfo) {
+    if ((taken & info.flag) != 0) return false;
+    taken |= info.flag;
+  }
+  return true;
+}
+static_assert(flagsShareNoBit());
+static_assert(sizeof(Node) == 32, "two nodes fill a cache line");
+
 constexpr char kOpNames[][24] = {
 #define OP(name, ...) #name,
 #include "dag/ir/opcodes.def"

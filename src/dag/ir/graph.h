@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "dag/ir/flags.h"
 #include "dag/ir/opcodes.h"
 #include "dag/ir/type.h"
 #include "support/atomics.h"
@@ -38,33 +39,9 @@ using AliasSet = uint32_t;
 constexpr AliasClass kImmutable = 0;  // written once, before anything reads it; no call or store changes it after
 constexpr AliasSet kAllMemory = ~AliasSet{1};
 
-enum Flags : uint8_t {
-  kNoSignedWrap = 1,
-  kNoUnsignedWrap = 2,
-  kExact = 4,
-  // On an access: every access of this class with this flag is at a fixed offset from the start of some block, so
-  // two whose offsets do not overlap are apart whatever their bases.
-  kField = 1,
-  kVolatile = 2,  // on a load: never merged, forwarded, hoisted, or moved past a write
-  // On a load and a store: where they overlap, nothing is done with what is loaded but to leave through a guard.
-  kApart = 4,
-  // On a store: it overlaps no earlier load with this flag. No such load comes after it in the same pass of a loop.
-  kDisjoint = 8,
-  // On a call: it does nothing but give a result, so it may be dropped, or merged while what it reads is unchanged.
-  kRemovable = 1,
-  // On a CallIf: once it has been passed, passing it again with the same arguments does nothing, whatever the
-  // condition, until a Call writes the memory that this one writes.
-  kIdempotent = 2,
-  // On a guard `index <u length` in a loop: it is expected to hold until the loop's own test ends the loop. It may then
-  // fail early, in the first pass, for the sake of a later one.
-  kHoistable = 1,
-  // On a guard of an index: it may fail for the sake of a later guard with this flag, so that one test does for both.
-  kMergeable = 2,
-};
-
 struct Access {
   AliasClass alias = kImmutable;
-  uint8_t flags = 0;
+  Flags flags = 0;
 };
 
 struct CallEffects {
@@ -72,27 +49,9 @@ struct CallEffects {
   AliasSet writes = 0;
 };
 
-// Allocate takes the first of a run of free cells. The context has the addresses of its first and last cell, or zeros.
-// The last cell names the next run: its second word is that one's first cell, and its bytes 4 to 7 how far the last is.
-struct CellSource {
-  int32_t offset;  // in the context
-  int32_t cell_size;
-};
-
-// FindRecord follows a chain of numbered records, which ends at number 0, to the first that has a key and a tag.
-struct ChainLayout {
-  uint8_t record_words;  // 2, 3, 5 or 9
-  uint8_t link_offset;   // of the next number, in 32 bits
-  uint8_t key_offset;
-  uint8_t key_size;  // so many low bytes of the key count: 2 or 8
-  uint8_t tag_offset;
-  uint8_t tag;
-  uint16_t unused = 0;
-};
-
 struct Node {
   Op op = Op::Nop;
-  uint8_t flags = 0;
+  Flags flags = 0;
   AliasClass alias = 0;
   Type type;
   Ref operands[3] = {};  // of a List node: where its list starts in Graph::lists, and its length
@@ -101,8 +60,6 @@ struct Node {
   int64_t offset() const { return immediate; }
   Condition condition() const { return static_cast<Condition>(immediate); }
   CallEffects callEffects() const { return __builtin_bit_cast(CallEffects, immediate); }
-  CellSource cellSource() const { return __builtin_bit_cast(CellSource, immediate); }
-  ChainLayout chainLayout() const { return __builtin_bit_cast(ChainLayout, immediate); }
 };
 
 struct Graph {

@@ -109,7 +109,7 @@ struct Checker {
       case Op::MaskedStore: return isMaskFor(c, b);
       case Op::Gather: return isMaskFor(b, type) && isMaskFor(c, type);
       case Op::Scatter: return operands.size() == 4 && isMaskFor(b, c) && isMaskFor(operand(3), c);
-      case Op::FindRecord:
+      case Op::Intrinsic:
       case Op::CopyMemory: return allAre(kI64);
       case Op::FillMemory: return c == kI64;
       case Op::AtomicUpdate:
@@ -124,6 +124,14 @@ struct Checker {
       case Op::Return: return operands.size() <= 4 && allAre(kI64);
       default: return true;
     }
+  }
+
+  bool hasSuitableFlags() const {
+    Flags unexplained = node.flags;
+    for (const FlagInfo& info : kFlagInfo) {
+      if (info.suits(node.op)) unexplained &= ~info.flag;
+    }
+    return unexplained == 0;
   }
 
   Fault snapshot() const {
@@ -154,6 +162,7 @@ struct Checker {
     if (const Fault fault = order()) return fault;
     if (const Fault fault = bySignature()) return fault;
     if (!hasOwnTypes()) return "the operands do not suit the opcode";
+    if (!hasSuitableFlags()) return "a flag does not suit the opcode";
     return node.op == Op::Snapshot ? snapshot() : node.op == Op::Repeat ? loop() : nullptr;
   }
 };

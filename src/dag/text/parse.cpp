@@ -193,6 +193,14 @@ class Parser {
     }
   }
 
+  Flags flag() {
+    for (const FlagInfo& info : kFlagInfo) {
+      if (accept(info.name)) return info.flag;
+    }
+    fail("an attribute");
+    return 0;
+  }
+
   void attribute(Node& node) {
     if (accept("#")) {
       node.immediate = number();
@@ -208,10 +216,7 @@ class Parser {
       set = number();
       node.immediate = std::bit_cast<int64_t>(effects);
     } else {
-      int bit = 0;
-      while (flagName(node.op, bit) != nullptr && !accept(flagName(node.op, bit))) ++bit;
-      if (flagName(node.op, bit) == nullptr) return fail("an attribute");
-      node.flags |= 1 << bit;
+      node.flags |= flag();
     }
   }
 

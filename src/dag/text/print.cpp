@@ -21,20 +21,6 @@ std::string keywordOf(Traits traits, int64_t immediate) {
   return {};
 }
 
-const char* flagName(Op op, int bit) {
-  static constexpr const char* kNames[][4] = {{"nsw", "nuw", "exact"},
-                                              {"field", "volatile", "apart", "disjoint"},
-                                              {"removable", "idempotent"},
-                                              {"hoistable", "mergeable"}};
-  const Signature signature = infoOf(op).signature;
-  const bool is_access = signature == Signature::Loads || signature == Signature::Stores;
-  return bit < 4 ? kNames[is_access                              ? 1
-                          : infoOf(op).traits == Traits::Effects ? 2
-                          : op == Op::Guard                      ? 3
-                                                                 : 0][bit]
-                 : nullptr;
-}
-
 Type defaultType(Op op, Type leading) {
   switch (infoOf(op).signature) {
     case Signature::Stores:
@@ -160,9 +146,8 @@ struct Printer {
       text.append(" #").append(integerText(node.immediate));
     }
     if (node.alias != 0) text += format(" alias=%d", node.alias);
-    for (int bit = 0; bit < 8; ++bit) {
-      const char* flag = flagName(node.op, bit);
-      if ((node.flags >> bit & 1) != 0 && flag != nullptr) text.append(" ").append(flag);
+    for (const FlagInfo& info : kFlagInfo) {
+      if ((node.flags & info.flag) != 0) text.append(" ").append(info.name);
     }
   }
 

@@ -18,8 +18,6 @@ inline constexpr char kAtomicNames[][12] = {"exchange", "add",  "sub",  "and",  
 std::string spellingOf(Op op);
 // The word that stands for an immediate of these traits. It is empty past the last, and for a plain number.
 std::string keywordOf(Traits traits, int64_t immediate);
-// The name of a flag's bit on this opcode, or null.
-const char* flagName(Op op, int bit);
 
 inline bool mayHaveResult(Op op) {
   return infoOf(op).signature != Signature::Stores && infoOf(op).signature != Signature::NoResult;

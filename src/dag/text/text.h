@@ -1,7 +1,7 @@
 // The text form of a graph, for dumps and tests. What is printed parses back.
 //
 //   trace @name(%x: i64, %p: i64) {       ; the Params, in order
-//     %a = add %x, 8 nsw                  ; opcodes in lower case. Flags: nsw nuw exact field volatile apart removable
+//     %a = add %x, 8 nsw                  ; opcodes in lower case, and flags by their names in flags.h
 //     %w = zeroextend i128 %a             ; a type only where it is not that of the first operand
 //     %c = compare lessu %a, 0x10         ; conditions, and the operations of reduce and atomicupdate, by name
 //     %v = load f64 %p #16 alias=3 field  ; #N is the immediate

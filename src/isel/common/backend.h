@@ -1,7 +1,7 @@
 // From a legal graph to x86-64, and the conventions that traces share.
 //
 // A trace is entered like a function, with the stack pointer 8 below a multiple of 16, and owns every register but
-// the one for Context. Its Params are in kLinkRegisters, or for a side trace wherever the parent's exit has them; a
+// the one for Context. Its Params are in kParamRegisters, or for a side trace wherever the parent's exit has them; a
 // side trace runs on the parent's native frame and extends it. Jump and Return pop the whole frame first.
 #pragma once
 
@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "dag/ir/builder.h"
+#include "isel/common/runtime_layouts.h"
 #include "isel/x64/cpu_level.h"
 
 namespace limb::legalize {
@@ -27,12 +28,12 @@ struct MachineState {
   uint64_t masks[8];
   uint8_t vectors[32][64];
 
-  uint64_t linkArgument(int index) const;  // what Param `index` would be, had a Jump or Return come here
+  uint64_t param(int index) const;  // what that Param would be, had a Jump or Return come here
 };
 
 // What generated code calls.
 struct Runtime {
-  // Gives Allocate a cell when its run (see dag::CellSource) is empty.
+  // Gives Allocate a cell when its run (see CellSource) is empty.
   void* (*refill)(void* context, void* run);
   // Runs on the trace's stack when an exit is taken. Then all native frames are dropped, and the entry stub returns.
   uint64_t (*exit)(void* context, uint32_t exit_number, const MachineState* state);
@@ -128,8 +129,8 @@ class Backend {
 };
 
 // A target for Jump or Return that takes exit `exit_number` at once, with the Params in place. No trace is needed.
-constexpr size_t kLandingSize = 16;
-void writeLanding(uint8_t* bytes, const uint8_t* address, uint32_t exit_number, const Stubs& stubs);
+constexpr size_t kEntryStubSize = 16;
+void writeEntryStub(uint8_t* bytes, const uint8_t* address, uint32_t exit_number, const Stubs& stubs);
 
 // The snapshot's values at an exit that was just taken: wordCount() words of each, one after another. Sunk objects are
 // made, with cells from `allocate`, which is given the run.

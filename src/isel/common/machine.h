@@ -46,7 +46,7 @@ constexpr Bank bankOf(dag::Type type) {
 }
 
 constexpr Register kContextRegister = kR14;
-constexpr Register kLinkRegisters[] = {kRbx, kRax, kRdx, kRcx};
+constexpr Register kParamRegisters[] = {kRbx, kRax, kRdx, kRcx};
 constexpr Register kArgumentRegisters[] = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
 constexpr int kVectorArguments = 8;
 constexpr RegisterSet kCalleeSaved = only(kRbx) | only(kRbp) | only(kR12) | only(kR13) | only(kR14) | only(kR15);

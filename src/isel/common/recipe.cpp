@@ -83,9 +83,9 @@ inline Step readStep(const uint32_t*& next) {
     next += 2 * step.node.type.wordCount();
   } else {
     step.node.flags = next[0];
-    step.node.alias = next[0] >> 8;
+    step.node.alias = next[0] >> 16;
     std::memcpy(&step.node.immediate, next + 1, sizeof step.node.immediate);
-    step.operands = {next + 3, next[0] >> 16};
+    step.operands = {next + 3, next[0] >> 24};
     next += 3 + step.operands.size();
   }
   return step;
@@ -98,16 +98,16 @@ const uint64_t* find(Location location, const MachineState& state, uint32_t fram
   return reinterpret_cast<const uint64_t*>(state.general[kRsp] + frame_size) - (location - kFirstSlot);
 }
 
-void computeStep(const Step& step, const dag::Operand* values, uint64_t* result, void* context,
+void computeStep(const Step& step, const dag::ValueView* values, uint64_t* result, void* context,
                  void* (*allocate)(void*, void*)) {
-  auto* operands = static_cast<dag::Operand*>(alloca(sizeof(dag::Operand) * (step.operands.size() + 1)));
+  auto* operands = static_cast<dag::ValueView*>(alloca(sizeof(dag::ValueView) * (step.operands.size() + 1)));
   for (size_t index = 0; index < step.operands.size(); ++index) operands[index] = values[step.operands[index]];
   const int64_t offset = step.node.offset();
   switch (step.node.op) {
     case Op::Context: *result = reinterpret_cast<uint64_t>(context); break;
     case Op::Sunk:
-      *result =
-          reinterpret_cast<uint64_t>(allocate(context, static_cast<char*>(context) + step.node.cellSource().offset));
+      *result = reinterpret_cast<uint64_t>(
+          allocate(context, static_cast<char*>(context) + cellSourceOf(step.node.immediate).offset));
       break;
     case Op::Bitcast: *result = operands[0].words[0]; break;
     case Op::SunkAddress: *result = operands[0].words[0] + offset; break;
@@ -210,7 +210,7 @@ void RecipeWriter::writeNode(Ref ref, uint32_t head) {
     if (marks_[operand].recipe != recipe_) writeStep(operand, 0);
   }
   out_->push(head);
-  out_->push(node.flags | node.alias << 8 | operands.size() << 16);
+  out_->push(node.flags | node.alias << 16 | operands.size() << 24);
   out_->push(node.immediate);
   out_->push(node.immediate >> 32);
   for (const Ref operand : operands) out_->push(marks_[operand].step);
@@ -224,11 +224,11 @@ void readExit(const Code& code, uint32_t exit, const MachineState& state, void* 
   const Location* location = code.locations.data() + site.locations;
   const Header header = readHeader(next);
   auto* values =
-      static_cast<dag::Operand*>(alloca(sizeof(dag::Operand) * header.steps + sizeof(uint64_t) * header.words + 1));
+      static_cast<dag::ValueView*>(alloca(sizeof(dag::ValueView) * header.steps + sizeof(uint64_t) * header.words + 1));
   auto* storage = reinterpret_cast<uint64_t*>(values + header.steps);
   words.resize(header.result_words);
   uint64_t* result = words.data();
-  for (dag::Operand* value = values; value != values + header.steps; ++value) {
+  for (dag::ValueView* value = values; value != values + header.steps; ++value) {
     if (*next == kPlainResult) {
       ++next;
       *result = *find(*location++, state, code.frame_size);

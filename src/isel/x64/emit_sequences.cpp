@@ -1,5 +1,6 @@
 // The pseudo-instructions that stand for a choice of instructions, or for several with branches among them.
 #include <algorithm>
+#include <cstddef>
 
 #include "isel/x64/emitter.h"
 
@@ -13,9 +14,8 @@ Operand indexed(Register base, Register index, int scale) {
   return address;
 }
 
-dag::CellSource cellSourceOf(std::span<const Operand> allocate) {
-  return __builtin_bit_cast(dag::CellSource, allocate[1].number);
-}
+Operand firstCellOf(int32_t run) { return memoryAt(kContextRegister, run + offsetof(CellRun, first)); }
+Operand lastCellOf(int32_t run) { return memoryAt(kContextRegister, run + offsetof(CellRun, last)); }
 
 }  // namespace
 
@@ -61,7 +61,7 @@ void Emitter::emitDivide(std::span<const Operand> operands) {
 }
 
 void Emitter::emitFindRecord(std::span<const Operand> operands) {
-  const auto layout = __builtin_bit_cast(dag::ChainLayout, operands[5].number);
+  const ChainLayout layout = chainLayoutOf(operands[5].number);
   const Register record = operands[0].reg;
   const Operand number = operands[1].sized(4);
   emit_(Inst::Mov, {number, operands[3].sized(4)});
@@ -71,7 +71,7 @@ void Emitter::emitFindRecord(std::span<const Operand> operands) {
   emit_(Inst::Lea, {operands[0], indexed(operands[2].reg, record, 8)});
   emit_(Inst::Test, {number, number});
   const Offset absent = emit_.shortBranch(Flag::Equal);
-  emit_(Inst::Mov, {number, memoryAt(record, layout.link_offset, 4)});
+  emit_(Inst::Mov, {number, memoryAt(record, layout.next_offset, 4)});
   emit_(Inst::Cmp, {memoryAt(record, layout.key_offset, layout.key_size), operands[4].sized(layout.key_size)});
   emit_.branchBack(Flag::NotEqual, again, "again");
   emit_(Inst::Cmp, {memoryAt(record, layout.tag_offset, 1), immediate(static_cast<int8_t>(layout.tag))});
@@ -81,28 +81,29 @@ void Emitter::emitFindRecord(std::span<const Operand> operands) {
 
 void Emitter::emitAllocate(const Instruction& instruction) {
   const std::span<const Operand> operands = operandsOf(instruction);
-  const auto [run, cell_size] = cellSourceOf(operands);
+  const auto [run, cell_size] = cellSourceOf(operands[1].number);
   const Operand& cell = operands[0];
-  emit_(Inst::Mov, {cell, memoryAt(kContextRegister, run)});
-  emit_(Inst::Cmp, {cell, memoryAt(kContextRegister, run + 8)});
+  emit_(Inst::Mov, {cell, firstCellOf(run)});
+  emit_(Inst::Cmp, {cell, lastCellOf(run)});
   const Offset branch = emit_.branch(Flag::AboveEqual, "rare", static_cast<int>(rare_paths_.size()));
-  emit_(Inst::Add, {memoryAt(kContextRegister, run), immediate(cell_size)});
+  emit_(Inst::Add, {firstCellOf(run), immediate(cell_size)});
   rare_paths_.push_back({&instruction, branch, emit_.offset()});
 }
 
 // After the last cell of a run. If there was none, it goes on with the run's address in the cell's register.
 void Emitter::emitNextRun(std::span<const Operand> operands, Offset resume) {
-  const int32_t run = cellSourceOf(operands).offset;
+  const int32_t run = cellSourceOf(operands[1].number).offset;
   const Operand& cell = operands[0];
   const Operand temporary = physical(cell.reg == kRax ? kRcx : kRax);
+  const Operand next_first = memoryAt(cell.reg, offsetof(LastCell, next_first));
   emit_(Inst::Test, {cell, cell});
   const Offset empty = emit_.shortBranch(Flag::Equal);
   emit_(Inst::Push, {temporary});
-  emit_(Inst::Mov, {temporary, memoryAt(cell.reg, 8)});
-  emit_(Inst::Mov, {memoryAt(kContextRegister, run), temporary});
-  emit_(Inst::Mov, {temporary.sized(4), memoryAt(cell.reg, 4, 4)});
-  emit_(Inst::Add, {temporary, memoryAt(cell.reg, 8)});
-  emit_(Inst::Mov, {memoryAt(kContextRegister, run + 8), temporary});
+  emit_(Inst::Mov, {temporary, next_first});
+  emit_(Inst::Mov, {firstCellOf(run), temporary});
+  emit_(Inst::Mov, {temporary.sized(4), memoryAt(cell.reg, offsetof(LastCell, distance_to_last), 4)});
+  emit_(Inst::Add, {temporary, next_first});
+  emit_(Inst::Mov, {lastCellOf(run), temporary});
   emit_(Inst::Pop, {temporary});
   emit_.branchBack(Flag::Always, resume, "back");
   emit_.landShort(empty);

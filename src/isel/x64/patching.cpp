@@ -7,8 +7,8 @@
 
 namespace limb::isel {
 
-void writeLanding(uint8_t* bytes, const uint8_t* address, uint32_t exit_number, const Stubs& stubs) {
-  std::memset(bytes, 0xcc, kLandingSize);
+void writeEntryStub(uint8_t* bytes, const uint8_t* address, uint32_t exit_number, const Stubs& stubs) {
+  std::memset(bytes, 0xcc, kEntryStubSize);
   bytes[0] = 0x68;  // push imm32
   std::memcpy(bytes + 1, &exit_number, sizeof exit_number);
   bytes[5] = 0xe9;

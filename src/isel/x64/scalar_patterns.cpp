@@ -505,7 +505,7 @@ constexpr auto kRules = byRoot<Rule>({
   {"fence",          Fence(),                                bare,                Inst::Mfence},
   {"prefetch",       Prefetch(x),                            prefetch,            Inst::Prefetcht0},
   {"scratch",        Scratch(),                              scratchAddress},
-  {"find-record",    FindRecord(x, y, z),                    findRecord},
+  {"find-record",    Intrinsic(x, y, z),                     findRecord},
   {"allocate",       Allocate(),                             allocate},
 });
 // clang-format on

@@ -64,7 +64,7 @@ void Selector::selectEntry() {
     const Node& node = (*this)[ref];
     if (node.op == Op::Param) {
       add(defineInPlace(ref));
-      add(immediate(inheritance != nullptr ? inheritance->params[node.immediate] : kLinkRegisters[node.immediate]));
+      add(immediate(inheritance != nullptr ? inheritance->params[node.immediate] : kParamRegisters[node.immediate]));
     } else if (context == dag::kNoRef || ref < context) {
       context = ref;
     }
@@ -174,7 +174,7 @@ void Selector::selectLeave(const Node& node) {
     }
     operands = operands.subspan(1);
   }
-  for (size_t index = 0; index < operands.size(); ++index) add(use(operands[index]).in(kLinkRegisters[index]));
+  for (size_t index = 0; index < operands.size(); ++index) add(use(operands[index]).in(kParamRegisters[index]));
 }
 
 }  // namespace limb::isel

@@ -40,7 +40,7 @@ class StubWriter {
     emit_(Inst::Push, {physical(kRcx)});
     move(saved_stack_, physical(kRsp));
     move(physical(kRdi), physical(kRdx));
-    for (int index = 0; index < 4; ++index) move(physical(kLinkRegisters[index]), memoryAt(kRdi, 8 * index));
+    for (int index = 0; index < 4; ++index) move(physical(kParamRegisters[index]), memoryAt(kRdi, 8 * index));
     const Encoder::Offset again = emit_.offset();
     emit_(Inst::Push, {physical(kRax)});
     emit_.transfer(physical(kRsi), true);
@@ -52,10 +52,10 @@ class StubWriter {
     emit_.landShort(done);
     const Encoder::Offset has_left = emit_.shortBranch(Flag::Equal);
     move(physical(kRdi), memoryAt(kRsp, 0));
-    for (int index = 0; index < 4; ++index) move(memoryAt(kRdi, 8 * index), physical(kLinkRegisters[index]));
-    move(physical(kLinkRegisters[0]), immediate(Stubs::kReturned));
+    for (int index = 0; index < 4; ++index) move(memoryAt(kRdi, 8 * index), physical(kParamRegisters[index]));
+    move(physical(kParamRegisters[0]), immediate(Stubs::kReturned));
     emit_.landShort(has_left);
-    move(physical(kRax), physical(kLinkRegisters[0]));
+    move(physical(kRax), physical(kParamRegisters[0]));
     emit_(Inst::Pop, {physical(kRcx)});
     emit_(Inst::Pop, {saved_stack_});
     for (size_t index = std::size(kSavedByEnter); index-- > 0;) emit_(Inst::Pop, {physical(kSavedByEnter[index])});
@@ -65,7 +65,7 @@ class StubWriter {
   // It runs on into `leave`.
   void abandon() {
     move(physical(kContextRegister), physical(kRdi));
-    move(physical(kLinkRegisters[0]), physical(kRsi));
+    move(physical(kParamRegisters[0]), physical(kRsi));
   }
 
   void returnToEnter(bool leaves) {
@@ -90,7 +90,7 @@ class StubWriter {
     move(physical(kRdx), physical(kRsp));
     move(physical(kRax), immediate(reinterpret_cast<int64_t>(runtime_.exit)));
     emit_.transfer(physical(kRax), true);
-    move(physical(kLinkRegisters[0]), physical(kRax));
+    move(physical(kParamRegisters[0]), physical(kRax));
     returnToEnter(true);
   }
 
@@ -185,6 +185,6 @@ SharedCode writeStubs(Encoder& encoder, CpuLevel level, const Runtime& runtime, 
   return shared;
 }
 
-uint64_t MachineState::linkArgument(int index) const { return general[kLinkRegisters[index]]; }
+uint64_t MachineState::param(int index) const { return general[kParamRegisters[index]]; }
 
 }  // namespace limb::isel

@@ -18,7 +18,7 @@ namespace limb::jit {
 namespace {
 
 constexpr uint32_t kLandingsPerPage = 256;
-constexpr size_t kLandingPageSize = kLandingsPerPage * isel::kLandingSize;
+constexpr size_t kLandingPageSize = kLandingsPerPage * isel::kEntryStubSize;
 constexpr size_t kFirstCodeSize = size_t{256} << 10;
 constexpr size_t kReserve = size_t{4} << 20;  // beyond the limit, so that the trace that reaches it still fits
 constexpr size_t kWidestWindow = size_t{48} << 10;
@@ -143,13 +143,13 @@ const void* Engine::landingFor(uint32_t index) {
   if (index / kLandingsPerPage == landing_pages_.size()) {
     uint8_t bytes[kLandingPageSize];
     for (uint32_t each = 0; each < kLandingsPerPage; ++each) {
-      const size_t offset = each * isel::kLandingSize;
-      isel::writeLanding(bytes + offset, cache_->next() + offset, kLandingFlag | (index + each), stubs_);
+      const size_t offset = each * isel::kEntryStubSize;
+      isel::writeEntryStub(bytes + offset, cache_->next() + offset, kLandingFlag | (index + each), stubs_);
     }
     landing_pages_.push_back(cache_->next());
     cache_->append(bytes);
   }
-  return landing_pages_[index / kLandingsPerPage] + index % kLandingsPerPage * isel::kLandingSize;
+  return landing_pages_[index / kLandingsPerPage] + index % kLandingsPerPage * isel::kEntryStubSize;
 }
 
 const char* Engine::compile() {

@@ -120,7 +120,7 @@ class Recorder {
   // Calls of C++ functions that neither raise, collect nor run Lua, so that slots may stay in registers.
   template <typename Function>
   Ref call(dag::Type result, Function* function, std::initializer_list<Ref> arguments, dag::CallEffects effects = {},
-           uint8_t flags = 0) {
+           dag::Flags flags = 0) {
     return builder.call(result, builder.i64(reinterpret_cast<int64_t>(function)), arguments, effects, flags);
   }
   template <typename Function>

@@ -108,8 +108,7 @@ Transfer Engine::restore(uint32_t number, const isel::MachineState& machine) {
 
 Transfer Engine::land(uint32_t index, const isel::MachineState& machine) {
   lua_State* state = global_->running;
-  const uint64_t params[] = {machine.linkArgument(0), machine.linkArgument(1), machine.linkArgument(2),
-                             machine.linkArgument(3)};
+  const uint64_t params[] = {machine.param(0), machine.param(1), machine.param(2), machine.param(3)};
   const Entry& entry = *landings_[index];
   if (entry.site->position.phase == Phase::Returned) return putResults(state, params);
   Value* slots = reinterpret_cast<Value*>(params[0]) - 1;

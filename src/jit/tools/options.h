@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "isel/x64/cpu_level.h"
+#include "isel/common/target.h"
 
 namespace limb::jit {
 

@@ -50,7 +50,7 @@ class OperationTracer final : public vm::native::Tracer {
     }
     const bool hoists = check == Check::Bounds && recorder_.is_in_counted_loop && !recorder_.isWidened(ExitKind::Guess);
     recorder_.builder.emit({.op = dag::Op::Guard,
-                            .flags = static_cast<uint8_t>(dag::kMergeable | (hoists ? dag::kHoistable : 0)),
+                            .flags = static_cast<dag::Flags>(dag::kMergeable | (hoists ? dag::kHoistable : 0)),
                             .operands = {condition, recorder_.snapshot()},
                             .immediate = static_cast<int64_t>(hoists ? ExitKind::Guess : ExitKind::Range)});
   }

@@ -156,7 +156,7 @@ dag::Type typeOf(Format format) {
   return {format.bits, format.isFloat() && format.bits != 16 ? dag::Kind::Float : dag::Kind::Integer, format.lanes};
 }
 
-Ref emitStep(dag::Builder& builder, const Step& step, uint8_t flags) {
+Ref emitStep(dag::Builder& builder, const Step& step, dag::Flags flags) {
   Ref operands[vm::native::kMaxLanes];
   size_t count = 0;
   for (const Term& operand : step.operands) operands[count++] = operand.node;

@@ -105,7 +105,7 @@ void recordForLoop(Recorder& recorder, Bytecode code) {
   const Operand step = stepOf(recorder, code, recorder.pc - code.bx());
   if (!repeats(recorder, recorder.compare(Condition::NotEqual, count.payload, 0), count.seen.integer != 0)) return;
   // The count keeps the index from wrapping, as long as FORPREP made both.
-  const uint8_t flags = recorder.prototype()->has_edited_controls ? 0 : dag::kNoSignedWrap;
+  const dag::Flags flags = recorder.prototype()->has_edited_controls ? 0 : dag::kNoSignedWrap;
   const Operand next = Operand::integer(recorder.builder.emit(
       {.op = Op::Add, .flags = flags, .type = dag::kI64, .operands = {index.payload, step.payload}}));
   recorder.write(slot, next);

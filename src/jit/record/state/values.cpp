@@ -88,7 +88,7 @@ Ref Recorder::toFloat(const Operand& number) {
 
 Ref Recorder::allocate(size_t size) {
   const size_t run = offsetof(vm::Global, heap.free_cells) + vm::sizeClassOf(size) * sizeof(vm::FreeRun);
-  const dag::CellSource source{static_cast<int32_t>(run), static_cast<int32_t>(vm::cellSizeFor(size))};
+  const isel::CellSource source{static_cast<int32_t>(run), static_cast<int32_t>(vm::cellSizeFor(size))};
   return builder.emit(Op::Allocate, dag::kI64, kNoRef, kNoRef, kNoRef, __builtin_bit_cast(int64_t, source));
 }
 

@@ -32,13 +32,13 @@ Ref search(Recorder& recorder, const Operand& table, Tag tag, Ref hash) {
   const Ref distance = builder.binary(Op::Shl, builder.binary(Op::Shr, mixed, shift), recorder.i64(2));
   const Ref first =
       recorder.loadUnsigned(dag::kI32, builder.binary(Op::Add, buckets, distance), 0, memory::kDictionary);
-  dag::ChainLayout layout{sizeof(vm::Entry) / 8,       offsetof(vm::Entry, next),    offsetof(vm::Entry, key_bits),
-                          sizeof(vm::Entry::key_bits), offsetof(vm::Entry, key_tag), static_cast<uint8_t>(tag)};
+  isel::ChainLayout layout{sizeof(vm::Entry) / 8,       offsetof(vm::Entry, next),    offsetof(vm::Entry, key_bits),
+                           sizeof(vm::Entry::key_bits), offsetof(vm::Entry, key_tag), static_cast<uint8_t>(tag)};
   if (tag == Tag::WideInteger) {
     layout.key_offset = offsetof(vm::Entry, fragment);
     layout.key_size = sizeof(vm::Entry::fragment);
   }
-  return builder.emit({.op = Op::FindRecord,
+  return builder.emit({.op = Op::Intrinsic,
                        .alias = memory::kDictionary.alias,
                        .type = dag::kI64,
                        .operands = {entryZero(recorder, table), first, hash},
