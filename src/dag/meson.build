@@ -6,7 +6,6 @@ dag_sources = files(
   'analysis/memory.cpp',
   'analysis/strides.cpp',
   'eval/compute.cpp',
-  'eval/compute_registers.cpp',
   'eval/evaluate.cpp',
   'fold/fold.cpp',
   'fold/pattern.cpp',

@@ -37,6 +37,7 @@ PredicateFunction hasConstantDivisor, mayTrap;
 // floats.cpp
 ActionFunction roundByAdding, copySignByBits, callFma, halfToFloatByBits, floatToHalfByBits;
 ActionFunction integerToFloat, floatToNarrowInteger, saturateFloat, floatToLimbs;
+ActionFunction selectFloatMinMax, truncateBySaturating;  // for a machine whose own instructions treat NaN otherwise
 
 // memory.cpp
 ActionFunction loadPieces, storePieces, copyMemory, fillMemory, callAtomic;

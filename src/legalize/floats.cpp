@@ -76,6 +76,22 @@ Ref copySignByBits(Lowering& lowering, const Operation& operation) {
   return lowering.convert(Op::Bitcast, operation.type, lowering.binary(Op::Or, magnitude, sign));
 }
 
+Ref selectFloatMinMax(Lowering& lowering, const Operation& operation) {
+  Ref a = operation.a();
+  Ref b = operation.b();
+  return lowering.select(lowering.compare(operation.op == Op::FMin ? Condition::LessF : Condition::GreaterF, b, a), b,
+                         a);
+}
+
+// For up to 64 bits. What is too low saturates to the minimum by itself, and NaN fails the comparison.
+Ref truncateBySaturating(Lowering& lowering, const Operation& operation) {
+  int bits = operation.type.bits;
+  Ref limit = lowering.floatConstant(lowering.typeOf(operation.a()), std::ldexp(1.0, bits - 1));
+  Ref fits = lowering.compare(Condition::LessF, operation.a(), limit);
+  Ref saturated = lowering.convert(Op::FloatToSignedSat, operation.type, operation.a());
+  return lowering.select(fits, saturated, lowering.constant(operation.type, INT64_MIN >> (kLimbBits - bits)));
+}
+
 Ref callFma(Lowering& lowering, const Operation& operation) {
   Parts arguments{operation.a(), operation.b(), operation.c()};
   return operation.type == kF32 ? lowering.call(kF32, support::fusedMultiplyAddFloat, arguments)

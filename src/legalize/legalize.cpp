@@ -102,6 +102,7 @@ Legalizer::~Legalizer() { delete state_; }
 void Legalizer::run(dag::Graph& graph) {
   state_->first_illegal = findIllegal(state_->target, graph);
   if (state_->first_illegal == kNoRef) return;
+  graph.dialect = &kLowDialect;
   state_->rewritten.assign(graph.size(), 0);
   state_->rewriter.begin(graph);
   Lowering lowering(state_->target, state_->rewriter.source(), state_->rewriter.builder(), state_->observer);

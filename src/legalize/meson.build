@@ -2,6 +2,7 @@ legalize_sources = files(
   'calls.cpp',
   'floats.cpp',
   'legalize.cpp',
+  'low_opcodes.cpp',
   'lowering.cpp',
   'memory.cpp',
   'target.cpp',

@@ -29,6 +29,7 @@
 #include <vector>
 
 #include "dag/ir/graph.h"
+#include "legalize/low_opcodes.h"
 
 namespace limb::legalize {
 

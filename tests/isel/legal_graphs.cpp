@@ -147,7 +147,8 @@ Ref GraphMaker::integerOperation() {
   const Type type = anyWord();
   switch (below(10)) {
     case 0: return b_.binary(anyOf({Op::Shl, Op::Shr, Op::Sar, Op::Rotl, Op::Rotr}), operand(type), count(type));
-    case 1: return b_.emit(anyOf({Op::FunnelLeft, Op::FunnelRight}), kI64, operand(kI64), operand(kI64), count(kI64));
+    case 1:
+      return b_.emit(anyOf({LowOp::FunnelLeft, LowOp::FunnelRight}), kI64, operand(kI64), operand(kI64), count(kI64));
     case 2: {
       const Op ops[] = {Op::ByteSwap, Op::Popcount, Op::Clz, Op::Ctz};
       return b_.unary(ops[below(level_ >= CpuLevel::V3 ? 4 : static_cast<int>(level_))], operand(type));
@@ -155,7 +156,7 @@ Ref GraphMaker::integerOperation() {
     case 3: {
       const Ref value = pick(type);
       if (oneIn(2)) return b_.binary(Op::And, b_.binary(Op::Add, value, b_.constant(type, -1)), value);
-      return b_.unary(Op::HighestBit, b_.binary(Op::Or, operand(kI64), b_.i64(1)));
+      return b_.unary(LowOp::HighestBit, b_.binary(Op::Or, operand(kI64), b_.i64(1)));
     }
     case 4: return productOrQuotient();
     case 5: {
@@ -175,9 +176,9 @@ Ref GraphMaker::productOrQuotient() {
   if (oneIn(8)) {
     const Ref divisor = b_.binary(Op::Or, operand(kI64), b_.i64(1));
     const Ref operands[] = {b_.binary(Op::Shr, divisor, b_.i64(1 + below(63))), operand(kI64), divisor};
-    const Ref quotient = b_.emitList(Op::DivideLong, kI64, operands);
+    const Ref quotient = b_.emitList(LowOp::DivideLong, kI64, operands);
     if (oneIn(3)) return quotient;
-    const Ref remainder = b_.emitList(Op::RemainderLong, kI64, operands);
+    const Ref remainder = b_.emitList(LowOp::RemainderLong, kI64, operands);
     return oneIn(2) ? remainder : b_.binary(Op::Xor, quotient, remainder);
   }
   const Type type = anyWord();
@@ -243,8 +244,8 @@ void GraphMaker::carryChain() {
       a = b_.binary(Op::Mul, limbs[0], limbs[index + 1]);
       if (oneIn(2)) keep(b_.binary(Op::MulHighU, limbs[0], limbs[index + 1]));
     }
-    const Ref sum = b_.emit(adds ? Op::AddCarry : Op::SubBorrow, kI64, a, limbs[index + 1], carry);
-    carry = b_.emit(adds ? Op::CarryOut : Op::BorrowOut, kBool, a, limbs[index + 1], carry);
+    const Ref sum = b_.emit(adds ? LowOp::AddCarry : LowOp::SubBorrow, kI64, a, limbs[index + 1], carry);
+    carry = b_.emit(adds ? LowOp::CarryOut : LowOp::BorrowOut, kBool, a, limbs[index + 1], carry);
     if (!oneIn(4)) keep(sum);
     if (oneIn(6)) keep(carry);
   }

@@ -6,6 +6,7 @@
 
 #include "dag/ir/builder.h"
 #include "isel/x64/cpu_level.h"
+#include "legalize/low_opcodes.h"
 #include "native_runner.h"
 
 namespace limb::isel::testing {
@@ -26,7 +27,9 @@ void resetMemory(Context& context, uint64_t seed);
 
 class GraphMaker {
  public:
-  GraphMaker(dag::Builder& builder, CpuLevel level, uint64_t seed) : b_(builder), level_(level), random_(seed) {}
+  GraphMaker(dag::Builder& builder, CpuLevel level, uint64_t seed) : b_(builder), level_(level), random_(seed) {
+    builder.graph().dialect = &legalize::kLowDialect;
+  }
 
   // Its four Params are any integers.
   void makeRoot();
@@ -34,6 +37,7 @@ class GraphMaker {
   void makeSide(std::span<const dag::Ref> inherited);
 
  private:
+  using LowOp = legalize::LowOp;
   using Op = dag::Op;
   using Ref = dag::Ref;
   using Type = dag::Type;

@@ -5,6 +5,9 @@ test('scalars', needs_level, args: [every_level, legalize_scalar_test], suite: '
 test('random graphs', executable('legalize_random_test', 'random_test.cpp', dependencies: isel_testing,
   override_options: test_options), suite: 'legalize', timeout: 300)
 
+test('another target', executable('legalize_other_target_test', 'other_target_test.cpp',
+  dependencies: [isel_testing, catch2], override_options: test_options), suite: 'legalize')
+
 legalize_text_test = executable('legalize_text_test', 'text_main.cpp', dependencies: isel_testing,
   override_options: test_options)
 test('text', legalize_text_test, suite: 'legalize', args: files(

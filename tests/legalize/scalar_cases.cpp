@@ -227,9 +227,7 @@ class Cases {
     }
   }
 
-  static bool isMadeByLegalizer(Op op) {
-    return (op >= Op::AddCarry && op <= Op::UpperResult) || (op >= Op::Piece && op <= Op::SignBits);
-  }
+  static bool isMadeByLegalizer(Op op) { return isSpare(op) || op == Op::Scratch || op == Op::UpperResult; }
 
   void floats(Type type) {
     for (int round = 0; round < 30; round++) {

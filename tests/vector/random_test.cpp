@@ -58,7 +58,8 @@ class Tester {
     for (const legalize::Row& row : isel::vectorRules().rows) expectUsed(&row, "row", row.name);
     for (const isel::VectorPattern& pattern : isel::vectorPatterns()) {
       for (int column = 0; column < 4; ++column) {
-        const std::string name = std::string(dag::nameOf(pattern.op)) + " of " + std::to_string(8 << column);
+        const std::string name = std::string(dag::Graph{.dialect = &legalize::kLowDialect}.nameOf(pattern.op)) +
+                                 " of " + std::to_string(8 << column);
         if (pattern.by_width[column].level != UINT8_MAX) expectUsed(&pattern.by_width[column], "pattern", name);
       }
     }
@@ -146,7 +147,7 @@ class Tester {
     for (Ref ref = 1; ref < graph.size(); ++ref) {
       const dag::Node& node = graph[ref];
       const Type data = isel::dataTypeOf(graph, node, graph.operandsOf(ref));
-      if (node.op == Op::PickBytes) {
+      if (node.op == legalize::LowOp::PickBytes) {
         used_.insert(isel::findShufflePattern(level, legalize::vector::Picks::of(graph, node.operands[2])).pattern);
       } else if (data.isVector() && !data.isMask()) {
         used_.insert(isel::findVectorPattern(level, graph, node, data).instruction);

@@ -47,7 +47,7 @@ bool CaseMaker::applies(Op op, Type lane) {
   if (op == Op::FloatConvert) return lane.isFloat();
   if (op == Op::Truncate) return lane.isInteger() && lane.bits < 64;
   if (is_mask) return isOneOf(op, {Op::And, Op::Or, Op::Xor});
-  if (op > Op::AssertRange || (op >= Op::AddCarry && op < Op::FAdd)) return false;  // made only by the legalizer
+  if (op > Op::AssertRange) return false;
   const Signature signature = infoOf(op).signature;
   if (lane.isFloat()) return signature == Signature::Floats || signature == Signature::ToFloat;
   return signature == Signature::Integers || signature == Signature::Shift || signature == Signature::Widens ||

@@ -264,9 +264,6 @@ Known inferKnown(const Graph& graph, const Node& node, const Known* known) {
     case Op::ZeroExtend:
     case Op::SignExtend:
     case Op::AnyExtend: inference.resize(graph.typeOf(node.operands[0]).bits); break;
-    case Op::ConvertLanes:
-      if (static_cast<Op>(node.immediate) == Op::ZeroExtend) limitUnsigned(inference.result, a.unsigned_bits);
-      break;
     case Op::AssertRange:
       inference.result = a;
       inference.atMost(node.immediate);
@@ -274,7 +271,7 @@ Known inferKnown(const Graph& graph, const Node& node, const Known* known) {
     case Op::Select: return either(inference.b, known[node.operands[2]]);
     case Op::Splat:
     case Op::ExtractLane: return graph.typeOf(node.operands[0]).bits == bits ? a : inference.result;
-    default: return inference.result;
+    default: return isSpare(node.op) ? graph.dialect->inferKnown(node, known) : inference.result;
   }
   sharpen(inference.result, bits);
   return inference.result;

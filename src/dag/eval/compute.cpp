@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "dag/eval/compute_registers.h"
 #include "dag/ir/condition.h"
 #include "support/floats.h"
 
@@ -14,8 +13,6 @@ namespace {
 
 using support::Word;
 using Inputs = std::span<const ValueView>;
-
-constexpr Word kJunk = 0xa5c396e1d2b4875a;
 
 // An integer extended to a chosen number of words.
 struct Number {
@@ -190,7 +187,6 @@ bool computeScalar(const Node& node, Inputs in, Word* result) {
   const int count = type.wordCount();
   const Word* a = in[0].words;
   const Word* b = in.size() > 1 ? in[1].words : a;
-  const Word c = in.size() > 2 ? in[2].words[0] : 0;
   const auto each_word = [&](auto operation) {
     for (int index = 0; index < count; ++index) result[index] = operation(a[index], b[index]);
   };
@@ -232,16 +228,6 @@ bool computeScalar(const Node& node, Inputs in, Word* result) {
     case Op::SubOverflowS: overflows(Op::Sub, true, in, result); break;
     case Op::MulOverflowS: overflows(Op::Mul, true, in, result); break;
     case Op::MulOverflowU: overflows(Op::Mul, false, in, result); break;
-
-    case Op::AddCarry: support::add(result, a, b, 1, c != 0); break;
-    case Op::CarryOut: result[0] = support::add(result, a, b, 1, c != 0); break;
-    case Op::SubBorrow: support::subtract(result, a, b, 1, c != 0); break;
-    case Op::BorrowOut: result[0] = support::subtract(result, a, b, 1, c != 0); break;
-    case Op::FunnelLeft: result[0] = c < 64 ? (support::DoubleWord{*a} << 64 | *b) << c >> 64 : kJunk; break;
-    case Op::FunnelRight: result[0] = c < 64 ? (support::DoubleWord{*a} << 64 | *b) >> c : kJunk; break;
-    case Op::DivideLong: result[0] = *a < c ? support::joinWords(*a, *b) / c : kJunk; break;
-    case Op::RemainderLong: result[0] = *a < c ? support::joinWords(*a, *b) % c : kJunk; break;
-    case Op::HighestBit: result[0] = *a != 0 ? std::bit_width(*a) - 1 : kJunk; break;
 
     case Op::Compare: result[0] = holds(node.condition(), in[0], in[1]) ? ~Word{0} : 0; break;
     case Op::Select: choose(*a != 0, in[1], in[2], result); break;
@@ -301,6 +287,12 @@ Word reduce(Op op, const ValueView& vector) {
   return lanes[0];
 }
 
+Word sumOfLanes(const ValueView& vector) {
+  Word sum = 0;
+  for (int lane = 0; lane < vector.type.lanes; ++lane) sum += laneOf(vector, lane);
+  return sum;
+}
+
 Word shuffledLane(Inputs in, int lane) {
   const int64_t index = signExtended(laneOf(in[2], lane), 8);
   const int count = in[0].type.lanes;
@@ -336,6 +328,7 @@ bool computeAnyShape(const Node& node, Inputs in, Word* result) {
     case Op::Parts: joinParts(type, in, result); break;
     case Op::ExtractLane: result[0] = laneOf(in[0], node.immediate); break;
     case Op::Reduce: result[0] = reduce(static_cast<Op>(node.immediate), in[0]); break;
+    case Op::SumLanes: result[0] = sumOfLanes(in[0]); break;
     case Op::Splat: each_lane([&](int) { return in[0].words[0]; }); break;
     case Op::BuildVector: each_lane([&](int lane) { return in[lane].words[0]; }); break;
     case Op::InsertLane:
@@ -351,7 +344,6 @@ bool computeAnyShape(const Node& node, Inputs in, Word* result) {
     case Op::FirstLanes: each_lane([&](int lane) { return static_cast<Word>(lane) < in[0].words[0] ? -1 : 0; }); break;
     default:
       if (in.empty() || in.size() > 3) return false;
-      if (computeOnRegisters(node, in, kJunk, result)) return true;
       return type.isVector() ? computeEachLane(node, in, result) : computeScalar(node, in, result);
   }
   return true;
@@ -359,8 +351,12 @@ bool computeAnyShape(const Node& node, Inputs in, Word* result) {
 
 }  // namespace
 
-bool compute(const Node& node, std::span<const ValueView> operands, uint64_t* result) {
-  if (!computeAnyShape(node, operands, result)) return false;
+bool compute(const Node& node, std::span<const ValueView> operands, uint64_t* result, const Dialect* dialect) {
+  if (isSpare(node.op)) {
+    dialect->compute(node, operands, result);
+  } else if (!computeAnyShape(node, operands, result)) {
+    return false;
+  }
   const int last = node.type.wordCount() - 1;
   result[last] &= lowMask(node.type.totalBits() - 64 * last);
   return true;

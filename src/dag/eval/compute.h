@@ -5,13 +5,17 @@
 
 namespace limb::dag {
 
+// A value and its type. The words belong to someone else.
 struct ValueView {
   Type type;
   const uint64_t* words;
 };
 
-// Writes the node's wordCount() words. Bits that are unspecified get junk, so that tests catch code that relies on
-// them. It gives false for a node that its operands do not determine, such as a Param.
-bool compute(const Node& node, std::span<const ValueView> operands, uint64_t* result);
+// What unspecified bits are computed as, so that tests catch code that relies on them.
+constexpr uint64_t kJunk = 0xa5c396e1d2b4875a;
+
+// Writes the node's wordCount() words. It gives false for a node that its operands do not determine, such as a Param.
+// A spare opcode needs its dialect.
+bool compute(const Node& node, std::span<const ValueView> operands, uint64_t* result, const Dialect* dialect = nullptr);
 
 }  // namespace limb::dag

@@ -75,7 +75,9 @@ class Evaluator {
     return operands_;
   }
 
-  void computeInto(const Node& node, std::span<const Ref> refs, Word* result) { compute(node, viewsOf(refs), result); }
+  void computeInto(const Node& node, std::span<const Ref> refs, Word* result) {
+    compute(node, viewsOf(refs), result, graph_.dialect);
+  }
 
   // Masked, gathered and scattered accesses. With no indices, the lanes lie side by side.
   void accessLanes(const Node& node, Ref vector, Ref indices, Ref mask) {

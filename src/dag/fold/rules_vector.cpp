@@ -126,8 +126,7 @@ Ref sumOfBytes(const FoldMatch& m) {
   const Type type = m.type(x);
   const int bias = m.node(n).op == Op::SignExtend ? -INT8_MIN : 0;
   const Ref bytes = builder.binary(Op::Add, m[x], builder.constant(type, bias));
-  const Ref sums = builder.unary(Op::SumBytes, builder.convert(Op::Bitcast, Type::vector(kI64, type.lanes / 8), bytes));
-  const Ref total = builder.emit(Op::Reduce, kI64, sums, kNoRef, kNoRef, static_cast<int>(Op::Add));
+  const Ref total = builder.emit(Op::SumLanes, kI64, bytes);
   return builder.convert(Op::Truncate, m.root.type, builder.binary(Op::Sub, total, builder.i64(bias * type.lanes)));
 }
 

@@ -216,7 +216,7 @@ Ref Builder::foldConstants(const Node& node) {
   Node exact = node;
   if (node.op == Op::AnyExtend) exact.op = Op::ZeroExtend;
   uint64_t words[kMaxWords];
-  if (!compute(exact, {operands, refs.size()}, words)) return kNoRef;
+  if (!compute(exact, {operands, refs.size()}, words, graph_.dialect)) return kNoRef;
   return constantWords(node.type, {words, static_cast<size_t>(node.type.wordCount())});
 }
 

@@ -44,6 +44,16 @@ const char* nameOf(Op op) { return kOpNames[static_cast<int>(op)]; }
 Condition inverted(Condition condition) { return kRelatives.inverted[static_cast<int>(condition)]; }
 Condition swapped(Condition condition) { return kRelatives.swapped[static_cast<int>(condition)]; }
 
+const char* Graph::nameOf(Op op) const {
+  const DialectOp* own = findInDialect(op);
+  return own != nullptr ? own->name : dag::nameOf(op);
+}
+
+Traits Graph::traitsOf(Op op) const {
+  const DialectOp* own = findInDialect(op);
+  return own != nullptr ? own->traits : infoOf(op).traits;
+}
+
 std::span<const Ref> Graph::valuesOf(Ref snapshot) const {
   const std::span<const Ref> operands = operandsOf(snapshot);
   size_t count = operands.size();

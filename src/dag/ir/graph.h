@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "dag/ir/dialect.h"
 #include "dag/ir/flags.h"
 #include "dag/ir/opcodes.h"
 #include "dag/ir/type.h"
@@ -65,7 +66,8 @@ struct Node {
 struct Graph {
   std::vector<Node> nodes{Node{}};
   std::vector<Ref> lists;
-  std::vector<uint64_t> pool;  // the words of constants above 64 bits, lowest first
+  std::vector<uint64_t> pool;        // the words of constants above 64 bits, lowest first
+  const Dialect* dialect = nullptr;  // the meaning of any spare opcodes
 
   const Node& operator[](Ref ref) const { return nodes[ref]; }
   Ref size() const { return static_cast<Ref>(nodes.size()); }
@@ -103,10 +105,16 @@ struct Graph {
   }
   uint64_t laneOf(Ref constant, int lane) const { return readLane(wordsOf(constant).data(), typeOf(constant), lane); }
 
-  void clear();  // keeps the memory
+  // As in opcodes.def, or for a spare opcode as the dialect has them.
+  const char* nameOf(Op op) const;
+  Traits traitsOf(Op op) const;
+  bool hasMeaning(Op op) const { return !isSpare(op) || findInDialect(op) != nullptr; }
+
+  void clear();  // keeps the memory and the dialect
 
  private:
   bool isSmallPooledConstant(Ref ref, int64_t& value) const;
+  const DialectOp* findInDialect(Op op) const { return dialect != nullptr ? dialect->find(op) : nullptr; }
 };
 
 // Whether the node stays even when nothing uses it.

@@ -57,7 +57,8 @@ constexpr bool commutes(Op op) { return infoOf(op).traits == Traits::Commutes; }
 constexpr bool isPure(Op op) { return infoOf(op).effects == Effects::Pure; }
 constexpr bool isDeferred(Op op) { return infoOf(op).effects == Effects::Deferred; }
 constexpr bool endsTrace(Op op) { return infoOf(op).effects == Effects::Ends; }
+constexpr bool isSpare(Op op) { return op >= Op::SpareA0; }
 
-const char* nameOf(Op op);  // as in opcodes.def
+const char* nameOf(Op op);  // as in opcodes.def; see also Graph::nameOf
 
 }  // namespace limb::dag

@@ -7,6 +7,7 @@ namespace limb::dag {
 
 void Rewriter::begin(const Graph& source) {
   source_ = &source;
+  target_.dialect = source.dialect;
   builder_.reset(source.size());
   renamed_.assign(source.size(), kNoRef);
 }

@@ -104,6 +104,7 @@ struct Checker {
       case Op::Shuffle: return isShuffle();
       case Op::Permute: return a.isVector() && a.lane() == type.lane() && isMaskFor(b, type);
       case Op::Reduce: return a.isVector() && type == a.lane();
+      case Op::SumLanes: return a.lane() == kI8 && a.totalBits() % 64 == 0 && type == kI64;
       case Op::FirstLanes: return a == kI64 && isMaskFor(type, type);
       case Op::MaskedLoad: return isMaskFor(b, type);
       case Op::MaskedStore: return isMaskFor(c, b);
@@ -159,6 +160,7 @@ struct Checker {
   }
 
   Fault run() const {
+    if (!graph.hasMeaning(node.op)) return "the opcode is not in the graph's dialect";
     if (const Fault fault = order()) return fault;
     if (const Fault fault = bySignature()) return fault;
     if (!hasOwnTypes()) return "the operands do not suit the opcode";

@@ -103,6 +103,7 @@ void Peeler::findCarried(const Graph& copies) {
 void Peeler::assemble(const Graph& copies, Graph& graph) {
   graph.clear();
   graph.pool = copies.pool;
+  graph.dialect = copies.dialect;
   const auto append = [&](Ref ref) {
     const Node& node = copies[ref];
     renamed_[ref] = node.op == Op::Carried ? renamed_[node.operands[0]] : appendRenamed(graph, copies, ref, renamed_);

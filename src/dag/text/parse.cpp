@@ -181,12 +181,14 @@ class Parser {
   }
 
   void opcode(Node& node) {
+    const Graph& graph = builder_.graph();
+    const auto is_named = [&](Op op) { return graph.hasMeaning(op) && spellingOf(graph.nameOf(op)) == word_; };
     int code = static_cast<int>(Op::Const) + 1;
-    while (code < kOpCount && spellingOf(static_cast<Op>(code)) != word_) ++code;
+    while (code < kOpCount && !is_named(static_cast<Op>(code))) ++code;
     if (code == kOpCount) return fail("an opcode");
     node.op = static_cast<Op>(code);
     advance();
-    const Traits traits = infoOf(node.op).traits;
+    const Traits traits = graph.traitsOf(node.op);
     if (keywordOf(traits, 0).empty()) return;
     for (; !accept(keywordOf(traits, node.immediate)); ++node.immediate) {
       if (keywordOf(traits, node.immediate + 1).empty()) return fail("a condition or an operation");

@@ -7,8 +7,7 @@
 
 namespace limb::dag {
 
-std::string spellingOf(Op op) {
-  std::string name = nameOf(op);
+std::string spellingOf(std::string name) {
   for (char& letter : name) letter = static_cast<char>(letter | 0x20);
   return name;
 }
@@ -17,7 +16,7 @@ std::string keywordOf(Traits traits, int64_t immediate) {
   const auto index = static_cast<uint64_t>(immediate);
   if (traits == Traits::Condition && index < kConditionCount) return kConditionNames[index];
   if (traits == Traits::Atomic && index < std::size(kAtomicNames)) return kAtomicNames[index];
-  if (traits == Traits::Operation && index < kOpCount) return spellingOf(static_cast<Op>(index));
+  if (traits == Traits::Operation && index < kOpCount) return spellingOf(nameOf(static_cast<Op>(index)));
   return {};
 }
 
@@ -34,6 +33,7 @@ Type defaultType(Op op, Type leading) {
     default: return kVoid;
   }
   if (op == Op::Compare) return leading.withLane(kBool);
+  if (op == Op::SumLanes) return kI64;
   if (op == Op::ExtractLane || op == Op::Reduce) return leading.lane();
   return op == Op::Call || op == Op::Bitcast || op == Op::Parts || op == Op::FloatConvert ? kVoid : leading;
 }
@@ -138,7 +138,7 @@ struct Printer {
   }
 
   void attributes(const Node& node) {
-    const Traits traits = infoOf(node.op).traits;
+    const Traits traits = graph.traitsOf(node.op);
     if (traits == Traits::Effects) {
       if (node.callEffects().reads != 0) text += format(" reads=0x%x", node.callEffects().reads);
       if (node.callEffects().writes != 0) text += format(" writes=0x%x", node.callEffects().writes);
@@ -161,8 +161,8 @@ struct Printer {
       text.append(toText(node.type)).append(" ").append(constantText(graph, ref));
       return;
     }
-    text += spellingOf(node.op);
-    const std::string keyword = keywordOf(infoOf(node.op).traits, node.immediate);
+    text += spellingOf(graph.nameOf(node.op));
+    const std::string keyword = keywordOf(graph.traitsOf(node.op), node.immediate);
     if (!keyword.empty()) text.append(" ").append(keyword);
     const std::span<const Ref> refs = graph.operandsOf(node);
     const size_t leading = node.op == Op::Select ? 1 : 0;

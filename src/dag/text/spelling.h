@@ -15,7 +15,7 @@ inline constexpr char kConditionNames[kConditionCount][20] = {
 inline constexpr char kAtomicNames[][12] = {"exchange", "add",  "sub",  "and",  "or",  "xor",
                                             "nand",     "mins", "maxs", "minu", "maxu"};
 
-std::string spellingOf(Op op);
+std::string spellingOf(std::string name);  // of an opcode
 // The word that stands for an immediate of these traits. It is empty past the last, and for a plain number.
 std::string keywordOf(Traits traits, int64_t immediate);
 

@@ -33,7 +33,7 @@ struct ParsedTrace {
   std::string error;  // empty, or the line and the cause
 };
 
-// Emits the first trace in `text` through the builder.
+// Emits the first trace in `text` through the builder. It may use the opcodes of the graph's dialect.
 ParsedTrace parse(std::string_view text, Builder& builder);
 
 }  // namespace limb::dag

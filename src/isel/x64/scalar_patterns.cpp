@@ -18,6 +18,10 @@ using dag::Op;
 using dag::Ref;
 constexpr uint8_t kCommutes = Instruction::kCommutes;
 
+#define LOW_OP(name, ...) [[maybe_unused]] constexpr Constructor name{LowOp::name};
+#include "legalize/low_opcodes.def"
+#undef LOW_OP
+
 struct Rule;
 
 struct Site : Match {
@@ -183,7 +187,7 @@ Value divideLong(Site& m) {
   m.s.emit(Inst::Div, {remainder, quotient, m.regOrMemory(z), m.reg(x).in(kRdx).with(Operand::kHidden),
                        m.reg(y).in(kRax).with(Operand::kHidden)});
   m.s.define(m.s.twin(), quotient.value);
-  return m.root.op == Op::RemainderLong ? remainder.value : quotient.value;
+  return m.root.op == LowOp::RemainderLong ? remainder.value : quotient.value;
 }
 
 // One link of a carry chain. The pattern of the carry also defines the sum, when that is its twin.
@@ -226,7 +230,7 @@ Value conditionalMove(Site& m) {
 
 // Whether its pattern leaves exactly 0 or 1 in the low byte.
 bool isSetFromFlags(const Match& m) {
-  return m.node(x).op == Op::Compare || m.node(x).op == Op::CarryOut || m.node(x).op == Op::BorrowOut;
+  return m.node(x).op == Op::Compare || m.node(x).op == LowOp::CarryOut || m.node(x).op == LowOp::BorrowOut;
 }
 
 Value extendBool(Selector& s, Ref ref, bool is_clean) {
@@ -535,7 +539,7 @@ Value selectScalar(Selector& selector, Ref ref, uint32_t* counts) {
     site.inst = rule.inst;
     return rule.action(site);
   }
-  std::fprintf(stderr, "limb: internal error: no pattern for %s\n", dag::nameOf(site.root.op));
+  std::fprintf(stderr, "limb: internal error: no pattern for %s\n", site.graph.nameOf(site.root.op));
   std::abort();
 }
 

@@ -33,7 +33,7 @@ constexpr Test kTests[dag::kConditionCount] = {
 Flag flagOf(Condition condition) { return kTests[static_cast<int>(condition)].flag; }
 bool isEquality(Condition condition) { return condition <= Condition::NotEqual; }
 bool isSigned(Condition condition) { return condition >= Condition::LessS && condition <= Condition::GreaterEqualS; }
-bool isCarry(Op op) { return op == Op::CarryOut || op == Op::BorrowOut; }
+bool isCarry(Op op) { return op == LowOp::CarryOut || op == LowOp::BorrowOut; }
 
 }  // namespace
 
@@ -145,8 +145,8 @@ bool Selector::staysInFlags(Ref carry) const {
         // Only the inversion that the reader is looking through.
         if (node.operands[0] != carry || !hasOneUse(ref) || (*this)[at_].operands[0] != ref) return false;
         break;
-      case Op::AddCarry:
-      case Op::SubBorrow:
+      case LowOp::AddCarry:
+      case LowOp::SubBorrow:
         // Only the twin of the node being visited, which shares its instruction.
         if (twin() != ref) return false;
         break;

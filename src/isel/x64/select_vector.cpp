@@ -58,10 +58,10 @@ class VectorSelector {
       case Op::Xor: return logic();
       case Op::AssertRange: return s_.use(a_).value;
       case Op::Bitcast: return moveMask();
-      case Op::FromScalar: return fromScalar(a_);
+      case LowOp::FromScalar: return fromScalar(a_);
       case Op::ExtractLane: return toScalar();
-      case Op::Piece: return piece();
-      case Op::PickBytes: return shuffle();
+      case LowOp::Piece: return piece();
+      case LowOp::PickBytes: return shuffle();
       default: return fromTable();
     }
   }
@@ -72,12 +72,12 @@ class VectorSelector {
 
   // An operand that may be in memory, seen through changes of lane type. A view of a smaller value has no such memory.
   Operand source(Ref ref) {
-    while (s_.canCover(ref, Op::Piece) && sizeOf(s_[ref].operands[0]) == sizeOf(ref)) ref = s_[ref].operands[0];
-    return s_[ref].op == Op::Piece || s_[ref].op == Op::FromScalar ? s_.use(ref) : s_.useOrMemory(ref);
+    while (s_.canCover(ref, LowOp::Piece) && sizeOf(s_[ref].operands[0]) == sizeOf(ref)) ref = s_[ref].operands[0];
+    return s_[ref].op == LowOp::Piece || s_[ref].op == LowOp::FromScalar ? s_.use(ref) : s_.useOrMemory(ref);
   }
 
   bool prefersMemory(Ref ref) const {
-    if (s_.canCover(ref, Op::Piece)) return prefersMemory(s_[ref].operands[0]);
+    if (s_.canCover(ref, LowOp::Piece)) return prefersMemory(s_[ref].operands[0]);
     return s_.canFold(ref) || s_[ref].op == Op::Const;
   }
 
@@ -195,8 +195,8 @@ class VectorSelector {
   Value convert(Inst inst) {
     const bool reads_all = s_.typeOf(a_).lanes <= node_.type.lanes;
     if (inst == Inst::Vcvtps2ph) return s_.emit(inst, {result(), s_.use(a_), immediate(0)});
-    const Ref block = s_.canCover(a_, Op::Piece) ? s_[a_].operands[0] : a_;
-    if (const Ref scalar = s_[block].operands[0]; s_.canCover(block, Op::FromScalar) && s_.canFold(scalar)) {
+    const Ref block = s_.canCover(a_, LowOp::Piece) ? s_[a_].operands[0] : a_;
+    if (const Ref scalar = s_[block].operands[0]; s_.canCover(block, LowOp::FromScalar) && s_.canFold(scalar)) {
       const bool is_exact = s_.typeOf(scalar).bits == s_.typeOf(a_).bits * node_.type.lanes;
       if (is_exact) return s_.emit(inst, {result(), s_.useOrMemory(scalar)});
     }
@@ -260,7 +260,7 @@ class VectorSelector {
     return indexed(inst, data);
   }
 
-  bool isEquality() const { return node_.op == Op::CompareLanes && node_.condition() == dag::Condition::Equal; }
+  bool isEquality() const { return node_.op == LowOp::CompareLanes && node_.condition() == dag::Condition::Equal; }
 
   Selector& s_;
   Ref ref_;

@@ -83,11 +83,11 @@ bool isApart(const dag::Graph& graph, const Node& load, const Node& write) {
 inline bool areTwins(const Node& first, const Node& second) {
   if (first.operands[0] != second.operands[0]) return false;
   const Op op = second.op;
-  const Op wanted = op == Op::CarryOut                         ? Op::AddCarry
-                    : op == Op::BorrowOut                      ? Op::SubBorrow
+  const Op wanted = op == LowOp::CarryOut                      ? LowOp::AddCarry
+                    : op == LowOp::BorrowOut                   ? LowOp::SubBorrow
                     : op == Op::MulHighU || op == Op::MulHighS ? Op::Mul
                     : op == Op::RemU                           ? Op::DivU
-                    : op == Op::RemainderLong                  ? Op::DivideLong
+                    : op == LowOp::RemainderLong               ? LowOp::DivideLong
                     : op == Op::RemS                           ? Op::DivS
                                                                : Op::Nop;
   return first.op == wanted && !first.type.isVector() &&

@@ -9,8 +9,11 @@
 
 #include "isel/common/machine.h"
 #include "isel/common/recipe.h"
+#include "legalize/low_opcodes.h"
 
 namespace limb::isel {
+
+using legalize::LowOp;
 
 struct Request;
 

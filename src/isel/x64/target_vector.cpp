@@ -69,7 +69,7 @@ struct Question {
   }
   bool hasRegisterLookup() const {
     const Layout table = target.layoutOf(operand());
-    return table.count == 1 && has(LookupLanes, table.part);
+    return table.count == 1 && has(LowOp::LookupLanes, table.part);
   }
 };
 
@@ -84,7 +84,7 @@ struct Question {
 constexpr OpSet kLaneByLane{
     Add, Sub, Mul, MulHighU, MulHighS, And, Or, Xor, Shl, Shr, Sar, Rotl, Rotr, Clz, Ctz, Popcount, ByteSwap, Abs, MinS,
     MaxS, MinU, MaxU, AddSatS, AddSatU, SubSatS, SubSatU, FAdd, FSub, FMul, FDiv, FNeg, FAbs, FMin, FMax, Fma, Sqrt, Floor,
-    Ceil, FTrunc, Round, CopySign, SumBytes};
+    Ceil, FTrunc, Round, CopySign, LowOp::SumBytes};
 constexpr OpSet kLaneMoves{Splat, BuildVector, InsertLane, Shuffle, Permute, Truncate};
 constexpr OpSet kExtensions{ZeroExtend, SignExtend, AnyExtend};
 constexpr OpSet kFloatConversions{SignedToFloat, UnsignedToFloat, FloatToSigned, FloatConvert, HalfToFloat, FloatToHalf};
@@ -111,6 +111,7 @@ constexpr Row kRows[] = {
     {"extract-lane",        {ExtractLane},             kVectors, extractLane,        WHEN(!q.isLowestLane())},
     {"insert-lane",         {InsertLane},              kVectors, insertLane},
     {"reduce",              {Reduce},                  kVectors, reduce},
+    {"sum-lanes",           {SumLanes},                kVectors, sumLanes},
     {"shuffle",             {Shuffle},                 kVectors, shuffle},
     {"permute-bytes",       {Permute},                 kVectors, permuteBytes,       WHEN(q.operand().byteCount() <= 16), from(2)},
     {"permute-in-register", {Permute},                 kVectors, permuteInRegister,  WHEN(q.hasRegisterLookup())},
@@ -131,7 +132,7 @@ constexpr Row kRows[] = {
     {"vector-truncate",     {Truncate},                kVectors, vector::truncate},
     {"vector-extend",       kExtensions,               kVectors, convertDirectly},
     {"convert-directly",    kFloatConversions,         kVectors, convertDirectly,
-                            WHEN(q.has(ConvertLanes, q.result(), static_cast<int>(node.op)))},
+                            WHEN(q.has(LowOp::ConvertLanes, q.result(), static_cast<int>(node.op)))},
     {"narrow-to-float",     {SignedToFloat, UnsignedToFloat}, kVectors, narrowToFloat, WHEN(q.operand().bits < 32)},
     {"unsigned-to-float",   {UnsignedToFloat},         kVectors, unsignedToFloat,    WHEN(q.operand().bits == 32)},
     {"long-to-double",      {SignedToFloat, UnsignedToFloat}, kVectors, longToDouble, WHEN(q.bits() == 64)},
@@ -179,17 +180,17 @@ constexpr Row kRows[] = {
     {"fuse-in-doubles",     {Fma},                     kVectors, fuseInDoubles,      LACKING(q.bits() == 32)},
     {"fuse-by-lane",        {Fma},                     kVectors, scalarize,          LACKING(true)},
 
-    {"extend-by-interleaving", {ConvertLanes},         kVectors, extendByInterleaving, LACKING(true)},
-    {"pack-with-bias",      {Pack},                    kVectors, packWithBias,       LACKING(true)},
-    {"equal-in-halves",     {CompareLanes},            kVectors, equalInHalves,      LACKING(node.condition() == Condition::Equal)},
-    {"greater-by-subtracting", {CompareLanes},         kVectors, greaterBySubtracting, LACKING(node.condition() == Condition::GreaterS)},
-    {"compare-by-identity", {CompareLanes},            kVectors, compareByIdentity,  LACKING(true)},
-    {"blend-with-logic",    {Blend},                   kVectors, blendWithLogic,     LACKING(true)},
-    {"pick-and-blend",      {PickBytes},               kVectors, pickAndBlend,       WHEN(!q.picks().hasOneSource() && q.lacksShuffle())},
-    {"pick-across-blocks",  {PickBytes},               kVectors, pickAcrossBlocks,
+    {"extend-by-interleaving", {LowOp::ConvertLanes},  kVectors, extendByInterleaving, LACKING(true)},
+    {"pack-with-bias",      {LowOp::Pack},             kVectors, packWithBias,       LACKING(true)},
+    {"equal-in-halves",     {LowOp::CompareLanes},     kVectors, equalInHalves,      LACKING(node.condition() == Condition::Equal)},
+    {"greater-by-subtracting", {LowOp::CompareLanes},  kVectors, greaterBySubtracting, LACKING(node.condition() == Condition::GreaterS)},
+    {"compare-by-identity", {LowOp::CompareLanes},     kVectors, compareByIdentity,  LACKING(true)},
+    {"blend-with-logic",    {LowOp::Blend},            kVectors, blendWithLogic,     LACKING(true)},
+    {"pick-and-blend",      {LowOp::PickBytes},        kVectors, pickAndBlend,       WHEN(!q.picks().hasOneSource() && q.lacksShuffle())},
+    {"pick-across-blocks",  {LowOp::PickBytes},        kVectors, pickAcrossBlocks,
                             WHEN(q.result().byteCount() == 32 && q.lacksShuffle())},
-    {"pick-from-words",     {PickBytes},               kVectors, pickFromWords,      WHEN(!q.picks().movesWhole(2) && q.lacksShuffle())},
-    {"pick-words-in-halves", {PickBytes},              kVectors, pickWordsInHalves,  WHEN(q.lacksShuffle()), below(2)},
+    {"pick-from-words",     {LowOp::PickBytes},        kVectors, pickFromWords,      WHEN(!q.picks().movesWhole(2) && q.lacksShuffle())},
+    {"pick-words-in-halves", {LowOp::PickBytes},       kVectors, pickWordsInHalves,  WHEN(q.lacksShuffle()), below(2)},
 };
 // clang-format on
 

@@ -11,6 +11,7 @@ using dag::Condition;
 using dag::Graph;
 using dag::Node;
 using dag::Op;
+using legalize::LowOp;
 using enum Inst;
 
 constexpr LaneInstruction kNone;
@@ -59,7 +60,7 @@ constexpr VectorPattern kPatterns[] = {
     {Op::Mul,          Form::Binary,          {kNone,         v1(Pmullw),     v2(Pmulld),      v4(Vpmullq)}},
     {Op::MulHighS,     Form::Binary,          {kNone,         v1(Pmulhw),     kNone,           kNone}},
     {Op::MulHighU,     Form::Binary,          {kNone,         v1(Pmulhuw),    kNone,           kNone}},
-    {Op::MulHalves,    Form::Binary,          {kNone,         kNone,          kNone,           v1(Pmuludq)}},
+    {LowOp::MulHalves, Form::Binary,          {kNone,         kNone,          kNone,           v1(Pmuludq)}},
     {Op::AddSatS,      Form::Binary,          {v1(Paddsb),    v1(Paddsw),     kNone,           kNone}},
     {Op::AddSatU,      Form::Binary,          {v1(Paddusb),   v1(Paddusw),    kNone,           kNone}},
     {Op::SubSatS,      Form::Binary,          {v1(Psubsb),    v1(Psubsw),     kNone,           kNone}},
@@ -69,7 +70,7 @@ constexpr VectorPattern kPatterns[] = {
     {Op::MinU,         Form::Binary,          {v1(Pminub),    v2(Pminuw),     v2(Pminud),      v4(Vpminuq)}},
     {Op::MaxU,         Form::Binary,          {v1(Pmaxub),    v2(Pmaxuw),     v2(Pmaxud),      v4(Vpmaxuq)}},
     {Op::Abs,          Form::Unary,           {v2(Pabsb),     v2(Pabsw),      v2(Pabsd),       v4(Vpabsq)}},
-    {Op::SumBytes,     Form::AgainstZero,     {kNone,         kNone,          kNone,           v1(Psadbw)}},
+    {LowOp::SumBytes,  Form::AgainstZero,     {kNone,         kNone,          kNone,           v1(Psadbw)}},
     {Op::Clz,          Form::Unary,           {kNone,         kNone,          v4(Vplzcntd),    v4(Vplzcntq)}},
     {Op::Shl,          Form::Shift,           {kNone,         v1(Psllw),      v1(Pslld),       v1(Psllq)},      scalarCount},
     {Op::Shl,          Form::Binary,          {kNone,         v4(Vpsllvw),    v3(Vpsllvd),     v3(Vpsllvq)},    laneCounts},
@@ -95,43 +96,43 @@ constexpr VectorPattern kPatterns[] = {
     {Op::Round,        Form::Round,           {kNone,         kNone,          v2(Roundps),     v2(Roundpd)}},
 
     {Op::Splat,        Form::Broadcast,       {v3(Vpbroadcastb), v3(Vpbroadcastw), v3(Vpbroadcastd), v3(Vpbroadcastq)}},
-    {Op::LookupBytes,  Form::Binary,          {v2(Pshufb),    kNone,          kNone,           kNone}},
-    {Op::LookupLanes,  Form::Reversed,        {kNone,         v4(Vpermw),     v3(Vpermd),      v4(Vpermq)},     beyondBlock},
-    {Op::Pack,         Form::Binary,          {v1(Packsswb),  v1(Packssdw),   kNone,           kNone},          packs<false>},
-    {Op::Pack,         Form::Binary,          {v1(Packuswb),  v2(Packusdw),   kNone,           kNone},          packs<true>},
+    {LowOp::LookupBytes, Form::Binary,          {v2(Pshufb),    kNone,          kNone,           kNone}},
+    {LowOp::LookupLanes, Form::Reversed,        {kNone,         v4(Vpermw),     v3(Vpermd),      v4(Vpermq)},     beyondBlock},
+    {LowOp::Pack,      Form::Binary,          {v1(Packsswb),  v1(Packssdw),   kNone,           kNone},          packs<false>},
+    {LowOp::Pack,      Form::Binary,          {v1(Packuswb),  v2(Packusdw),   kNone,           kNone},          packs<true>},
 
-    {Op::ConvertLanes, Form::Convert,         {kNone,         v2(Pmovzxbw),   v2(Pmovzxbd),    v2(Pmovzxbq)},   from<Op::ZeroExtend, 8>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          v2(Pmovzxwd),    v2(Pmovzxwq)},   from<Op::ZeroExtend, 16>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          kNone,           v2(Pmovzxdq)},   from<Op::ZeroExtend, 32>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         v2(Pmovsxbw),   v2(Pmovsxbd),    v2(Pmovsxbq)},   from<Op::SignExtend, 8>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          v2(Pmovsxwd),    v2(Pmovsxwq)},   from<Op::SignExtend, 16>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          kNone,           v2(Pmovsxdq)},   from<Op::SignExtend, 32>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          v1(Cvtdq2ps),    v1(Cvtdq2pd)},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         v2(Pmovzxbw),   v2(Pmovzxbd),    v2(Pmovzxbq)},   from<Op::ZeroExtend, 8>},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          v2(Pmovzxwd),    v2(Pmovzxwq)},   from<Op::ZeroExtend, 16>},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          kNone,           v2(Pmovzxdq)},   from<Op::ZeroExtend, 32>},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         v2(Pmovsxbw),   v2(Pmovsxbd),    v2(Pmovsxbq)},   from<Op::SignExtend, 8>},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          v2(Pmovsxwd),    v2(Pmovsxwq)},   from<Op::SignExtend, 16>},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          kNone,           v2(Pmovsxdq)},   from<Op::SignExtend, 32>},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          v1(Cvtdq2ps),    v1(Cvtdq2pd)},
                             from<Op::SignedToFloat, 32>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          v4(Vcvtqq2ps),   v4(Vcvtqq2pd)},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          v4(Vcvtqq2ps),   v4(Vcvtqq2pd)},
                             from<Op::SignedToFloat, 64>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          v4(Vcvtudq2ps),  v4(Vcvtudq2pd)},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          v4(Vcvtudq2ps),  v4(Vcvtudq2pd)},
                             from<Op::UnsignedToFloat, 32>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          v4(Vcvtuqq2ps),  v4(Vcvtuqq2pd)},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          v4(Vcvtuqq2ps),  v4(Vcvtuqq2pd)},
                             from<Op::UnsignedToFloat, 64>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          v1(Cvttps2dq),   v4(Vcvttps2qq)},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          v1(Cvttps2dq),   v4(Vcvttps2qq)},
                             from<Op::FloatToSigned, 32>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          v1(Cvttpd2dq),   v4(Vcvttpd2qq)},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          v1(Cvttpd2dq),   v4(Vcvttpd2qq)},
                             from<Op::FloatToSigned, 64>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          kNone,           v1(Cvtps2pd)},   from<Op::FloatConvert, 32>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          v1(Cvtpd2ps),    kNone},          from<Op::FloatConvert, 64>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         kNone,          v3(Vcvtph2ps),   kNone},          from<Op::HalfToFloat, 16>},
-    {Op::ConvertLanes, Form::Convert,         {kNone,         v3(Vcvtps2ph),  kNone,           kNone},          from<Op::FloatToHalf, 32>},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          kNone,           v1(Cvtps2pd)},   from<Op::FloatConvert, 32>},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          v1(Cvtpd2ps),    kNone},          from<Op::FloatConvert, 64>},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         kNone,          v3(Vcvtph2ps),   kNone},          from<Op::HalfToFloat, 16>},
+    {LowOp::ConvertLanes, Form::Convert,         {kNone,         v3(Vcvtps2ph),  kNone,           kNone},          from<Op::FloatToHalf, 32>},
 
-    {Op::CompareLanes, Form::CompareByNumber, {v4(Vpcmpb),    v4(Vpcmpw),     v4(Vpcmpd),      v4(Vpcmpq)},     isSigned},
-    {Op::CompareLanes, Form::CompareByNumber, {v4(Vpcmpub),   v4(Vpcmpuw),    v4(Vpcmpud),     v4(Vpcmpuq)},    isUnsigned},
-    {Op::CompareLanes, Form::CompareByNumber, {kNone,         kNone,          v3(Cmpps),       v3(Cmppd)},      isFloat},
-    {Op::CompareLanes, Form::CompareByNumber, {kNone,         kNone,          v1(Cmpps),       v1(Cmppd)},      isFloatLess},
-    {Op::CompareLanes, Form::Binary,          {v1(Pcmpeqb),   v1(Pcmpeqw),    v1(Pcmpeqd),     v2(Pcmpeqq)},    is<Condition::Equal>},
-    {Op::CompareLanes, Form::Binary,          {v1(Pcmpgtb),   v1(Pcmpgtw),    v1(Pcmpgtd),     v2(Pcmpgtq)},    is<Condition::GreaterS>},
-    {Op::Blend,        Form::BlendByMask,     {v4(Vpblendmb), v4(Vpblendmw),  v4(Vpblendmd),   v4(Vpblendmq)}},
-    {Op::Blend,        Form::BlendByLanes,    {v3(Vpblendvb), v3(Vpblendvb),  v3(Vblendvps),   v3(Vblendvpd)}},
-    {Op::SignBits,     Form::SignBits,        {v1(Pmovmskb),  kNone,          v1(Movmskps),    v1(Movmskpd)}},
+    {LowOp::CompareLanes, Form::CompareByNumber, {v4(Vpcmpb),    v4(Vpcmpw),     v4(Vpcmpd),      v4(Vpcmpq)},     isSigned},
+    {LowOp::CompareLanes, Form::CompareByNumber, {v4(Vpcmpub),   v4(Vpcmpuw),    v4(Vpcmpud),     v4(Vpcmpuq)},    isUnsigned},
+    {LowOp::CompareLanes, Form::CompareByNumber, {kNone,         kNone,          v3(Cmpps),       v3(Cmppd)},      isFloat},
+    {LowOp::CompareLanes, Form::CompareByNumber, {kNone,         kNone,          v1(Cmpps),       v1(Cmppd)},      isFloatLess},
+    {LowOp::CompareLanes, Form::Binary,          {v1(Pcmpeqb),   v1(Pcmpeqw),    v1(Pcmpeqd),     v2(Pcmpeqq)},    is<Condition::Equal>},
+    {LowOp::CompareLanes, Form::Binary,          {v1(Pcmpgtb),   v1(Pcmpgtw),    v1(Pcmpgtd),     v2(Pcmpgtq)},    is<Condition::GreaterS>},
+    {LowOp::Blend,     Form::BlendByMask,     {v4(Vpblendmb), v4(Vpblendmw),  v4(Vpblendmd),   v4(Vpblendmq)}},
+    {LowOp::Blend,     Form::BlendByLanes,    {v3(Vpblendvb), v3(Vpblendvb),  v3(Vblendvps),   v3(Vblendvpd)}},
+    {LowOp::SignBits,  Form::SignBits,        {v1(Pmovmskb),  kNone,          v1(Movmskps),    v1(Movmskpd)}},
 
     {Op::MaskedLoad,   Form::MaskedByMask,    {v4(Vmovdqu8),  v4(Vmovdqu16),  v4(Vmovdqu32),   v4(Vmovdqu64)}},
     {Op::MaskedLoad,   Form::MaskedByLanes,   {kNone,         kNone,          v3(Vpmaskmovd),  v3(Vpmaskmovq)}},
@@ -168,8 +169,8 @@ VectorChoice findVectorPattern(CpuLevel level, const Graph& graph, const Node& n
 
 dag::Type dataTypeOf(const Graph& graph, const Node& node, std::span<const dag::Ref> list) {
   switch (node.op) {
-    case Op::CompareLanes:
-    case Op::SignBits: return graph.typeOf(node.operands[0]);
+    case LowOp::CompareLanes:
+    case LowOp::SignBits: return graph.typeOf(node.operands[0]);
     case Op::Store:
     case Op::MaskedStore: return graph.typeOf(node.operands[1]);
     case Op::Scatter: return graph.typeOf(list[2]);

@@ -79,9 +79,9 @@ Ref countZerosByHighestBit(Lowering& lowering, const Operation& operation) {
   Ref a = operation.a();
   Ref count = kNoRef;
   if (operation.op == Op::Clz) {
-    count = lowering.withConstant(Op::Xor, lowering.unary(Op::HighestBit, a), kLimbBits - 1);
+    count = lowering.withConstant(Op::Xor, lowering.unary(LowOp::HighestBit, a), kLimbBits - 1);
   } else {
-    count = lowering.unary(Op::HighestBit, lowering.binary(Op::And, a, lowering.negate(a)));
+    count = lowering.unary(LowOp::HighestBit, lowering.binary(Op::And, a, lowering.negate(a)));
   }
   if (lowering.known(a).isNonZero()) return count;
   return lowering.select(lowering.compareWith(Condition::Equal, a, 0), lowering.i64(kLimbBits), count);

@@ -116,8 +116,8 @@ Results divideTruncating(Lowering& lowering, Ref a, Ref b) {
 Results divideTwoLimbs(Lowering& lowering, Type type, const Parts& a, Ref b) {
   Ref upper = lowering.binary(Op::DivU, a[1], b);
   Ref rest = lowering.binary(Op::RemU, a[1], b);
-  Ref lower = lowering.emit(Op::DivideLong, kI64, rest, a[0], b);
-  Ref remainder = lowering.emit(Op::RemainderLong, kI64, rest, a[0], b);
+  Ref lower = lowering.emit(LowOp::DivideLong, kI64, rest, a[0], b);
+  Ref remainder = lowering.emit(LowOp::RemainderLong, kI64, rest, a[0], b);
   return {fromLimbs(lowering, type, {lower, upper}), fromLimbs(lowering, type, {remainder})};
 }
 

@@ -82,16 +82,16 @@ Ref Chain::add(Ref a, Ref b) {
   if (cannot_carry) carry_ = lowering_.constant(kBool, 0);
   if (cannot_carry && isZero(lowering_, carry)) return lowering_.binary(Op::Add, a, b);
   if (isZero(lowering_, a) && isZero(lowering_, b)) return lowering_.convert(Op::ZeroExtend, kI64, carry);
-  Ref sum = lowering_.builder().emit(Op::AddCarry, kI64, a, b, carry);
-  if (!cannot_carry) carry_ = lowering_.builder().emit(Op::CarryOut, kBool, a, b, carry);
+  Ref sum = lowering_.builder().emit(LowOp::AddCarry, kI64, a, b, carry);
+  if (!cannot_carry) carry_ = lowering_.builder().emit(LowOp::CarryOut, kBool, a, b, carry);
   return sum;
 }
 
 Ref Chain::subtract(Ref a, Ref b) {
   if (isZero(lowering_, b) && isZero(lowering_, carry_)) return a;
   if (a == b) return lowering_.convert(Op::SignExtend, kI64, carry_);
-  Ref difference = lowering_.builder().emit(Op::SubBorrow, kI64, a, b, carry_);
-  carry_ = lowering_.builder().emit(Op::BorrowOut, kBool, a, b, carry_);
+  Ref difference = lowering_.builder().emit(LowOp::SubBorrow, kI64, a, b, carry_);
+  carry_ = lowering_.builder().emit(LowOp::BorrowOut, kBool, a, b, carry_);
   return difference;
 }
 

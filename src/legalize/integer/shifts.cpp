@@ -46,8 +46,8 @@ Ref funnel(Lowering& lowering, Ref limb, Ref next, Ref count, bool leftward) {
     const Ref kept = lowering.binary(leftward ? Op::Shl : Op::Shr, limb, count);
     return lowering.binary(Op::Or, kept, lowering.shift(leftward ? Op::Shr : Op::Shl, next, rest));
   }
-  return leftward ? lowering.emit(Op::FunnelLeft, kI64, limb, next, count)
-                  : lowering.emit(Op::FunnelRight, kI64, next, limb, count);
+  return leftward ? lowering.emit(LowOp::FunnelLeft, kI64, limb, next, count)
+                  : lowering.emit(LowOp::FunnelRight, kI64, next, limb, count);
 }
 
 // It starts at the end that the bits move toward. Each limb is then at its last use when it is overwritten.

@@ -15,7 +15,8 @@ dag::Ref conform(Lowering& lowering, dag::Ref value);
 using ActionFunction = dag::Ref(Lowering&, const Operation&);
 
 // lanes.cpp: any type
-ActionFunction split, scalarize, callWithRegisters, bitcast, splat, buildVector, extractLane, insertLane, reduce;
+ActionFunction split, scalarize, callWithRegisters, bitcast, splat, buildVector, extractLane, insertLane;
+ActionFunction reduce, sumLanes;
 
 // shuffles.cpp: any type, then the ways to take a PickBytes apart
 ActionFunction shuffle, permuteInRegister, permuteBytes, permuteHalves, permuteInMemory;

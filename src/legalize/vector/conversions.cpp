@@ -81,7 +81,7 @@ Ref convertDirectly(Lowering& lowering, const Operation& operation) {
     Parts parts = lowering.parts(operation.a());
     const int used = lowering.typeOf(parts[0]).lanes * laneBytes(to);
     const Type type = registerOf(to.lane(), used);
-    for (Ref& part : parts) part = lowering.emit(Op::ConvertLanes, type, part, kNoRef, kNoRef, op);
+    for (Ref& part : parts) part = lowering.emit(LowOp::ConvertLanes, type, part, kNoRef, kNoRef, op);
     return collectBy(lowering, to, parts, [&](int byte) { return byte / used * type.byteCount() + byte % used; });
   }
   const Layout layout = lowering.target().layoutOf(to);
@@ -89,7 +89,7 @@ Ref convertDirectly(Lowering& lowering, const Operation& operation) {
   Parts parts;
   for (int part = 0; part < layout.count; ++part) {
     const Ref source = sourceAt(lowering, needed, operation.a(), part * needed.byteCount());
-    parts.push(lowering.emit(Op::ConvertLanes, layout.part, source, kNoRef, kNoRef, op));
+    parts.push(lowering.emit(LowOp::ConvertLanes, layout.part, source, kNoRef, kNoRef, op));
   }
   return lowering.join(to, parts);
 }
@@ -176,7 +176,7 @@ Ref packWithBias(Lowering& lowering, const Operation& operation) {
     const Ref positive = lowering.binary(Op::And, value, lowering.invert(lowering.shift(Op::Sar, value, 31)));
     biased[index] = lowering.withConstant(Op::Add, positive, INT16_MIN);
   }
-  return lowering.withConstant(Op::Xor, lowering.emit(Op::Pack, operation.type, biased[0], biased[1]), INT16_MIN);
+  return lowering.withConstant(Op::Xor, lowering.emit(LowOp::Pack, operation.type, biased[0], biased[1]), INT16_MIN);
 }
 
 Ref extendByInterleaving(Lowering& lowering, const Operation& operation) {

@@ -16,7 +16,7 @@ Ref splatOf(Lowering& lowering, Type type, Ref number) {
 }
 
 // The full products of the lower halves of 64-bit lanes.
-Ref multiplyHalves(Lowering& lowering, Ref a, Ref b) { return lowering.binary(Op::MulHalves, a, b); }
+Ref multiplyHalves(Lowering& lowering, Ref a, Ref b) { return lowering.binary(LowOp::MulHalves, a, b); }
 Ref upperHalves(Lowering& lowering, Ref value) { return lowering.shift(Op::Shr, value, 32); }
 
 // The even or the odd lanes, extended over both.
@@ -86,7 +86,7 @@ Ref multiplyInPairs(Lowering& lowering, const Operation& operation) {
                                         : spreadLanes(lowering, value, odd, is_signed);
     };
     const Ref a = spread(operation.a());
-    products[odd ? 1 : 0] = lowering.binary(bits == 32 ? Op::MulHalves : Op::Mul, a, spread(operation.b()));
+    products[odd ? 1 : 0] = lowering.binary(bits == 32 ? LowOp::MulHalves : Op::Mul, a, spread(operation.b()));
   }
   const bool low = operation.op == Op::Mul;
   const Ref even =
@@ -222,9 +222,9 @@ Ref saturateSignedSum(Lowering& lowering, const Operation& operation) {
 Ref countByTable(Lowering& lowering, const Operation& operation) {
   const Ref table = laneConstant(lowering, operation.type,
                                  [](int lane) { return std::popcount(static_cast<unsigned>(lane) % kBlockBytes); });
-  const Ref low = lowering.binary(Op::LookupBytes, table, everyNthBit(lowering, operation.a(), 4));
+  const Ref low = lowering.binary(LowOp::LookupBytes, table, everyNthBit(lowering, operation.a(), 4));
   return lowering.binary(Op::Add, low,
-                         lowering.binary(Op::LookupBytes, table, lowering.shift(Op::Shr, operation.a(), 4)));
+                         lowering.binary(LowOp::LookupBytes, table, lowering.shift(Op::Shr, operation.a(), 4)));
 }
 
 // Of bytes: neighbouring groups of 1, 2 and 4 bits are added.
@@ -240,7 +240,7 @@ Ref countByFolding(Lowering& lowering, const Operation& operation) {
 // Counts each byte, and sums the bytes of a lane into its highest.
 Ref countByBytes(Lowering& lowering, const Operation& operation) {
   Ref counts = view(lowering, operation.type, lowering.unary(Op::Popcount, recast(lowering, kI8, operation.a())));
-  if (operation.type.bits == 64) return lowering.unary(Op::SumBytes, counts);
+  if (operation.type.bits == 64) return lowering.unary(LowOp::SumBytes, counts);
   for (int step = 8; step < operation.type.bits; step *= 2) {
     counts = lowering.binary(Op::Add, counts, lowering.shift(Op::Shl, counts, step));
   }

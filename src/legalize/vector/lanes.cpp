@@ -181,4 +181,10 @@ Ref reduce(Lowering& lowering, const Operation& operation) {
   return laneOf(lowering, value, 0);
 }
 
+Ref sumLanes(Lowering& lowering, const Operation& operation) {
+  const Type words = Type::vector(kI64, lowering.typeOf(operation.a()).wordCount());
+  const Ref sums = lowering.unary(LowOp::SumBytes, lowering.convert(Op::Bitcast, words, operation.a()));
+  return lowering.emit(Op::Reduce, kI64, sums, kNoRef, kNoRef, static_cast<int>(Op::Add));
+}
+
 }  // namespace limb::legalize::vector

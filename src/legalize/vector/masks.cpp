@@ -60,7 +60,7 @@ Ref maskOfBits(Lowering& lowering, Type type, Ref bits) {
 
 Ref compareLanes(Lowering& lowering, Condition condition, Ref a, Ref b) {
   const Type type = machineMaskType(lowering.target(), lowering.typeOf(a));
-  return lowering.emit(Op::CompareLanes, type, a, b, kNoRef, static_cast<int64_t>(condition));
+  return lowering.emit(LowOp::CompareLanes, type, a, b, kNoRef, static_cast<int64_t>(condition));
 }
 
 bool isSplatOf(Lowering& lowering, Ref value, int64_t wanted) {
@@ -85,7 +85,7 @@ Ref blend(Lowering& lowering, Ref mask, Ref a, Ref b) {
   }
   const Type type = lowering.typeOf(a);
   if (node.type.isMask() || !(isSplatOf(lowering, a, 0) || isSplatOf(lowering, b, 0))) {
-    return lowering.emit(Op::Blend, type, mask, a, b);
+    return lowering.emit(LowOp::Blend, type, mask, a, b);
   }
   const bool keeps_a = isSplatOf(lowering, b, 0);
   const Ref kept = view(lowering, node.type, keeps_a ? a : b);
@@ -131,11 +131,11 @@ Ref bitsOf(Lowering& lowering, Ref mask) {
     const Ref whole = registerOfMask(lowering, mask);
     const dag::Node node = lowering[whole];
     bits = lowering.convert(Op::Bitcast, kI64, whole);
-    done = node.op == Op::CompareLanes ? lowering.typeOf(node.operands[0]).lanes : kMaxLanes;
+    done = node.op == LowOp::CompareLanes ? lowering.typeOf(node.operands[0]).lanes : kMaxLanes;
   } else {
     const int held = widthOf(lowering, mask);
     for (const Ref part : lowering.parts(lanesOf(lowering, mask, held == 16 ? 8 : held))) {
-      bits = lowering.binary(Op::Or, bits, lowering.shift(Op::Shl, lowering.emit(Op::SignBits, kI64, part), done));
+      bits = lowering.binary(Op::Or, bits, lowering.shift(Op::Shl, lowering.emit(LowOp::SignBits, kI64, part), done));
       done += lowering.typeOf(part).lanes;
     }
   }

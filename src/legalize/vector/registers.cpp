@@ -48,7 +48,7 @@ Ref packHalf(Lowering& lowering, Ref value, Range range) {
   Parts packed;
   for (int index = 0; index < sources.size(); index += 2) {
     const Ref high = sources[index + 1 < sources.size() ? index + 1 : index];
-    const Ref mixed = lowering.emit(Op::Pack, part, sources[index], high, kNoRef, static_cast<int64_t>(range));
+    const Ref mixed = lowering.emit(LowOp::Pack, part, sources[index], high, kNoRef, static_cast<int64_t>(range));
     packed.push(pick(lowering, part, mixed, mixed, order));
   }
   return lowering.join(type, packed);
@@ -79,8 +79,8 @@ bool Picks::movesWhole(int element_bytes) const {
 Ref view(Lowering& lowering, Type type, Ref source, int index) {
   const dag::Node node = lowering[source];
   if (node.type == type) return source;
-  if (node.op == Op::Piece && node.immediate == 0 && index == 0) return view(lowering, type, node.operands[0]);
-  return lowering.emit(Op::Piece, type, source, kNoRef, kNoRef, index);
+  if (node.op == LowOp::Piece && node.immediate == 0 && index == 0) return view(lowering, type, node.operands[0]);
+  return lowering.emit(LowOp::Piece, type, source, kNoRef, kNoRef, index);
 }
 
 Ref recast(Lowering& lowering, Type lane, Ref value) {
@@ -100,7 +100,7 @@ Ref pick(Lowering& lowering, Type type, Ref first, Ref second, Picks picks) {
   }
   if (picks.all([](int byte, int source) { return source == byte; })) return view(lowering, type, first);
   const Ref indices = laneConstant(lowering, registerOf(kI8, size), [&](int byte) { return picks.from[byte]; });
-  return lowering.emit(Op::PickBytes, type, view(lowering, type, first), view(lowering, type, second), indices);
+  return lowering.emit(LowOp::PickBytes, type, view(lowering, type, first), view(lowering, type, second), indices);
 }
 
 Ref collect(Lowering& lowering, Type type, const Parts& sources, const int16_t* from) {
@@ -134,7 +134,7 @@ Ref scalarAt(Lowering& lowering, Type type, Ref value, int offset) {
 
 Ref fromScalar(Lowering& lowering, Ref scalar) {
   if (lowering.typeOf(scalar).bits < 32) scalar = lowering.convert(Op::AnyExtend, kI32, scalar);
-  return lowering.emit(Op::FromScalar, registerOf(lowering.typeOf(scalar), kBlockBytes), scalar);
+  return lowering.emit(LowOp::FromScalar, registerOf(lowering.typeOf(scalar), kBlockBytes), scalar);
 }
 
 Ref concatenate(Lowering& lowering, Ref low, Ref high, int bytes) {

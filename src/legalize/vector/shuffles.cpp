@@ -139,7 +139,7 @@ Ref permuteInRegister(Lowering& lowering, const Operation& operation) {
   Parts results = lowering.parts(indicesAs(lowering, operation, type.bits));
   for (Ref& result : results) {
     const Ref indices = view(lowering, integersLike(type), result);
-    result = view(lowering, part, lowering.emit(Op::LookupLanes, type, view(lowering, type, table), indices));
+    result = view(lowering, part, lowering.emit(LowOp::LookupLanes, type, view(lowering, type, table), indices));
   }
   return lowering.join(operation.type, results);
 }
@@ -157,7 +157,7 @@ Ref permuteBytes(Lowering& lowering, const Operation& operation) {
   for (Ref& result : results) {
     const Ref starts = lowering.shift(Op::Shl, result, std::countr_zero(static_cast<unsigned>(size)));
     const Ref indices = lowering.binary(Op::Or, pick(lowering, bytes, starts, starts, spread), within_lane);
-    result = view(lowering, part, lowering.emit(Op::LookupBytes, bytes, table, indices));
+    result = view(lowering, part, lowering.emit(LowOp::LookupBytes, bytes, table, indices));
   }
   return lowering.join(operation.type, results);
 }
