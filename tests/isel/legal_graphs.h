@@ -5,7 +5,7 @@
 #include <random>
 
 #include "dag/ir/builder.h"
-#include "isel/x64/cpu_level.h"
+#include "isel/common/target.h"
 #include "legalize/low_opcodes.h"
 #include "native_runner.h"
 

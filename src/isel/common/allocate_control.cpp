@@ -83,7 +83,7 @@ void Allocator::allocateCall(std::span<const Operand> operands) {
   for (const Operand& argument : arguments) {
     if (!argument.isRegister()) continue;
     const uint32_t size = std::max<uint32_t>(argument.size, 8);
-    passes_wide |= size > 16;
+    passes_wide |= size > kBasicVectorBytes;
     if (argument.fixed != kNoRegister) {
       addMove(argument.fixed, argument.value, size);
       continue;
@@ -95,8 +95,8 @@ void Allocator::allocateCall(std::span<const Operand> operands) {
   }
   out_.outgoing_size = std::max(out_.outgoing_size, outgoing);
   resolveMoves();
-  if (program_->wide && level_ >= CpuLevel::V3 && !passes_wide) output(Inst::Vzeroupper, {});
-  output(Inst::Call, {arguments[0].isRegister() ? physical(arguments[0].fixed) : arguments[0]});
+  if (program_->wide && !passes_wide) writer_.leaveWideCode();
+  out_.add(Inst::Call, {arguments[0].isRegister() ? physical(arguments[0].fixed) : arguments[0]});
 
   for (RegisterSet lost = machine_.occupied & ~kCalleeSaved; lost != 0; lost &= lost - 1) {
     const Value value = machine_.held[__builtin_ctzll(lost)];
@@ -114,14 +114,15 @@ void Allocator::allocateCall(std::span<const Operand> operands) {
 }
 
 Operand Allocator::savedState() const {
-  const bool has_scalars = machine_.occupied >> kXmm0 != 0;
+  const bool has_scalars = (machine_.occupied & ~kGeneralRegisters) != 0;
   const SavedState saved = program_->wide ? SavedState::Everything
                            : has_scalars  ? SavedState::Scalars
                                           : SavedState::Nothing;
   return immediate(static_cast<int>(saved));
 }
 
-// The stub takes six integers and then the floats, so nothing moves on the hot path.
+// The rare path pushes the arguments from wherever they are, so nothing moves on the hot path. Its stub takes the
+// function, one word for each of kArgumentRegisters, and then the floats.
 void Allocator::allocateCallIf(const Instruction& instruction) {
   const std::span<const Operand> operands = program_->operandsOf(instruction);
   const auto first = static_cast<uint32_t>(out_.operands.size());
@@ -134,10 +135,10 @@ void Allocator::allocateCallIf(const Instruction& instruction) {
         out_.operands.push(immediate(0));
       const Location from = locate(operand.value);
       const int64_t number = (*graph_)[kind.constant].immediate;
-      out_.operands.push(from >= kFirstSlot    ? placeOf(Operand::Kind::Slot, from - kFirstSlot)
-                         : from != kNoRegister ? physical(from)
-                         : isInt32(number)     ? immediate(number)
-                                               : program_->pooled(&number, sizeof number));
+      out_.operands.push(from >= kFirstSlot      ? placeOf(Operand::Kind::Slot, from - kFirstSlot)
+                         : from != kNoRegister   ? physical(from)
+                         : fitsImmediate(number) ? immediate(number)
+                                                 : program_->pooled(&number, sizeof number));
       out_.operands.back().index = operands[index + 1].number;
     }
   }
@@ -153,9 +154,9 @@ void Allocator::allocateLeave(const Instruction& instruction) {
     if (operand.isRegister()) addMove(operand.fixed, operand.value, 8);
   }
   resolveMoves();
-  if (program_->wide && level_ >= CpuLevel::V3) output(Inst::Vzeroupper, {});
-  if (instruction.inst == Inst::Return) return output(Inst::Return, {});
-  output(Inst::Jump, {operands[0].isRegister() ? physical(operands[0].fixed) : operands[0]});
+  if (program_->wide) writer_.leaveWideCode();
+  if (instruction.inst == Inst::Return) return out_.add(Inst::Return, {});
+  out_.add(Inst::Jump, {operands[0].isRegister() ? physical(operands[0].fixed) : operands[0]});
 }
 
 }  // namespace limb::isel

@@ -33,7 +33,7 @@ void Allocator::allocateLoop() {
     allocateUpTo(end);
   }
   closeLoop(carried, next);
-  useSpareRegisters();
+  writer_.useSpareRegisters(head_, allocatable_[static_cast<int>(Bank::General)] & ~homes_);
 }
 
 // The plan lists the invariants, then the Carried values.
@@ -118,7 +118,7 @@ void Allocator::enterLoop(std::span<const Operand> carried) {
   }
   has_moved_ = true;
   head_ = out_.instructions.size();
-  output(Inst::LoopHead, {});
+  out_.add(Inst::LoopHead, {});
   ++position_;
 }
 
@@ -131,7 +131,7 @@ void Allocator::closeLoop(std::span<const Operand> carried, std::span<const Oper
     addMove(state(value).home, next[index].value, info(value).size);
   }
   resolveMoves();
-  output(Inst::Repeat, {});
+  out_.add(Inst::Repeat, {});
 }
 
 }  // namespace limb::isel

@@ -108,7 +108,7 @@ void Allocator::vacate(Register reg, RegisterSet reserved) {
   relocate(value, choose(value, others));
 }
 
-// Slot n is n words below the top of the frame, which is 8 past a multiple of 16.
+// Slot n starts n words below the top of the frame.
 Location Allocator::newSlot(int size) {
   std::vector<Location>& free = machine_.free_slots[sizeClassOf(size)];
   if (!free.empty()) {
@@ -116,8 +116,7 @@ Location Allocator::newSlot(int size) {
     free.pop_back();
     return slot;
   }
-  machine_.slot_words += size / 8;
-  if (size > 8) machine_.slot_words |= 1;
+  machine_.slot_words = alignedSlot(machine_.slot_words + size / 8, size);
   return kFirstSlot + machine_.slot_words;
 }
 

@@ -3,30 +3,20 @@
 
 #include <algorithm>
 
+#include "dag/tuning.h"
+
 namespace limb::isel {
-namespace {
-
-constexpr RegisterSet kGeneral = 0xffff & ~only(kRsp) & ~only(kContextRegister);
-constexpr RegisterSet kLowVectors = RegisterSet{0xffff} << kXmm0;
-constexpr RegisterSet kHighVectors = kLowVectors << 16;
-constexpr RegisterSet kMasks = RegisterSet{0xfe} << kK0;  // k0 cannot be a write mask
-constexpr Position kNear = 6;                             // in instructions
-constexpr RegisterSet kFewRegisters = 0xef | RegisterSet{0x1f} << kXmm0 | RegisterSet{0x0e} << kK0;
-
-}  // namespace
 
 Allocation& Allocator::run(const dag::Graph& graph, CpuLevel level, const Request& request, Program& program,
                            Code& code) {
   graph_ = &graph;
-  level_ = level;
-  request_ = &request;
   program_ = &program;
   code_ = &code;
   const RegisterSet limit = request.probe.few_registers ? kFewRegisters : ~RegisterSet{0};
-  allocatable_[static_cast<int>(Bank::General)] = kGeneral & limit;
-  allocatable_[static_cast<int>(Bank::Vector)] =
-      (kLowVectors | (program.wide && level == CpuLevel::V4 ? kHighVectors : 0)) & limit;
-  allocatable_[static_cast<int>(Bank::Mask)] = kMasks & limit;
+  for (const Bank bank : {Bank::General, Bank::Vector, Bank::Mask}) {
+    allocatable_[static_cast<int>(bank)] = allocatableRegisters(bank, level, program.wide) & limit;
+  }
+  writer_.start(level, request.address, program, out_);
   lifetimes_.find(program);
   machine_.occupied = homes_ = 0;
   machine_.slot_words = inherited_words_ = 0;
@@ -70,13 +60,13 @@ void Allocator::allocateUpTo(Position end) {
 inline void Allocator::allocateInstruction(Instruction& instruction) {
   const std::span<Operand> operands = program_->operandsOf(instruction);
   const uint8_t options = instruction.options;
-  const RegisterSet allowed = (options & Instruction::kVexOnly) != 0 ? ~kHighVectors : ~RegisterSet{0};
+  const RegisterSet allowed = (options & Instruction::kBasicRegisters) != 0 ? ~kExtendedRegisters : ~RegisterSet{0};
   RegisterSet written = 0;
   const RegisterSet reserved = (options & Instruction::kHasFixed) != 0 ? placeFixed(operands, written) : 0;
   bool tied = (options & Instruction::kTied) != 0;
   if ((options & Instruction::kCommutes) != 0) commute(instruction, operands.data(), tied);
   const RegisterSet read = placeUses(operands, tied, allowed & ~reserved);
-  if (instruction.inst == Inst::Sum) {
+  if (isUntiedInRegisters(instruction.inst)) {
     tied = operands[1].reg == kNoRegister ||
            (operands[2].kind != Operand::Kind::Immediate && operands[2].reg == kNoRegister);
   }
@@ -103,7 +93,7 @@ inline void Allocator::allocateInstruction(Instruction& instruction) {
   if (tied) operands[1].reg = operands[0].reg;
   if (instruction.inst == Inst::Allocate) operands.back() = savedState();
   if (instruction.inst == Inst::Clear) {
-    materializeZero(operands[0].reg);
+    writer_.clear(operands[0].reg, flags_live_);
   } else if (instruction.inst != Inst::Copy) {
     out_.instructions.push(instruction);
   }
@@ -137,7 +127,8 @@ RegisterSet Allocator::placeFixed(std::span<Operand> operands, RegisterSet& clob
     if ((machine_.occupied & only(reg)) != 0) vacate(reg, reserved);
     // It stays there if it can, as the next instruction of the kind is likely to want it too.
     const Register now = state(value).reg;
-    const bool is_settled = crossesCall(value) && (only(now) & kCalleeSaved) != 0 && operand.number > position_ + kNear;
+    const bool is_settled =
+        crossesCall(value) && (only(now) & kCalleeSaved) != 0 && operand.number > position_ + dag::tuning::kNearUse;
     if (survives && (now == kNoRegister || ((only(now) & registersFor(value) & ~reserved) != 0 && !is_settled))) {
       relocate(value, reg);
     } else {
@@ -157,7 +148,7 @@ inline void Allocator::commute(Instruction& instruction, Operand* operands, bool
   if (tied && first_is_held && diesHere(first.value) && state(second.value).reg != preferred(operands[0].value)) return;
   std::swap(first.value, second.value);
   std::swap(first.number, second.number);
-  if (instruction.inst == Inst::Cmov) instruction.flag = opposite(instruction.flag);
+  if (choosesByFlag(instruction.inst)) instruction.flag = opposite(instruction.flag);
 }
 
 // Gives the registers that are read.
@@ -168,7 +159,7 @@ inline RegisterSet Allocator::placeUses(std::span<Operand> operands, bool tied, 
     if (operand.fixed == kNoRegister) operand.reg = state(operand.value).reg;
     read |= only(operand.reg);
   }
-  const RegisterSet unusable = only(kNoRegister) | (kHighVectors & ~allowed);
+  const RegisterSet unusable = only(kNoRegister) | (kExtendedRegisters & ~allowed);
   return (read & unusable) == 0 ? read : loadUses(operands, tied, allowed, read & ~unusable);
 }
 
@@ -204,8 +195,7 @@ bool Allocator::foldIntoMemory(Operand& operand, RegisterSet allowed) {
     return false;
   }
   if (value.slot != 0) {
-    // SSE wants 16-byte alignment, which the odd slots have.
-    if (operand.size >= 16 && value.slot % 2 == 0) return false;
+    if (!isAlignedSlot(value.slot - kFirstSlot, operand.size)) return false;
     operand.index = value.slot - kFirstSlot;
     return true;
   }
@@ -248,12 +238,6 @@ void Allocator::releaseDead(std::span<const Operand> operands) {
   for (const Operand& operand : operands) {
     if (operand.isRegister() && diesHere(operand.value)) release(operand.value);
   }
-}
-
-void Allocator::output(Inst inst, std::initializer_list<Operand> operands) {
-  out_.instructions.push(
-      {inst, 0, Flag::Always, Allocation::kAdded + out_.operands.size(), static_cast<uint32_t>(operands.size())});
-  for (const Operand& operand : operands) out_.operands.push(operand);
 }
 
 }  // namespace limb::isel

@@ -12,27 +12,6 @@
 
 namespace limb::isel {
 
-// The Program's instructions, whose operands now have registers, with the allocator's own among them. Guard and Exit
-// have no operands, and are numbered in order. A CallIf has its function, its arguments as they lie on the stack of its
-// stub, each with a constant to add in Operand::index, and a SavedState.
-struct Allocation {
-  static constexpr uint32_t kAdded = 1U << 31;  // in Instruction::first: its operands are here, not in the Program
-
-  FlatList<Instruction> instructions;
-  FlatList<Operand> operands;
-  uint32_t slot_words = 0;
-  uint32_t outgoing_size = 0;  // of the arguments that calls take on the stack
-  bool has_calls = false;
-
-  std::span<Operand> operandsOf(const Instruction& instruction, Program& program) {
-    if (instruction.first < kAdded) return program.operandsOf(instruction);
-    return {operands.begin() + (instruction.first - kAdded), instruction.count};
-  }
-};
-
-// What the stub of a rare call must preserve, beyond the general registers.
-enum class SavedState : uint8_t { Nothing, Scalars, Everything };
-
 class Allocator {
  public:
   // Adds the exits and their locations to `code`.
@@ -79,7 +58,6 @@ class Allocator {
   Register placeTied(std::span<const Operand> operands, Location from, RegisterSet allowed);
   bool noteUses(std::span<const Operand> operands);
   void releaseDead(std::span<const Operand> operands);
-  void output(Inst inst, std::initializer_list<Operand> operands);
 
   // allocate_registers.cpp: who holds what
   void bind(Value value, Register reg) {
@@ -108,9 +86,6 @@ class Allocator {
   // allocate_moves.cpp
   void transfer(const Operand& to, Value value, Location from, int size);
   void transfer(const Move& move);
-  void materialize(Register reg, Value constant);
-  void materializeZero(Register reg);
-  void storeConstant(Operand to, Value constant, int size);
   void addMove(Location to, Value value, int size);
   void resolveMoves();
 
@@ -130,19 +105,14 @@ class Allocator {
   void enterLoop(std::span<const Operand> carried);
   void closeLoop(std::span<const Operand> carried, std::span<const Operand> next);
 
-  // allocate_spare.cpp
-  RegisterSet findSpareRegisters();
-  void useSpareRegisters();
-
   const dag::Graph* graph_ = nullptr;
-  const Request* request_ = nullptr;
   Program* program_ = nullptr;
   Code* code_ = nullptr;
-  CpuLevel level_ = CpuLevel::V1;
   RegisterSet allocatable_[3] = {};  // by Bank
   Lifetimes lifetimes_;
   Machine machine_;
   Allocation out_;
+  MoveWriter writer_;
   Position position_ = 0;
   bool flags_live_ = false;
   uint32_t inherited_words_ = 0;  // the slots of the parent trace
@@ -157,7 +127,6 @@ class Allocator {
   Machine machine_before_loop_;
   std::vector<ValueState> values_before_loop_;
   uint32_t head_ = 0;  // the place of the LoopHead in out_
-  std::vector<Operand*> compared_;
 };
 
 }  // namespace limb::isel

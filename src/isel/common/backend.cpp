@@ -1,23 +1,18 @@
 // The back end from top to bottom: select instructions, allocate registers, emit.
 #include "isel/common/backend.h"
 
-#include "isel/x64/emitter.h"
-#include "isel/x64/selector.h"
+#include "isel/common/allocator.h"
 
 namespace limb::isel {
 
 struct Backend::State {
-  State(CpuLevel cpu, const Runtime& callbacks) : level(cpu), runtime(callbacks), encoder(cpu), emitter(encoder) {}
+  State(CpuLevel cpu, const Runtime& runtime) : level(cpu), generator(cpu, runtime) {}
 
   CpuLevel level;
-  Runtime runtime;
-  SharedCode shared = {};
+  CodeGenerator generator;
+  Allocator allocator;
   Program program;
   Code code;  // grows as it must, and is then copied at its exact size
-  Selector selector;
-  Allocator allocator;
-  Encoder encoder;
-  Emitter emitter;
 };
 
 Backend::Backend(CpuLevel level, const Runtime& runtime) : state_(new State(level, runtime)) {}
@@ -25,10 +20,7 @@ Backend::Backend(CpuLevel level, const Runtime& runtime) : state_(new State(leve
 Backend::~Backend() { delete state_; }
 
 std::span<const uint8_t> Backend::emitStubs(uint8_t* address, const void* const* return_slot, Stubs& stubs) {
-  State& state = *state_;
-  state.encoder.start(address, nullptr, false);
-  state.shared = writeStubs(state.encoder, state.level, state.runtime, return_slot, stubs);
-  return state.encoder.finish({}, 1);
+  return state_->generator.emitStubs(address, return_slot, stubs);
 }
 
 std::span<const uint8_t> Backend::compile(const dag::Graph& legal, const Request& request, Code& code) {
@@ -36,16 +28,14 @@ std::span<const uint8_t> Backend::compile(const dag::Graph& legal, const Request
   const Probe& probe = request.probe;
   state.code.exits.clear();
   state.code.links.clear();
-
   state.code.locations.clear();
   state.code.branches.clear();
 
-  state.selector.run(legal, state.level, request, state.program);
+  state.generator.select(legal, request, state.program);
   if (probe.stage_done != nullptr) probe.stage_done(probe.data);
   Allocation& allocation = state.allocator.run(legal, state.level, request, state.program, state.code);
   if (probe.stage_done != nullptr) probe.stage_done(probe.data);
-  const std::span<const uint8_t> bytes =
-      state.emitter.run(allocation, state.shared, request, state.program, state.code);
+  const std::span<const uint8_t> bytes = state.generator.emit(allocation, request, state.program, state.code);
   code = state.code;
   code.recipes.assign(state.program.recipes.begin(), state.program.recipes.end());
   return bytes;

@@ -12,7 +12,7 @@
 
 #include "dag/ir/builder.h"
 #include "isel/common/runtime_layouts.h"
-#include "isel/x64/cpu_level.h"
+#include "isel/common/target.h"
 
 namespace limb::legalize {
 class Target;
@@ -21,15 +21,6 @@ class Target;
 namespace limb::isel {
 
 const legalize::Target& targetFor(CpuLevel level);
-
-// Every register at an exit. Spilled values are found through the stack pointer.
-struct MachineState {
-  uint64_t general[16];
-  uint64_t masks[8];
-  uint8_t vectors[32][64];
-
-  uint64_t param(int index) const;  // what that Param would be, had a Jump or Return come here
-};
 
 // What generated code calls.
 struct Runtime {
@@ -129,7 +120,6 @@ class Backend {
 };
 
 // A target for Jump or Return that takes exit `exit_number` at once, with the Params in place. No trace is needed.
-constexpr size_t kEntryStubSize = 16;
 void writeEntryStub(uint8_t* bytes, const uint8_t* address, uint32_t exit_number, const Stubs& stubs);
 
 // The snapshot's values at an exit that was just taken: wordCount() words of each, one after another. Sunk objects are

@@ -5,13 +5,7 @@ namespace limb::isel {
 namespace {
 
 bool readsFlags(const Instruction& instruction) {
-  return instruction.flag != Flag::Always || instruction.inst == Inst::Adc || instruction.inst == Inst::Sbb;
-}
-
-// It may leave some out: that only costs a longer way of making a zero.
-bool setsFlags(Inst inst) {
-  return inst == Inst::Cmp || inst == Inst::Test || inst == Inst::Add || inst == Inst::Sub || inst == Inst::Bt ||
-         inst == Inst::Ucomisd || inst == Inst::Ucomiss;
+  return instruction.flag != Flag::Always || readsCarry(instruction.inst);
 }
 
 }  // namespace

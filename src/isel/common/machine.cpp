@@ -1,4 +1,4 @@
-// The constant pool of a Program.
+// See machine.h.
 #include "isel/common/machine.h"
 
 #include <cstring>
@@ -25,6 +25,11 @@ Operand Program::pooled(const void* bytes, int size) {
 Operand Program::pooled(const dag::Graph& graph, dag::Ref constant) {
   const std::span<const uint64_t> words = graph.wordsOf(constant);
   return pooled(words.data(), static_cast<int>(words.size_bytes()));
+}
+
+void Allocation::add(Inst inst, std::initializer_list<Operand> added) {
+  instructions.push({inst, 0, Flag::Always, kAdded + operands.size(), static_cast<uint32_t>(added.size())});
+  for (const Operand& operand : added) operands.push(operand);
 }
 
 void Program::clear() {

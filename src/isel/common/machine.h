@@ -1,7 +1,9 @@
-// A trace as x86-64 instructions: what selection makes, allocation gives registers to, and emission encodes.
+// The machine IR: a trace as a list of the target's instructions. Selection makes it, allocation gives it registers,
+// and emission encodes it.
 //
-// Instructions are in three-operand form on values that are each defined once. A scalar narrower than its register,
-// an i1 too, has anything in the other bits, and so has a vector.
+// Until allocation it is in SSA form, with three operands even where the machine has two: `v3 = add v1, v2`. An
+// instruction that overwrites its first source is marked as tied, and the allocator copies that source if it is needed
+// later. A value that is narrower than its register, an i1 too, has anything in the other bits.
 #pragma once
 
 #include <cstdint>
@@ -10,57 +12,9 @@
 
 #include "dag/ir/graph.h"
 #include "isel/common/flat_list.h"
-#include "isel/x64/cpu_level.h"
+#include "isel/common/target.h"
 
 namespace limb::isel {
-
-enum class Inst : uint16_t {
-#define PLAIN(name) name,
-#define TIED(name) name,
-#define SSE(name, vex) name,
-#define SSE_PLAIN(name, vex) name,
-#define PSEUDO(name) name,
-#include "isel/x64/instructions.def"
-#undef PLAIN
-#undef TIED
-#undef SSE
-#undef SSE_PLAIN
-#undef PSEUDO
-};
-
-// All registers have one numbering, so that a set of them is a word.
-using Register = uint8_t;
-using RegisterSet = uint64_t;
-// clang-format off
-enum : Register {
-  kRax, kRcx, kRdx, kRbx, kRsp, kRbp, kRsi, kRdi, kR8, kR9, kR10, kR11, kR12, kR13, kR14, kR15,
-  kXmm0 = 16, kK0 = 48, kRegisterCount = 56, kNoRegister = 63,
-};
-// clang-format on
-enum class Bank : uint8_t { General, Vector, Mask };
-
-constexpr RegisterSet only(Register reg) { return RegisterSet{1} << reg; }
-constexpr Bank bankOf(Register reg) { return reg < kXmm0 ? Bank::General : reg < kK0 ? Bank::Vector : Bank::Mask; }
-constexpr Bank bankOf(dag::Type type) {
-  return type.isMask() ? Bank::Mask : type.isVector() || type.isFloat() ? Bank::Vector : Bank::General;
-}
-
-constexpr Register kContextRegister = kR14;
-constexpr Register kParamRegisters[] = {kRbx, kRax, kRdx, kRcx};
-constexpr Register kArgumentRegisters[] = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
-constexpr int kVectorArguments = 8;
-constexpr RegisterSet kCalleeSaved = only(kRbx) | only(kRbp) | only(kR12) | only(kR13) | only(kR14) | only(kR15);
-
-// A test of the flags, numbered as it is encoded. The last two take two branches.
-// clang-format off
-enum class Flag : uint8_t {
-  Overflow, NoOverflow, Below, AboveEqual, Equal, NotEqual, BelowEqual, Above,
-  Sign, NoSign, Parity, NoParity, Less, GreaterEqual, LessEqual, Greater,
-  EqualOrdered, NotEqualOrUnordered,
-  Always,
-};
-// clang-format on
-constexpr Flag opposite(Flag flag) { return static_cast<Flag>(static_cast<int>(flag) ^ 1); }
 
 // A node's Ref is the Value that holds it; temporaries are numbered after the nodes.
 using Value = uint32_t;
@@ -84,7 +38,7 @@ struct Operand {
     kMayBeMemory = 4,  // if it is not in a register, it is read from its spill slot or the pool
     kAnywhere = 8,     // a pseudo-instruction takes it from wherever it is
     kHidden = 16,      // the encoding implies it
-    kWriteMask = 32,   // it is the {k} of the instruction
+    kWriteMask = 32,   // it is a mask that says which lanes the instruction writes
     kRead = 64,
   };
 
@@ -136,40 +90,29 @@ constexpr Operand placeOf(Operand::Kind kind, int64_t number, int size = 8) {
 }
 
 constexpr bool isInt32(int64_t number) { return number == static_cast<int32_t>(number); }
-// Whether any instruction of a trace at `code` can name the address by a 32-bit displacement.
-inline bool isInReach(const uint8_t* code, int64_t address) {
-  constexpr uint64_t kReach = (uint64_t{1} << 31) - (uint64_t{1} << 26);
-  return static_cast<uint64_t>(address) - reinterpret_cast<uint64_t>(code) + kReach < 2 * kReach;
-}
 
-// A Memory operand that names values is followed by its base and its index, if it has one, as hidden
-// registers. The pseudo-instructions take these operands:
-//
-//   Copy a, b      Clear a      Set a (a = flag)      Cmov a, b, c (a = flag ? c : b)      Sum a, b, c (add or lea)
-//   Entry (Param, its number)...      LoopHead (Carried, its first value)...      Repeat next values...
-//   Guard and Exit: the index of an ExitUse. A Guard leaves when its flag holds.
-//   Call result or 0, upper result or 0, function, arguments...      CallIf (function or argument, addend)...
-//   Allocate cell, CellSource, SavedState      Divide quotient, remainder, a, b, whether it is signed
-//   FindRecord record, temporary, records, first number, key, ChainLayout      MulHigh high, a, b (mulx)
-//   PushReturn slot      Jump target, arguments...      Return arguments...
+// A Memory operand that names values is followed by its base and its index, if it has one, as hidden registers. That is
+// how the allocator sees them. pseudo_instructions.def lists the operands of the instructions that it treats specially.
 struct Instruction {
   enum Option : uint8_t {
-    kCommutes = 1,  // operands 1 and 2 may change places
-    kTied = 2,    // as TIED, whatever the table says: for merging under a write mask. The selector adds it to the rest.
-    kUntied = 4,  // as PLAIN, whatever the table says: for a destination in memory
-    kZeroing = 8,  // {z}
-    kLocked = 16,
-    kVexOnly = 32,    // it has no EVEX form here, so its vector registers are among the first 16
-    kFlagsLive = 64,  // what is put before it must leave the flags alone; the allocator works this out
-    kHasFixed = 128,  // some operand must be in a certain register; the selector works this out
+    kCommutes = 1,            // operands 1 and 2 may change places
+    kTied = 2,                // operand 0 overwrites operand 1, so the two get one register
+    kUntied = 4,              // the selector must not tie it, although the instruction usually is
+    kBasicRegisters = 8,      // it cannot encode the target's kExtendedRegisters
+    kFlagsLive = 16,          // what is put before it must leave the flags alone; Lifetimes works this out
+    kHasFixed = 32,           // some operand must be in a certain register; the selector works this out
+    kFirstTargetOption = 64,  // this bit and the next are the target's
   };
 
   Inst inst;
   uint8_t options = 0;
-  Flag flag = Flag::Always;  // a real instruction is jumped over unless it holds, so any result must be tied
+  Flag flag = Flag::Always;  // the condition that it tests. Most are skipped unless it holds, so tie the result
   uint32_t first = 0;        // its operands, in Program::operands
   uint32_t count = 0;
 };
+
+// What the stub of a rare call must preserve, beyond the general registers.
+enum class SavedState : uint8_t { Nothing, Scalars, Everything };
 
 struct ValueInfo {
   Value same_as = kNoValue;  // it is another name for that one
@@ -200,7 +143,7 @@ struct Program {
   std::vector<uint32_t> pool_index;  // by a hash of its bytes, the offset of the last such constant
   uint32_t pool_alignment = 8;
   uint32_t scratch_size = 0;
-  bool wide = false;  // it may use more than the low 128 bits of the first 16 vector registers
+  bool wide = false;  // as Code::wide
 
   std::span<Operand> operandsOf(const Instruction& instruction) {
     return {operands.begin() + instruction.first, instruction.count};
@@ -213,6 +156,25 @@ struct Program {
   Operand pooled(const void* bytes, int size);
   Operand pooled(const dag::Graph& graph, dag::Ref constant);
   void clear();  // keeps the memory
+};
+
+// What the allocator gives the emitter: the Program's instructions, whose operands now have registers, with moves and
+// spills among them. Guard and Exit have no operands, and are numbered in order. A CallIf has its function, then its
+// arguments in the order that its stub takes them, each with a constant to add in Operand::index, then a SavedState.
+struct Allocation {
+  static constexpr uint32_t kAdded = 1U << 31;  // in Instruction::first: its operands are here, not in the Program
+
+  FlatList<Instruction> instructions;
+  FlatList<Operand> operands;
+  uint32_t slot_words = 0;
+  uint32_t outgoing_size = 0;  // of the arguments that calls take on the stack
+  bool has_calls = false;
+
+  void add(Inst inst, std::initializer_list<Operand> added);
+  std::span<Operand> operandsOf(const Instruction& instruction, Program& program) {
+    if (instruction.first < kAdded) return program.operandsOf(instruction);
+    return {operands.begin() + (instruction.first - kAdded), instruction.count};
+  }
 };
 
 }  // namespace limb::isel

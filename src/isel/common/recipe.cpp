@@ -92,10 +92,8 @@ inline Step readStep(const uint32_t*& next) {
 }
 
 const uint64_t* find(Location location, const MachineState& state, uint32_t frame_size) {
-  if (location < kXmm0) return &state.general[location];
-  if (location < kK0) return reinterpret_cast<const uint64_t*>(state.vectors[location - kXmm0]);
-  if (location < kFirstSlot) return &state.masks[location - kK0];
-  return reinterpret_cast<const uint64_t*>(state.general[kRsp] + frame_size) - (location - kFirstSlot);
+  if (location < kFirstSlot) return state.find(location);
+  return reinterpret_cast<const uint64_t*>(state.stackPointer() + frame_size) - (location - kFirstSlot);
 }
 
 void computeStep(const Step& step, const dag::ValueView* values, uint64_t* result, void* context,

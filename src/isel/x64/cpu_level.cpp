@@ -1,5 +1,5 @@
 // Asks glibc, which has already run cpuid and knows what the kernel has enabled.
-#include "isel/x64/cpu_level.h"
+#include "isel/x64/target.h"
 
 // The header is written for C.
 #define _Bool bool

@@ -1,7 +1,6 @@
 // Lays an allocated trace out: its frame, its body, then what is rarely run, its exit stubs and its constant pool.
 #pragma once
 
-#include "isel/common/allocator.h"
 #include "isel/x64/stubs.h"
 
 namespace limb::isel {

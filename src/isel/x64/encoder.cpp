@@ -42,6 +42,8 @@ constexpr uint16_t kIds[][2] = {
 constexpr const char* kJumpNames[] = {"jo", "jno", "jb", "jae", "je",  "jne", "jbe", "ja", "js", "jns",
                                       "jp", "jnp", "jl", "jge", "jle", "jg",  "",    "",   "jmp"};
 
+static_assert(kZeroing >= Instruction::kFirstTargetOption && kLocked >= Instruction::kFirstTargetOption);
+
 // Stands for a displacement from rip until the instruction's length is known.
 constexpr int32_t kPlaceholder = 0x7a5b3c1d;
 constexpr size_t kMaxInstructionSize = 16;
@@ -136,8 +138,8 @@ void Encoder::encode(Inst inst, std::span<const Operand> operands, uint8_t optio
   if (inst == Inst::Set) id = x86::Inst::setccFromCond(static_cast<x86::CondCode>(flag));
   if (inst == Inst::Cmov) id = x86::Inst::cmovccFromCond(static_cast<x86::CondCode>(flag));
   asmjit::BaseInst prefixes(id);
-  if ((options & Instruction::kLocked) != 0) prefixes.addOptions(asmjit::InstOptions::kX86_Lock);
-  if ((options & Instruction::kZeroing) != 0) prefixes.addOptions(asmjit::InstOptions::kX86_ZMask);
+  if ((options & kLocked) != 0) prefixes.addOptions(asmjit::InstOptions::kX86_Lock);
+  if ((options & kZeroing) != 0) prefixes.addOptions(asmjit::InstOptions::kX86_ZMask);
   asmjit::Operand converted[asmjit::Globals::kMaxOpCount];
   size_t count = 0;
   Operand folded = placeOf(Operand::Kind::Slot, 0);

@@ -2,13 +2,12 @@
 //
 // Narrow integers are computed in 32 bits. Every pattern for an i32 operation writes a 32-bit register, and every
 // narrow load extends with zeros, so extending one of those with zeros takes no instruction.
-#include "isel/x64/scalar_patterns.h"
-
 #include <cstdio>
 #include <cstdlib>
 
 #include "dag/fold/pattern.h"
 #include "isel/common/backend.h"
+#include "isel/x64/selector.h"
 
 namespace limb::isel {
 namespace {
@@ -285,7 +284,7 @@ template <int Mode>
 Value round(Site& m) {
   constexpr int kNoException = 8;
   return m.s.emit(forWidth(m.inst, m.root.type), {m.result(), m.reg(x), m.reg(x), immediate(Mode | kNoException)},
-                  Instruction::kVexOnly);
+                  Instruction::kBasicRegisters);
 }
 
 Value changeSign(Site& m) {
@@ -320,7 +319,7 @@ Value selectByFloats(Site& m) {
   const int predicate = kPredicates[static_cast<int>(condition) - static_cast<int>(dag::Condition::EqualF)];
   return blend(m, m.s.emit(forWidth(Inst::Cmpss, m.root.type),
                            {m.result(), m.reg(swaps ? q : p), m.reg(swaps ? p : q), immediate(predicate)},
-                           Instruction::kVexOnly));
+                           Instruction::kBasicRegisters));
 }
 
 Value selectByBool(Site& m) {
@@ -361,15 +360,14 @@ Value updateInPlace(Site& m) {
 
 Value exchange(Site& m) {
   const Operand memory = m.s.address(m[x], 0, m.root.type.byteCount());
-  return m.s.emit(m.inst, {m.s.fresh(m.root.type), m.s.use(m[y]), memory},
-                  m.inst == Inst::Xadd ? Instruction::kLocked : 0);
+  return m.s.emit(m.inst, {m.s.fresh(m.root.type), m.s.use(m[y]), memory}, m.inst == Inst::Xadd ? kLocked : 0);
 }
 
 Value compareExchange(Site& m) {
   return m.s.emit(Inst::Cmpxchg,
                   {m.result().in(kRax).with(Operand::kHidden), m.memory(m.root.type.byteCount()), m.s.use(m[z]),
                    m.s.use(m[y]).in(kRax)},
-                  Instruction::kLocked);
+                  kLocked);
 }
 
 Value bare(Site& m) { return m.s.emit(m.inst, {}); }

@@ -207,7 +207,7 @@ class VectorSelector {
     const bool loads = node_.op == Op::MaskedLoad;
     const Operand memory = s_.address(a_, node_.offset(), sizeOf(loads ? ref_ : b_));
     const Operand mask = s_.use(loads ? b_ : c_);
-    if (loads && by_mask_register) return s_.emit(inst, {result(), memory, mask.asWriteMask()}, Instruction::kZeroing);
+    if (loads && by_mask_register) return s_.emit(inst, {result(), memory, mask.asWriteMask()}, kZeroing);
     if (loads) return s_.emit(inst, {result(), mask, memory});
     if (by_mask_register) {
       s_.emit(inst, {memory, s_.use(b_), mask.asWriteMask()});
@@ -226,11 +226,11 @@ class VectorSelector {
     Operand mask = s_.use(s_.copy(s_.use(operands.back()).value));
     if (s_.has(CpuLevel::V4)) mask = mask.asWriteMask();
     if (node_.op == Op::Scatter) {
-      s_.emit(inst, {memory, s_.use(operands[2]), mask}, Instruction::kVexOnly);
+      s_.emit(inst, {memory, s_.use(operands[2]), mask}, Instruction::kBasicRegisters);
       return kNoValue;
     }
     const Operand zeros = s_.use(s_.clear(data));
-    return s_.emit(inst, {result().with(Operand::kEarly), zeros, memory, mask}, Instruction::kVexOnly);
+    return s_.emit(inst, {result().with(Operand::kEarly), zeros, memory, mask}, Instruction::kBasicRegisters);
   }
 
   Value fromTable() {

@@ -5,7 +5,6 @@
 #include <array>
 
 #include "isel/common/backend.h"
-#include "isel/x64/scalar_patterns.h"
 
 namespace limb::isel {
 

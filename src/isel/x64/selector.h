@@ -93,7 +93,8 @@ class Selector {
   };
 
   ValueInfo infoFor(Bank bank, int size) {
-    if (size >= 16 || bank == Bank::Mask) program_->wide |= size > 16 || has(CpuLevel::V4);
+    if (size >= 16 || bank == Bank::Mask)
+      program_->wide |= size > static_cast<int>(kBasicVectorBytes) || has(CpuLevel::V4);
     return {
         .bank = bank, .operand_size = static_cast<uint8_t>(size), .size = static_cast<uint8_t>(size > 8 ? size : 8)};
   }
@@ -153,6 +154,10 @@ class Selector {
   dag::Ref loop_head_ = 0;
   FlatList<Facts> facts_;
 };
+
+// The patterns for scalar operations, and for loads and stores of any type. It gives the value that holds the node.
+// `counts`, unless null, counts the pattern that was used.
+Value selectScalar(Selector& selector, dag::Ref ref, uint32_t* counts);
 
 // The patterns for nodes whose result or an operand is a vector or a mask, other than Const, Undefined, Param, Carried,
 // Load, Store, calls and the nodes for exits. They give the value that holds the result, which may be an operand's own

@@ -92,7 +92,7 @@ using enum Inst;
 using enum CpuLevel;
 using enum ShufflePattern::Operands;
 constexpr uint8_t kAny = 16 | 32 | 64;
-constexpr uint8_t kVex = Instruction::kVexOnly;
+constexpr uint8_t kVex = Instruction::kBasicRegisters;
 
 // The cheapest come first.
 // clang-format off

@@ -7,8 +7,6 @@
 
 #include <cstddef>
 
-#include "isel/common/allocator.h"
-
 namespace limb::isel {
 namespace {
 
@@ -184,7 +182,5 @@ SharedCode writeStubs(Encoder& encoder, CpuLevel level, const Runtime& runtime, 
   }
   return shared;
 }
-
-uint64_t MachineState::param(int index) const { return general[kParamRegisters[index]]; }
 
 }  // namespace limb::isel

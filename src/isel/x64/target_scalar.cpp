@@ -1,5 +1,5 @@
 // What x86-64 lacks for scalars, and how each is made up for. legalize/target.h lists what is left.
-#include "isel/x64/cpu_level.h"
+#include "isel/common/target.h"
 #include "isel/x64/target_tables.h"
 #include "legalize/actions.h"
 

@@ -4,16 +4,15 @@
 // shape or a mark are of that form. With the constant in a register, such a guard is one operation in place of two.
 #include <algorithm>
 
-#include "isel/common/allocator.h"
+#include "isel/common/machine.h"
 
 namespace limb::isel {
 
 // Also lists those constants in compared_.
-RegisterSet Allocator::findSpareRegisters() {
-  RegisterSet spare = allocatable_[static_cast<int>(Bank::General)] & ~homes_;
+RegisterSet MoveWriter::findSpareRegisters(uint32_t head, RegisterSet spare) {
   compared_.clear();
-  for (const Instruction& instruction : std::span(out_.instructions.begin() + head_, out_.instructions.end())) {
-    const std::span<Operand> operands = out_.operandsOf(instruction, *program_);
+  for (const Instruction& instruction : std::span(out_->instructions.begin() + head, out_->instructions.end())) {
+    const std::span<Operand> operands = out_->operandsOf(instruction, *program_);
     for (const Operand& operand : operands) spare &= ~only(operand.reg);
     if (instruction.inst == Inst::Call) spare &= kCalleeSaved;
     if (spare == 0) break;
@@ -27,8 +26,8 @@ RegisterSet Allocator::findSpareRegisters() {
   return spare;
 }
 
-void Allocator::useSpareRegisters() {
-  RegisterSet spare = findSpareRegisters();
+void MoveWriter::useSpareRegisters(uint32_t head, RegisterSet unreserved) {
+  RegisterSet spare = findSpareRegisters(head, unreserved);
   const auto uses_of = [this](const Operand* one) {
     return std::ranges::count(compared_, one->number, &Operand::number);
   };
@@ -45,10 +44,10 @@ void Allocator::useSpareRegisters() {
     given[count++] = {reg, number};
   }
   // Adding instructions may move the operands, so it comes last.
-  const uint32_t end = out_.instructions.size();
+  const uint32_t end = out_->instructions.size();
   for (const auto& [reg, number] : std::span(given, count))
-    output(Inst::Mov, {physical(reg, number < 0 ? 8 : 4), immediate(number)});
-  std::rotate(out_.instructions.begin() + head_, out_.instructions.begin() + end, out_.instructions.end());
+    out_->add(Inst::Mov, {physical(reg, number < 0 ? 8 : 4), immediate(number)});
+  std::rotate(out_->instructions.begin() + head, out_->instructions.begin() + end, out_->instructions.end());
 }
 
 }  // namespace limb::isel
