@@ -3,14 +3,13 @@
 #include <bit>
 #include <cstring>
 
+#include "dag/tuning.h"
 #include "legalize/actions.h"
 #include "legalize/integer/limbs.h"
 #include "support/atomics.h"
 
 namespace limb::legalize {
 namespace {
-
-constexpr int kMostInlineAccesses = 8;
 
 // The widest access that fits in that many bytes.
 Type pieceFor(int64_t bytes) {
@@ -32,7 +31,9 @@ Ref addressOf(Lowering& lowering, const Operation& operation) {
 int64_t inlineCount(const Lowering& lowering, Ref count, int unit) {
   if (!lowering.isConstant(count)) return -1;
   auto value = static_cast<uint64_t>(lowering[count].immediate);
-  return value <= static_cast<uint64_t>(kMostInlineAccesses * kLimbBytes / unit) ? static_cast<int64_t>(value) : -1;
+  return value <= static_cast<uint64_t>(dag::tuning::kMaxInlineAccesses * kLimbBytes / unit)
+             ? static_cast<int64_t>(value)
+             : -1;
 }
 
 // Covers the bytes with pieces of one size, the last of which may overlap the one before.

@@ -19,7 +19,7 @@
 //
 // An instruction with two results is two nodes with the same operands, side by side: AddCarry then CarryOut, SubBorrow
 // then BorrowOut, Mul then MulHigh, a quotient then its remainder. Either may be dead, or merged with an older node. A
-// carry chain starts from a constant carry of 0, and its links follow one another with only constants between them, or
+// carry chain starts from a constant carry of 0, and its steps follow one another with only constants between them, or
 // from level 3 also Mul and MulHighU pairs. That is for speed alone: a carry is an i1 like any other.
 #pragma once
 
@@ -60,10 +60,10 @@ constexpr TypeSet kOdd = 16;   // any other width below 64
 constexpr TypeSet kWide = 32;  // above 64
 constexpr TypeSet kFloats = 64;
 constexpr TypeSet kVectors = 128;
-constexpr TypeSet kNative = kInt32 | kInt64;
+constexpr TypeSet kInt32Or64 = kInt32 | kInt64;
 constexpr TypeSet kSmall = kBools | kNarrow | kOdd;
 constexpr TypeSet kInParts = kOdd | kWide;
-constexpr TypeSet kIntegers = kSmall | kNative | kWide;
+constexpr TypeSet kIntegers = kSmall | kInt32Or64 | kWide;
 
 constexpr TypeSet classOf(dag::Type type) {
   if (type == dag::kI64) return kInt64;
@@ -115,7 +115,7 @@ struct VectorRules {
 
 class Target {
  public:
-  // `flagless_multiply`: a full product leaves the carry alone, so it may come between the links of a chain.
+  // `flagless_multiply`: a full product leaves the carry alone, so it may come between the steps of a chain.
   Target(int level, bool flagless_multiply, std::span<const Row> scalar_rows, const VectorRules& vectors);
 
   int level() const { return level_; }

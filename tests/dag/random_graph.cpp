@@ -282,11 +282,11 @@ class Generator {
       const Ref operands[] = {value(kBool), addressOf(poke), base, number};
       out_.emitList(CallIf, kVoid, operands, std::bit_cast<int64_t>(CallEffects{kData, kData}));
     } else {
-      out_.call(kVoid, addressOf(bumpRoot), {&context_, 1}, {1 << kFieldClass | 1 << kLinkClass, 1 << kFieldClass});
+      out_.call(kVoid, addressOf(bumpRoot), {&context_, 1}, {1 << kFieldClass | 1 << kPointerClass, 1 << kFieldClass});
     }
   }
 
-  Ref loadRoot() { return out_.load(kI64, context_, offsetof(Shared, root), {kLinkClass}); }
+  Ref loadRoot() { return out_.load(kI64, context_, offsetof(Shared, root), {kPointerClass}); }
   Ref anyObject() { return random_.oneIn(2) ? objects_.back() : random_.among(objects_); }
 
   Ref allocate() {
@@ -294,7 +294,7 @@ class Generator {
     const isel::CellSource source{offsetof(Shared, free_run), 8 * kObjectWords};
     const Ref object = out_.emit(Allocate, kI64, kNoRef, kNoRef, kNoRef, __builtin_bit_cast(int64_t, source));
     out_.store(object, 0, operand(kI64), {kHeaderClass, kField});
-    out_.store(object, kLinkOffset, random_.oneIn(2) ? object : link, {kLinkClass});
+    out_.store(object, kPointerOffset, random_.oneIn(2) ? object : link, {kPointerClass});
     out_.store(object, kInteriorOffset, out_.binary(Add, object, out_.i64(kNumbersOffset)), {kImmutable});
     for (int offset = kNumbersOffset; offset < 8 * kObjectWords; offset += 8)
       out_.store(object, offset, operand(kI64), {kFieldClass});
@@ -306,9 +306,10 @@ class Generator {
     const int choice = random_.below(14);
     if (choice < 3) return objects_.push_back(allocate());
     if (choice == 3)
-      return objects_.push_back(random_.oneIn(3) ? loadRoot() : out_.load(kI64, object, kLinkOffset, {kLinkClass}));
-    if (choice == 4) return out_.store(object, kLinkOffset, anyObject(), {kLinkClass});
-    if (choice == 5) return out_.store(context_, offsetof(Shared, root), object, {kLinkClass});
+      return objects_.push_back(random_.oneIn(3) ? loadRoot()
+                                                 : out_.load(kI64, object, kPointerOffset, {kPointerClass}));
+    if (choice == 4) return out_.store(object, kPointerOffset, anyObject(), {kPointerClass});
+    if (choice == 5) return out_.store(context_, offsetof(Shared, root), object, {kPointerClass});
     if (choice == 6) return values_.push_back(out_.compare(Condition::Equal, object, anyObject()));
     // The upper half of the header is a field of another class.
     if (choice == 7) return values_.push_back(out_.load(kI32, object, 4, {kFieldClass}));

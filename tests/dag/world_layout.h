@@ -33,13 +33,13 @@ class Random {
   uint64_t state_;
 };
 
-constexpr AliasClass kDataClass = 1;   // and the one after it
-constexpr AliasClass kFieldClass = 3;  // the numbers in an object
-constexpr AliasClass kLinkClass = 4;   // pointers to objects
+constexpr AliasClass kDataClass = 1;     // and the one after it
+constexpr AliasClass kFieldClass = 3;    // the numbers in an object
+constexpr AliasClass kPointerClass = 4;  // pointers to objects
 constexpr AliasClass kHeaderClass = 5;
 
-// An object is a header, a link, a pointer to its own numbers, and the numbers.
-constexpr int kLinkOffset = 8;
+// An object is a header, a pointer to an object, a pointer to its own numbers, and the numbers.
+constexpr int kPointerOffset = 8;
 constexpr int kInteriorOffset = 16;
 constexpr int kNumbersOffset = 24;
 constexpr int kObjectWords = 6;

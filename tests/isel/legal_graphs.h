@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <random>
 
+#include "code_runner.h"
 #include "dag/ir/builder.h"
 #include "isel/common/target.h"
 #include "legalize/low_opcodes.h"
-#include "native_runner.h"
 
 namespace limb::isel::testing {
 
@@ -17,7 +17,7 @@ struct Memory {
   uint64_t call_log;  // a hash of the arguments of each call
   uint64_t cells[8192][2];
   uint64_t cells_used;
-  uint64_t records[8][3];  // each links to an earlier one
+  uint64_t records[8][3];  // each names an earlier one as its next
 };
 extern Memory memory;
 

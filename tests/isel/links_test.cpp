@@ -1,7 +1,7 @@
 // How traces reach one another and leave: jumps, paired calls and returns, patching, the stubs, and sunk objects.
 #include <catch2/catch.hpp>
 
-#include "native_runner.h"
+#include "code_runner.h"
 
 namespace limb::isel::testing {
 namespace {
@@ -37,7 +37,7 @@ struct Fixture {
     return cells[used++ % 16];
   }
 
-  NativeRunner runner{hostCpuLevel(), newCell};
+  CodeRunner runner{hostCpuLevel(), newCell};
   const void** slots = runner.slots();
   Graph graph;
   Builder b{graph, Folding::None};

@@ -1,7 +1,7 @@
-# For any test that runs a graph as machine code: `dependencies: isel_testing`, and include "isel/native_runner.h".
+# For any test that runs a graph as machine code: `dependencies: isel_testing`, and include "isel/code_runner.h".
 isel_testing = declare_dependency(include_directories: '..',
   dependencies: [dag_testing, asmjit, cpp.find_library('Zydis')], link_with: [
-  static_library('isel_testing', 'native_runner.cpp', dependencies: dag_testing, override_options: test_options),
+  static_library('isel_testing', 'code_runner.cpp', dependencies: dag_testing, override_options: test_options),
   isel_part, legalize_part])
 
 isel_random_test = executable('isel_random_test', 'random_test.cpp', 'legal_graphs.cpp', dependencies: isel_testing,

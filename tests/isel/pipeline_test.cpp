@@ -5,13 +5,13 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "code_runner.h"
 #include "dag/ir/rewriter.h"
 #include "dag/passes/optimize.h"
 #include "dag/random_graph.h"
 #include "dag/text/text.h"
 #include "dag/world_layout.h"
 #include "legalize/legalize.h"
-#include "native_runner.h"
 
 namespace limb::isel::testing {
 namespace {
@@ -76,7 +76,7 @@ class Pipeline {
   dag::Rewriter folder_{dag::Folding::Full};
   dag::Optimizer optimizer_;
   legalize::Legalizer legalizer_;
-  NativeRunner runner_;
+  CodeRunner runner_;
   Probe probe_;
 };
 

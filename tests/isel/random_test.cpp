@@ -15,7 +15,7 @@ namespace {
 
 class Case {
  public:
-  Case(NativeRunner& runner, CpuLevel level, uint64_t seed, uint32_t* pattern_counts)
+  Case(CodeRunner& runner, CpuLevel level, uint64_t seed, uint32_t* pattern_counts)
       : runner_(runner),
         level_(level),
         seed_(seed),
@@ -36,7 +36,7 @@ class Case {
         dag::evaluate(graph_, environment, dag::testing::TestHost(environment.context, refill));
     const Memory expected_memory = memory;
     Result result = run(root);
-    if (!NativeRunner::agrees(expected, result)) return fail("the results differ", root, expected.words, result.words);
+    if (!CodeRunner::agrees(expected, result)) return fail("the results differ", root, expected.words, result.words);
     if (std::memcmp(&expected_memory, &memory, sizeof memory) != 0) return fail("memory differs", root);
     for (int depth = 0; depth < 2 && result.trace != nullptr; ++depth) {
       if (!sideTracePasses(root, result)) return false;
@@ -77,7 +77,7 @@ class Case {
     return false;
   }
 
-  NativeRunner& runner_;
+  CodeRunner& runner_;
   CpuLevel level_;
   uint64_t seed_;
   Probe probe_;
@@ -90,7 +90,7 @@ int runAll(uint64_t count, uint64_t first_seed) {
   const std::vector<const char*> names = scalarPatternNames();
   std::vector<uint32_t> counts(names.size());
   for (const CpuLevel level : {CpuLevel::V1, CpuLevel::V2, CpuLevel::V3, CpuLevel::V4}) {
-    NativeRunner runner(level, refill);
+    CodeRunner runner(level, refill);
     for (uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
       if (!Case(runner, level, seed, counts.data()).passes()) return 1;
     }

@@ -1,7 +1,7 @@
 // Text in, assembly out. The passes v1 to v4 legalize a trace for that level and give its listing.
+#include "code_runner.h"
 #include "dag/text_runner.h"
 #include "legalize/legalize.h"
-#include "native_runner.h"
 
 namespace limb::isel::testing {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 template <CpuLevel Level>
 void compileFor(dag::Graph& graph, std::string& output) {
   legalize::Legalizer(targetFor(Level)).run(graph);
-  output = NativeRunner(Level).compile(graph).listing;
+  output = CodeRunner(Level).compile(graph).listing;
 }
 
 constexpr dag::testing::Pass kPasses[] = {{"v1", compileFor<CpuLevel::V1>},

@@ -9,7 +9,7 @@
 #include "dag/ir/verify.h"
 #include "dag/test_host.h"
 #include "dag/text/text.h"
-#include "isel/native_runner.h"
+#include "isel/code_runner.h"
 #include "isel/x64/target_tables.h"
 #include "legalize/legalize.h"
 #include "scalar_cases.h"
@@ -19,7 +19,7 @@ namespace {
 
 using namespace dag;
 using isel::CpuLevel;
-using isel::testing::NativeRunner;
+using isel::testing::CodeRunner;
 using isel::testing::Trace;
 
 constexpr int kInputsPerCase = 12;
@@ -49,7 +49,7 @@ Result evaluateOn(const Graph& graph, const Memory& input, std::vector<Type>& ty
   return result;
 }
 
-Result runOn(NativeRunner& runner, const Trace& trace, const Memory& input, const std::vector<Type>& types) {
+Result runOn(CodeRunner& runner, const Trace& trace, const Memory& input, const std::vector<Type>& types) {
   Result result{.memory = input};
   uint64_t address = reinterpret_cast<uint64_t>(&result.memory);
   isel::testing::Result exit = runner.run(trace, {&address, 1});
@@ -70,7 +70,7 @@ std::string findIllegalType(const Target& target, const Graph& graph) {
   return "";
 }
 
-std::string findFault(const Target& target, NativeRunner& runner, const Case& original, const Graph& legal,
+std::string findFault(const Target& target, CodeRunner& runner, const Case& original, const Graph& legal,
                       Random& random) {
   if (std::string fault = verify(legal) + findIllegalType(target, legal); !fault.empty()) return fault;
   if (Ref ref = findIllegal(target, legal); ref != kNoRef) return "still illegal: " + nodeToText(legal, ref);
@@ -95,7 +95,7 @@ TEST_CASE("every scalar operation becomes legal and keeps its meaning, and every
   for (auto [level, one_in] : {std::pair{CpuLevel::V1, 1}, {CpuLevel::V2, 5}, {CpuLevel::V3, 1}, {CpuLevel::V4, 5}}) {
     const Target& target = isel::targetFor(level);
     Legalizer legalizer(target, observer);
-    NativeRunner runner(level);
+    CodeRunner runner(level);
     forEachCase(random, [&, one_in = one_in](const Case& original) {
       if (random() % one_in != 0) return;
       Graph legal = original.graph;

@@ -14,7 +14,7 @@
 #include "dag/ir/verify.h"
 #include "dag/test_host.h"
 #include "dag/text/text.h"
-#include "isel/native_runner.h"
+#include "isel/code_runner.h"
 #include "isel/x64/target_tables.h"
 #include "isel/x64/vector_patterns.h"
 #include "legalize/legalize.h"
@@ -24,7 +24,7 @@ namespace limb::vector_testing {
 namespace {
 
 using isel::CpuLevel;
-using isel::testing::NativeRunner;
+using isel::testing::CodeRunner;
 using isel::testing::Trace;
 
 constexpr CpuLevel kLevels[] = {CpuLevel::V1, CpuLevel::V2, CpuLevel::V3, CpuLevel::V4};
@@ -108,7 +108,7 @@ class Tester {
 
   void checkCode(const dag::Graph& graph, CpuLevel level) {
     const int number = static_cast<int>(level);
-    NativeRunner& runner = runners_[number - 1];
+    CodeRunner& runner = runners_[number - 1];
     runner.clear();
     const Trace& trace = runner.compile(graph, {.few_registers = seed_ % 3 == 0});
     if (!runner.canRun()) return;
@@ -121,7 +121,7 @@ class Tester {
   }
 
   // It takes over the values of the first exit, passes each vector through a shuffle and back, and leaves with them.
-  static const Trace& attachSideTrace(NativeRunner& runner, const Trace& parent, CpuLevel level) {
+  static const Trace& attachSideTrace(CodeRunner& runner, const Trace& parent, CpuLevel level) {
     dag::Graph graph;
     dag::Builder builder(graph, dag::Folding::Basic);
     std::vector<Ref> values;
@@ -169,8 +169,8 @@ class Tester {
 
   std::span<const CpuLevel> levels_;
   CaseMaker maker_;
-  NativeRunner runners_[4] = {NativeRunner(CpuLevel::V1), NativeRunner(CpuLevel::V2), NativeRunner(CpuLevel::V3),
-                              NativeRunner(CpuLevel::V4)};
+  CodeRunner runners_[4] = {CodeRunner(CpuLevel::V1), CodeRunner(CpuLevel::V2), CodeRunner(CpuLevel::V3),
+                            CodeRunner(CpuLevel::V4)};
   std::vector<uint8_t> fresh_page_;
   std::set<const void*> used_;
   dag::Graph original_;

@@ -1,11 +1,10 @@
 // See facts.h. Every search here is cut short at a fixed length, which keeps the builder linear.
 #include "dag/analysis/facts.h"
 
+#include "dag/tuning.h"
+
 namespace limb::dag {
 namespace {
-
-constexpr int kMaxDepth = 4;
-constexpr int kMaxRelationsSearched = 12;
 
 Orders ordersByKnown(const Known& a, const Known& b, Type type) {
   Orders orders = kIntegerOrders;
@@ -33,7 +32,7 @@ void Facts::reset() {
 
 void Facts::assume(Ref condition, bool truth, int depth) {
   const Node node = builder_[condition];
-  if (node.op == Op::Const || depth > kMaxDepth) return;
+  if (node.op == Op::Const || depth > tuning::kMaxFactDepth) return;
   const Ref constant = builder_.constant(kBool, truth);
   builder_.resolved_[condition] = constant;
   const Ref a = node.operands[0];
@@ -95,7 +94,7 @@ void Facts::learn(Ref ref, const Known& more, int depth) {
   const Known& known = builder_.known(ref);
   const bool is_new = (more.zeros & ~known.zeros) != 0 || (more.ones & ~known.ones) != 0 || more.low > known.low ||
                       more.high < known.high || more.unsigned_bits < known.unsigned_bits;
-  if (!is_new || builder_[ref].op == Op::Const || depth > kMaxDepth) return;
+  if (!is_new || builder_[ref].op == Op::Const || depth > tuning::kMaxFactDepth) return;
   combine(builder_.known_[ref], more, type.bits);
   if (known.isConstant() && builder_.resolve(ref) == ref) {
     const Ref constant = builder_.constant(type, known.low);
@@ -112,7 +111,7 @@ void Facts::spread(Ref ref, int depth) {
   if (ref + 1 < builder_.graph().size() && depth == 0) {
     const Node& next = builder_[ref + 1];
     if (infoOf(next.op).signature == Signature::Widens && next.operands[0] == ref) {
-      learn(ref + 1, inferKnown(builder_.graph(), next, builder_.known_.data()), kMaxDepth);
+      learn(ref + 1, inferKnown(builder_.graph(), next, builder_.known_.data()), tuning::kMaxFactDepth);
     }
   }
   if (node.type.bits > 64) return;
@@ -159,7 +158,8 @@ Orders Facts::relatedOrders(Ref a, Ref b) const {
   const bool has_neighbours = builder_.typeOf(a) == kI64;
   const Sum own = asSum(graph, a);
   Orders orders = kFloatOrders;
-  for (int searched = 0; index != 0 && searched < kMaxRelationsSearched; ++searched, index = relations_[index].next) {
+  for (int searched = 0; index != 0 && searched < tuning::kMaxRelationsSearched;
+       ++searched, index = relations_[index].next) {
     const Relation& relation = relations_[index];
     int64_t distance = 0;
     if (relation.other == a) {

@@ -1,6 +1,8 @@
 // See liveness.h.
 #include "dag/analysis/liveness.h"
 
+#include "dag/tuning.h"
+
 namespace limb::dag {
 
 // Sets renamed_ to 1 for each live node, leaving aside what only Repeat uses.
@@ -17,8 +19,7 @@ void Sweeper::mark(const Graph& graph) {
 
 // A Carried node shortly before this one, with the same first and next values.
 Ref Sweeper::findTwin(const Graph& graph, Ref carried, Ref next) const {
-  constexpr Ref kMaxDistance = 64;
-  for (Ref ref = carried - 1; graph[ref].op != Op::LoopHead && carried - ref < kMaxDistance; --ref) {
+  for (Ref ref = carried - 1; graph[ref].op != Op::LoopHead && carried - ref < tuning::kMaxCarriedTwinDistance; --ref) {
     if (next_[ref] == next && graph[ref].operands[0] == graph[carried].operands[0]) return ref;
   }
   return kNoRef;

@@ -5,12 +5,11 @@
 
 #include "dag/analysis/facts.h"
 #include "dag/ir/node_table.h"
+#include "dag/tuning.h"
 
 namespace limb::dag {
 namespace {
 
-constexpr int kMaxWritesSearched = 96;
-constexpr size_t kMaxIdempotentCalls = 32;
 constexpr int64_t kMaxOffset = int64_t{1} << 30;
 
 bool isSmallOffset(int64_t offset) { return offset > -kMaxOffset && offset < kMaxOffset; }
@@ -140,7 +139,7 @@ Memory::Content Memory::find(const Location& location, AliasClass alias, Ref equ
   int searched = 0;
   const Object& object = objects_[location.object];
   for (uint32_t index = object.last_write; writes_[index].ref > since; index = writes_[index].previous_in_object) {
-    if (++searched > kMaxWritesSearched) return {};
+    if (++searched > tuning::kMaxWritesSearched) return {};
     if (!mayOverlap(writes_[index].location, location)) continue;
     content = contentAfter(writes_[index], location);
     since = writes_[index].ref;
@@ -149,7 +148,7 @@ Memory::Content Memory::find(const Location& location, AliasClass alias, Ref equ
   if (location.object == 0 || object.escaped_at != UINT32_MAX) {
     const Ref floor = since > clobber ? since : clobber;
     for (uint32_t index = last_write_[alias]; writes_[index].ref > floor; index = writes_[index].previous_in_class) {
-      if (++searched > kMaxWritesSearched) return alias == kImmutable ? content : Content{};
+      if (++searched > tuning::kMaxWritesSearched) return alias == kImmutable ? content : Content{};
       const Write& write = writes_[index];
       const bool are_apart = location.is_apart && write.location.is_apart && write.location.base != location.base;
       const bool is_missed =
@@ -252,7 +251,7 @@ Ref Memory::callIf(const Node& node) {
     if (repeats && builder_.allows("repeated-call")) return kNoRef;
   }
   const Ref ref = other(node);
-  if (idempotent_calls_.size() < kMaxIdempotentCalls) idempotent_calls_.push_back(ref);
+  if (idempotent_calls_.size() < tuning::kMaxIdempotentCalls) idempotent_calls_.push_back(ref);
   return ref;
 }
 

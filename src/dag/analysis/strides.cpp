@@ -2,13 +2,13 @@
 #include "dag/analysis/strides.h"
 
 #include "dag/analysis/facts.h"
+#include "dag/tuning.h"
 
 namespace limb::dag {
 namespace {
 
 constexpr int kMaxStrideBits = 30;
 constexpr int64_t kMaxStride = int64_t{1} << kMaxStrideBits;
-constexpr int kMaxDepth = 6;
 
 bool isSmall(int64_t number) { return number > -kMaxStride && number < kMaxStride; }
 Stride checked(int64_t constant, Ref factor) { return isSmall(constant) ? Stride{constant, factor} : Stride{}; }
@@ -38,7 +38,7 @@ Stride strideAt(const PeeledPass& pass, Ref ref, int depth) {
   const Node& node = pass.graph[ref];
   if (node.op == Op::Carried) return stepOf(pass, ref);
   const bool is_sum = node.op == Op::Add || node.op == Op::Sub;
-  if ((!is_sum && node.op != Op::Mul && node.op != Op::Shl) || depth == kMaxDepth) return {};
+  if ((!is_sum && node.op != Op::Mul && node.op != Op::Shl) || depth == tuning::kMaxStrideDepth) return {};
   const Ref a = node.operands[0];
   const Ref b = node.operands[1];
   const Stride left = strideAt(pass, a, depth + 1);

@@ -8,6 +8,7 @@
 #include "dag/eval/compute.h"
 #include "dag/fold/rules.h"
 #include "dag/ir/node_table.h"
+#include "dag/tuning.h"
 
 namespace limb::dag {
 
@@ -18,14 +19,14 @@ struct Builder::State {
   Facts facts;
   Memory memory;
   // A cache in front of the table. It is never cleared: an entry counts only if the graph bears it out.
-  Ref recent_constants[256] = {};
+  Ref recent_constants[tuning::kRecentConstants] = {};
   // What the rules made of some recent nodes, by their hashes. A trace often asks for the same one again.
   struct Rewrite {
     Node node;
     Ref result;
     uint64_t epoch;
   };
-  Rewrite recent_rewrites[64] = {};
+  Rewrite recent_rewrites[tuning::kRecentRewrites] = {};
   uint64_t epoch = 0;  // counts resets
 };
 

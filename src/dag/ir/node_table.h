@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "dag/ir/graph.h"
+#include "dag/tuning.h"
 
 namespace limb::dag {
 
@@ -23,7 +24,7 @@ class NodeTable {
 
   // It starts small again, so that one long trace does not slow all later ones.
   void reset(Ref expected_size) {
-    empty(std::bit_ceil(2 * expected_size | kLeastSlots));
+    empty(std::bit_ceil(2 * expected_size | tuning::kLeastNodeSlots));
     count_ = 0;
   }
 
@@ -53,8 +54,6 @@ class NodeTable {
   }
 
  private:
-  static constexpr Ref kLeastSlots = 256;
-
   static bool hasRest(const Node& node) {
     return isList(node.op) || (node.op == Op::Const && node.type.totalBits() > 64);
   }

@@ -1,6 +1,8 @@
 // One backward walk, with a short list of the stores ahead that nothing reads before.
 #include "dag/passes/dead_stores.h"
 
+#include "dag/tuning.h"
+
 namespace limb::dag {
 namespace {
 
@@ -26,7 +28,7 @@ class Overwritten {
   }
 
   void add(const Extent& extent) {
-    if (count_ < kCapacity) extents_[count_++] = extent;
+    if (count_ < tuning::kMaxOverwritingStores) extents_[count_++] = extent;
   }
   void clear() { count_ = 0; }
 
@@ -38,8 +40,6 @@ class Overwritten {
   }
 
  private:
-  static constexpr size_t kCapacity = 48;
-
   bool mayRead(const Node& node, AliasSet reads, const Extent& extent) const {
     if (node.op == Op::Load && node.operands[0] == extent.base) {
       return node.offset() < extent.end && node.offset() + node.type.byteCount() > extent.start;
@@ -49,7 +49,7 @@ class Overwritten {
   }
 
   const Graph& graph_;
-  Extent extents_[kCapacity];
+  Extent extents_[tuning::kMaxOverwritingStores];
   size_t count_ = 0;
 };
 

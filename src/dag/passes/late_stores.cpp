@@ -3,11 +3,10 @@
 
 #include <algorithm>
 
+#include "dag/tuning.h"
+
 namespace limb::dag {
 namespace {
-
-// Each costs a walk over the graph, and a few values in every snapshot.
-constexpr size_t kMaxPlaces = 8;
 
 bool storesNewObject(const Graph& graph, const Node& node) {
   return node.op == Op::Store && (node.flags & kVolatile) == 0 && graph[node.operands[1]].op == Op::Allocate;
@@ -58,7 +57,7 @@ Ref StoreDelayer::firstToDelay(const Graph& graph, const Node& store) const {
 void StoreDelayer::findPlaces(const Graph& graph, Builder& builder) {
   places_.clear();
   for (head_ = 1; graph[head_].op != Op::LoopHead;) ++head_;
-  for (Ref ref = head_; ref < graph.size() && places_.size() < kMaxPlaces; ++ref) {
+  for (Ref ref = head_; ref < graph.size() && places_.size() < tuning::kMaxDelayedStores; ++ref) {
     const Node& node = graph[ref];
     if (!storesNewObject(graph, node) || node.operands[0] > head_ || isInNewObject(graph, node.operands[0])) continue;
     if (std::ranges::any_of(places_, [&](const Place& place) { return isSamePlace(place.store, node); })) continue;

@@ -4,11 +4,11 @@
 #include <algorithm>
 
 #include "dag/analysis/facts.h"
+#include "dag/tuning.h"
 
 namespace limb::dag {
 namespace {
 
-constexpr size_t kMaxGroupsSearched = 16;
 constexpr int64_t kMaxOffset = int64_t{1} << 30;
 
 // base + offset <u length. A constant index has no base.
@@ -37,7 +37,7 @@ void NeighbourMerger::note(const Graph& graph, Ref guard, Builder& builder) {
   const auto [base, offset, length] = checkIn(graph, graph[graph[guard].operands[0]]);
   if (length == kNoRef) return;
   if (offset < -kMaxOffset || offset > kMaxOffset) return;
-  for (Group& group : std::span(groups_).last(std::min(groups_.size(), kMaxGroupsSearched))) {
+  for (Group& group : std::span(groups_).last(std::min(groups_.size(), tuning::kMaxCheckGroupsSearched))) {
     if (group.base != base || group.length != length || !builder.allows("merge-neighbours")) continue;
     group.least = std::min(group.least, offset);
     group.greatest = std::max(group.greatest, offset);

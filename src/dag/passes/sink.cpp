@@ -1,13 +1,11 @@
 // See sink.h.
 #include "dag/passes/sink.h"
 
+#include "dag/tuning.h"
+
 namespace limb::dag {
 namespace {
 
-// Every guard lists the fields of what it may have to rebuild, so these keep the graph linear in size.
-constexpr int kMaxFieldsInObject = 48;
-constexpr size_t kMaxSnapshotGrowth = 128;
-constexpr int kMaxAttempts = 3;
 constexpr uint32_t kNeverStale = UINT32_MAX;
 
 Type storedType(const Graph& graph, Ref store) { return graph.typeOf(graph[store].operands[1]); }
@@ -24,7 +22,7 @@ void Sinker::run(Graph& graph, Rewriter& rewriter) {
   rewriter.begin(graph);
   findLoopValues();
   for (int attempts = 1; !attempt(); ++attempts) {
-    for (Loop& loop : loops_) loop.is_sunk = loop.is_sunk && attempts + 1 < kMaxAttempts;
+    for (Loop& loop : loops_) loop.is_sunk = loop.is_sunk && attempts + 1 < tuning::kMaxSinkAttempts;
     rewriter.begin(graph);
   }
   rewriter.finish(graph);
@@ -78,17 +76,17 @@ void Sinker::store(uint32_t object, Ref old) {
   ++version_;
   fields_.push_back({old, valueOf(source()[old].operands[1])});
   int count = 1;
-  uint32_t* link = &objects_[object].first_field;
-  while (*link != 0) {
-    if (covers(source(), old, fields_[*link].store)) {
-      *link = fields_[*link].next;
+  uint32_t* next = &objects_[object].first_field;
+  while (*next != 0) {
+    if (covers(source(), old, fields_[*next].store)) {
+      *next = fields_[*next].next;
     } else {
-      link = &fields_[*link].next;
+      next = &fields_[*next].next;
       ++count;
     }
   }
-  *link = fields_.size() - 1;
-  if (count > kMaxFieldsInObject) materialize(object);
+  *next = fields_.size() - 1;
+  if (count > tuning::kMaxSunkFields) materialize(object);
 }
 
 Ref Sinker::real(Value value) {
@@ -131,7 +129,7 @@ Ref Sinker::deferred(Value value) {
 
 // Appends the fields of everything reachable to operands_. Gives false if there are too many.
 bool Sinker::gatherFields() {
-  const size_t limit = operands_.size() + kMaxSnapshotGrowth;
+  const size_t limit = operands_.size() + tuning::kMaxSnapshotGrowth;
   for (size_t done = 0; done < reached_.size(); ++done) {
     const Object& object = objects_[reached_[done]];
     for (uint32_t index = object.first_field; index != 0; index = fields_[index].next) {

@@ -6,13 +6,14 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "dag/tuning.h"
+
 namespace limb::isel {
 
 Operand Program::pooled(const void* bytes, int size) {
-  constexpr size_t kIndexSize = 256;
-  pool_index.resize(kIndexSize);
+  pool_index.resize(dag::tuning::kPoolIndexSize);
   // The index is never cleared: an entry counts only if the bytes that it points at are the right ones.
-  uint32_t& offset = pool_index[XXH64(bytes, size, 0) % kIndexSize];
+  uint32_t& offset = pool_index[XXH64(bytes, size, 0) % dag::tuning::kPoolIndexSize];
   if (offset % size != 0 || offset + size > pool.size() || std::memcmp(&pool[offset], bytes, size) != 0) {
     offset = (pool.size() + size - 1) / size * size;
     pool.resize(offset + size);

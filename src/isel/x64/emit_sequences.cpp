@@ -49,7 +49,7 @@ void Emitter::emitDivide(std::span<const Operand> operands) {
     const Offset large = emit_.shortBranch(Flag::NotEqual);
     emit_(Inst::Div, {high.sized(4), low.sized(4), divisor.sized(4)});
     done = emit_.shortBranch(Flag::Always);
-    emit_.landShort(large);
+    emit_.pointShortHere(large);
   }
   if (is_signed) {
     emit_(low.size == 8 ? Inst::Cqo : Inst::Cdq, {high, low});
@@ -57,7 +57,7 @@ void Emitter::emitDivide(std::span<const Operand> operands) {
     emit_(Inst::Xor, {high.sized(4), high.sized(4)});
   }
   emit_(is_signed ? Inst::Idiv : Inst::Div, {high, low, divisor});
-  if (done != 0) emit_.landShort(done);
+  if (done != 0) emit_.pointShortHere(done);
 }
 
 void Emitter::emitFindRecord(std::span<const Operand> operands) {
@@ -76,7 +76,7 @@ void Emitter::emitFindRecord(std::span<const Operand> operands) {
   emit_.branchBack(Flag::NotEqual, again, "again");
   emit_(Inst::Cmp, {memoryAt(record, layout.tag_offset, 1), immediate(static_cast<int8_t>(layout.tag))});
   emit_.branchBack(Flag::NotEqual, again, "again");
-  emit_.landShort(absent);
+  emit_.pointShortHere(absent);
 }
 
 void Emitter::emitAllocate(const Instruction& instruction) {
@@ -106,7 +106,7 @@ void Emitter::emitNextRun(std::span<const Operand> operands, Offset resume) {
   emit_(Inst::Mov, {lastCellOf(run), temporary});
   emit_(Inst::Pop, {temporary});
   emit_.branchBack(Flag::Always, resume, "back");
-  emit_.landShort(empty);
+  emit_.pointShortHere(empty);
   emit_(Inst::Lea, {cell, memoryAt(kContextRegister, run)});
 }
 

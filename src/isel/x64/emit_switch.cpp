@@ -2,14 +2,13 @@
 // wherever the constants are dense. Each exit keeps a branch of its own to patch, and they stay in order.
 #include <optional>
 
+#include "dag/tuning.h"
 #include "isel/x64/emitter.h"
 
 namespace limb::isel {
 namespace {
 
-constexpr size_t kFewestCases = 6;
-constexpr size_t kLongestLinearSearch = 3;
-constexpr int64_t kCellsPerCase = 8;
+// A key times the size of a table's entry must fit a displacement.
 constexpr int64_t kFarthestKey = 1 << 24;
 
 // An operand that was given no register is read from its spill slot.
@@ -25,7 +24,8 @@ std::optional<int64_t> comparedConstant(Inst inst, std::span<const Operand> oper
 }
 
 bool isDense(std::span<const int64_t> cases) {
-  return cases.size() >= kFewestCases && cases.back() - cases.front() < kCellsPerCase * std::ssize(cases);
+  return cases.size() >= dag::tuning::kFewestSwitchCases &&
+         cases.back() - cases.front() < dag::tuning::kTableEntriesPerCase * std::ssize(cases);
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ const Instruction* Emitter::emitSwitch(const Instruction* first, const Instructi
     if (!value || (!cases_.empty() && *value <= cases_.back())) break;
     cases_.push_back(*value);
   }
-  if (cases_.size() < kFewestCases) {
+  if (cases_.size() < dag::tuning::kFewestSwitchCases) {
     emitInstruction(*first);
     return first;
   }
@@ -53,7 +53,7 @@ const Instruction* Emitter::emitSwitch(const Instruction* first, const Instructi
 
 void Emitter::emitSearch(const Operand& key, std::span<const int64_t> cases) {
   if (isDense(cases) && key.reg != kNoRegister) return emitTable(key, cases);
-  if (cases.size() <= kLongestLinearSearch) {
+  if (cases.size() <= dag::tuning::kLongestLinearSearch) {
     for (const int64_t value : cases) {
       emit_(Inst::Cmp, {key, immediate(value)});
       emitExit(Flag::Equal);

@@ -3,13 +3,11 @@
 
 #include <algorithm>
 
+#include "dag/tuning.h"
 #include "isel/x64/patching.h"
 
 namespace limb::isel {
 namespace {
-
-// A short loop is fetched a cache line at a time, so it should span no more of them than it must.
-constexpr int kShortLoop = 32;
 
 constexpr uint32_t roundUp16(uint32_t size) { return (size + 15) / 16 * 16; }
 
@@ -100,8 +98,8 @@ void Emitter::emitLoop(const Instruction* head, const Instruction* repeat) {
   if (guard == head || guard->flag >= Flag::EqualOrdered) guard = repeat;
   const Instruction* countdown = findCountdown(guard, repeat);
   const bool has_tail = guard + 1 + (countdown != repeat) < repeat;
-  const uint32_t alignment = repeat - head <= kShortLoop ? 64 : 16;
-  const bool jumps_in = has_tail || emit_.paddingTo(alignment) > 24;
+  const uint32_t alignment = repeat - head <= dag::tuning::kShortLoop ? 64 : 16;
+  const bool jumps_in = has_tail || emit_.paddingTo(alignment) > dag::tuning::kMaxPaddingRun;
   const Offset entry = jumps_in ? emit_.branch(Flag::Always, "head") : 0;
   emit_.align(alignment);
   const Offset start = emit_.offset();
@@ -178,7 +176,7 @@ void Emitter::emitInstruction(const Instruction& instruction) {
       instruction.flag != Flag::Always && instruction.inst != Inst::Set && instruction.inst != Inst::Cmov;
   const Offset skip = is_predicated ? emit_.shortBranch(opposite(instruction.flag)) : 0;
   emit_.encode(instruction.inst, operandsOf(instruction), instruction.options, instruction.flag);
-  if (is_predicated) emit_.landShort(skip);
+  if (is_predicated) emit_.pointShortHere(skip);
 }
 
 void Emitter::emitExit(Flag flag) {
@@ -191,13 +189,13 @@ void Emitter::emitExit(Flag flag) {
   } else if (flag == Flag::EqualOrdered) {
     const Offset unordered = emit_.shortBranch(Flag::Parity);
     branch(Flag::Equal);
-    emit_.landShort(unordered);
+    emit_.pointShortHere(unordered);
   } else {
     branch(flag);
   }
 }
 
-// Each PushReturn is a call of the next step, followed by the jump that its Return lands on.
+// Each PushReturn is a call of the next step, followed by the jump that its Return comes back to.
 void Emitter::emitJump(const Operand& target) {
   int64_t frame = code_->frame_size;
   if (return_slots_.empty()) {

@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
-// Debian's archive has these in a member that is not position-independent. Defining them keeps it out of the link.
+// Debian's archive has these in a member that is not position-independent. Defining them keeps that member out.
 ASMJIT_BEGIN_NAMESPACE
 const char* DebugUtils::errorAsString(Error) noexcept { return "the instruction cannot be encoded"; }
 void DebugUtils::debugOutput(const char* str) noexcept { std::fputs(str, stderr); }
@@ -232,7 +232,7 @@ void Encoder::pointAt(Offset branch_end, const void* target) {
   writeDisplacement(bytes_.data() + branch_end, address_ + branch_end, target);
 }
 
-void Encoder::landShort(Offset branch_end) {
+void Encoder::pointShortHere(Offset branch_end) {
   note("skip:");
   bytes_[branch_end - 1] = size_ - branch_end;
 }

@@ -41,7 +41,7 @@ class Encoder {
   void branchBack(Flag flag, Offset target, const char* label);
   void point(Offset branch_end, Offset target);
   void pointAt(Offset branch_end, const void* target);
-  void landShort(Offset branch_end);  // points a short branch here
+  void pointShortHere(Offset branch_end);
   // A jump or a call to an immediate address, through a register, or through memory.
   void transfer(const Operand& target, bool is_call);
 

@@ -189,8 +189,8 @@ Value divideLong(Site& m) {
   return m.root.op == LowOp::RemainderLong ? remainder.value : quotient.value;
 }
 
-// One link of a carry chain. The pattern of the carry also defines the sum, when that is its twin.
-Value chainLink(Site& m) {
+// One step of a carry chain. The pattern of the carry also defines the sum, when that is its twin.
+Value chainStep(Site& m) {
   const bool adds = m.inst == Inst::Adc;
   const bool is_carry = m.root.type == dag::kBool;
   const Ref sum_ref = m.s.twin();
@@ -408,10 +408,10 @@ constexpr auto kRules = byRoot<Rule>({
   {"rem-signed",     RemS(x, y),                             divide},
   {"div-long",       DivideLong(x, y, z),                    divideLong},
   {"rem-long",       RemainderLong(x, y, z),                 divideLong},
-  {"add-carry",      AddCarry(x, y, z),                      chainLink,           Inst::Adc},
-  {"carry-out",      CarryOut(x, y, z),                      chainLink,           Inst::Adc},
-  {"sub-borrow",     SubBorrow(x, y, z),                     chainLink,           Inst::Sbb},
-  {"borrow-out",     BorrowOut(x, y, z),                     chainLink,           Inst::Sbb},
+  {"add-carry",      AddCarry(x, y, z),                      chainStep,           Inst::Adc},
+  {"carry-out",      CarryOut(x, y, z),                      chainStep,           Inst::Adc},
+  {"sub-borrow",     SubBorrow(x, y, z),                     chainStep,           Inst::Sbb},
+  {"borrow-out",     BorrowOut(x, y, z),                     chainStep,           Inst::Sbb},
 
   {"add-32",         And(Add(x, y).as(n), c),                in32Bits<commutative>, Inst::Sum,       keepsLowHalf},
   {"sub-32",         And(Sub(x, y).as(n), c),                in32Bits<binary>,    Inst::Sub,       keepsLowHalf},

@@ -3,6 +3,7 @@
 // it and its reader changes them, and goes through a register otherwise.
 #include <utility>
 
+#include "dag/tuning.h"
 #include "isel/x64/selector.h"
 
 namespace limb::isel {
@@ -120,8 +121,7 @@ Flag Selector::testOverflow(const Node& node) {
 }
 
 bool Selector::staysInFlags(Ref carry) const {
-  constexpr Ref kMaxDistance = 64;
-  if (!isNear(carry) || at_ - carry > kMaxDistance ||
+  if (!isNear(carry) || at_ - carry > dag::tuning::kMaxCarryDistance ||
       (mustKeepFlags() && carry_in_flags_ != carry && carry_in_flags_ != at_)) {
     return false;
   }

@@ -1,5 +1,6 @@
 // The nodes that steer a trace, or that have no instruction of their own: entry, guards, the loop, calls and the ends.
 // They become pseudo-instructions that take their operands from wherever the allocator has them.
+#include "dag/tuning.h"
 #include "isel/common/backend.h"
 #include "isel/x64/selector.h"
 
@@ -96,9 +97,8 @@ Operand Selector::exitThrough(Ref snapshot) {
 
 // A guard on several conditions that must all hold becomes one branch, and one exit, for each.
 void Selector::selectGuard(Ref condition_ref, bool stays_when) {
-  constexpr Ref kMaxDistance = 64;
   const Node& node = (*this)[condition_ref];
-  if (at_ - condition_ref < kMaxDistance) {
+  if (at_ - condition_ref < dag::tuning::kMaxSplitGuardDistance) {
     if (canCover(condition_ref, Op::Xor) && graph_->isConstant(node.operands[1])) {
       return selectGuard(node.operands[0], stays_when != ((*this)[node.operands[1]].immediate != 0));
     }
@@ -119,7 +119,7 @@ void Selector::selectLoopHead() {
   }
 }
 
-// r11 is neither an argument nor a link register.
+// r11 holds neither an argument nor a Param.
 void Selector::addTarget(Ref target) {
   const Node& node = (*this)[target];
   add(node.op == Op::Const && isInReach(node.immediate) ? immediate(node.immediate) : use(target).in(kR11));

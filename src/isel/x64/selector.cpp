@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "dag/tuning.h"
 #include "isel/common/backend.h"
 
 namespace limb::isel {
@@ -13,11 +14,6 @@ using dag::Op;
 using dag::Ref;
 
 namespace {
-
-// Bounds the work of an exit, and with it the size of its recipe.
-constexpr int kMaxDeferredDepth = 6;
-// How far a load is moved past writes to other kinds of memory.
-constexpr Ref kMaxLoadDistance = 24;
 
 enum Trait : uint8_t {
   kEffect = 1,
@@ -178,7 +174,7 @@ bool Selector::deferToExits(Ref ref) {
   const bool structural = is(kStructural, node);
   if (!structural) {
     // A Bitcast is always left to the exit, as its other users may well look through it.
-    if ((facts.uses != 0 && node.op != Op::Bitcast) || facts.depth >= kMaxDeferredDepth ||
+    if ((facts.uses != 0 && node.op != Op::Bitcast) || facts.depth >= dag::tuning::kMaxDeferredDepth ||
         involvesVectors(*graph_, node) || !isAtHand(*graph_, node.operands[1])) {
       return false;
     }
@@ -203,7 +199,7 @@ void Selector::visit(Ref ref) {
 
 bool Selector::isUnwrittenSince(Ref load) const {
   if (facts_[load].writes == facts_[at_].writes) return true;
-  if (at_ - load > kMaxLoadDistance) return false;
+  if (at_ - load > dag::tuning::kMaxLoadDistance) return false;
   for (Ref ref = load + 1; ref < at_; ++ref) {
     const Node& node = (*graph_)[ref];
     const bool is_volatile = ((*graph_)[load].flags & dag::kVolatile) != 0;
@@ -286,8 +282,7 @@ void Selector::define(Ref ref, Value value) {
 }
 
 Ref Selector::sharedFactor(Ref a, Ref b) {
-  constexpr Ref kWindow = 24;
-  for (Ref ref = at_ - 1; ref > 0 && at_ - ref < kWindow; --ref) {
+  for (Ref ref = at_ - 1; ref > 0 && at_ - ref < dag::tuning::kSharedFactorWindow; --ref) {
     const Node& node = (*graph_)[ref];
     if (node.op != Op::MulHighU) continue;
     const bool has_a = node.operands[0] == a || node.operands[1] == a;

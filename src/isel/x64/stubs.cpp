@@ -47,12 +47,12 @@ class StubWriter {
     move(physical(kRsi), immediate(reinterpret_cast<int64_t>(return_slot)));
     move(physical(kRsi), memoryAt(kRsi, 0));
     emit_.branchBack(Flag::Always, again, "again");
-    emit_.landShort(done);
+    emit_.pointShortHere(done);
     const Encoder::Offset has_left = emit_.shortBranch(Flag::Equal);
     move(physical(kRdi), memoryAt(kRsp, 0));
     for (int index = 0; index < 4; ++index) move(memoryAt(kRdi, 8 * index), physical(kParamRegisters[index]));
     move(physical(kParamRegisters[0]), immediate(Stubs::kReturned));
-    emit_.landShort(has_left);
+    emit_.pointShortHere(has_left);
     move(physical(kRax), physical(kParamRegisters[0]));
     emit_(Inst::Pop, {physical(kRcx)});
     emit_(Inst::Pop, {saved_stack_});

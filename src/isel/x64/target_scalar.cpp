@@ -59,9 +59,9 @@ constexpr Row kRows[] = {
   {"count-zeros",         {Clz, Ctz},                                   kInt64,            countZerosByHighestBit, nullptr, below(3)},
   {"count-ones",          {Popcount},                                   kInt64,            countOnesInParallel, nullptr, below(2)},
 
-  {"divide-constant",     kDivisions,                                   kNative | kWide,   divideByConstant, hasConstantDivisor},
-  {"divide-signed",       {DivS, RemS},                                 kNative,           divideWithoutTrap, mayTrap},
-  {"divide-floor",        {DivFloor, ModFloor},                         kNative,           floorByAdjusting},
+  {"divide-constant",     kDivisions,                                   kInt32Or64 | kWide, divideByConstant, hasConstantDivisor},
+  {"divide-signed",       {DivS, RemS},                                 kInt32Or64,        divideWithoutTrap, mayTrap},
+  {"divide-floor",        {DivFloor, ModFloor},                         kInt32Or64,        floorByAdjusting},
   {"divide-wide",         kDivisions,                                   kWide,             divideLimbs},
 
   {"round",               {Floor, Ceil, FTrunc, Round},                 kFloats,           roundByAdding, nullptr, below(2)},
@@ -80,7 +80,7 @@ constexpr Row kRows[] = {
   {"copy",                {CopyMemory},                                 kInt64,            copyMemory},
   {"fill",                {FillMemory},                                 kIntegers | kFloats | kVectors, fillMemory},
   {"atomic-wide",         {AtomicLoad, AtomicUpdate, CompareExchange},  kWide,             callAtomic},
-  {"atomic-loop",         {AtomicUpdate},                               kNarrow | kNative, callAtomic, needsExchangeLoop},
+  {"atomic-loop",         {AtomicUpdate},                               kNarrow | kInt32Or64, callAtomic, needsExchangeLoop},
   {"call",                {Call, CallIf},                               kSmall | kWide,    splitCall, hasIllegalSignature},
 };
 // clang-format on

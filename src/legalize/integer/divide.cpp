@@ -4,6 +4,7 @@
 // reciprocal fit the width, so the quotient is one high product and a shift.
 #include <algorithm>
 
+#include "dag/tuning.h"
 #include "legalize/actions.h"
 #include "legalize/integer/limbs.h"
 #include "legalize/integer/reciprocal.h"
@@ -12,9 +13,6 @@ namespace limb::legalize {
 namespace {
 
 using support::Word;
-
-// Beyond this many limbs, the square number of products is slower than long division.
-constexpr int kMostLimbsForReciprocal = 6;
 
 bool isSigned(Op op) { return op != Op::DivU && op != Op::RemU; }
 bool floors(Op op) { return op == Op::DivFloor || op == Op::ModFloor; }
@@ -155,7 +153,7 @@ bool hasConstantDivisor(const Target&, const dag::Graph& graph, const Operation&
   if (!graph.isConstant(operation.b())) return false;
   Divisor divisor(graph, operation.b(), isSigned(operation.op));
   if (divisor.bits() == 0 || (divisor.is_negative && floors(operation.op))) return false;
-  return divisor.count <= kMostLimbsForReciprocal || divisor.isPowerOfTwo();
+  return divisor.count <= dag::tuning::kMaxLimbsForReciprocal || divisor.isPowerOfTwo();
 }
 
 bool mayTrap(const Target&, const dag::Graph&, const Operation& operation) {
@@ -200,7 +198,7 @@ Ref divideLimbs(Lowering& lowering, const Operation& operation) {
     a = withoutLeadingZeros(lowering, a);
     b = withoutLeadingZeros(lowering, b);
     int count = a.size() > b.size() ? a.size() : b.size();
-    bool is_inline = count == 1 || (count <= kMostLimbsForReciprocal && lowering.isConstant(operation.b()));
+    bool is_inline = count == 1 || (count <= dag::tuning::kMaxLimbsForReciprocal && lowering.isConstant(operation.b()));
     if (is_inline && count < wordsFor(operation.type.bits)) {
       Type type = typeOfLimbs(count);
       Ref result = lowering.binary(operation.op, fromLimbs(lowering, type, a), fromLimbs(lowering, type, b));

@@ -1,7 +1,7 @@
 // Integers as lists of i64 limbs, lowest first: getting and making them, and the carry chains on them.
 //
 // The limbs are separate nodes so that they fold and die separately. The upper limbs of a zero-extended value are the
-// constant 0, and the links and products that would use them are never emitted.
+// constant 0, and the additions and products that would use them are never emitted.
 #pragma once
 
 #include "legalize/lowering.h"
@@ -37,7 +37,7 @@ inline Ref negateIf(Lowering& lowering, Ref a, Ref sign) {
   return lowering.binary(Op::Sub, lowering.binary(Op::Xor, a, sign), sign);
 }
 
-// The links of one chain. Their operands must exist before the first, or their code would come between the links.
+// The steps of one carry chain. Their operands must exist before the first, or their code would come between the steps.
 class Chain {
  public:
   explicit Chain(Lowering& lowering) : lowering_(lowering), carry_(lowering.constant(kBool, 0)) {}

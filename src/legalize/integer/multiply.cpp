@@ -5,14 +5,12 @@
 // operands. A sign-extended operand is multiplied as unsigned, and the sum corrected afterwards.
 #include <algorithm>
 
+#include "dag/tuning.h"
 #include "legalize/actions.h"
 #include "legalize/integer/limbs.h"
 
 namespace limb::legalize {
 namespace {
-
-// Beyond this many 64x64 products, the code would cost more in compile time and cache than a call does.
-constexpr int kMostInlineProducts = 80;
 
 // The value is `limbs`, unsigned, less 2^(64 * limbs.size()) when `sign` is -1.
 struct Factor {
@@ -173,7 +171,7 @@ Ref multiplyLimbs(Lowering& lowering, const Operation& operation) {
   }
   Parts whole_b = b.limbs;
   whole_b.resize(count, b.sign);
-  if (productsNeeded(a.limbs.size(), b.limbs.size(), count) > kMostInlineProducts) {
+  if (productsNeeded(a.limbs.size(), b.limbs.size(), count) > dag::tuning::kMaxInlineProducts) {
     a.limbs.resize(isZero(lowering, a.sign) ? a.limbs.size() : count, a.sign);
     Parts product = multiplyByCall(lowering, a.limbs, isZero(lowering, b.sign) ? b.limbs : whole_b, count);
     return fromLimbs(lowering, operation.type, product);

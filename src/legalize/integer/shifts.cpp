@@ -1,12 +1,10 @@
 // Expands shifts and rotations: whole limbs move first, then each limb takes its bits from two neighbours.
+#include "dag/tuning.h"
 #include "legalize/actions.h"
 #include "legalize/integer/limbs.h"
 
 namespace limb::legalize {
 namespace {
-
-// Up to here, conditional moves are cheaper than a trip through memory.
-constexpr int kMostLimbsToSelect = 4;
 
 // An operand's limbs, and what lies beyond them on either side: 0, the sign, or for a rotation the other end.
 struct Shifted {
@@ -71,7 +69,7 @@ bool hasConstantCount(const Target&, const dag::Graph& graph, const Operation& o
 }
 
 bool hasFewLimbs(const Target&, const dag::Graph&, const Operation& operation) {
-  return wordsFor(operation.type.bits) <= kMostLimbsToSelect;
+  return wordsFor(operation.type.bits) <= dag::tuning::kMaxLimbsToSelect;
 }
 
 Ref shiftByConstant(Lowering& lowering, const Operation& operation) {

@@ -1,6 +1,7 @@
 // Conversions between lane types. Each is reduced to those that the target does in one instruction.
 #include <cmath>
 
+#include "dag/tuning.h"
 #include "legalize/vector/actions.h"
 #include "legalize/vector/registers.h"
 
@@ -24,10 +25,9 @@ Ref onesFrom(Lowering& lowering, Type type, Ref value, int exponent) {
 
 // Whether the node is a load that would give the same if it were emitted again now.
 bool canReload(Lowering& lowering, Ref load) {
-  constexpr Ref kMaxDistance = 32;
   const dag::Graph& graph = lowering.graph();
   if (graph[load].op != Op::Load || (graph[load].flags & dag::kVolatile) != 0) return false;
-  if (graph.size() - load > kMaxDistance) return false;
+  if (graph.size() - load > dag::tuning::kMaxReloadDistance) return false;
   for (Ref ref = load + 1; ref < graph.size(); ++ref) {
     const Op op = graph[ref].op;
     if (op == Op::Allocate || (dag::infoOf(op).effects == dag::Effects::Writes && op != Op::Guard)) return false;

@@ -13,7 +13,7 @@ namespace limb::isel::testing {
 // A graph's Context points at one of these. The first two words are the runner's.
 struct Context {
   uint64_t stack_pointer;
-  class NativeRunner* runner;
+  class CodeRunner* runner;
   uint64_t words[14];
 };
 
@@ -32,16 +32,16 @@ struct Result {
   uint64_t returned = 0;         // by `enter`
 };
 
-class NativeRunner {
+class CodeRunner {
  public:
   using Refill = void* (*)(void* context, void* list);
   static constexpr uint32_t kEntryStubCount = 8;  // entry stub 0 is below every trace
 
-  explicit NativeRunner(CpuLevel level, Refill refill = nullptr,
-                        int32_t stack_pointer_offset = offsetof(Context, stack_pointer));
-  NativeRunner(const NativeRunner&) = delete;
-  NativeRunner& operator=(const NativeRunner&) = delete;
-  ~NativeRunner();
+  explicit CodeRunner(CpuLevel level, Refill refill = nullptr,
+                      int32_t stack_pointer_offset = offsetof(Context, stack_pointer));
+  CodeRunner(const CodeRunner&) = delete;
+  CodeRunner& operator=(const CodeRunner&) = delete;
+  ~CodeRunner();
 
   bool canRun() const { return level_ <= hostCpuLevel(); }
   Context& context() { return context_; }

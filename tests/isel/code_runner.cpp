@@ -1,5 +1,5 @@
-// See native_runner.h.
-#include "native_runner.h"
+// See code_runner.h.
+#include "code_runner.h"
 
 #include <Zydis/Zydis.h>
 #include <sys/mman.h>
@@ -16,7 +16,7 @@ namespace {
 
 // The memory holds slots, entry stubs, stubs and traces, in that order.
 constexpr size_t kEntryStubs = 4096;
-constexpr size_t kStubs = kEntryStubs + NativeRunner::kEntryStubCount * kEntryStubSize;
+constexpr size_t kStubs = kEntryStubs + CodeRunner::kEntryStubCount * kEntryStubSize;
 constexpr size_t kTraces = 16384;
 constexpr size_t kMemorySize = 16 << 20;
 
@@ -33,7 +33,7 @@ constexpr std::pair<std::string_view, CpuLevel> kLevels[] = {
     {"LONGMODE", CpuLevel::V1},     {"FAT_NOP", CpuLevel::V1},   {"PPRO", CpuLevel::V1},
 };
 
-thread_local NativeRunner* running;
+thread_local CodeRunner* running;
 
 bool isAllowed(const ZydisDecodedInstruction& instruction, CpuLevel level) {
   const std::string set = std::string(ZydisISASetGetString(instruction.meta.isa_set)) + "$";
@@ -43,7 +43,7 @@ bool isAllowed(const ZydisDecodedInstruction& instruction, CpuLevel level) {
 
 }  // namespace
 
-NativeRunner::NativeRunner(CpuLevel level, Refill refill, int32_t stack_pointer_offset)
+CodeRunner::CodeRunner(CpuLevel level, Refill refill, int32_t stack_pointer_offset)
     : level_(level),
       refill_(refill),
       backend_(level, {refill, takeExit, stack_pointer_offset}),
@@ -61,19 +61,19 @@ NativeRunner::NativeRunner(CpuLevel level, Refill refill, int32_t stack_pointer_
   clear();
 }
 
-NativeRunner::~NativeRunner() { munmap(memory_, kMemorySize); }
+CodeRunner::~CodeRunner() { munmap(memory_, kMemorySize); }
 
-const void* NativeRunner::entryStub(uint32_t number) const { return memory_ + kEntryStubs + number * kEntryStubSize; }
+const void* CodeRunner::entryStub(uint32_t number) const { return memory_ + kEntryStubs + number * kEntryStubSize; }
 
-const void** NativeRunner::slots() const { return reinterpret_cast<const void**>(memory_); }
+const void** CodeRunner::slots() const { return reinterpret_cast<const void**>(memory_); }
 
-void NativeRunner::clear() {
+void CodeRunner::clear() {
   traces_.clear();
   next_ = memory_ + kTraces;
   next_exit_ = kEntryStubCount;
 }
 
-const Trace& NativeRunner::compile(const dag::Graph& legal, Probe probe, const Inheritance* inheritance) {
+const Trace& CodeRunner::compile(const dag::Graph& legal, Probe probe, const Inheritance* inheritance) {
   Trace& trace = traces_.emplace_back(Trace{next_, 0, next_exit_});
   probe.validate = true;
   const std::span<const uint8_t> bytes =
@@ -86,7 +86,7 @@ const Trace& NativeRunner::compile(const dag::Graph& legal, Probe probe, const I
   return trace;
 }
 
-void NativeRunner::checkLevel(const uint8_t* code, size_t size, const std::string& listing) const {
+void CodeRunner::checkLevel(const uint8_t* code, size_t size, const std::string& listing) const {
   ZydisDecoder decoder;
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   ZydisDecodedInstruction instruction;
@@ -101,7 +101,7 @@ void NativeRunner::checkLevel(const uint8_t* code, size_t size, const std::strin
   }
 }
 
-Result NativeRunner::run(const Trace& trace, std::span<const uint64_t> params, void* context) {
+Result CodeRunner::run(const Trace& trace, std::span<const uint64_t> params, void* context) {
   uint64_t arguments[4] = {};
   std::copy(params.begin(), params.end(), arguments);
   context_.runner = running = this;
@@ -111,8 +111,8 @@ Result NativeRunner::run(const Trace& trace, std::span<const uint64_t> params, v
   return result_;
 }
 
-uint64_t NativeRunner::takeExit(void* context, uint32_t number, const MachineState* state) {
-  NativeRunner& runner = *running;
+uint64_t CodeRunner::takeExit(void* context, uint32_t number, const MachineState* state) {
+  CodeRunner& runner = *running;
   Result& result = runner.result_;
   result = {.exit = number};
   for (int index = 0; number < kEntryStubCount && index < 4; ++index) result.words.push_back(state->param(index));
@@ -125,7 +125,7 @@ uint64_t NativeRunner::takeExit(void* context, uint32_t number, const MachineSta
   return number;
 }
 
-bool NativeRunner::agrees(const dag::Outcome& expected, const Result& actual) {
+bool CodeRunner::agrees(const dag::Outcome& expected, const Result& actual) {
   if (expected.end == dag::Op::Return) {
     return actual.trace == nullptr && actual.exit == 0 &&
            std::equal(expected.words.begin(), expected.words.end(), actual.words.begin());
