@@ -1,8 +1,6 @@
 dag_sources = files(
-  'analysis/bounds.cpp',
   'analysis/facts.cpp',
   'analysis/known.cpp',
-  'analysis/liveness.cpp',
   'analysis/memory.cpp',
   'analysis/strides.cpp',
   'eval/compute.cpp',
@@ -19,6 +17,8 @@ dag_sources = files(
   'ir/graph.cpp',
   'ir/rewriter.cpp',
   'ir/verify.cpp',
+  'passes/bounds.cpp',
+  'passes/dead_nodes.cpp',
   'passes/dead_stores.cpp',
   'passes/late_stores.cpp',
   'passes/narrow.cpp',

@@ -2,8 +2,8 @@
 // loop carries is handled here, since splitting it changes the shape of the loop.
 #include "legalize/legalize.h"
 
-#include "dag/analysis/liveness.h"
 #include "dag/ir/rewriter.h"
+#include "dag/passes/dead_nodes.h"
 #include "legalize/lowering.h"
 
 namespace limb::legalize {

@@ -7,9 +7,9 @@
 #include <fstream>
 #include <map>
 
-#include "dag/analysis/liveness.h"
 #include "dag/ir/rewriter.h"
 #include "dag/ir/verify.h"
+#include "dag/passes/dead_nodes.h"
 #include "dag/passes/optimize.h"
 #include "dag/text/text.h"
 

@@ -8,10 +8,10 @@
 #include <cstring>
 #include <set>
 
-#include "dag/analysis/liveness.h"
 #include "dag/eval/evaluate.h"
 #include "dag/ir/rewriter.h"
 #include "dag/ir/verify.h"
+#include "dag/passes/dead_nodes.h"
 #include "dag/test_host.h"
 #include "dag/text/text.h"
 #include "isel/code_runner.h"

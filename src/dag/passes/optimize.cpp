@@ -1,7 +1,7 @@
 // The order of the passes. Each is skipped when the graph has nothing for it.
 #include "dag/passes/optimize.h"
 
-#include "dag/analysis/liveness.h"
+#include "dag/passes/dead_nodes.h"
 #include "dag/passes/dead_stores.h"
 #include "dag/passes/late_stores.h"
 #include "dag/passes/narrow.h"

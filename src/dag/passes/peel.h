@@ -9,7 +9,7 @@
 // holds after the first pass holds after every pass. So its Carried nodes stay opaque until the end.
 #pragma once
 
-#include "dag/analysis/bounds.h"
+#include "dag/passes/bounds.h"
 
 namespace limb::dag {
 

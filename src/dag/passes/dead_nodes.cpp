@@ -1,5 +1,5 @@
-// See liveness.h.
-#include "dag/analysis/liveness.h"
+// See dead_nodes.h.
+#include "dag/passes/dead_nodes.h"
 
 #include "dag/tuning.h"
 

@@ -1,5 +1,5 @@
 // See bounds.h. All reasoning is on distances, which are unsigned and cannot wrap.
-#include "dag/analysis/bounds.h"
+#include "dag/passes/bounds.h"
 
 #include <bit>
 
