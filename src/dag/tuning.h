@@ -37,7 +37,7 @@ constexpr size_t kMaxCheckGroupsSearched = 16;
 // Later stores that are kept in view while looking for dead ones, since every load is compared with them all.
 constexpr size_t kMaxOverwritingStores = 48;
 // How far back a loop value looks for an identical one. Identical ones come from the same statement, and so lie close.
-constexpr uint32_t kMaxCarriedTwinDistance = 64;
+constexpr uint32_t kMaxDuplicateDistance = 64;
 // Places whose stores are left to a loop's exits. Each costs a walk over the graph, and values in every snapshot.
 constexpr size_t kMaxDelayedStores = 8;
 // Every guard lists the fields of the sunk objects that it may have to rebuild. These keep the graph linear in size.

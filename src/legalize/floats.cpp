@@ -27,7 +27,8 @@ Ref roundToEven(Lowering& lowering, Ref value) {
   return lowering.select(has_fraction, lowering.binary(Op::CopySign, rounded, value), value);
 }
 
-// Half of a value with its top bit set converts as signed, and rounds alike if the bit that falls off is kept.
+// Only signed conversion is at hand. So a value with its top bit set is halved, converted and doubled. The bit that
+// halving drops is ORed back in, so that it rounds as the whole value would.
 Ref unsignedLimbToFloat(Lowering& lowering, Type type, Ref limb) {
   Ref direct = lowering.convert(Op::SignedToFloat, type, limb);
   if (lowering.known(limb).isNonNegative(kI64)) return direct;

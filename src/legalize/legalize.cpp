@@ -1,5 +1,5 @@
-// The legalizer's one forward walk. Each node goes through Lowering::emit, which applies the target's rows. Only what a
-// loop carries is handled here, since splitting it changes the shape of the loop.
+// The legalizer's one forward walk. Each node goes through Lowering::emit, which applies the target's rows. Only a
+// loop's Carried nodes are handled here: one that is split becomes several, and Repeat must change to match.
 #include "legalize/legalize.h"
 
 #include "dag/ir/rewriter.h"

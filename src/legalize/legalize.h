@@ -1,4 +1,11 @@
-// Rewrites a graph to the types and operations that a target calls legal.
+// The legalizer: rewrites a graph to the types and operations that a machine has.
+//
+// The graph's passes work on integers of any width and vectors of any length. No machine has those, so a 256-bit
+// addition must become four additions with carries, and a vector of 16 floats perhaps four registers. Doing this after
+// the passes lets them see one node, and doing it before instruction selection lets that see only what has an
+// instruction.
+//
+// A target says what it lacks in a table (target.h), and each row names an action (actions.h) that replaces the node.
 #pragma once
 
 #include "dag/ir/graph.h"

@@ -1,26 +1,16 @@
-// What a target calls legal: a table of rows, each naming operations that it lacks and the action that replaces them.
-// The first row that matches a node wins, and a node that matches none is legal.
+// What a machine calls legal: a table of rows, each naming operations that it lacks and the action that replaces them.
 //
-// A legal graph may hold dead nodes. Its live scalar nodes are these:
+//   {"round", {Floor, Ceil}, kFloats, roundByAdding, nullptr, below(2)},
 //
-//   types      i1, i8, i16, i32, i64, f32, f64. Any other is that of a Parts or a Const, which only Deferred nodes use.
-//   any type   Const, Undefined, Param, Carried, AssertRange (no code), the extensions
-//   not i1     Load, Store, Select, Compare, the result of Truncate or of a Call. Arguments have 32 or 64 bits.
-//   integers   And, Or, Xor
-//   i8 to i64  Add, Sub, AtomicLoad, CompareExchange, AtomicUpdate with Exchange or Add
-//   i32, i64   Mul, Shl, Shr, Sar, Rotl, Rotr, ByteSwap, DivU, RemU; DivS and RemS that cannot see minimum / -1;
-//              Popcount from level 2; Clz and Ctz from level 3; Bitcast, SignedToFloat, FloatToSigned
-//   i64        MulHighU, MulHighS, AddOverflowS, SubOverflowS, MulOverflowS, MulOverflowU, AddCarry, CarryOut,
-//              SubBorrow, BorrowOut, FunnelLeft, FunnelRight, DivideLong, RemainderLong, HighestBit, UpperResult,
-//              Context, Scratch, Allocate
-//   f32, f64   FAdd, FSub, FMul, FDiv, FNeg, FAbs, FMin, FMax, Sqrt, FloatConvert; Floor, Ceil, FTrunc and Round from
-//              level 2; Fma from level 3
-//   no value   Fence, Prefetch, CallIf, guards, snapshots and the ends of a trace
+// says that below CPU level 2, rounding a float is done by adding. The first row that matches a node wins, and a node
+// that matches none is legal. A legal graph may still hold dead nodes, and Const and Parts nodes of any type, which
+// only snapshots use.
 //
 // An instruction with two results is two nodes with the same operands, side by side: AddCarry then CarryOut, SubBorrow
 // then BorrowOut, Mul then MulHigh, a quotient then its remainder. Either may be dead, or merged with an older node. A
 // carry chain starts from a constant carry of 0, and its steps follow one another with only constants between them, or
-// from level 3 also Mul and MulHighU pairs. That is for speed alone: a carry is an i1 like any other.
+// with a flagless multiply also Mul and MulHighU pairs. That lets the carry stay in the flags, and is for speed alone:
+// a carry is an i1 like any other.
 #pragma once
 
 #include <cstdint>

@@ -84,7 +84,7 @@ Environment randomInputs(Random& random) {
                      {near(random.oneIn(8) ? random.edgy() : far - 8)},
                      {length},
                      {near(random.oneIn(2) ? 0 : 8 - far)}},
-          .max_passes = 64};
+          .max_iterations = 64};
 }
 
 }  // namespace

@@ -290,11 +290,11 @@ class Generator {
   Ref anyObject() { return random_.oneIn(2) ? objects_.back() : random_.among(objects_); }
 
   Ref allocate() {
-    const Ref link = anyObject();
+    const Ref other = anyObject();
     const isel::CellSource source{offsetof(Shared, free_run), 8 * kObjectWords};
     const Ref object = out_.emit(Allocate, kI64, kNoRef, kNoRef, kNoRef, __builtin_bit_cast(int64_t, source));
     out_.store(object, 0, operand(kI64), {kHeaderClass, kField});
-    out_.store(object, kPointerOffset, random_.oneIn(2) ? object : link, {kPointerClass});
+    out_.store(object, kPointerOffset, random_.oneIn(2) ? object : other, {kPointerClass});
     out_.store(object, kInteriorOffset, out_.binary(Add, object, out_.i64(kNumbersOffset)), {kImmutable});
     for (int offset = kNumbersOffset; offset < 8 * kObjectWords; offset += 8)
       out_.store(object, offset, operand(kI64), {kFieldClass});

@@ -82,7 +82,7 @@ Observation World::observe(int64_t client_number, std::span<const uint64_t> exit
 
 Observation World::evaluate(const Graph& graph) {
   reset();
-  Environment environment{.context = context(), .max_passes = 64};
+  Environment environment{.context = context(), .max_iterations = 64};
   for (const uint64_t argument : state_->arguments) environment.params.push_back({argument});
   const Outcome outcome = dag::evaluate(graph, environment, TestHost(context(), refill));
   return observe(outcome.client_number, outcome.words);

@@ -28,7 +28,7 @@ struct Trace {
 struct Result {
   const Trace* trace = nullptr;  // whose exit was taken; null if it went to an entry stub or left
   uint32_t exit = 0;             // in that trace, or the number of the entry stub
-  std::vector<uint64_t> words;   // the snapshot's values, or the four link arguments
+  std::vector<uint64_t> words;   // the snapshot's values, or the four Params
   uint64_t returned = 0;         // by `enter`
 };
 

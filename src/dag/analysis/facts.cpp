@@ -67,7 +67,7 @@ void Facts::relate(Ref a, Ref b, Orders orders) {
   first_relation_[a] = relations_.size() - 1;
 }
 
-// `ref` stands in these orders to a value of which `other` is known.
+// Narrows the range of `ref`, given how it compares with another value. If x < y and y <= 10, then x <= 9.
 void Facts::bound(Ref ref, Orders orders, Known other, int depth) {
   if (builder_[ref].op == Op::Const) return;
   const Type type = builder_.typeOf(ref);
@@ -103,11 +103,12 @@ void Facts::learn(Ref ref, const Known& more, int depth) {
   spread(ref, depth);
 }
 
-// What is learned of a result often says something of its operand.
+// What is learned of a result often says something of its operand: if x + 1 is from 1 to 10, x is from 0 to 9.
 void Facts::spread(Ref ref, int depth) {
   const Node node = builder_[ref];
   const Known known = builder_.known(ref);
-  // Comparisons see through extensions, so the one that follows a narrow load would otherwise learn nothing.
+  // A comparison of an extended value is folded to one of the narrow value. The extension, which usually comes
+  // straight after it, is told too, since that is what later nodes use.
   if (ref + 1 < builder_.graph().size() && depth == 0) {
     const Node& next = builder_[ref + 1];
     if (infoOf(next.op).signature == Signature::Widens && next.operands[0] == ref) {
@@ -150,7 +151,8 @@ void Facts::spread(Ref ref, int depth) {
   learn(operand, implied, depth + 1);
 }
 
-// The orders of (a, b) that the relations of b allow. One with a greater neighbour of a counts: i + 1 < n gives i < n.
+// The orders of (a, b) that earlier guards on b leave possible. A guard against a plus a constant counts too, since
+// i + 1 < n gives i < n.
 Orders Facts::relatedOrders(Ref a, Ref b) const {
   uint32_t index = b < first_relation_.size() ? first_relation_[b] : 0;
   if (index == 0) return kFloatOrders;

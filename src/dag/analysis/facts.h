@@ -1,6 +1,11 @@
-// The part of the builder that learns from guards, and decides comparisons from what it has learned.
+// The part of the builder that learns from guards.
 //
-// A guard sharpens what is known of older nodes in place. That is sound because no node ever moves above a guard.
+// Code after a guard runs only if its condition held. So after `guard i < n`, a second `i < n` is true, and after
+// `guard x == 3`, `x` is the constant 3. This removes most of the repeated checks in a trace.
+//
+// Two things are kept. A comparison with a constant or a bounded value narrows the range and known bits (known.h) of
+// the value compared. A comparison of two unknown values is remembered as a relation between them. Both change what is
+// known of older nodes in place, which is sound because no node ever moves above a guard.
 #pragma once
 
 #include "dag/ir/builder.h"

@@ -1,4 +1,8 @@
-// What is known about an integer: single bits, a range, and how many of its upper bits are redundant.
+// What is known about an integer without running the trace: single bits, a range, and how many bits it really needs.
+//
+// Many operations have a cheaper form for some values. `(h & 0xffff) % 7` cannot be negative, so it needs no correction
+// for a sign; the product of two 64-bit values extended to 256 bits needs one multiplication, not ten. The builder
+// works this out for each node from its operands, and guards add to it (facts.h).
 #pragma once
 
 #include "dag/ir/graph.h"

@@ -30,7 +30,8 @@ void Memory::reset() {
   std::memset(last_clobber_, 0, sizeof last_clobber_);
 }
 
-// Gives `term` less the constant in it, which goes to `offset`: i + c, (i + c) << s and (i + c) * s.
+// Moves the constant of i + c, (i + c) << s or (i + c) * s into `offset`, and gives what is left. Then a[i] and
+// a[i + 1] have one base, and are plainly apart.
 Ref Memory::withoutConstant(Ref term, int64_t& offset) {
   const Node node = graph_[term];
   int64_t scale = 1;
@@ -55,7 +56,7 @@ void Memory::foldAddress(Node& node) {
     if (left != sum.operands[0] || right != sum.operands[1]) base = builder_.binary(Op::Add, left, right);
   }
   node.operands[0] = base;
-  // The block that kField speaks of began at the old base.
+  // The new base is not the start of the object, which kField promises.
   if (node.immediate != old_offset) node.flags &= ~kField;
 }
 
@@ -192,7 +193,8 @@ Ref Memory::load(const Node& node) {
   return ref;
 }
 
-// Any earlier load of the place will do, but the search may not count on kApart.
+// What the place holds before a store, from an earlier store or load. kApart is ignored in the search: a stale value
+// is harmless to a load that only leads to an exit, but would make this store look redundant when it is not.
 Memory::Content Memory::contentBefore(const Node& store, Location location) const {
   const Type type = graph_.typeOf(store.operands[1]);
   const auto flags = static_cast<Flags>(store.flags & ~(kApart | kDisjoint));
@@ -222,7 +224,8 @@ Ref Memory::store(Node node) {
   }
   const Ref ref = builder_.append(node);
   record(location, ref);
-  // What is stored in an object that has not escaped does so when that one does, or is read blindly.
+  // A pointer stored in an object that has not escaped is still private. It escapes when that object does, or when a
+  // load from the object cannot be forwarded and so might give it.
   if (location.object == 0 || objects_[location.object].escaped_at != UINT32_MAX) escape(objectOf(value), ref);
   return ref;
 }
@@ -269,7 +272,7 @@ Ref Memory::other(const Node& node) {
     std::erase_if(idempotent_calls_, [&](Ref call) { return (graph_[call].callEffects().writes & writes) != 0; });
   }
   if (node.op == Op::LoopHead) {
-    // The body is yet to come, and may have done anything on an earlier pass.
+    // The body is yet to come, and may have done anything on an earlier iteration.
     for (uint32_t object = 1; object < objects_.size(); ++object) escape(object, ref);
     clobber(kAllMemory, ref);
   } else if (infoOf(node.op).signature == Signature::Stores && hasEffect(node) && node.op != Op::Prefetch) {

@@ -1,9 +1,15 @@
-// The part of the builder that knows what memory holds. It forwards stores to loads, merges loads and calls that read
-// unchanged memory, and drops stores that change nothing.
+// The part of the builder that knows what memory holds. After `p.x = 1`, a load of `p.x` is 1 and needs no code. The
+// same knowledge merges repeated loads and read-only calls, and drops a store of the value that is there already.
 //
-// Each alias class has a chain of its writes, newest first. A load follows the chain back to the latest equal load, and
-// stops at a write that covers it or may touch it. A fresh object cannot be reached by any pointer that was made before
-// it escaped, and it has a chain of its own, because the client may initialize fields of several classes in one store.
+// The question is always whether a write in between may have changed the place. Three things can say no:
+//
+//   The alias class. Each class has a list of its writes, newest first, and a load looks only at its own. It stops at a
+//   write that supplies its bytes, at one that might overlap them, or at an earlier equal load.
+//   The address. Different offsets from one base are apart, and so are different fields (kField).
+//   Escape analysis. A new object cannot be reached through any pointer that was made before the object escaped, which
+//   is when it was stored somewhere or passed to a call.
+//
+// A new object also has a list of its own, because the client may initialize fields of several classes in one store.
 #pragma once
 
 #include "dag/ir/builder.h"
@@ -23,7 +29,7 @@ class Memory {
 
   Ref load(const Node& node);
   Ref store(Node node);
-  Ref call(const Node& node);  // or a search
+  Ref call(const Node& node);  // or an Intrinsic
   Ref callIf(const Node& node);
   Ref allocate(const Node& node);
   Ref other(const Node& node);  // any other node that may read or write

@@ -27,7 +27,7 @@ class Evaluator {
       if (node.op == Op::LoopHead) head = ref;
       if (node.op != Op::Repeat) {
         step(ref, node);
-      } else if (++passes_ < environment_.max_passes) {
+      } else if (++iterations_ < environment_.max_iterations) {
         repeat(ref);
         ref = head;
       } else {
@@ -159,7 +159,7 @@ class Evaluator {
       case Op::Context: return read(ref, static_cast<const void*>(&environment_.context));
       case Op::Scratch: *valueOf(ref) = reinterpret_cast<Word>(scratch_); return;
       case Op::Carried:
-        if (passes_ == 0) read(ref, valueOf(in[0]));
+        if (iterations_ == 0) read(ref, valueOf(in[0]));
         return;
       case Op::Load:
       case Op::AtomicLoad: return read(ref, addressOf(node));
@@ -210,7 +210,7 @@ class Evaluator {
   std::vector<Word> values_;
   std::vector<ValueView> operands_;
   Word upper_result_ = 0;
-  uint64_t passes_ = 0;
+  uint64_t iterations_ = 0;
   Outcome outcome_;
   alignas(64) char scratch_[4096] = {};
 };

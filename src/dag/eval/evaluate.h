@@ -27,11 +27,11 @@ class Host {
 struct Environment {
   void* context = nullptr;
   std::vector<std::vector<uint64_t>> params;  // the words of each, by Param number
-  uint64_t max_passes = 1'000'000;
+  uint64_t max_iterations = 1'000'000;
 };
 
 struct Outcome {
-  Op end = Op::Nop;  // Guard, Exit, Jump or Return; Repeat if max_passes ran out
+  Op end = Op::Nop;  // Guard, Exit, Jump or Return; Repeat if max_iterations ran out
   int64_t client_number = 0;
   int64_t snapshot_number = 0;
   // The snapshot's values, or the operands of Jump or Return: wordCount() words of each, one after another.

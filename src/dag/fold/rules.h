@@ -1,11 +1,17 @@
-// The form of the builder's rewrite rules, and the tables that hold them.
+// The builder's rewrite rules, or folds: their form, and the tables that hold them.
 //
-// A rule keeps the value wherever the original was specified, and makes the graph simpler or more canonical, so that
-// rewriting ends. Before any rule runs, a constant has been moved to the right of an operation that commutes.
+// A rule is one line, with a name, a pattern (pattern.h), a result, and perhaps a condition:
 //
-// The result is emitted through the builder, so operations on constants in it fold. Its root has the matched node's
-// type. Inside it a conversion has that type too, any other operation the type of its first operand that is not a
-// literal, and a literal the type that its place needs; of() and like() say otherwise.
+//   {"add-add",  Add(Add(x, c), d),  Add(x, Add(c, d))},
+//
+// It must keep the value wherever the original was specified. It must also make the graph simpler or more canonical,
+// since its result goes through the builder and the rules again, and that has to end. That is also why `Add(c, d)`
+// above folds to one constant. Before any rule runs, a constant has been moved to the right of an operation that
+// commutes.
+//
+// A result states no types. Its root has the matched node's type, and so has a conversion inside it. Any other
+// operation has the type of its first operand that is not a literal, and a literal the type that its place needs. of()
+// and like() say otherwise.
 #pragma once
 
 #include "dag/fold/pattern.h"

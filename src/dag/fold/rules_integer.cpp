@@ -73,7 +73,8 @@ Ref divideNarrow(const FoldMatch& m) {
 
 bool canDivideNarrow(const FoldMatch& m) { return m.isScalar() && divisionBits(m) > 0 && divisionBits(m) < m.bits(); }
 
-// Whether the mask d keeps every bit up to the highest of the mask c, so that no carry from what it clears is seen.
+// In ((x & d) + y) & c the inner mask is needless if it keeps every bit up to the highest of c, since carries only move
+// upward.
 bool masksSooner(const FoldMatch& m) {
   return m.bits() <= 64 && (lowMask(m.known(c).unsigned_bits) & ~m.known(d).ones) == 0;
 }

@@ -35,7 +35,7 @@ class ByteMap {
     for (int index = 1; index < count; ++index) {
       if ((step != 1 && step != -1) || offsets_[index] != offsets_[index - 1] + step) return kNoRef;
     }
-    // A load that would give something else now has had its memory written since.
+    // Emitting a load again gives back the same node only if its memory has not been written since.
     for (const Ref load : std::span(loads_, load_count_)) {
       if (builder.emit(graph_[load]) != load) return kNoRef;
     }

@@ -47,7 +47,8 @@ struct Canonical {
   }
 };
 
-// A shuffle of shuffles is one, while that has one source: two sources can cost more than both shuffles did.
+// Merges a shuffle of shuffles into one, but only if that has a single source. A shuffle of two sources can cost more
+// than both of the originals did.
 Ref canonicalShuffle(const FoldMatch& m) {
   const Node root = m.root;
   Canonical form;
@@ -120,7 +121,7 @@ Ref sumNarrowly(const FoldMatch& m) {
                            m.builder.emit(Op::Reduce, lane, wide, kNoRef, kNoRef, static_cast<int>(Op::Add)));
 }
 
-// Signed bytes are summed with a bias.
+// SumLanes is unsigned, so 128 is added to each signed byte, and taken from the total again.
 Ref sumOfBytes(const FoldMatch& m) {
   Builder& builder = m.builder;
   const Type type = m.type(x);

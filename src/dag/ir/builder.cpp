@@ -18,7 +18,7 @@ struct Builder::State {
   NodeTable table;
   Facts facts;
   Memory memory;
-  // A cache in front of the table. It is never cleared: an entry counts only if the graph bears it out.
+  // A cache in front of the table. It is never cleared: an entry is checked against the graph before it is used.
   Ref recent_constants[tuning::kRecentConstants] = {};
   // What the rules made of some recent nodes, by their hashes. A trace often asks for the same one again.
   struct Rewrite {
@@ -223,7 +223,7 @@ Ref Builder::foldConstants(const Node& node) {
 
 Ref Builder::emitGuard(const Node& node) {
   Ref condition = node.operands[0];
-  // The comparison may be older than the guard that decides it.
+  // A guard that came after the comparison was made may have decided it, so an older comparison is folded again.
   if (graph_[condition].op == Op::Compare && condition + 1 != graph_.size()) condition = emit(graph_[condition]);
   if (graph_.isConstant(condition) && graph_[condition].immediate != 0) return kNoRef;
   Node guard = node;

@@ -1,5 +1,12 @@
-// The only way nodes get into a graph. It folds, merges equal nodes, forwards loads and drops guards that are known to
-// hold, so any call may give back an older node or a constant.
+// The only way that nodes get into a graph. It simplifies each one as it is added.
+//
+// Ask for `x + 0` and the answer is `x`; ask for `a * b` twice and the second answer is the first node; load a field
+// that was just stored and the answer is the stored value. So any call here may give back an older node or a constant.
+// The client gains from seeing this at once: a check that is already known to hold costs it neither a guard nor a
+// snapshot.
+//
+// The parts are constant folding (eval/compute.h), rewrite rules (fold/), merging equal nodes (node_table.h), and what
+// is known of integers, guards and memory (analysis/).
 #pragma once
 
 #include "dag/analysis/known.h"
@@ -76,7 +83,7 @@ class Builder {
   Ref resolve(Ref ref) const { return resolved_[ref]; }
   // What holds for an integer from here on, guards included. Emitting invalidates the reference.
   const Known& known(Ref ref) const { return known_[ref]; }
-  // For peeling: a Carried node of which all is known that is known of `value` now.
+  // For peeling: a Carried node that stands for `value`. Folds see its known bits and range, but not how it was made.
   Ref carried(Ref value);
   // Adds a node that has been through a builder already, as it is. Later nodes are not merged with it.
   Ref keep(const Node& node) { return append(node, inferKnown(graph_, node, known_.data())); }

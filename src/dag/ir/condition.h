@@ -1,5 +1,8 @@
-// Conditions as sets of the ways in which two values can be ordered. Evaluating, merging and implying conditions are
-// then set operations.
+// Comparisons as sets of outcomes.
+//
+// Two values stand in exactly one of a few orders: the same, less, greater, or for floats unordered. A condition is the
+// set of orders in which it holds, so `a <= b` is {less, same}. Reasoning about conditions is then set arithmetic, with
+// no table of pairs: `a < b or a == b` is a union, and a guard on `a < b` implies `a ~= b` because it is a subset.
 #pragma once
 
 #include "dag/ir/graph.h"
@@ -8,7 +11,8 @@ namespace limb::dag {
 
 using Orders = uint8_t;
 
-// Two different integers have a signed and an unsigned order.
+// Two different integers have a signed order (less or greater) and an unsigned one (below or above). Against 1, the
+// number -1 is less and above.
 constexpr Orders kSame = 1;
 constexpr Orders kLessBelow = 2;
 constexpr Orders kLessAbove = 4;

@@ -1,7 +1,14 @@
-// A trace as a typed graph: nodes in one flat array, in an order that is both topological and the order of effects.
+// A trace as a typed graph in SSA form.
 //
-// There is no control flow but guards, which leave, and at most one loop, which runs from LoopHead to the last node. A
-// pass may move a node later, never earlier than a guard, since the guard may be what makes it safe.
+// A trace has no branches that rejoin, so the graph needs no basic blocks. Its nodes lie in one array, each after its
+// operands, and that order is also the order in which loads, stores and calls happen. A pass is then one walk over the
+// array, with no use lists or work lists.
+//
+// There are two kinds of control flow. A guard leaves the trace if its condition is false, and hands over the values in
+// its snapshot. And there may be one loop, from LoopHead to the last node, whose Carried nodes are its phis. A pass may
+// move a node later, but never above a guard: in `guard i < n; load a[i]` the guard is what makes the load safe.
+//
+// The "client" is whoever builds the graph and handles its exits. Nothing in this folder knows what language it runs.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// Finds the node that is equal to a given one: an open-addressed table of references, keyed by xxHash.
+// Finds the node that is equal to a given one, which is how the builder eliminates common subexpressions. It is an
+// open-addressed hash table of references.
 #pragma once
 
 #define XXH_INLINE_ALL

@@ -29,8 +29,8 @@ struct Appender {
     node(Op::Guard, kVoid, test, graph[model].operands[1], graph[model].immediate);
   }
 
-  // How many more times a check that has just held will do so, if its stride has no factor.
-  Ref passesWithin(const MovingCheck& check, const Ref* renamed) {
+  // How many more iterations a check that has just held will hold for. The caller allows for any factor in its stride.
+  Ref iterationsWithin(const MovingCheck& check, const Ref* renamed) {
     const Ref value = renamed[check.value];
     const Ref bound = renamed[check.bound];
     Ref room = value;
@@ -44,73 +44,73 @@ struct Appender {
   }
 };
 
-bool limitsPasses(const MovingCheck& test) {
+bool limitsIterations(const MovingCheck& test) {
   if (!test.stride.isConstant() || (test.stride.constant != 1 && test.stride.constant != -1)) return false;
   return test.orders == (kLess | kGreater) || test.approachesBound();
 }
 
 }  // namespace
 
-bool BoundsHoister::canHoist(const PeeledPass& pass, const MovingCheck& check) {
-  if ((pass.graph[check.guard].flags & kHoistable) == 0 || check.orders != kBelow) return false;
+bool BoundsHoister::canHoist(const PeeledIteration& peeled, const MovingCheck& check) {
+  if ((peeled.graph[check.guard].flags & kHoistable) == 0 || check.orders != kBelow) return false;
   // The last test is taken to be the loop's own.
-  for (Ref last = pass.second.size() - 1; test_.bound == kNoRef && last > 0; --last) {
-    if (const MovingCheck test = movingCheckAt(pass, last); limitsPasses(test)) test_ = test;
+  for (Ref last = peeled.second.size() - 1; test_.bound == kNoRef && last > 0; --last) {
+    if (const MovingCheck test = movingCheckAt(peeled, last); limitsIterations(test)) test_ = test;
   }
   if (test_.guard == kNoRef) {
     test_.bound = check.bound;  // so as not to search again
     return false;
   }
-  const auto is_available = [&](Ref ref) { return ref < check.guard || pass.graph.isConstant(ref); };
-  return is_available(asSum(pass.graph, test_.value).base) && is_available(test_.bound);
+  const auto is_available = [&](Ref ref) { return ref < check.guard || peeled.graph.isConstant(ref); };
+  return is_available(asSum(peeled.graph, test_.value).base) && is_available(test_.bound);
 }
 
-std::span<const Ref> BoundsHoister::plan(const PeeledPass& pass, Builder& builder) {
-  source_ = &pass.graph;
+std::span<const Ref> BoundsHoister::plan(const PeeledIteration& peeled, Builder& builder) {
+  source_ = &peeled.graph;
   test_ = {};
   hoisted_.clear();
   merged_.clear();
   removed_.clear();
   done_ = 0;
   merged_guard_ = kNoRef;
-  for (Ref ref = 1; ref < pass.second.size(); ++ref) {
-    const Node& node = pass.graph[ref];
-    if (node.op != Op::Guard || node.flags == 0 || pass.second[ref] == kNoRef) continue;
-    const MovingCheck check = movingCheckAt(pass, ref);
+  for (Ref ref = 1; ref < peeled.second.size(); ++ref) {
+    const Node& node = peeled.graph[ref];
+    if (node.op != Op::Guard || node.flags == 0 || peeled.second[ref] == kNoRef) continue;
+    const MovingCheck check = movingCheckAt(peeled, ref);
     if (check.guard == kNoRef) continue;
-    if (canHoist(pass, check) && builder.allows("hoist-bounds")) {
+    if (canHoist(peeled, check) && builder.allows("hoist-bounds")) {
       hoisted_.push_back(check);
-      removed_.push_back(pass.second[ref]);
+      removed_.push_back(peeled.second[ref]);
     } else if ((node.flags & kMergeable) != 0 && check.stride.isConstant()) {
       if (check.orders == kBelow || check.approachesBound()) merged_.push_back(check);
     }
   }
-  if (merged_.size() > 1) planMerging(pass, builder);
+  if (merged_.size() > 1) planMerging(peeled, builder);
   return removed_;
 }
 
-void BoundsHoister::planMerging(const PeeledPass& pass, Builder& builder) {
+void BoundsHoister::planMerging(const PeeledIteration& peeled, Builder& builder) {
   for (counter_ = 1; counter_ < merged_[0].guard; ++counter_) {
-    if (pass.graph[counter_].op != Op::Carried || pass.graph.typeOf(counter_) != kI64) continue;
-    const Stride step = strideOf(pass, counter_);
+    if (peeled.graph[counter_].op != Op::Carried || peeled.graph.typeOf(counter_) != kI64) continue;
+    const Stride step = strideOf(peeled, counter_);
     if (!step.isConstant() || !builder.allows("merge-bounds")) continue;
     step_ = step.constant;
-    counter_in_loop_ = pass.second[counter_];
-    merged_guard_ = pass.second[merged_[0].guard];
-    for (const MovingCheck& check : std::span(merged_).subspan(1)) removed_.push_back(pass.second[check.guard]);
+    counter_in_loop_ = peeled.second[counter_];
+    merged_guard_ = peeled.second[merged_[0].guard];
+    for (const MovingCheck& check : std::span(merged_).subspan(1)) removed_.push_back(peeled.second[check.guard]);
     return;
   }
 }
 
-// If the product wraps, the counter only gets there sooner.
+// Works out the counter's value in the first iteration that fails. If the product wraps, the loop only leaves sooner.
 void BoundsHoister::emitBeforeLoop(Graph& graph, const Ref* renamed) {
   if (merged_guard_ == kNoRef) return;
   Appender out{graph};
-  Ref passes = out.passesWithin(merged_[0], renamed);
+  Ref iterations = out.iterationsWithin(merged_[0], renamed);
   for (const MovingCheck& check : std::span(merged_).subspan(1)) {
-    passes = out.binary(Op::MinU, passes, out.passesWithin(check, renamed));
+    iterations = out.binary(Op::MinU, iterations, out.iterationsWithin(check, renamed));
   }
-  stop_ = out.binary(Op::Add, out.plus(renamed[counter_], step_), out.binary(Op::Mul, passes, out.constant(step_)));
+  stop_ = out.binary(Op::Add, out.plus(renamed[counter_], step_), out.binary(Op::Mul, iterations, out.constant(step_)));
 }
 
 void BoundsHoister::testCounter(Graph& graph, const Ref* renamed) const {
@@ -133,15 +133,15 @@ void BoundsHoister::emitHoisted(const MovingCheck& check, Graph& graph, const Re
     limit = out.plus(limit, test_.stride.constant);
   }
   if (test_.orders != (kLess | kGreater)) limit = out.binary(test_.ascends() ? Op::MaxS : Op::MinS, value, limit);
-  // The pass whose test fails does not reach a check that comes after it.
+  // The iteration whose test fails does not reach a check that comes after it.
   const Ref distance = test_.ascends() ? out.minus(limit, value) : out.minus(value, limit);
-  Ref passes = out.plus(distance, test_.guard < check.guard ? -1 : 0);
+  Ref iterations = out.plus(distance, test_.guard < check.guard ? -1 : 0);
   if (const Ref factor = renamed[check.stride.factor]) {
-    const Ref wraps = out.node(Op::MulOverflowU, kBool, passes, factor);
+    const Ref wraps = out.node(Op::MulOverflowU, kBool, iterations, factor);
     out.guardLike(model, out.node(Op::Xor, kBool, wraps, out.node(Op::Const, kBool, kNoRef, kNoRef, 1)));
-    passes = out.binary(Op::Mul, passes, factor);
+    iterations = out.binary(Op::Mul, iterations, factor);
   }
-  out.guardLike(model, out.compare(Condition::LessEqualU, passes, out.passesWithin(check, renamed)));
+  out.guardLike(model, out.compare(Condition::LessEqualU, iterations, out.iterationsWithin(check, renamed)));
 }
 
 }  // namespace limb::dag

@@ -18,15 +18,15 @@ void Sweeper::mark(const Graph& graph) {
 }
 
 // A Carried node shortly before this one, with the same first and next values.
-Ref Sweeper::findTwin(const Graph& graph, Ref carried, Ref next) const {
-  for (Ref ref = carried - 1; graph[ref].op != Op::LoopHead && carried - ref < tuning::kMaxCarriedTwinDistance; --ref) {
+Ref Sweeper::findDuplicate(const Graph& graph, Ref carried, Ref next) const {
+  for (Ref ref = carried - 1; graph[ref].op != Op::LoopHead && carried - ref < tuning::kMaxDuplicateDistance; --ref) {
     if (next_[ref] == next && graph[ref].operands[0] == graph[carried].operands[0]) return ref;
   }
   return kNoRef;
 }
 
-// Sets next_ to what Repeat gives each Carried node that changes. That value is live only if the node is, and lies
-// behind the backward walk by then, so these are followed with a stack.
+// Sets next_ to what Repeat gives each Carried node that changes. That next value is live only if the node is. The
+// backward walk passes it before it reaches the node, so it is marked here, with a work list.
 void Sweeper::markCarried(Graph& graph) {
   const Ref last = graph.size() - 1;
   next_.assign(graph.size(), kNoRef);
@@ -38,9 +38,9 @@ void Sweeper::markCarried(Graph& graph) {
     const Ref value = *next++;
     // With no LoopHead the operand is in the body, and may itself change.
     if (has_head && (value == ref || value == graph[ref].operands[0])) continue;
-    if (const Ref twin = has_head ? findTwin(graph, ref, value) : kNoRef) {
-      graph.nodes[ref].operands[0] = twin;
-      if (renamed_[ref] != 0) pending_.push_back(twin);
+    if (const Ref duplicate = has_head ? findDuplicate(graph, ref, value) : kNoRef) {
+      graph.nodes[ref].operands[0] = duplicate;
+      if (renamed_[ref] != 0) pending_.push_back(duplicate);
       continue;
     }
     next_[ref] = value;

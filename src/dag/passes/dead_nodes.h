@@ -1,4 +1,5 @@
-// Finds which nodes are needed. A Sweeper keeps its memory from one graph to the next.
+// Dead code elimination. Other passes leave unused nodes behind, and rely on a sweep to remove them. A Sweeper keeps
+// its working memory from one graph to the next.
 #pragma once
 
 #include "dag/ir/graph.h"
@@ -15,7 +16,7 @@ class Sweeper {
  private:
   void mark(const Graph& graph);
   void markCarried(Graph& graph);
-  Ref findTwin(const Graph& graph, Ref carried, Ref next) const;
+  Ref findDuplicate(const Graph& graph, Ref carried, Ref next) const;
 
   std::vector<Ref> renamed_;
   std::vector<Ref> next_;

@@ -40,7 +40,7 @@ bool mayTouch(const Graph& graph, const Node& node, const Node& store) {
 
 }  // namespace
 
-// kNoRef if the place is in use until the loop, or in it.
+// The earliest store to the place after which nothing else touches it. kNoRef unless that store is before the loop.
 Ref StoreDelayer::firstToDelay(const Graph& graph, const Node& store) const {
   Ref first = kNoRef;
   for (Ref ref = graph.size(); --ref > 0;) {

@@ -1,7 +1,10 @@
-// Leaves it to a loop's exits to store a new object in a fixed place, as `self.state = self.state * k` does with a box.
+// Moves a loop's store of a new object out to the loop's exits.
 //
-// Peeling has already forwarded each pass's value to the next. If nothing else can then look at the place, its stores
-// become a SunkField in every later snapshot, and the object no longer escapes, so that sinking removes it.
+// When `self.state = self.state * k` works on boxed numbers, each iteration allocates a box and stores it in one fixed
+// place. The store makes the box escape, so sinking (sink.h) cannot remove it. But peeling has already passed each
+// iteration's value straight to the next, so usually nothing in the loop reads the place. Then the store is needed only
+// when the loop ends. It becomes a SunkField in every later snapshot, the box no longer escapes, and sinking removes
+// it.
 #pragma once
 
 #include "dag/ir/rewriter.h"

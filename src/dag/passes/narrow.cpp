@@ -51,7 +51,7 @@ void Narrower::demand(const Graph& graph, Ref ref, uint64_t low, int width) {
 void Narrower::demandOperands(const Graph& graph, const Node& node, Demand own) {
   const Ref a = node.operands[0];
   const Ref b = node.operands[1];
-  // Flags promise something of the whole operands.
+  // A flag such as nsw might not hold of other operands, so a node with one demands all their bits.
   const Op op = isScalarInteger(node.type) && node.flags == 0 ? node.op : Op::Nop;
   if (op == Op::Truncate || op == Op::ZeroExtend || op == Op::AnyExtend ||
       (op == Op::SignExtend && own.width <= graph.typeOf(a).bits)) {

@@ -1,7 +1,11 @@
 // Shrinks operations and constants to the bits of their results that are used.
 //
-// A backward walk finds the demanded bits of each scalar integer. Only if that shows something to gain does a forward
-// walk emit the graph again, and then a value may differ from the old one in any bit that is not demanded.
+// In `((a & 0xffffffff) * b) & 0xffff` only the low 16 bits of the product are used. They depend only on the low 16
+// bits of its operands, so the first mask can go. Likewise, a 256-bit product that is cut to 64 bits is one
+// multiplication.
+//
+// A backward walk finds these "demanded bits" for each scalar integer. Only if that shows something to gain does a
+// forward walk emit the graph again, and then a value may differ from the old one in any bit that is not demanded.
 #pragma once
 
 #include "dag/ir/rewriter.h"

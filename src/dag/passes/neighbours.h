@@ -1,7 +1,9 @@
 // Merges the bounds checks of neighbouring elements, as in a stencil or an unrolled loop.
 //
-// Among guards marked kMergeable, those that test `x + c <u n` for one x and one n become the first, which then asks
-// for room from the least c to the greatest.
+// `a[i - 1] + a[i] + a[i + 1]` checks three indices against one length. One check does as well: that `i - 1` is below
+// the length less two, unsigned. In general, guards that test `x + c <u n` for one x and one n are replaced by the
+// first of them, widened to cover the least c to the greatest. It may then fail where only a later one would have, so
+// this is done only to guards marked kMergeable.
 #pragma once
 
 #include "dag/ir/rewriter.h"

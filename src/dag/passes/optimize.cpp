@@ -68,7 +68,7 @@ struct Optimizer::State {
     if (found.mergeable_guards > 1 && neighbours.run(graph, folding)) builder = nullptr;
     if (builder == nullptr || !loops) clean(graph);
     if (loops) peel(graph, builder);
-    // Until now, Carried nodes have hidden their first values.
+    // Peeling hid the first value of each Carried node. Constants among those can now fold in the peeled iteration.
     if (found.starts_from_constant) {
       folding.copyAll(graph);
       folding.finish(graph);

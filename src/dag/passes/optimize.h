@@ -14,10 +14,10 @@ class Optimizer {
   Optimizer();
   ~Optimizer();
 
-  // A graph that ends in Repeat comes with its Carried nodes anywhere and no LoopHead: the whole graph is the body.
-  // Its first pass is peeled off, which hoists what is invariant. Then allocations sink to where they escape, or into
-  // snapshots; dead stores and nodes go; and operations shrink to the bits that are used.
-  // In a graph that does not end in Repeat, each Carried node is its operand.
+  // A graph that ends in Repeat comes with its Carried nodes anywhere and no LoopHead: the whole graph is the body. Its
+  // first iteration is peeled off, which hoists what is invariant. Then allocations sink to where they escape, or into
+  // snapshots; dead stores and nodes go; and operations shrink to the bits that are used. In a graph that does not end
+  // in Repeat, each Carried node is its operand.
   void run(Graph& graph);
 
   // The same for the graph that this builder, which folds fully, has just finished. It is quicker, since peeling goes

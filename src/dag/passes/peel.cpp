@@ -33,8 +33,8 @@ void Peeler::run(Builder& builder) {
   std::swap(graph, result_);
 }
 
-// Folding across passes would make (i + 1) + 1 into i + 2, and the loop would have to carry both. So integer
-// arithmetic from the pass before is hidden behind a node that shows only its known bits and range.
+// Folding across iterations would make (i + 1) + 1 into i + 2, and the loop would have to carry both. So integer
+// arithmetic from the iteration before is hidden behind a node that shows only its known bits and range.
 Ref Peeler::hide(Builder& builder, Ref value) {
   const Node node = builder[value];
   const bool is_arithmetic =

@@ -1,12 +1,16 @@
-// Peels the first pass off a loop, which hoists what is invariant.
+// Peels the first iteration off a loop, which hoists what is invariant.
 //
-// The body goes through one builder twice, as straight-line code: the second copy is "a pass that follows a pass".
-// Whatever it can take from the first copy, a value, a guard or the contents of memory, it takes, and no analysis has
-// to prove anything invariant beforehand. The second copy then becomes the loop. Each value of the first copy that it
-// uses, and that it computes differently itself, turns into a Carried node.
+// In `for i = 1, n do s = s + t.k end`, the checks on `t` and the load of `t.k` give the same result every time. The
+// textbook way to hoist them moves each above the loop, but here nearly everything depends on a guard, which cannot
+// move.
 //
-// That is sound by induction, provided that the first copy knows nothing of the values it was entered with: then what
-// holds after the first pass holds after every pass. So its Carried nodes stay opaque until the end.
+// So the body goes through one builder twice, as straight-line code. The builder removes from the second copy whatever
+// the first has already computed, checked or loaded, just as it would anywhere. What is left of the second copy becomes
+// the loop, and the first stays in front of it. Each value of the first copy that the second uses, and computes anew
+// for itself, turns into a Carried node.
+//
+// That is sound by induction, provided that the first copy assumes nothing of the values that it starts with: then what
+// holds after the first iteration holds after every one. So its Carried nodes hide their first values until the end.
 #pragma once
 
 #include "dag/passes/bounds.h"
@@ -30,7 +34,7 @@ class Peeler {
 
   Ref head_ = kNoRef;         // the first node of the second copy
   std::vector<Ref> next_;     // what Repeat gives each Carried node of the first copy
-  std::vector<Ref> second_;   // for each node of the first copy, its value one pass later
+  std::vector<Ref> second_;   // for each node of the first copy, its value one iteration later
   std::vector<Ref> hidden_;   // for some, an opaque stand-in
   std::vector<Ref> carried_;  // those that need a Carried node
   std::vector<Ref> renamed_;

@@ -185,7 +185,9 @@ void Sinker::findLoopValues() {
   }
 }
 
-// At either edge into the loop, all is made real but the sunk objects themselves, which must be virtual and distinct.
+// Prepares the values that enter the loop, from above or from its end. Each is given a real address if it needs one,
+// apart from the objects that are carried field by field. Gives false if one of those is no longer virtual, or if two
+// are the same object.
 bool Sinker::settleLoopValues(bool at_end) {
   const auto incoming = [&](const Loop& loop) { return at_end ? loop.next : source()[loop.ref].operands[0]; };
   for (const Loop& loop : loops_) {
@@ -201,7 +203,7 @@ bool Sinker::settleLoopValues(bool at_end) {
   for (Loop& loop : loops_) {
     if (!loop.is_sunk) continue;
     const Value value = valueOf(incoming(loop));
-    // To allocate an object one pass late would gain nothing.
+    // If the body allocates the object that it was handed, carrying it would only delay that by one iteration.
     loop.is_sunk =
         isVirtual(value) && objects_[value.object].visit != visit_ && (!at_end || isVirtual(places_[loop.ref]));
     objects_[value.object].visit = visit_;

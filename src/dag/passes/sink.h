@@ -1,10 +1,14 @@
-// Moves each allocation down to where its object first escapes, or out of the trace if it never does.
+// Allocation sinking: moves each allocation down to where its object first escapes, or out of the trace if it never
+// does.
 //
-// An object starts out virtual: no code, only a list of what has been stored in it. Snapshots name it as Sunk, with the
-// fields that it has at their guard. The first use that needs a real address allocates it and stores its fields.
+// In `v = {x = v.x + 1}` the builder has forwarded every load from the table, so only exits still need it. An object
+// therefore starts out virtual: no code, only a list of what has been stored in it. Snapshots name it as Sunk, with the
+// fields that it has at their guard, and an exit that is taken builds it. The first use that needs a real address, such
+// as a call, allocates it there and stores its fields.
 //
-// An object that one pass of a loop hands to the next stays virtual too, with a Carried node for each field. Whether
-// that works is known only at the end of the body, so it is tried, and the pass starts over without those that fail.
+// An object that one iteration of a loop hands to the next stays virtual too, with a Carried node for each field.
+// Whether that works is known only at the end of the body, so it is tried, and the pass starts over without those that
+// fail.
 #pragma once
 
 #include "dag/ir/rewriter.h"

@@ -1,4 +1,4 @@
-// Allocation at the places where values meet a convention: the entry, exits, calls and links.
+// Allocation where a convention says which registers to use: at the entry, exits, calls, jumps and returns.
 #include <algorithm>
 
 #include "isel/common/allocator.h"
@@ -25,7 +25,7 @@ void Allocator::allocateEntry(std::span<const Operand> operands) {
     } else if (location != kContextRegister && (machine_.occupied & only(location)) == 0) {
       bind(param.value, location);
     } else {
-      // A register holds one value, and the parent had two names for this one.
+      // Two Params arrive in one register, as when the parent saw it as two types. The second is given a slot.
       value.slot = newSlot(info(param.value).size);
       transfer({value.slot, location, param.value, info(param.value).size});
     }
@@ -72,7 +72,7 @@ void Allocator::allocateCall(std::span<const Operand> operands) {
     const Operand& argument = arguments[index];
     if (!argument.isRegister()) continue;
     ValueState& value = state(argument.value);
-    value.next_use = std::min<Position>(argument.number, value.next_pass_use);
+    value.next_use = std::min<Position>(argument.number, value.next_iteration_use);
   }
   for (RegisterSet exposed = machine_.occupied & ~kCalleeSaved; exposed != 0; exposed &= exposed - 1) {
     const Value value = machine_.held[__builtin_ctzll(exposed)];

@@ -110,7 +110,7 @@ void Allocator::enterLoop(std::span<const Operand> carried) {
   for (const auto& [invariant, first_use] : lifetimes_.invariants) {
     ValueState& value = state(invariant);
     value.next_use = first_use;
-    if (first_use != kNever && (is_trial_ || value.reg != kNoRegister)) value.next_pass_use = first_use + length;
+    if (first_use != kNever && (is_trial_ || value.reg != kNoRegister)) value.next_iteration_use = first_use + length;
   }
   for (size_t index = 0; index < carried.size(); index += 2) {
     state(carried[index].value).next_use = carried[index].number;

@@ -1,5 +1,5 @@
-// The copies that the allocator adds: between registers and slots, of constants, and several at once. None of them
-// changes flags that are live, and none needs a spare register.
+// The copies that the allocator adds, one at a time or as a parallel move. The target's MoveWriter chooses their
+// instructions.
 #include <algorithm>
 
 #include "isel/common/allocator.h"

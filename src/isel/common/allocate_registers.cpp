@@ -1,4 +1,4 @@
-// Which value holds which register and which spill slot, and whom to take one from.
+// Which value holds which register and which spill slot, and which to spill when none is free.
 #include "isel/common/allocator.h"
 
 namespace limb::isel {
@@ -12,7 +12,7 @@ void prefer(RegisterSet& choices, RegisterSet better) {
 
 }  // namespace
 
-// A slot that the next pass of the loop expects, or that two Params may share, is not used again.
+// A slot that the next iteration of the loop expects, or that two Params may share, is not used again.
 void Allocator::release(Value value) {
   unbind(value);
   ValueState& dead = state(value);
@@ -45,8 +45,9 @@ Register Allocator::choose(Value value, RegisterSet allowed, Register fallback) 
   return __builtin_ctzll(choices);
 }
 
-// A value that needs no store counts as twice as far. In a loop a constant goes before one that only exits need,
-// since most instructions can read it from the pool for nothing.
+// The register that is best spilled: the one whose next use is furthest away. A value that is in memory already costs
+// no store, so it counts as twice as far. In a loop, constants go first of all, even before values that only exits
+// need, since most instructions can read a constant from the pool at no cost.
 Register Allocator::furthest(RegisterSet candidates) {
   Register best = kNoRegister;
   int64_t best_score = -1;
@@ -69,8 +70,8 @@ void Allocator::evict(Register reg) {
   const Value value = machine_.held[reg];
   if (info(value).constant == dag::kNoRef) store(value);
   ValueState& evicted = state(value);
-  evicted.is_crowded_out |=
-      is_trial_ && evicted.next_use + program_->instructions.size() - lifetimes_.loop_head == evicted.next_pass_use;
+  evicted.is_crowded_out |= is_trial_ && evicted.next_use + program_->instructions.size() - lifetimes_.loop_head ==
+                                             evicted.next_iteration_use;
   unbind(value);
   has_moved_ = trial_failed_ = true;
   scarce_ |= registersFor(value);
@@ -80,7 +81,8 @@ void Allocator::store(Value value) {
   ValueState& stored = state(value);
   if (stored.slot != 0) return;
   const Location from = locate(value);
-  // What a loop carries in memory goes straight to where the next pass reads it, once this pass has done with that.
+  // What a loop carries in memory goes straight to where the next iteration reads it, once this iteration has done with
+  // that.
   const ValueState& carried = state(stored.follows);
   if (isInLoop() && carried.home >= kFirstSlot && carried.last_needed < position_ &&
       stored.last_needed + 1 == program_->instructions.size() && info(stored.follows).size == info(value).size) {

@@ -100,7 +100,8 @@ inline void Allocator::allocateInstruction(Instruction& instruction) {
   if (needs_release) releaseDead(operands);
 }
 
-// Clears the registers that the instruction insists on and fills those that it reads. Gives them all.
+// Some instructions insist on certain registers. This moves other values out of those, and the sources into them. Gives
+// all such registers.
 RegisterSet Allocator::placeFixed(std::span<Operand> operands, RegisterSet& clobbered) {
   RegisterSet reserved = 0;
   RegisterSet read = 0;
@@ -125,7 +126,7 @@ RegisterSet Allocator::placeFixed(std::span<Operand> operands, RegisterSet& clob
       continue;
     }
     if ((machine_.occupied & only(reg)) != 0) vacate(reg, reserved);
-    // It stays there if it can, as the next instruction of the kind is likely to want it too.
+    // Moving the value is better than copying it, as the next such instruction is likely to want it here too.
     const Register now = state(value).reg;
     const bool is_settled =
         crossesCall(value) && (only(now) & kCalleeSaved) != 0 && operand.number > position_ + dag::tuning::kNearUse;
@@ -186,7 +187,7 @@ RegisterSet Allocator::loadUses(std::span<Operand> operands, bool tied, Register
 bool Allocator::foldIntoMemory(Operand& operand, RegisterSet allowed) {
   const ValueInfo& kind = info(operand.value);
   const ValueState& value = state(operand.value);
-  // What the next pass expects in a register must be loaded anyway.
+  // What the next iteration expects in a register must be loaded anyway.
   if (operand.size > kind.size || (value.home < kNoRegister && value.last_needed == kNever)) return false;
   const RegisterSet candidates = allowed & registersFor(operand.value);
   const bool has_room = (candidates & ~machine_.occupied) != 0;
@@ -225,7 +226,7 @@ inline bool Allocator::noteUses(std::span<const Operand> operands) {
     const Operand& operand = operands[index];
     if (!operand.isRead()) continue;
     ValueState& value = state(operand.value);
-    value.next_use = std::min<Position>(operand.number, value.next_pass_use);
+    value.next_use = std::min<Position>(operand.number, value.next_iteration_use);
     if (value.last_needed > position_) continue;
     unbind(operand.value);
     slots |= value.slot;
@@ -233,7 +234,8 @@ inline bool Allocator::noteUses(std::span<const Operand> operands) {
   return slots != 0;
 }
 
-// Their slots go only now, since making room for a result may have stored something.
+// Frees the slots of operands that die here. That waits until the results are placed, since a spill that made room for
+// one must not overwrite a slot that the instruction still reads.
 void Allocator::releaseDead(std::span<const Operand> operands) {
   for (const Operand& operand : operands) {
     if (operand.isRegister() && diesHere(operand.value)) release(operand.value);

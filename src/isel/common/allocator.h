@@ -1,11 +1,13 @@
 // Register allocation: one forward walk over the straight line of a trace.
 //
-// When registers run out, the value whose next use is furthest away gives up its own. It is stored at most once, being
-// never changed, and constants are made again instead. An exit only records where its values happen to be.
+// With no branches to merge, the future is known exactly (lifetimes.h). So when registers run out, the value whose next
+// use is furthest away is spilled, which is Belady's rule. A value never changes, so it is stored at most once, and a
+// constant is loaded again and never stored. An exit costs nothing here: it only records where its values happen to be.
 //
-// A loop is tried with the registers as they are on entry. If that needs any load, spill or shuffle, the attempt is
-// thrown away and made again from the state that it ended in, which is the best guess at a state that the body keeps.
-// So constants and invariants are loaded before the loop, and what the loop cannot hold is stored before it.
+// A loop must end with its values where it began with them, and the best such assignment is not known at its head. So
+// the body is first tried with the registers as they are on entry. If that needs any load, spill or move, the trial is
+// thrown away and made again from the state that it ended in, which is a good guess at a state that the body keeps.
+// Constants and invariants are then loaded before the loop, and what the loop cannot hold is stored before it.
 #pragma once
 
 #include "isel/common/lifetimes.h"
@@ -28,7 +30,7 @@ class Allocator {
   // Where a value is at the head of the loop.
   struct Home {
     Value value;
-    Value first;  // what it is on the first pass
+    Value first;  // what it is on the first iteration
     Register reg;
     bool is_stored;
   };
@@ -116,7 +118,7 @@ class Allocator {
   Position position_ = 0;
   bool flags_live_ = false;
   uint32_t inherited_words_ = 0;  // the slots of the parent trace
-  bool has_moved_ = false;        // since the last exit, whose locations the next one shares if not
+  bool has_moved_ = false;        // any value, since the last exit; if none has, the next can share its locations
   std::vector<Move> moves_;
 
   std::vector<Home> plan_;

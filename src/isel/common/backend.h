@@ -1,8 +1,11 @@
-// From a legal graph to x86-64, and the conventions that traces share.
+// The back end, as the JIT sees it: from a legal graph to machine code, and what can be done with that code afterwards.
 //
-// A trace is entered like a function, with the stack pointer 8 below a multiple of 16, and owns every register but
-// the one for Context. Its Params are in kParamRegisters, or for a side trace wherever the parent's exit has them; a
-// side trace runs on the parent's native frame and extends it. Jump and Return pop the whole frame first.
+// Traces do not call each other as C functions do. A trace owns every register but the one for Context, and saves none.
+// It receives up to four Params in the target's kParamRegisters, and a Jump or a Return pops its whole frame and passes
+// four on. So going from one trace to another costs one jump.
+//
+// A side trace starts where a guard of its parent fails. It takes its Params from whichever registers and spill slots
+// the parent had them in, and extends the parent's frame on the machine stack. So that costs one jump too.
 #pragma once
 
 #include <cstdint>
@@ -26,7 +29,7 @@ const legalize::Target& targetFor(CpuLevel level);
 struct Runtime {
   // Gives Allocate a cell when its run (see CellSource) is empty.
   void* (*refill)(void* context, void* run);
-  // Runs on the trace's stack when an exit is taken. Then all native frames are dropped, and the entry stub returns.
+  // Runs on the trace's stack when an exit is taken. Then all compiled frames are dropped, and `enter` returns.
   uint64_t (*exit)(void* context, uint32_t exit_number, const MachineState* state);
   // Where in the context `enter` keeps its stack pointer. After a longjmp past an `enter`, put back what it held
   // before.
@@ -35,15 +38,16 @@ struct Runtime {
 
 // The code that all traces share.
 struct Stubs {
-  // Calls `code` with four Params. When a Return finds no PushReturn, its values go to *return_slot as Params of a new
-  // call, so that slot's code is below every trace. Gives the result of Runtime::exit, or of `leave`. It nests.
-  // With `results`, such a Return puts its values there instead, and this gives kReturned.
+  // `enter` is the way in from C. It runs `code` with four Params, gives the result of Runtime::exit or of `leave`, and
+  // may be nested. A trace may Return from a call that was made before it was entered, and so find no PushReturn. Its
+  // values then become the Params of the code in *return_slot. Or if `results` is given they are put there, and `enter`
+  // gives kReturned.
   static constexpr int64_t kReturned = 16;
   uint64_t (*enter)(void* context, const void* code, const uint64_t arguments[4], uint64_t* results);
   const void* exit;    // where the exits of traces go
-  const void* leave;   // a Jump target: drops all native frames and makes `enter` return Param 0
-  const void* unwind;  // a Jump target: drops all native frames, then acts as a Return of its Params
-  // For a function that a trace has called: drops all native frames and makes `enter` return `result`.
+  const void* leave;   // a Jump target: drops all compiled frames and makes `enter` return Param 0
+  const void* unwind;  // a Jump target: drops all compiled frames, then acts as a Return of its Params
+  // For a function that a trace has called: drops all compiled frames and makes `enter` return `result`.
   void (*abandon)(void* context, uint64_t result);
 };
 
@@ -60,7 +64,7 @@ struct ExitSite {
 using Location = uint32_t;
 constexpr Location kFirstSlot = 64;
 
-// A `jmp [slot]` or `call [slot]`.
+// A link: a jump or a call to another trace, through a slot that holds its address.
 struct LinkSite {
   const void* const* slot;
   uint32_t offset;
@@ -75,7 +79,7 @@ struct Code {
   std::vector<uint32_t> branches;  // the offset of the end of each jump to an exit
   uint32_t exit_stubs = 0;         // their offset
   uint32_t frame_size = 0;
-  bool wide = false;  // it may use more than the low 128 bits of the first 16 vector registers
+  bool wide = false;  // it may use vector registers beyond the basic ones, so its exits must save them all
 };
 
 // Where a side trace finds its Params.
@@ -119,7 +123,8 @@ class Backend {
   State* state_;
 };
 
-// A target for Jump or Return that takes exit `exit_number` at once, with the Params in place. No trace is needed.
+// An entry stub stands in for a trace that does not exist yet. A Jump or a Return to it takes exit `exit_number` at
+// once, with the Params in place. It has kEntryStubSize bytes.
 void writeEntryStub(uint8_t* bytes, const uint8_t* address, uint32_t exit_number, const Stubs& stubs);
 
 // The snapshot's values at an exit that was just taken: wordCount() words of each, one after another. Sunk objects are

@@ -85,7 +85,7 @@ void Lifetimes::noteRepeat(Program& program) {
   }
 }
 
-// What is needed in the loop and not made there is needed for ever.
+// A value that the loop uses but does not define is an invariant. Every iteration needs it, so it never dies.
 void Lifetimes::noteLoop(Program& program, Position head) {
   loop_head = head;
   last_recipe_ = ~0U;

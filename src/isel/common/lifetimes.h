@@ -16,15 +16,15 @@ constexpr Position kNever = 1U << 30;
 struct alignas(8) ValueState {
   Position next_use = kNever;
   Position last_needed = 0;  // kNever if it comes from before the loop and is needed in it
-  Value follows = kNoValue;  // the Carried value that it, or what is made from it in place, will become
+  Value follows = kNoValue;  // the Carried value that it will become, whose register it had best be in
   Register hint = kNoRegister;
   bool is_defined = false;
 
   Register reg = kNoRegister;
-  bool is_crowded_out = false;      // in the trial of a loop, it lost its register before its first use
-  Location slot = 0;                // 0 until it has been stored
-  Location home = kNoRegister;      // where it is at the head of the loop
-  Position next_pass_use = kNever;  // its first use after the loop has gone round
+  bool is_crowded_out = false;           // in the trial of a loop, it lost its register before its first use
+  Location slot = 0;                     // 0 until it has been stored
+  Location home = kNoRegister;           // where it is at the head of the loop
+  Position next_iteration_use = kNever;  // its first use after the loop has gone round
 };
 
 struct Lifetimes {

@@ -1,7 +1,11 @@
-// How an exit rebuilds the values of its snapshot, as a compact list of steps that outlives the graph.
+// Exit recipes: how an exit rebuilds the values of its snapshot, after the graph is gone.
 //
-// A step is a leaf, which is read from the exit's next location, a constant, or a node on earlier steps. The common
-// ones take one 32-bit word or two. Guards that share a snapshot share its recipe.
+// A trace has a guard every few instructions and few ever fail, so an exit has no code of its own. It has a recipe, a
+// short list of steps that is interpreted when the exit is taken. A step reads a leaf, which is a value in a register
+// or a spill slot; or gives a constant; or applies a node to earlier steps. So a snapshot of `i + 1` needs only `i`
+// kept alive, and an object that was sunk is built here. The common steps take one or two 32-bit words.
+//
+// Where each leaf is differs from guard to guard, and is listed apart. Guards that share a snapshot share its recipe.
 #pragma once
 
 #include "dag/ir/graph.h"

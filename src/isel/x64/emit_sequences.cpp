@@ -90,7 +90,8 @@ void Emitter::emitAllocate(const Instruction& instruction) {
   rare_paths_.push_back({&instruction, branch, emit_.offset()});
 }
 
-// After the last cell of a run. If there was none, it goes on with the run's address in the cell's register.
+// The rare path of Allocate. If it took the last cell of a run, this makes the next run current and goes back. If there
+// was no run, it falls through with the CellRun's address in the cell's register, for the call that refills it.
 void Emitter::emitNextRun(std::span<const Operand> operands, Offset resume) {
   const int32_t run = cellSourceOf(operands[1].number).offset;
   const Operand& cell = operands[0];

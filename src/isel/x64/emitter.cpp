@@ -123,8 +123,8 @@ void Emitter::emitLoop(const Instruction* head, const Instruction* repeat) {
   emitExit(Flag::Always);
 }
 
-// When the last guard leaves on a counter of zero and the tail then takes one from it, a subtraction can do both, and
-// the way out puts the zero back. Gives the instruction that takes one, or else `repeat`.
+// A loop that counts down ends with `test n, n; je exit; add n, -1`. One `sub n, 1; jae loop` does all of that, if the
+// way out sets n back to zero. Gives the decrement of such a loop, or else `repeat`.
 const Instruction* Emitter::findCountdown(const Instruction* guard, const Instruction* repeat) const {
   if (guard == repeat || guard->flag != Flag::Equal || guard[-1].inst != Inst::Test) return repeat;
   const std::span<const Operand> tested = operandsOf(guard[-1]);
@@ -256,7 +256,8 @@ void Emitter::emitRarePath(const RarePath& path) {
   emit_.branchBack(Flag::Always, path.resume, "back");
 }
 
-// A stub pushes its exit's place in its group, and the end of the group adds the number of the group's first.
+// An exit's stub must push its number, and has only four bytes. So stubs come in groups: each pushes its place in the
+// group and jumps to the group's end, which adds the number of the group's first exit.
 void Emitter::emitExitStubs(uint32_t first_number) {
   code_->exit_stubs = emit_.offset();
   for (uint32_t first = 0; first < exit_count_; first += kExitsInGroup) {

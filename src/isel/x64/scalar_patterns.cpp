@@ -274,7 +274,7 @@ Value floatBinary(Site& m) {
   return m.s.emit(forWidth(m.inst, m.root.type), {m.result(), m.reg(x), m.regOrMemory(y)}, commutes ? kCommutes : 0);
 }
 
-// These keep the rest of a register. Taking it from the source, they wait for nothing else.
+// These instructions copy the upper lanes from a second register. Naming the source for that avoids a false dependency.
 Value floatUnary(Site& m) {
   const Operand source = m.s.use(m[x]);
   return m.s.emit(forWidth(m.inst, m.type(x)), {m.result(), source, source});

@@ -43,7 +43,7 @@ void Selector::selectControl(Ref ref) {
   }
 }
 
-// A step comes last, where it can be made in place.
+// A counter's increment is emitted last in the loop. The old value is dead by then, so it can be made in place.
 void Selector::selectRepeat(const Node& repeat) {
   next_values_.clear();
   for (const Ref next : graph_->operandsOf(repeat)) {

@@ -19,7 +19,7 @@ enum Trait : uint8_t {
   kEffect = 1,
   kBarrier = 2,     // a load does not move past it: it writes, or it may call
   kStructural = 4,  // an exit always works it out for itself
-  kCheap = 8,       // an exit does so when nothing else needs it, and that keeps no more values alive
+  kCheap = 8,       // an exit works it out when nothing else needs it, and that keeps no more values alive
   kSteers = 16,     // it belongs to selectControl
 };
 
@@ -155,7 +155,8 @@ void Selector::countUses() {
   }
 }
 
-// A step is counted when the walk reaches it, and knows whether anything else uses it.
+// Marks the increments that selectRepeat may emit itself. Their uses are counted when the walk reaches them, and knows
+// whether anything else needs them.
 void Selector::countRepeat(const Node& repeat) {
   for (const Ref next : graph_->operandsOf(repeat)) {
     const Node& node = (*graph_)[next];
@@ -167,7 +168,8 @@ void Selector::countRepeat(const Node& repeat) {
   }
 }
 
-// Gives whether the trace is then left with no need of the node.
+// Leaves a node that a snapshot uses for the exit to compute, if it may. Gives whether the trace then has no use for
+// it.
 bool Selector::deferToExits(Ref ref) {
   const Node& node = (*graph_)[ref];
   Facts& facts = facts_[ref];

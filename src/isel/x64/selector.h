@@ -1,8 +1,11 @@
-// What a pattern sees while it turns one node into instructions.
+// Instruction selection, and what a pattern sees while it turns one node into instructions.
 //
-// Nodes are visited from the last to the first, and only those with an effect or whose value an instruction has asked
-// for. So a pattern covers an operand's node simply by not asking for its value. Within a pattern, instructions are
-// emitted in the order that they run, on the values of operands and on temporaries.
+// One instruction can often do the work of several nodes: `add rax, [rbx + 8 * rcx]` is a shift, two additions and a
+// load. So nodes are visited from the last to the first, users before their operands, and a node is visited only if it
+// has an effect or some instruction has asked for its value. A pattern covers an operand's node simply by not asking
+// for it.
+//
+// Within a pattern, instructions are emitted in the order that they run, on the values of operands and on temporaries.
 #pragma once
 
 #include <initializer_list>
@@ -72,7 +75,8 @@ class Selector {
   bool isNear(dag::Ref ref) const { return ref > loop_head_ || at_ < loop_head_; }
   // An integer as an immediate if it fits one, or else as `useOrMemory`.
   Operand useAny(dag::Ref ref);
-  // The node just before this one, if it is the other result of the same instruction and is needed; or else kNoRef.
+  // Twins are two adjacent nodes that are the two results of one instruction, such as a quotient and its remainder.
+  // This gives the node before the current one if it is its twin and is needed, or else kNoRef.
   dag::Ref twin() const;
   void define(dag::Ref ref, Value value);  // gives a twin its value, so that it is not visited
   bool mustKeepFlags() const { return carry_in_flags_ != dag::kNoRef; }
@@ -84,12 +88,12 @@ class Selector {
  private:
   struct Facts {
     uint32_t writes = 0;      // how many nodes that may write memory come at or after it
-    Value eighth = kNoValue;  // of a shift by 4 that addresses use
+    Value eighth = kNoValue;  // for x << 4 in an address: 2 * x, which an address can scale by 8
     uint32_t uses = 0;        // by live nodes, apart from snapshots
     uint8_t depth = 0;        // how many operations an exit does on it
     bool in_snapshot = false;
     bool needed = false;
-    bool is_step = false;  // it adds a constant to a Carried value, and only the next pass uses it
+    bool is_step = false;  // it adds a constant to a Carried value, and only the next iteration uses it
   };
 
   ValueInfo infoFor(Bank bank, int size) {

@@ -1,8 +1,8 @@
 // See stubs.h.
 //
-// Every way out of compiled code goes back through the `call` in `enter`, so the processor's return predictions stay
-// in step when no other native frame was dropped. A word in the frame of `enter` is 0 to go on, 1 to return
-// Param 0, or else where to put all four.
+// The processor predicts returns from a stack of its own, which a jump out of compiled code would leave one entry too
+// deep. So every way out returns to the `call` in `enter`. A word in the frame of `enter` then says what to do: 0 to
+// run the code in the return slot, 1 to return Param 0, and anything else is the address at which to put all four.
 #include "isel/x64/stubs.h"
 
 #include <cstddef>

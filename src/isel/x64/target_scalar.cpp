@@ -1,4 +1,18 @@
-// What x86-64 lacks for scalars, and how each is made up for. legalize/target.h lists what is left.
+// What x86-64 lacks for scalars, and the action that makes up for each. These live nodes are left, and have patterns:
+//
+//   types      i1, i8, i16, i32, i64, f32, f64
+//   any type   Const, Undefined, Param, Carried, AssertRange (no code), the extensions
+//   not i1     Load, Store, Select, Compare, the result of Truncate or of a Call. Arguments have 32 or 64 bits.
+//   integers   And, Or, Xor
+//   i8 to i64  Add, Sub, AtomicLoad, CompareExchange, AtomicUpdate with Exchange or Add
+//   i32, i64   Mul, Shl, Shr, Sar, Rotl, Rotr, ByteSwap, DivU, RemU; DivS and RemS that cannot see minimum / -1;
+//              Popcount from level 2; Clz and Ctz from level 3; Bitcast, SignedToFloat, FloatToSigned
+//   i64        MulHighU, MulHighS, AddOverflowS, SubOverflowS, MulOverflowS, MulOverflowU, AddCarry, CarryOut,
+//              SubBorrow, BorrowOut, FunnelLeft, FunnelRight, DivideLong, RemainderLong, HighestBit, UpperResult,
+//              Context, Scratch, Allocate, Intrinsic
+//   f32, f64   FAdd, FSub, FMul, FDiv, FNeg, FAbs, FMin, FMax, Sqrt, FloatConvert; Floor, Ceil, FTrunc and Round from
+//              level 2; Fma from level 3
+//   no value   Fence, Prefetch, CallIf, guards, snapshots and the ends of a trace
 #include "isel/common/target.h"
 #include "isel/x64/target_tables.h"
 #include "legalize/actions.h"

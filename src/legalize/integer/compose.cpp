@@ -39,7 +39,7 @@ Ref saturateByOverflow(Lowering& lowering, const Operation& operation) {
   return lowering.select(lowering.emit(adds ? Op::AddOverflowS : Op::SubOverflowS, kBool, a, b), limit, wrapped);
 }
 
-// The result's sign differs from a's, although b's sign could not have turned it.
+// It overflows when the result's sign differs from a's, although b pushed it away from zero.
 Ref overflowBySigns(Lowering& lowering, const Operation& operation) {
   Ref a = operation.a();
   Ref b = operation.b();

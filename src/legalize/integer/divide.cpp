@@ -1,7 +1,8 @@
-// Lowers division: by a constant through its reciprocal, flooring through truncation, and the wide rest by a call.
+// Lowers division. By a constant it is a multiplication by the reciprocal (reciprocal.h), flooring division is
+// truncating division with a correction, and what is too wide for an instruction is a call.
 //
-// Signed division by a constant becomes unsigned division of a value with one bit fewer. That bit is what lets the
-// reciprocal fit the width, so the quotient is one high product and a shift.
+// Signed division by a constant becomes unsigned division of the magnitude, which has one bit fewer. That spare bit
+// lets the reciprocal fit the width, so the quotient is one high product and a shift.
 #include <algorithm>
 
 #include "dag/tuning.h"

@@ -1,8 +1,10 @@
-// Expands a product into 64x64 products and carry chains, over only the limbs that are not extensions.
+// Expands a wide product into 64x64 products and carry chains, by long multiplication. Limbs that only extend the ones
+// below them are left out.
 //
-// The products of one limb with every other limb of the other operand do not overlap, so they go into the sum along a
-// single chain, each just as it is made. A row is two such chains, and needs two registers beyond the sum and the
-// operands. A sign-extended operand is multiplied as unsigned, and the sum corrected afterwards.
+// A row is one limb of b times all of a. Each of its products is two limbs wide, so those of a's even limbs lie side by
+// side without overlapping, and can be added into the sum along one carry chain, each just as it is made. The odd limbs
+// take a second chain. A row so needs only two registers beyond the sum and the operands. A sign-extended operand is
+// multiplied as unsigned, and the sum corrected afterwards.
 #include <algorithm>
 
 #include "dag/tuning.h"
@@ -139,7 +141,8 @@ Parts multiplyByCall(Lowering& lowering, const Parts& a, const Parts& b, int cou
   return loadScratch(lowering, scratch, operands, results);
 }
 
-// A row keeps one limb in a register and can read the others from memory, where constants cost nothing to keep.
+// Whether `factor` should supply the one limb of each row: the shorter does, for fewer rows. That limb must be in a
+// register while the other operand's can be read from memory, so a constant is best as the other.
 bool goesByRowsOf(const Lowering& lowering, const Factor& factor, const Factor& other) {
   if (factor.limbs.size() != other.limbs.size()) return factor.limbs.size() < other.limbs.size();
   return lowering.isConstant(other.limbs.back()) && !lowering.isConstant(factor.limbs.back());

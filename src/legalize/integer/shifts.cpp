@@ -96,7 +96,8 @@ Ref shiftBySelecting(Lowering& lowering, const Operation& operation) {
   return shiftWithinLimbs(lowering, operation.type, value, operation.b());
 }
 
-// Stores the limbs beside as many of what lies beyond them, and loads them back from an offset.
+// Stores the limbs, with as many filler limbs beside them, and loads them back from an offset. That moves whole limbs
+// by a variable count.
 Ref shiftThroughMemory(Lowering& lowering, const Operation& operation) {
   if (staysWithinLimb(lowering, operation.b())) return shiftBySelecting(lowering, operation);
   Shifted value = operandOf(lowering, operation);

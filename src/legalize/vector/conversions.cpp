@@ -48,7 +48,8 @@ Ref sourceAt(Lowering& lowering, Type type, Ref value, int offset) {
       lowering.load(type, load.operands[0], load.offset() + offset % size, {load.alias, load.flags}))[0];
 }
 
-// What a value that is clamped to the bounds was before, or else kNoRef. Packing clamps by itself.
+// Packing saturates, so a clamp to the same bounds just before it is needless. Gives the value without that clamp, or
+// kNoRef if the value may be out of bounds.
 Ref beforeClamping(Lowering& lowering, Ref value, int64_t lowest, int64_t highest) {
   Parts parts = lowering.parts(value);
   for (Ref& part : parts) {
@@ -155,7 +156,8 @@ Ref saturateSigned(Lowering& lowering, const Operation& operation) {
   return lowering.binary(Op::Xor, whole, onesFrom(lowering, operation.type, operation.a(), operation.type.bits - 1));
 }
 
-// The upper half of the range converts to the top bit alone, and is converted again without it.
+// Only signed conversion is at hand. It turns a number in the upper half of the range into the top bit alone, and the
+// other bits then come from converting the number less that bit.
 Ref saturateUnsigned(Lowering& lowering, const Operation& operation) {
   const Type from = lowering.typeOf(operation.a());
   const Type to = operation.type;

@@ -201,7 +201,7 @@ Ref minMax(Lowering& lowering, const Operation& operation) {
   return lowering.select(greater, least ? operation.b() : operation.a(), least ? operation.a() : operation.b());
 }
 
-// The first operand is moved just as far as it must be for the result to stay in range.
+// Clamps the first operand so that the result cannot wrap: max(a, b) - b, or min(a, ~b) + b.
 Ref saturateUnsignedSum(Lowering& lowering, const Operation& operation) {
   const Ref b = operation.b();
   if (operation.op == Op::SubSatU) return lowering.binary(Op::Sub, lowering.binary(Op::MaxU, operation.a(), b), b);

@@ -157,12 +157,13 @@ Ref insertLane(Lowering& lowering, const Operation& operation) {
   return lowering.join(operation.type, parts);
 }
 
-// A lane that would meet the identity is left as it is, which comes to the same and needs no constant.
+// Combines the lower half with the upper until one lane is left. When the count is not a power of two, some lanes have
+// no partner. They are kept as they are, which is the same as padding with the identity and needs no constant.
 Ref reduce(Lowering& lowering, const Operation& operation) {
   const auto op = static_cast<Op>(operation.immediate);
   Ref value = operation.a();
   Type type = lowering.typeOf(value);
-  if (type.isFloat() && type.lanes == 3) {  // the middle lane meets the identity: scalars spare a blend
+  if (type.isFloat() && type.lanes == 3) {  // the middle lane has no partner, and scalars save a blend
     const Ref first = laneOf(lowering, value, 0);
     const Ref outer = lowering.binary(op, first, laneOf(lowering, value, 2));
     return lowering.binary(op, outer, laneOf(lowering, value, 1));

@@ -83,7 +83,8 @@ Ref pickAndBlend(Lowering& lowering, const Operation& operation) {
   return blendBytes(lowering, type, picks, first, second, is_second);
 }
 
-// Any byte is in the right half of some word, either of the source or of the source with each word's bytes swapped.
+// Shuffles bytes with only shuffles of 16-bit words. A byte that must change its place within a word is taken from a
+// copy of the source in which each word's bytes are swapped.
 Ref pickFromWords(Lowering& lowering, const Operation& operation) {
   const Picks picks = Picks::of(lowering.graph(), operation.c());
   const Type type = registerOf(kI16, picks.size);
