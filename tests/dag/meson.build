@@ -15,6 +15,7 @@ dag_tests = {
   ),
   'random': ['20000'],
   'bounds': [],
+  'verify': [],
 }
 foreach name, arguments : dag_tests
   program = executable('dag_@0@_test'.format(name), name + '_test.cpp', dependencies: dag_testing,
