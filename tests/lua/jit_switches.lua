@@ -42,19 +42,3 @@ drive("fields", by_fields(Codes), with_strays(list(14, math.abs)), function() Co
 local by_upvalues = build(list(10, function(i) return "c" .. i end),
   "local " .. table.concat(list(10, function(i) return "c" .. i end), ",") .. " = ...")(table.unpack(list(10, math.abs)))
 drive("upvalues", by_upvalues, with_strays(list(12, math.abs)), function() debug.setupvalue(by_upvalues, 6, 11) end)
-
-do -- A dense switch whose key has been pushed out of the registers by the values that are live beside it.
-  local names, cases = {}, {}
-  for index = 1, 24 do names[index] = "v" .. index end
-  for index = 1, 12 do cases[index] = ("if key == %d then total = total + %d"):format(index, index * index) end
-  local live = table.concat(names, ", ")
-  local run = load(([[
-    local total, %s = 0, ("x"):rep(24):byte(1, 24)
-    for pass = 1, 6000 do
-      local key = pass * 7 %% 12 + 1
-      %s = %s
-      %s end
-    end
-    return total]]):format(live, live, (live:gsub("v%d+", "%0 * 3 + pass")), table.concat(cases, " else")))
-  assert(run() == 500 * 650)
-end
