@@ -1,4 +1,5 @@
 vm_sources = []
+subdir('bytecode')
 subdir('parse')
 subdir('runtime')
 subdir('gc')

@@ -4,7 +4,7 @@
 #include <bitset>
 #include <vector>
 
-#include "vm/parse/opcodes.h"
+#include "vm/bytecode/opcodes.h"
 #include "vm/runtime/function.h"
 #include "vm/runtime/state.h"
 

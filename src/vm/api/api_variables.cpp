@@ -2,7 +2,7 @@
 #include "vm/api/index.h"
 
 #include <algorithm>
-#include "vm/parse/opcodes.h"
+#include "vm/bytecode/opcodes.h"
 #include "vm/runtime/compiler.h"
 #include "vm/runtime/debug_info.h"
 #include "vm/runtime/hook.h"

@@ -1,8 +1,8 @@
 // Turns a prototype's code into Instructions, choosing each one's handler by its operands.
 #include <bit>
 
+#include "vm/bytecode/opcodes.h"
 #include "vm/interp/handler.h"
-#include "vm/parse/opcodes.h"
 #include "vm/runtime/number.h"
 #include "vm/runtime/sampler.h"
 #include "vm/runtime/state.h"

@@ -4,8 +4,8 @@
 // prototype gets its blocks at their exact size when it is finished.
 #pragma once
 
+#include "vm/bytecode/opcodes.h"
 #include "vm/parse/lexer.h"
-#include "vm/parse/opcodes.h"
 
 namespace limb::vm {
 

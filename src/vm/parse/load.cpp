@@ -1,7 +1,7 @@
 // Loads a chunk of either kind under protection, and makes its closure.
 #include "vm/parse/load.h"
 
-#include "vm/parse/chunk_format.h"
+#include "vm/bytecode/chunk_format.h"
 #include "vm/parse/mutability.h"
 #include "vm/parse/parser.h"
 #include "vm/runtime/error.h"

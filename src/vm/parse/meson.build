@@ -1,6 +1,5 @@
 vm_sources += files(
   'assembler.cpp',
-  'dump.cpp',
   'expressions.cpp',
   'lexer.cpp',
   'load.cpp',
@@ -11,5 +10,4 @@ vm_sources += files(
   'scopes.cpp',
   'statements.cpp',
   'symbols.cpp',
-  'undump.cpp',
 )

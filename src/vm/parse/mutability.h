@@ -2,7 +2,7 @@
 // constants. It reads only the instructions, so it serves source text and binary chunks alike.
 #pragma once
 
-#include "vm/parse/control_flow.h"
+#include "vm/bytecode/control_flow.h"
 #include "vm/parse/scratch.h"
 #include "vm/runtime/function.h"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "lua.h"
-#include "vm/parse/opcodes.h"
+#include "vm/bytecode/opcodes.h"
 #include "vm/runtime/string.h"
 
 namespace limb::vm {

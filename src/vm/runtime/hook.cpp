@@ -2,7 +2,7 @@
 #include "vm/runtime/hook.h"
 
 #include "lua.h"
-#include "vm/parse/opcodes.h"
+#include "vm/bytecode/opcodes.h"
 #include "vm/runtime/coroutine.h"
 #include "vm/runtime/debug_info.h"
 #include "vm/runtime/instruction.h"

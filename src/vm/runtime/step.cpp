@@ -4,9 +4,9 @@
 // instruction takes the result and ends, or (CONCAT, CLOSE and RETURN) goes on to its next metamethod.
 #include "vm/runtime/step.h"
 
+#include "vm/bytecode/opcodes.h"
 #include "vm/gc/allocate.h"
 #include "vm/gc/collector.h"
-#include "vm/parse/opcodes.h"
 #include "vm/runtime/call.h"
 #include "vm/runtime/closing.h"
 #include "vm/runtime/error.h"

@@ -1,7 +1,7 @@
 // Names for values in error messages and tracebacks, found by tracing a register back to the instruction that set it.
 #include <cstring>
 
-#include "vm/parse/opcodes.h"
+#include "vm/bytecode/opcodes.h"
 #include "vm/runtime/debug_info.h"
 #include "vm/runtime/instruction.h"
 #include "vm/runtime/metamethod.h"

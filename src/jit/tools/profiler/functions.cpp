@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "jit/tools/dump.h"
-#include "vm/parse/opcodes.h"
+#include "vm/bytecode/opcodes.h"
 #include "vm/runtime/debug_info.h"
 #include "vm/runtime/instruction.h"
 #include "vm/runtime/string.h"

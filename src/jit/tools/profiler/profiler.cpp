@@ -4,7 +4,7 @@
 
 #include "jit/engine.h"
 #include "jit/tools/dump.h"
-#include "vm/parse/opcodes.h"
+#include "vm/bytecode/opcodes.h"
 #include "vm/runtime/instruction.h"
 #include "vm/runtime/stack.h"
 

@@ -7,7 +7,7 @@ namespace limb::vm {
 
 enum class Opcode : uint8_t {
 #define OPCODE(name, mnemonic, format, writes) name,
-#include "vm/parse/opcodes.def"
+#include "vm/bytecode/opcodes.def"
 #undef OPCODE
 };
 
@@ -34,7 +34,7 @@ struct OpcodeInfo {
 
 inline constexpr OpcodeInfo kOpcodeInfo[] = {
 #define OPCODE(name, mnemonic, format, writes) {mnemonic, OperandFormat::format, Writes::writes},
-#include "vm/parse/opcodes.def"
+#include "vm/bytecode/opcodes.def"
 #undef OPCODE
 };
 constexpr int kOpcodeCount = sizeof kOpcodeInfo / sizeof kOpcodeInfo[0];

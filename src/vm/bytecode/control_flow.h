@@ -1,7 +1,7 @@
 // The edges between a function's instructions.
 #pragma once
 
-#include "vm/parse/opcodes.h"
+#include "vm/bytecode/opcodes.h"
 
 namespace limb::vm {
 

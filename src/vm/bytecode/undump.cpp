@@ -1,6 +1,6 @@
 // Reads a binary chunk. The reader may collect at any point, so each prototype is valid for the collector throughout.
-#include "vm/parse/chunk_format.h"
-#include "vm/parse/control_flow.h"
+#include "vm/bytecode/chunk_format.h"
+#include "vm/bytecode/control_flow.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/string.h"
 

@@ -1,5 +1,5 @@
 // Writes a function as a binary chunk.
-#include "vm/parse/chunk_format.h"
+#include "vm/bytecode/chunk_format.h"
 #include "vm/parse/load.h"
 #include "vm/runtime/string.h"
 

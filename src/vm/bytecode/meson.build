@@ -1,0 +1,4 @@
+vm_sources += files(
+  'dump.cpp',
+  'undump.cpp',
+)
