@@ -8,77 +8,11 @@ namespace limb::jit {
 using vm::Bytecode;
 using vm::Opcode;
 
-RegisterRange writtenBy(Bytecode code) {
-  const int a = code.a();
-  switch (vm::infoOf(code.opcode()).writes) {
-    case vm::Writes::None: return {0, 0};
-    case vm::Writes::A: return {a, a + 1};
-    case vm::Writes::A2: return {a + 2, a + 3};
-    case vm::Writes::Pair: return {a, a + 2};
-    case vm::Writes::Loop: return {a, a + 4};
-    case vm::Writes::AToB: return {a, a + code.b() + 1};
-    case vm::Writes::Results: return {a, code.c() == 0 ? 256 : a + code.c() - 1};
-    case vm::Writes::FromA: return {a, 256};
-    case vm::Writes::FromA4: return {a + 4, 256};
-  }
-  return {0, 0};
-}
-
 namespace {
-
-// One past the highest register read. An open list counts up to the instruction before, which made it.
-int readTop(Bytecode code, Bytecode previous) {
-  const int a = code.a() + 1;
-  const int b = code.b() + 1;
-  const int c = code.c() + 1;
-  const int c_unless_constant = code.k() ? 0 : c;
-  const Opcode opcode = code.opcode();
-  if (opcode >= Opcode::AddI && opcode <= Opcode::ShlI) return b;
-  if (opcode >= Opcode::Add && opcode <= Opcode::Shr) return std::max(b, c);
-  if (opcode >= Opcode::EqK && opcode <= Opcode::Test) return a;
-  switch (opcode) {
-    case Opcode::Move:
-    case Opcode::GetI:
-    case Opcode::GetField:
-    case Opcode::Unm:
-    case Opcode::BNot:
-    case Opcode::Not:
-    case Opcode::Len:
-    case Opcode::TestSet: return b;
-    case Opcode::SetUpval:
-    case Opcode::Tbc:
-    case Opcode::Return1: return a;
-    case Opcode::GetTable: return std::max(b, c);
-    case Opcode::SetTabUp: return c_unless_constant;
-    case Opcode::SetTable: return std::max({a, b, c_unless_constant});
-    case Opcode::SetI:
-    case Opcode::SetField: return std::max(a, c_unless_constant);
-    case Opcode::Self: return std::max(b, c_unless_constant);
-    case Opcode::Eq:
-    case Opcode::Lt:
-    case Opcode::Le: return std::max(a, b);
-    case Opcode::Concat: return code.a() + code.b();
-    case Opcode::Call:
-    case Opcode::TailCall: return code.b() == 0 ? previous.a() : code.a() + code.b();
-    case Opcode::Return: return code.b() == 0 ? previous.a() : code.a() + code.b() - 1;
-    case Opcode::SetList: return code.b() == 0 ? previous.a() : a + code.b();
-    case Opcode::ForLoop:
-    case Opcode::ForPrep: return code.a() + 3;
-    case Opcode::TForPrep:
-    case Opcode::TForCall: return code.a() + 4;
-    case Opcode::TForLoop: return code.a() + 5;
-    case Opcode::VarargPrep: return code.a();
-    default: return 0;
-  }
-}
-
-bool makesCapture(Opcode opcode) {
-  return opcode == Opcode::Closure || opcode == Opcode::Tbc || opcode == Opcode::TForPrep;
-}
 
 int topOf(const RegisterSet& set) {
   if (set.none()) return 0;
-  int top = 256;
+  int top = vm::kRegisterCount;
   while (!set[top - 1]) --top;
   return top;
 }
@@ -99,20 +33,15 @@ Flow::Successors Flow::decodeSuccessors(int pc) const {
   const Bytecode code = at(pc);
   const Opcode opcode = code.opcode();
   if (vm::isTest(opcode)) return {2, {pc + 2, pc + 2 + at(pc + 1).sj()}};
-  if (vm::isArithmetic(opcode)) return {1, {pc + 2}};
+  if (vm::hasTrait(opcode, vm::kSkips)) return {1, {pc + 2}};
+  if (vm::hasTrait(opcode, vm::kReturns)) return {0, {}};
   switch (opcode) {
-    case Opcode::LoadKX:
-    case Opcode::LFalseSkip:
-    case Opcode::NewTable: return {1, {pc + 2}};
     case Opcode::SetList: return {1, {pc + (code.k() ? 2 : 1)}};
     case Opcode::Jmp: return {1, {pc + 1 + code.sj()}};
     case Opcode::ForPrep: return {2, {pc + 1, pc + code.bx() + 2}};
     case Opcode::ForLoop:
     case Opcode::TForLoop: return {2, {pc + 1, pc + 1 - code.bx()}};
     case Opcode::TForPrep: return {1, {pc + 1 + code.bx()}};
-    case Opcode::Return:
-    case Opcode::Return0:
-    case Opcode::Return1: return {0, {}};
     default: return {1, {pc + 1}};
   }
 }
@@ -128,7 +57,7 @@ void Flow::findEdges() {
     const int distance = successors.targets[0] - pc;
     if (successors.count == 1 && (distance == 1 || distance == 2)) facts_[pc].length = distance;
     branch_count_ += successors.count == 2;
-    may_capture_ |= makesCapture(at(pc).opcode());
+    may_capture_ |= vm::hasTrait(at(pc).opcode(), vm::kCaptures);
     for (int index = 0; index < successors.count; ++index) {
       const int target = successors.targets[index];
       InstructionFacts& facts = facts_[target];
@@ -153,7 +82,7 @@ void Flow::describeLoops() {
       int32_t& nest = facts_[pc].nest;
       if (nest < 0 || loop.header < loops_[nest].header) nest = facts_[loop.header].loop;
       loop.has_inner_loop |= pc != loop.header && facts_[pc].loop >= 0;
-      const RegisterRange written = writtenBy(at(pc));
+      const vm::RegisterRange written = vm::registersWrittenBy(at(pc));
       const int end = std::min<int>(written.end, prototype_->frame_size);
       for (int index = written.first; index < end; ++index) loop.assigned.set(index);
     }
@@ -169,7 +98,7 @@ void Flow::findLiterals() {
       --loops_left;
     }
     const Bytecode code = at(pc);
-    const RegisterRange written = writtenBy(code);
+    const vm::RegisterRange written = vm::registersWrittenBy(code);
     const bool is_literal = (code.opcode() == Opcode::LoadI || code.opcode() == Opcode::LoadK) && !isJoin(pc + 1);
     const int end = std::min<int>(written.end, prototype_->frame_size);
     for (int index = written.first; index < end; ++index) literals[index] = is_literal;
@@ -180,7 +109,7 @@ uint32_t Flow::capturesAfter(int pc) {
   const Bytecode code = at(pc);
   const uint32_t before = facts_[pc].captures;
   const Opcode opcode = code.opcode();
-  if (!makesCapture(opcode) && opcode != Opcode::Close) return before;
+  if (!vm::hasTrait(opcode, vm::kCaptures) && opcode != Opcode::Close) return before;
   Captures after = captures_[before];
   if (opcode == Opcode::Closure) {
     for (const vm::UpvalueDescription& upvalue : prototype_->children[code.bx()]->upvalues) {
@@ -192,7 +121,7 @@ uint32_t Flow::capturesAfter(int pc) {
     const RegisterSet kept = ~(~RegisterSet{} << code.a());
     after = {after.captured & kept, after.shared & kept, after.closable & kept};
   } else {
-    after.closable.set(code.a() + (opcode == Opcode::TForPrep ? 3 : 0));
+    after.closable.set(code.a() + (opcode == Opcode::TForPrep ? vm::kForClosing : 0));
   }
   if (after == captures_[before]) return before;
   if (after == Captures{}) return 0;
@@ -260,10 +189,10 @@ void Flow::findLiveness() {
       const Successors successors = successorsOf(pc);
       int top = 0;
       for (int index = 0; index < successors.count; ++index) top = std::max(top, liveTop(successors.targets[index]));
-      const RegisterRange written = writtenBy(code);
+      const vm::RegisterRange written = vm::registersWrittenBy(code);
       const bool always_writes = code.opcode() != Opcode::TestSet && code.opcode() != Opcode::TForLoop;
       if (always_writes && top <= written.end) top = std::min(top, written.first);
-      top = std::max(top, readTop(code, at(std::max(pc - 1, 0))));
+      top = std::max(top, vm::endOfRegistersRead(code, at(std::max(pc - 1, 0))));
       if (code.opcode() == Opcode::Closure) {
         for (const vm::UpvalueDescription& upvalue : prototype_->children[code.bx()]->upvalues) {
           if (upvalue.in_stack && upvalue.index != code.a()) top = std::max(top, upvalue.index + 1);

@@ -5,19 +5,13 @@
 #include <vector>
 
 #include "vm/bytecode/opcodes.h"
+#include "vm/bytecode/registers.h"
 #include "vm/runtime/function.h"
 #include "vm/runtime/state.h"
 
 namespace limb::jit {
 
-using RegisterSet = std::bitset<256>;
-
-struct RegisterRange {
-  int first;
-  int end;
-};
-
-RegisterRange writtenBy(vm::Bytecode code);
+using RegisterSet = std::bitset<vm::kRegisterCount>;
 
 // The registers that may have these roles when an instruction is reached.
 struct Captures {

@@ -65,7 +65,7 @@ void Engine::noteFirstPassExit(const lua_State* state, const Trace& trace, uint3
   const vm::Bytecode back = flow.at(flow.loopAt(start.pc)->end);
   const SnapshotLayout& layout = trace.layouts[trace.code.exits[number - trace.first_exit].snapshot_number];
   const int base = start.frames.back().base - trace.framesOf(layout).back().base;
-  const uint64_t left = back.opcode() == vm::Opcode::ForLoop ? state->base[base + back.a() + 1].bits : 0;
+  const uint64_t left = back.opcode() == vm::Opcode::ForLoop ? state->base[base + back.a() + vm::kForLimit].bits : 0;
   streak_ = {number, left, streak_.exit == number && streak_.passes_left == left + 1 ? streak_.length + 1 : 0};
 }
 

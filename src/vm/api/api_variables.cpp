@@ -86,7 +86,7 @@ bool tryStoreInRegister(lua_State* state, const Frame& frame, Value* slot, const
   const Bytecode preparation{prototype->code[std::max(start, 0)]};
   const bool is_numeric = start >= 0 && preparation.opcode() == Opcode::ForPrep;
   Value* loop = frame.base + preparation.a();
-  const bool is_counting = is_numeric && slot != loop + 3;
+  const bool is_counting = is_numeric && slot != loop + kForVariable;
   if (is_counting && value.tag != slot->tag) return false;
   const List<uint32_t>& closed = state->to_be_closed;
   const bool is_to_be_closed = std::binary_search(closed.data, closed.data + closed.size, slotNumber(state, slot));

@@ -23,10 +23,7 @@ constexpr Successors successorsOf(Bytecode code, int pc) {
     case Opcode::ForPrep: return {2, {next, next + code.bx() + 1}};
     case Opcode::ForLoop:
     case Opcode::TForLoop: return {2, {next, next - code.bx()}};
-    case Opcode::Return:
-    case Opcode::Return0:
-    case Opcode::Return1: return {0, {}};
-    default: return {isTest(code.opcode()) ? 2 : 1, {next, next + 1}};
+    default: return {hasTrait(code.opcode(), kReturns) ? 0 : isTest(code.opcode()) ? 2 : 1, {next, next + 1}};
   }
 }
 

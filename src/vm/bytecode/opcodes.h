@@ -1,49 +1,87 @@
 // Lua 5.4's instructions: their names and properties, from opcodes.def, and the fields of a 32-bit word.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace limb::vm {
 
 enum class Opcode : uint8_t {
-#define OPCODE(name, mnemonic, format, writes) name,
+#define OPCODE(name, ...) name,
 #include "vm/bytecode/opcodes.def"
 #undef OPCODE
 };
 
 enum class OperandFormat : uint8_t { ABC, ABx, AsBx, Ax, SJ };
 
+enum class OperandRole : uint8_t { None, Read, Written, Constant, Upvalue, Number, ReadOrConstant };
+
+// The registers from A up that an instruction reads, besides its operands.
+enum class Reads : uint8_t {
+  None,
+  Operands,    // B of them: a function and its arguments, or what is concatenated
+  Results,     // B - 1
+  Items,       // a table and B more
+  Counter,     // a numeric loop's hidden registers
+  Iterator,    // a generic loop's
+  Key,         // those and its first variable
+  Parameters,  // the A registers below A
+};
+
 // The registers that an instruction may change.
 enum class Writes : uint8_t {
   None,
   A,
-  A2,       // A+2
-  Pair,     // A and A+1
-  Loop,     // A..A+3
-  AToB,     // A..A+B
-  Results,  // A..A+C-2, or all from A when C is 0
-  FromA,    // all from A up
-  FromA4,   // all from A+4 up
+  Pair,       // A and A+1
+  AToB,       // A..A+B
+  Results,    // A..A+C-2, or all from A when C is 0
+  FromA,      // all from A up
+  Counter,    // all four of a numeric loop
+  Control,    // a generic loop's control
+  Variables,  // a generic loop's variables, and all above them
+};
+
+enum OpcodeTrait : uint16_t {
+  kLiteral = 1 << 0,     // loads a value that the code spells out
+  kIndexes = 1 << 1,     // reads a table, and may go to __index
+  kAssigns = 1 << 2,     // writes a table, and may go to __newindex
+  kArithmetic = 1 << 3,  // is followed by an MMBIN, MMBINI or MMBINK
+  kTest = 1 << 4,        // is followed by a JMP that it takes or skips
+  kSkips = 1 << 5,       // always goes on two words further
+  kCalls = 1 << 6,
+  kReturns = 1 << 7,
+  kLeaves = 1 << 8,         // ends its frame, by a return or a tail call
+  kTakesOpenList = 1 << 9,  // with a B of 0, takes all the values up to the top, which the instruction before has set
+  kCaptures = 1 << 10,      // may make a register an upvalue, or one that is to be closed
 };
 
 struct OpcodeInfo {
   const char* mnemonic;
   OperandFormat format;
+  OperandRole a;
+  OperandRole b;
+  OperandRole c;
+  Reads reads;
   Writes writes;
+  uint16_t traits;
 };
 
-inline constexpr OpcodeInfo kOpcodeInfo[] = {
-#define OPCODE(name, mnemonic, format, writes) {mnemonic, OperandFormat::format, Writes::writes},
+inline constexpr auto kOpcodeInfo = [] {
+  using enum OperandRole;
+  constexpr OperandRole _ = None, R = Read, W = Written, K = Constant, U = Upvalue, N = Number, RK = ReadOrConstant;
+  return std::to_array<OpcodeInfo>({
+#define OPCODE(name, mnemonic, format, a, b, c, reads, writes, traits) \
+  {mnemonic, OperandFormat::format, a, b, c, Reads::reads, Writes::writes, traits},
 #include "vm/bytecode/opcodes.def"
 #undef OPCODE
-};
-constexpr int kOpcodeCount = sizeof kOpcodeInfo / sizeof kOpcodeInfo[0];
+  });
+}();
+constexpr int kOpcodeCount = kOpcodeInfo.size();
 
 constexpr const OpcodeInfo& infoOf(Opcode opcode) { return kOpcodeInfo[static_cast<int>(opcode)]; }
-// Followed by a JMP that it takes or skips.
-constexpr bool isTest(Opcode opcode) { return opcode >= Opcode::Eq && opcode <= Opcode::TestSet; }
-// Followed by an MMBIN, MMBINI or MMBINK.
-constexpr bool isArithmetic(Opcode opcode) { return opcode >= Opcode::AddI && opcode <= Opcode::Shr; }
+constexpr bool hasTrait(Opcode opcode, int traits) { return (infoOf(opcode).traits & traits) != 0; }
+constexpr bool isTest(Opcode opcode) { return hasTrait(opcode, kTest); }
+constexpr bool isArithmetic(Opcode opcode) { return hasTrait(opcode, kArithmetic); }
 
 // From the low bit up: the opcode (7 bits), A (8), k (1), B (8), C (8). Bx covers k to C; Ax and sJ cover A to C.
 // A signed operand is stored with half its range added.
@@ -74,6 +112,8 @@ struct Bytecode {
   static constexpr Bytecode make(Opcode opcode, uint32_t a, uint32_t b, uint32_t c, bool k = false) {
     return makeABx(opcode, a, static_cast<uint32_t>(k) | b << 1 | c << 9);
   }
+
+  constexpr bool takesOpenList() const { return b() == 0 && hasTrait(opcode(), kTakesOpenList); }
 
   constexpr void setOpcode(Opcode opcode) { setField(0, 0x7f, static_cast<uint32_t>(opcode)); }
   constexpr void setA(int value) { setField(7, kMaxOperand, value); }

@@ -92,41 +92,41 @@ JumpBackOfTest:
 
 ForPrep: {
   Value* loop = RA;
-  if (UNLIKELY(!loop[0].isInteger() || !loop[1].isInteger() || !loop[2].isInteger() || loop[2].integer == 0)) {
+  if (UNLIKELY(!loop[kForIndex].isInteger() || !loop[kForLimit].isInteger() || !loop[kForStep].isInteger() || loop[kForStep].integer == 0)) {
     SAVE_POSITION();
     if (startNumericLoop(state, loop)) NEXT(1);
     JUMP();
   }
-  if (LIKELY(startIntegerLoop(loop, loop[1].integer))) NEXT(1);
+  if (LIKELY(startIntegerLoop(loop, loop[kForLimit].integer))) NEXT(1);
   JUMP();
 }
 
 ForLoop: {
   Value* loop = RA;
-  if (LIKELY(loop[2].isInteger())) {
-    const uint64_t remaining = loop[1].bits;
+  if (LIKELY(loop[kForStep].isInteger())) {
+    const uint64_t remaining = loop[kForLimit].bits;
     if (UNLIKELY(remaining == 0)) NEXT(1);
-    const uint64_t index = loop[0].bits + loop[2].bits;
-    loop[1].bits = remaining - 1;
-    loop[0].bits = index;
-    loop[3] = Value(Tag::Integer, index);
+    const uint64_t index = loop[kForIndex].bits + loop[kForStep].bits;
+    loop[kForLimit].bits = remaining - 1;
+    loop[kForIndex].bits = index;
+    loop[kForVariable] = Value(Tag::Integer, index);
     JUMP_BACK();
   }
-  const double index = loop[0].number + loop[2].number;
-  if (!(loop[2].number > 0 ? index <= loop[1].number : loop[1].number <= index)) NEXT(1);
-  loop[0].number = index;
-  loop[3] = Value::ofFloat(index);
+  const double index = loop[kForIndex].number + loop[kForStep].number;
+  if (!(loop[kForStep].number > 0 ? index <= loop[kForLimit].number : loop[kForLimit].number <= index)) NEXT(1);
+  loop[kForIndex].number = index;
+  loop[kForVariable] = Value::ofFloat(index);
   JUMP_BACK();
 }
 
 IteratePrep:
-  if (UNLIKELY(!RA[3].isFalsy())) goto general;
+  if (UNLIKELY(!RA[kForClosing].isFalsy())) goto general;
   startTraversal(RA);
   JUMP();
 
 IterateLoop: {
   Value* loop = RA;
-  if (UNLIKELY(loop[4].isNil())) NEXT(1);
-  loop[2] = loop[4];
+  if (UNLIKELY(loop[kForKey].isNil())) NEXT(1);
+  loop[kForControl] = loop[kForKey];
   JUMP_BACK();
 }

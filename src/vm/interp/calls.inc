@@ -20,7 +20,7 @@
 
 #define ITERATE()                                                                                      \
   first = RA;                                                                                          \
-  if (UNLIKELY(!tryIterate(global, first - 4))) goto call_iterator;                                    \
+  if (UNLIKELY(!tryIterate(global, first - kForKey))) goto call_iterator;                              \
   for (int variable = 2; UNLIKELY(variable < pc->c - 1); ++variable) first[variable].tag = Tag::Nil;
 
 Iterate:
@@ -28,8 +28,8 @@ Iterate:
   NEXT(1);
 
 call_iterator:
-  moveValues(first, first - 4, 3);
-  end = first + 3;
+  moveValues(first, first - kForKey, kIteratorCallSize);
+  end = first + kIteratorCallSize;
   goto call;
 
 CallOpen:

@@ -6,11 +6,30 @@
 namespace limb::vm {
 
 enum class Handler : uint8_t {
-#define HANDLER(name) name,
+#define HANDLER(name, kind) name,
 #include "vm/interp/handlers.def"
 #undef HANDLER
   Count,
 };
+
+// What is left of an instruction once its metamethod has returned, and whether a hook must see it.
+enum class HandlerKind : uint8_t {
+  Result,      // the result goes to register A
+  Arithmetic,  // the same, and the MMBIN is skipped
+  Assignment,  // the result is dropped
+  Unless,      // it jumps if the result is false
+  If,          // or true
+  Transfer,    // it enters or leaves a function
+  Other,       // the runtime finishes any metamethod
+};
+
+inline constexpr HandlerKind kHandlerKinds[] = {
+#define HANDLER(name, kind) HandlerKind::kind,
+#include "vm/interp/handlers.def"
+#undef HANDLER
+};
+
+inline HandlerKind kindOf(const Instruction* pc) { return kHandlerKinds[pc->plain]; }
 
 // In `b` of a call, a return or SETLIST: the list of values ends at `top`.
 constexpr uint16_t kOpenList = UINT16_MAX;

@@ -68,17 +68,17 @@ namespace limb::vm {
 // NOLINTNEXTLINE(readability-function-size)
 [[gnu::flatten]] void interpret(Global* global, Transfer transfer) {
   static const void* const kFast[] = {
-#define HANDLER(name) &&name,
+#define HANDLER(name, kind) &&name,
 #include "vm/interp/handlers.def"
 #undef HANDLER
   };
   static const void* const kHooked[] = {
-#define HANDLER(name) &&hooked,
+#define HANDLER(name, kind) &&hooked,
 #include "vm/interp/handlers.def"
 #undef HANDLER
   };
   static const void* const kRecording[] = {
-#define HANDLER(name) &&recording,
+#define HANDLER(name, kind) &&recording,
 #include "vm/interp/handlers.def"
 #undef HANDLER
   };

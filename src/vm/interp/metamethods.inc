@@ -10,15 +10,15 @@ metamethod_linked:
 metamethod_returns: {
   const Link link = Link::of(base - 1);
   Value* caller = base - 1 - base[-2].integer;
-  const auto handler = static_cast<Handler>(link.instruction()->plain);
-  const bool is_test = handler >= Handler::UnlessEqual && handler <= Handler::IfGreaterEqualImmediate;
-  const bool has_result = is_test || (handler >= Handler::GetGlobal && handler <= Handler::Length);
-  if (!has_result || link.has(Link::kNegates) || caller == state->stack + global->landing->base) goto return_to_runtime;
+  const HandlerKind kind = kindOf(link.instruction());
+  const bool ends_activation = caller == state->stack + global->landing->base;
+  const bool is_finished_here = kind != HandlerKind::Other && kind != HandlerKind::Transfer;
+  if (!is_finished_here || link.has(Link::kNegates) || ends_activation) goto return_to_runtime;
   pc = link.instruction();
   base = caller;
   if (first == end) first->tag = Tag::Nil;
-  if (is_test) DECIDE((pc->plain - static_cast<int>(Handler::UnlessEqual)) % 2 != 0, !first->isFalsy())
-  if (handler > Handler::Self && handler < Handler::Add) NEXT(1);  // an assignment
+  if (kind == HandlerKind::Unless || kind == HandlerKind::If) DECIDE(kind == HandlerKind::If, !first->isFalsy())
+  if (kind == HandlerKind::Assignment) NEXT(1);
   *RA = *first;
-  NEXT(handler >= Handler::Add && handler < Handler::Negate ? 2 : 1);
+  NEXT(kind == HandlerKind::Arithmetic ? 2 : 1);
 }

@@ -1,6 +1,7 @@
 // Turns a prototype's code into Instructions, choosing each one's handler by its operands.
 #include <bit>
 
+#include "vm/bytecode/loop_layout.h"
 #include "vm/bytecode/opcodes.h"
 #include "vm/interp/handler.h"
 #include "vm/runtime/number.h"
@@ -125,7 +126,7 @@ class Quickener {
       case Opcode::ForLoop: return branch(-word_.bx(), Handler::ForLoop);
       case Opcode::TForPrep: return branch(word_.bx(), Handler::IteratePrep);
       case Opcode::TForLoop: return branch(-word_.bx(), Handler::IterateLoop);
-      case Opcode::TForCall: out_.a += 4 * kSlot; return call(word_.c() + 1, Handler::Iterate);
+      case Opcode::TForCall: out_.a += kForKey * kSlot; return call(word_.c() + 1, Handler::Iterate);
       case Opcode::Call: return call(word_.c(), word_.b() == 0 ? Handler::CallOpen : Handler::Call);
       case Opcode::TailCall: return call(0, Handler::TailCall);
       case Opcode::Return: return leave();
@@ -209,7 +210,6 @@ class Quickener {
   }
 
   Handler arithmetic() {
-    const int opcode = static_cast<int>(word_.opcode());
     switch (word_.opcode()) {
       case Opcode::AddI: return withConstant(Arithmetic::Add, Value::ofInteger(word_.sc()));
       case Opcode::ShlI: out_.integer = word_.sc(); return Handler::IntegerShl;
@@ -217,8 +217,9 @@ class Quickener {
         out_.integer = word_.sc() < 0 ? -word_.sc() : word_.sc();
         return out_.integer >= 64 ? Handler::General : word_.sc() < 0 ? Handler::ShlInteger : Handler::ShrInteger;
       default:
-        if (word_.opcode() >= Opcode::Add) return kArithmeticHandlers[opcode - static_cast<int>(Opcode::Add)].registers;
-        return withConstant(static_cast<Arithmetic>(opcode - static_cast<int>(Opcode::AddK)), constant(word_.c()));
+        const int operation = wordAt(index_ + 1).c() - static_cast<int>(Metamethod::Add);
+        if (infoOf(word_.opcode()).c == OperandRole::Read) return kArithmeticHandlers[operation].registers;
+        return withConstant(static_cast<Arithmetic>(operation), constant(word_.c()));
     }
   }
 
@@ -313,8 +314,7 @@ void freeInstructions(Global* global, Prototype* prototype) {
 void clearCaches(Prototype* prototype) {
   for (int index = 0; index < prototype->code.size; ++index) {
     const Opcode opcode = Bytecode{prototype->code[index]}.opcode();
-    const bool is_access = opcode >= Opcode::GetTabUp && opcode <= Opcode::Self && opcode != Opcode::NewTable;
-    if (is_access && opcode != Opcode::GetI) prototype->instructions[index].shape_id = 0;
+    if (hasTrait(opcode, kIndexes | kAssigns) && opcode != Opcode::GetI) prototype->instructions[index].shape_id = 0;
   }
 }
 

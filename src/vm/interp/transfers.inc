@@ -76,7 +76,7 @@ hooked:
     SAVE_POSITION();
     hookInstruction(state);
     base = state->base;
-    if (pc->plain >= static_cast<uint8_t>(Handler::Call)) goto general;
+    if (kindOf(pc) == HandlerKind::Transfer) goto general;
   }
   goto* kFast[pc->plain];
 

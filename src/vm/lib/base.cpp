@@ -303,23 +303,23 @@ int collectGarbage(lua_State* state) {
   return 1;
 }
 
-constexpr Builtin kType = checkedBuiltin<fastType, 'a'>("type");
+constexpr Builtin kType = checkedBuiltin<fastType, 'a'>("type").as(Intrinsic::Type);
 
 constexpr Builtin kFunctions[] = {
-    {"assert", assertTrue, fastAssert},
+    {"assert", assertTrue, fastAssert, FastEffects::None, Intrinsic::Assert},
     {"collectgarbage", collectGarbage},
     {"error", error},
-    checkedBuiltin<fastGetMetatable, 'a'>("getmetatable", FastEffects::ReadsTables),
-    checkedBuiltin<fastIpairs, 'a'>("ipairs"),
-    {"pairs", pairs, fastPairs, FastEffects::ReadsTables},
+    checkedBuiltin<fastGetMetatable, 'a'>("getmetatable", FastEffects::ReadsTables).as(Intrinsic::GetMetatable),
+    checkedBuiltin<fastIpairs, 'a'>("ipairs").as(Intrinsic::Ipairs),
+    {"pairs", pairs, fastPairs, FastEffects::ReadsTables, Intrinsic::Pairs},
     {"print", print},
-    checkedBuiltin<fastRawEqual, 'a', 'a'>("rawequal"),
-    checkedBuiltin<fastRawGet, 't', 'a'>("rawget", FastEffects::ReadsTables),
-    {"rawlen", rawLength, fastRawLength, FastEffects::ReadsTables},
+    checkedBuiltin<fastRawEqual, 'a', 'a'>("rawequal").as(Intrinsic::RawEqual),
+    checkedBuiltin<fastRawGet, 't', 'a'>("rawget", FastEffects::ReadsTables).as(Intrinsic::RawGet),
+    {"rawlen", rawLength, fastRawLength, FastEffects::ReadsTables, Intrinsic::RawLength},
     {"rawset", rawSetFull, fastRawSet, FastEffects::WritesTables},
-    {"select", select, fastSelect},
-    {"setmetatable", setMetatableFull, fastSetMetatable, FastEffects::WritesTables},
-    {"tonumber", toNumberFull, fastToNumber},
+    {"select", select, fastSelect, FastEffects::None, Intrinsic::Select},
+    {"setmetatable", setMetatableFull, fastSetMetatable, FastEffects::WritesTables, Intrinsic::SetMetatable},
+    {"tonumber", toNumberFull, fastToNumber, FastEffects::None, Intrinsic::ToNumber},
     {"tostring", toStringFull, fastToString, FastEffects::ReadsTables},
     {"warn", warnFull},
 };
@@ -327,7 +327,8 @@ constexpr Builtin kFunctions[] = {
 }  // namespace
 
 const Builtin kNext{"next", next, fastNext, FastEffects::ReadsTables};
-const Builtin kIpairsIterator{"ipairs.iterator", ipairsStep, fastIpairsStep, FastEffects::ReadsTables};
+const Builtin kIpairsIterator{"ipairs.iterator", ipairsStep, fastIpairsStep, FastEffects::ReadsTables,
+                              Intrinsic::IpairsStep};
 
 String* tryPlainToString(Global* global, const Value& value) {
   if (hasField(global, metatableOf(global, value), LibraryName::ToString)) return nullptr;

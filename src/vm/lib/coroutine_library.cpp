@@ -46,7 +46,10 @@ Transfer resumeWrapped(lua_State* state) {
 }
 
 int forwardToWrapper(lua_State* state);
-const Builtin kWrapper{.name = "coroutine.wrap.wrapper", .function = forwardToWrapper, .control = resumeWrapped};
+const Builtin kWrapper{.name = "coroutine.wrap.wrapper",
+                       .function = forwardToWrapper,
+                       .intrinsic = Intrinsic::CoroutineWrapper,
+                       .control = resumeWrapped};
 
 Value wrapperOf(Global* global, const Value& coroutine) {
   auto* closure = static_cast<CClosure*>(takeCell(global, sizeof(CClosure) + sizeof(Value)));
@@ -102,8 +105,14 @@ int close(lua_State* state) {
 
 extern const Builtin kResume;
 extern const Builtin kYield;
-const Builtin kResume{.name = "coroutine.resume", .function = forward<kResume>, .control = resume};
-const Builtin kYield{.name = "coroutine.yield", .function = forward<kYield>, .control = yieldCoroutine};
+const Builtin kResume{.name = "coroutine.resume",
+                      .function = forward<kResume>,
+                      .intrinsic = Intrinsic::CoroutineResume,
+                      .control = resume};
+const Builtin kYield{.name = "coroutine.yield",
+                     .function = forward<kYield>,
+                     .intrinsic = Intrinsic::CoroutineYield,
+                     .control = yieldCoroutine};
 
 // None of these gives the same results twice, as far as the compiler can tell.
 constexpr Builtin kFunctions[] = {

@@ -201,14 +201,14 @@ constexpr Builtin kMetamethods[] = {
 };
 
 constexpr Builtin kFunctions[] = {
-    {"string.byte", byte, fastByte},
-    {"string.char", characters, fastCharacters},
+    {"string.byte", byte, fastByte, FastEffects::None, Intrinsic::StringByte},
+    {"string.char", characters, fastCharacters, FastEffects::None, Intrinsic::StringChar},
     {"string.dump", dump},
-    checkedBuiltin<fastLength, 's'>("string.len"),
+    checkedBuiltin<fastLength, 's'>("string.len").as(Intrinsic::StringLen),
     checkedBuiltin<fastChangeCase<false>, 's'>("string.lower"),
     {"string.rep", repeat, fastRepeat},
     checkedBuiltin<fastReverse, 's'>("string.reverse"),
-    checkedBuiltin<fastSub, 's', 'i', 'I'>("string.sub"),
+    checkedBuiltin<fastSub, 's', 'i', 'I'>("string.sub").as(Intrinsic::StringSub),
     checkedBuiltin<fastChangeCase<true>, 's'>("string.upper"),
 };
 

@@ -265,12 +265,12 @@ int unpack(lua_State* state) {
 
 constexpr Builtin kFunctions[] = {
     {"table.concat", concat, fastConcat, FastEffects::ReadsTables},
-    {"table.insert", insert, fastInsert, FastEffects::WritesTables},
+    {"table.insert", insert, fastInsert, FastEffects::WritesTables, Intrinsic::TableInsert},
     {"table.move", move},
     {"table.pack", pack, fastPack, FastEffects::OwnState},  // not None: each result is a new table
-    {"table.remove", remove, fastRemove, FastEffects::WritesTables},
+    {"table.remove", remove, fastRemove, FastEffects::WritesTables, Intrinsic::TableRemove},
     {"table.sort", sortSequence},
-    {"table.unpack", unpack, fastUnpack, FastEffects::ReadsTables},
+    {"table.unpack", unpack, fastUnpack, FastEffects::ReadsTables, Intrinsic::TableUnpack},
 };
 
 }  // namespace

@@ -228,7 +228,7 @@ void Assembler::finish() {
   for (int index = 0; index < pc(); ++index) {
     const Opcode opcode = at(index).opcode();
     if (opcode == Opcode::Jmp) shortenJump(index);
-    if (opcode >= Opcode::TailCall && opcode <= Opcode::Return1) completeReturn(at(index));
+    if (hasTrait(opcode, kLeaves)) completeReturn(at(index));
     prototype_->code[index] = at(index).word;
   }
   storeLines();

@@ -5,6 +5,7 @@
 //
 // Between the two stages below, `is_mutable` means only that the function, or one inside it, assigns the upvalue.
 #include "vm/parse/mutability.h"
+#include "vm/bytecode/registers.h"
 
 namespace limb::vm {
 namespace {
@@ -13,19 +14,8 @@ namespace {
 constexpr int kMaxPasses = 24;
 
 RegisterSet writtenBy(Bytecode code) {
-  const int a = code.a();
-  switch (infoOf(code.opcode()).writes) {
-    case Writes::None: return {};
-    case Writes::A: return RegisterSet::range(a, 1);
-    case Writes::A2: return RegisterSet::range(a + 2, 1);
-    case Writes::Pair: return RegisterSet::range(a, 2);
-    case Writes::Loop: return RegisterSet::range(a, 4);
-    case Writes::AToB: return RegisterSet::range(a, code.b() + 1);
-    case Writes::Results: return code.c() == 0 ? RegisterSet::from(a) : RegisterSet::range(a, code.c() - 1);
-    case Writes::FromA: return RegisterSet::from(a);
-    case Writes::FromA4: return RegisterSet::from(a + 4);
-  }
-  __builtin_unreachable();
+  const RegisterRange written = registersWrittenBy(code);
+  return RegisterSet::from(written.first).without(RegisterSet::from(written.end));
 }
 
 RegisterSet assignedThrough(const Prototype* child) {

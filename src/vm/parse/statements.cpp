@@ -1,6 +1,7 @@
 // Parses statements. Between two of them, no register is in use but those of variables.
 #include <initializer_list>
 
+#include "vm/bytecode/loop_layout.h"
 #include "vm/parse/parser.h"
 #include "vm/runtime/error.h"
 #include "vm/runtime/string.h"
@@ -8,8 +9,8 @@
 namespace limb::vm {
 namespace {
 
-constexpr int kNumericLoopState = 3;
-constexpr int kGenericLoopState = 4;
+constexpr int kNumericLoopState = kForVariable;  // how many hidden registers each kind of loop has
+constexpr int kGenericLoopState = kForKey;
 
 }  // namespace
 
@@ -217,7 +218,7 @@ void Parser::genericFor(String* first_name) {
   adjustValues(kGenericLoopState, given, last);
   scopes().activate(kGenericLoopState);
   scopes().noteToBeClosed();
-  code().requireRegisters(3);  // to call the iterator
+  code().requireRegisters(kIteratorCallSize);
   const int preparation = loopBody(Opcode::TForPrep, base, variable_count);
   code().emit(Opcode::TForCall, base, 0, variable_count);
   code().setLastLine(line);

@@ -23,12 +23,29 @@ enum class FastEffects : uint8_t {
   WritesTables,  // may read and write anything but stacks and upvalues
 };
 
+// The library functions that the compiler has a recording rule for. It finds the rule by this.
+// clang-format off
+enum class Intrinsic : uint8_t {
+  None,
+  Assert, GetMetatable, Ipairs, IpairsStep, Pairs, RawEqual, RawGet, RawLength, Select, SetMetatable, ToNumber, Type,
+  CoroutineResume, CoroutineYield, CoroutineWrapper,
+  MathAbs, MathAcos, MathAsin, MathCeil, MathCos, MathExp, MathFloor, MathLog, MathMax, MathMin, MathSin, MathSqrt,
+  MathTan, MathToInteger, MathType, MathUlt,
+  StringByte, StringChar, StringLen, StringSub,
+  TableInsert, TableRemove, TableUnpack,
+  Count,
+};
+// clang-format on
+
 struct Builtin {
-  const char* name;  // qualified, as in "string.byte"; the compiler finds its recording rule by it
+  const char* name;  // qualified, as in "string.byte"
   CFunction function;
   FastFunction fast = nullptr;
   FastEffects effects = FastEffects::None;
+  Intrinsic intrinsic = Intrinsic::None;
   ControlFunction control = nullptr;
+
+  constexpr Builtin as(Intrinsic which) const { return {name, function, fast, effects, which, control}; }
 };
 
 }  // namespace limb::vm

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "lua.h"
+#include "vm/bytecode/loop_layout.h"
 #include "vm/bytecode/opcodes.h"
 #include "vm/runtime/string.h"
 
@@ -67,7 +68,7 @@ int loopHolding(const Prototype* prototype, int register_index, int pc) {
     const Bytecode word{prototype->code[index]};
     if (word.opcode() != Opcode::ForPrep && word.opcode() != Opcode::TForPrep) continue;
     const int last = index + word.bx() + (word.opcode() == Opcode::ForPrep ? 1 : 2);
-    if (pc <= last && register_index >= word.a() && register_index < word.a() + 4) return index;
+    if (pc <= last && register_index >= word.a() && register_index < word.a() + kForKey) return index;
   }
   return -1;
 }
@@ -75,7 +76,7 @@ int loopHolding(const Prototype* prototype, int register_index, int pc) {
 int liveRegisters(const Prototype* prototype, int pc) {
   if (pc == (prototype->is_vararg ? 1 : 0)) return prototype->parameter_count;
   const Bytecode word{prototype->code[pc]};
-  if (word.opcode() == Opcode::ForLoop) return word.a() + 3;
+  if (word.opcode() == Opcode::ForLoop) return word.a() + kForVariable;
   if (prototype->line_deltas.size == 0 || word.opcode() == Opcode::TForCall || !isLoopHead(prototype, pc)) {
     return prototype->frame_size;
   }

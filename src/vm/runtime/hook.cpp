@@ -41,12 +41,6 @@ void runTransferHook(lua_State* state, int event, const Value* first, ptrdiff_t 
   runHook(state, event, -1);
 }
 
-bool takesOpenList(Bytecode word) {
-  const Opcode opcode = word.opcode();
-  return word.b() == 0 && (opcode == Opcode::Call || opcode == Opcode::TailCall || opcode == Opcode::Return ||
-                           opcode == Opcode::SetList);
-}
-
 // A line starts in a new function, after a backward jump, and where the line differs from the last instruction's.
 bool startsLine(const Prototype* prototype, const Instruction* previous, const Instruction* pc) {
   if (previous < prototype->instructions || previous >= pc) return true;
@@ -81,7 +75,7 @@ void hookInstruction(lua_State* state) {
   const int index = indexOf(prototype, pc);
   // The RETURN that passes on the results of a tail-called C function is no instruction to Lua.
   if (index > 0 && Bytecode{prototype->code[index - 1]}.opcode() == Opcode::TailCall) return;
-  if (!takesOpenList({prototype->code[index]})) state->top = frameEnd(state->base);
+  if (!Bytecode{prototype->code[index]}.takesOpenList()) state->top = frameEnd(state->base);
   state->transfer_first = state->transfer_count = 0;
   // Lua makes a loop's first call of its iterator as a part of TFORPREP.
   const bool is_first_iteration = Bytecode{prototype->code[index]}.opcode() == Opcode::TForCall &&

@@ -17,9 +17,9 @@ Value numberFor(lua_State* state, const Value& value, const char* role) {
 }
 
 bool startWithIntegers(lua_State* state, Value* loop) {
-  const int64_t step = loop[2].integer;
+  const int64_t step = loop[kForStep].integer;
   if (step == 0) raiseError(state, "'for' step is zero");
-  const Value limit = numberFor(state, loop[1], "limit");
+  const Value limit = numberFor(state, loop[kForLimit], "limit");
   if (limit.isInteger()) return startIntegerLoop(loop, limit.integer);
   int64_t last = 0;
   if (floatToInteger(step > 0 ? std::floor(limit.number) : std::ceil(limit.number), &last)) {
@@ -32,15 +32,15 @@ bool startWithIntegers(lua_State* state, Value* loop) {
 }  // namespace
 
 bool startNumericLoop(lua_State* state, Value* loop) {
-  if (loop[0].isInteger() && loop[2].isInteger()) return startWithIntegers(state, loop);
-  const double limit = floatOf(numberFor(state, loop[1], "limit"));
-  const double step = floatOf(numberFor(state, loop[2], "step"));
-  const double first = floatOf(numberFor(state, loop[0], "initial value"));
+  if (loop[kForIndex].isInteger() && loop[kForStep].isInteger()) return startWithIntegers(state, loop);
+  const double limit = floatOf(numberFor(state, loop[kForLimit], "limit"));
+  const double step = floatOf(numberFor(state, loop[kForStep], "step"));
+  const double first = floatOf(numberFor(state, loop[kForIndex], "initial value"));
   if (step == 0) raiseError(state, "'for' step is zero");
   if (step > 0 ? limit < first : first < limit) return false;
-  loop[0] = loop[3] = Value::ofFloat(first);
-  loop[1] = Value::ofFloat(limit);
-  loop[2] = Value::ofFloat(step);
+  loop[kForIndex] = loop[kForVariable] = Value::ofFloat(first);
+  loop[kForLimit] = Value::ofFloat(limit);
+  loop[kForStep] = Value::ofFloat(step);
   return true;
 }
 

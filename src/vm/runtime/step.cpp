@@ -36,7 +36,7 @@ class Step {
         word_{*code_} {}
 
   Opcode opcode() const { return word_.opcode(); }
-  bool isReturn() const { return opcode() >= Opcode::Return && opcode() <= Opcode::Return1; }
+  bool isReturn() const { return hasTrait(opcode(), kReturns); }
 
   Pending begin() {
     if (isArithmetic(opcode())) return settle(arithmetic());
@@ -100,9 +100,9 @@ class Step {
   Transfer callIterator() {
     Value* loop = &a();
     forgetPosition(loop);
-    moveValues(loop + 4, loop, 3);
-    state_->top = loop + 7;
-    return startCall(state_, loop + 4, Link::make(Tag::Nil, LinkKind::Lua, state_->pc));
+    moveValues(loop + kForKey, loop, kIteratorCallSize);
+    state_->top = loop + kForKey + kIteratorCallSize;
+    return startCall(state_, loop + kForKey, Link::make(Tag::Nil, LinkKind::Lua, state_->pc));
   }
 
  private:
@@ -211,7 +211,7 @@ class Step {
   }
 
   Pending startGenericLoop() {
-    markToBeClosed(state_, &a() + 3);
+    markToBeClosed(state_, &a() + kForClosing);
     startTraversal(&a());
     return advance(word_.bx() + 1);
   }

@@ -1,6 +1,7 @@
 // Names for values in error messages and tracebacks, found by tracing a register back to the instruction that set it.
 #include <cstring>
 
+#include "vm/bytecode/loop_layout.h"
 #include "vm/bytecode/opcodes.h"
 #include "vm/runtime/debug_info.h"
 #include "vm/runtime/instruction.h"
@@ -14,10 +15,10 @@ bool writesRegister(Bytecode word, int target) {
   const int offset = target - word.a();
   switch (infoOf(word.opcode()).writes) {
     case Writes::None: return false;
-    case Writes::A2: return offset == 2;
+    case Writes::Control: return offset == kForControl;
     case Writes::AToB: return offset >= 0 && offset <= word.b();
     case Writes::FromA: return offset >= 0;
-    case Writes::FromA4: return offset >= 4;
+    case Writes::Variables: return offset >= kForKey;
     default: return offset == 0;
   }
 }
@@ -62,10 +63,8 @@ class Namer {
     const Bytecode word = wordAt(pc);
     const Opcode opcode = word.opcode();
     if (isArithmetic(opcode)) return metamethod(static_cast<Metamethod>(wordAt(pc + 1).c()));
-    if (opcode == Opcode::Self || (opcode >= Opcode::GetTabUp && opcode <= Opcode::GetField)) {
-      return metamethod(Metamethod::Index);
-    }
-    if (opcode >= Opcode::SetTabUp && opcode <= Opcode::SetField) return metamethod(Metamethod::NewIndex);
+    if (hasTrait(opcode, kIndexes)) return metamethod(Metamethod::Index);
+    if (hasTrait(opcode, kAssigns)) return metamethod(Metamethod::NewIndex);
     switch (opcode) {
       case Opcode::Call:
       case Opcode::TailCall: return nameOfRegister(pc, word.a());

@@ -39,7 +39,7 @@ bool hasUnboxed(const Recorder& recorder, int first_slot) {
 bool unrolls(Recorder& recorder, const Loop& loop) {
   const Bytecode back = recorder.flow().at(loop.end);
   if (back.opcode() != Opcode::ForLoop || loop.back_edges != 1 || loop.has_inner_loop) return false;
-  const Slot& count = recorder.slots[recorder.slotOf(back.a() + 1)];
+  const Slot& count = recorder.slots[recorder.slotOf(back.a() + vm::kForLimit)];
   if (!count.is_loaded || !count.value.is(Tag::Integer) || !recorder.isConstant(count.value)) return false;
   const uint64_t passes_left = recorder.constantOf(count.value.payload);
   const int size = loop.end - loop.header + 1;
@@ -82,8 +82,7 @@ bool missedOwnLoop(Recorder& recorder) {
     return false;
   }
   const Opcode opcode = recorder.flow().at(recorder.pc).opcode();
-  return recorder.pc < loop->header || recorder.pc > loop->end ||
-         (opcode >= Opcode::TailCall && opcode <= Opcode::Return1);
+  return recorder.pc < loop->header || recorder.pc > loop->end || vm::hasTrait(opcode, vm::kLeaves);
 }
 
 // Whether a few instructions with no branch lead from here back to the head of a loop. A link would cost more than
@@ -101,8 +100,7 @@ bool isNearLoopEnd(const Flow& flow, int pc) {
 bool stopsAtJoin(Recorder& recorder) {
   if (recorder.trace->seeks_alternative) return false;
   const Opcode opcode = recorder.flow().at(recorder.pc).opcode();
-  const bool is_last =
-      opcode == Opcode::ForLoop || opcode == Opcode::Jmp || (opcode >= Opcode::Return && opcode <= Opcode::Return1);
+  const bool is_last = opcode == Opcode::ForLoop || opcode == Opcode::Jmp || vm::hasTrait(opcode, vm::kReturns);
   if (is_last) return false;
   recorder.is_at_join = false;
   if (isNearLoopEnd(recorder.flow(), recorder.pc)) return false;

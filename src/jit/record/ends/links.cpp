@@ -157,9 +157,9 @@ void openLoop(Recorder& recorder) {
     if (!isCarriedBy(loop, recorder, index) || (!is_told && !recorder.slots[index].is_shadowed)) continue;
     const int in_loop = is_counted ? index - recorder.slotOf(back.a()) : -1;
     Operand value = recorder.readTyped(index);
-    if (in_loop == 2) continue;  // the step
-    if (in_loop == 3 && recorder.slots[index - 3].is_dirty) {
-      recorder.assign(index, recorder.read(index - 3));
+    if (in_loop == vm::kForStep) continue;
+    if (in_loop == vm::kForVariable && recorder.slots[index - vm::kForVariable].is_dirty) {
+      recorder.assign(index, recorder.read(index - vm::kForVariable));
     } else if (value.seen.isBox()) {
       value = recorder.unbox(value);
       recorder.assign(index,
@@ -169,7 +169,8 @@ void openLoop(Recorder& recorder) {
     }
     recorder.carried.push_back(
         {index, recorder.slots[index],
-         in_loop == 3 && recorder.slots[index].value.payload == recorder.slots[index - 3].value.payload});
+         in_loop == vm::kForVariable &&
+             recorder.slots[index].value.payload == recorder.slots[index - vm::kForVariable].value.payload});
   }
 }
 

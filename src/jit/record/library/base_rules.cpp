@@ -115,23 +115,23 @@ bool toNumber(Recorder&, BuiltinCall& call) {
   return call.count() == 1 && call.seen(0).isNumber() && call.give(call.typed(0));
 }
 
-constexpr NamedRule kRules[] = {
-    {"assert", assertTrue, true},
-    {"getmetatable", getMetatable},
-    {"ipairs", ipairs},
-    {"ipairs.iterator", nextIndex},
-    {"pairs", pairs},
-    {"rawequal", rawEqual},
-    {"rawget", rawGet},
-    {"rawlen", rawLength},
-    {"select", select},
-    {"setmetatable", setMetatable},
-    {"tonumber", toNumber},
-    {"type", type, true},
+constexpr IntrinsicRule kRules[] = {
+    {Intrinsic::Assert, assertTrue, true},
+    {Intrinsic::GetMetatable, getMetatable},
+    {Intrinsic::Ipairs, ipairs},
+    {Intrinsic::IpairsStep, nextIndex},
+    {Intrinsic::Pairs, pairs},
+    {Intrinsic::RawEqual, rawEqual},
+    {Intrinsic::RawGet, rawGet},
+    {Intrinsic::RawLength, rawLength},
+    {Intrinsic::Select, select},
+    {Intrinsic::SetMetatable, setMetatable},
+    {Intrinsic::ToNumber, toNumber},
+    {Intrinsic::Type, type, true},
 };
 
 }  // namespace
 
-std::span<const NamedRule> baseRules() { return kRules; }
+std::span<const IntrinsicRule> baseRules() { return kRules; }
 
 }  // namespace limb::jit

@@ -24,10 +24,10 @@ constexpr dag::CallEffects kFastEffects[] = {
 
 BuiltinRule findRule(const vm::Builtin* builtin, bool types_vary) {
   if (const BuiltinRule rule = findNativeRule(builtin)) return types_vary ? nullptr : rule;
-  for (const std::span<const NamedRule> rules : {baseRules(), mathRules(), stringRules(), tableRules()}) {
-    for (const NamedRule& rule : rules) {
-      if (std::string_view(rule.name) == builtin->name) return types_vary && !rule.takes_any_type ? nullptr : rule.rule;
-    }
+  if (builtin->intrinsic == Intrinsic::None) return nullptr;
+  for (const std::span<const IntrinsicRule> rules : {baseRules(), mathRules(), stringRules(), tableRules()}) {
+    const auto found = std::ranges::find(rules, builtin->intrinsic, &IntrinsicRule::intrinsic);
+    if (found != rules.end()) return types_vary && !found->takes_any_type ? nullptr : found->rule;
   }
   return nullptr;
 }

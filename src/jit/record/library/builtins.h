@@ -9,6 +9,8 @@
 
 namespace limb::jit {
 
+using vm::Intrinsic;
+
 // A call by a CALL instruction, a generic `for`, or a metamethod.
 struct BuiltinCall {
   Recorder& recorder;
@@ -35,16 +37,16 @@ struct BuiltinCall {
 // guards against those that would later. It never raises, and allocates only with try… functions.
 using BuiltinRule = bool (*)(Recorder& recorder, BuiltinCall& call);
 
-struct NamedRule {
-  const char* name;
+struct IntrinsicRule {
+  Intrinsic intrinsic;
   BuiltinRule rule;
   bool takes_any_type = false;  // it is worth trying where types vary too much for guards
 };
 
-std::span<const NamedRule> baseRules();
-std::span<const NamedRule> mathRules();
-std::span<const NamedRule> stringRules();
-std::span<const NamedRule> tableRules();
+std::span<const IntrinsicRule> baseRules();
+std::span<const IntrinsicRule> mathRules();
+std::span<const IntrinsicRule> stringRules();
+std::span<const IntrinsicRule> tableRules();
 
 // An argument that is a float with an integer's value counts too. kNoRef if it is neither.
 Ref integerArgument(BuiltinCall& call, int index);

@@ -107,27 +107,27 @@ bool unsignedLess(Recorder& recorder, BuiltinCall& call) {
   return call.give(Operand::boolean(recorder.builder.compare(Condition::LessU, left, call.typed(1).payload)));
 }
 
-constexpr NamedRule kRules[] = {
-    {"math.abs", absolute},
-    {"math.acos", ofOneNumber<::acos>},
-    {"math.asin", ofOneNumber<::asin>},
-    {"math.ceil", roundToInteger<Op::Ceil>},
-    {"math.cos", ofOneNumber<::cos>},
-    {"math.exp", ofOneNumber<::exp>},
-    {"math.floor", roundToInteger<Op::Floor>},
-    {"math.log", ofOneNumber<::log>},
-    {"math.max", extreme<true>},
-    {"math.min", extreme<false>},
-    {"math.sin", ofOneNumber<::sin>},
-    {"math.sqrt", squareRoot},
-    {"math.tan", ofOneNumber<::tan>},
-    {"math.tointeger", toInteger},
-    {"math.type", numberType},
-    {"math.ult", unsignedLess},
+constexpr IntrinsicRule kRules[] = {
+    {Intrinsic::MathAbs, absolute},
+    {Intrinsic::MathAcos, ofOneNumber<::acos>},
+    {Intrinsic::MathAsin, ofOneNumber<::asin>},
+    {Intrinsic::MathCeil, roundToInteger<Op::Ceil>},
+    {Intrinsic::MathCos, ofOneNumber<::cos>},
+    {Intrinsic::MathExp, ofOneNumber<::exp>},
+    {Intrinsic::MathFloor, roundToInteger<Op::Floor>},
+    {Intrinsic::MathLog, ofOneNumber<::log>},
+    {Intrinsic::MathMax, extreme<true>},
+    {Intrinsic::MathMin, extreme<false>},
+    {Intrinsic::MathSin, ofOneNumber<::sin>},
+    {Intrinsic::MathSqrt, squareRoot},
+    {Intrinsic::MathTan, ofOneNumber<::tan>},
+    {Intrinsic::MathToInteger, toInteger},
+    {Intrinsic::MathType, numberType},
+    {Intrinsic::MathUlt, unsignedLess},
 };
 
 }  // namespace
 
-std::span<const NamedRule> mathRules() { return kRules; }
+std::span<const IntrinsicRule> mathRules() { return kRules; }
 
 }  // namespace limb::jit

@@ -145,12 +145,14 @@ bool length(Recorder& recorder, BuiltinCall& call) {
   return call.seen(0).isString() && call.give(Operand::integer(stringLength(recorder, stringArgument(call))));
 }
 
-constexpr NamedRule kRules[] = {
-    {"string.byte", byte}, {"string.char", character}, {"string.len", length}, {"string.sub", substring}};
+constexpr IntrinsicRule kRules[] = {{Intrinsic::StringByte, byte},
+                                    {Intrinsic::StringChar, character},
+                                    {Intrinsic::StringLen, length},
+                                    {Intrinsic::StringSub, substring}};
 
 }  // namespace
 
-std::span<const NamedRule> stringRules() { return kRules; }
+std::span<const IntrinsicRule> stringRules() { return kRules; }
 
 Ref stringLength(Recorder& recorder, const Operand& text) {
   if (recorder.isConstant(text)) return recorder.i64(static_cast<int64_t>(text.seen.string->length));

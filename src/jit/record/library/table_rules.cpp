@@ -49,10 +49,11 @@ bool unpack(Recorder& recorder, BuiltinCall& call) {
   return true;
 }
 
-constexpr NamedRule kRules[] = {{"table.insert", insert}, {"table.remove", remove}, {"table.unpack", unpack}};
+constexpr IntrinsicRule kRules[] = {
+    {Intrinsic::TableInsert, insert}, {Intrinsic::TableRemove, remove}, {Intrinsic::TableUnpack, unpack}};
 
 }  // namespace
 
-std::span<const NamedRule> tableRules() { return kRules; }
+std::span<const IntrinsicRule> tableRules() { return kRules; }
 
 }  // namespace limb::jit

@@ -55,12 +55,11 @@ bool trySwitchThreads(Recorder& recorder, const vm::Builtin* builtin, const Oper
                       int argument_count) {
   if (argument_count == kUnknownCount || argument_count >= vm::kMaxFastResults || recorder.isWidened(ExitKind::Bounds))
     return false;
-  const std::string_view name = builtin->name;
   const int end = slot + 1 + argument_count;
-  if (name == "coroutine.yield") return yield(recorder, slot, end);
-  if (name == "coroutine.resume")
+  if (builtin->intrinsic == vm::Intrinsic::CoroutineYield) return yield(recorder, slot, end);
+  if (builtin->intrinsic == vm::Intrinsic::CoroutineResume)
     return argument_count != 0 && resume(recorder, slot, callee.type, recorder.read(slot + 1), slot + 2, end);
-  if (name != "coroutine.wrap.wrapper") return false;
+  if (builtin->intrinsic != vm::Intrinsic::CoroutineWrapper) return false;
   const Operand wrapped =
       recorder.loadValue(callee.payload, sizeof(vm::CClosure), memory::kLibrary, callee.seen.c_closure->upvalues()[0]);
   return resume(recorder, slot, callee.type, wrapped, slot + 1, end);

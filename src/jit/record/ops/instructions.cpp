@@ -99,7 +99,7 @@ constexpr auto kRules = ruleTable();
 
 // What the runtime has put in the stack replaces whatever the recorder knew.
 void forgetWritten(Recorder& recorder, Bytecode code) {
-  const RegisterRange written = writtenBy(code);
+  const vm::RegisterRange written = vm::registersWrittenBy(code);
   const int end = std::min(recorder.slotOf(written.end), std::max(recorder.top, recorder.slotOf(written.first) + 4));
   for (int slot = recorder.slotOf(written.first); slot < std::min(end, recorder.slotOf(written.end)); ++slot) {
     recorder.slots[slot] = {};

@@ -1,5 +1,6 @@
 // Numeric and generic `for` loops.
 #include "jit/record/ops/instructions.h"
+#include "vm/runtime/iteration.h"
 
 namespace limb::jit {
 
@@ -13,8 +14,8 @@ constexpr uint64_t kLargestGuessedStep = 256;
 // A step that the source spells out is a constant, wherever a trace starts.
 Operand stepOf(Recorder& recorder, Bytecode code, int prep_pc) {
   const Bytecode load = recorder.flow().at(prep_pc - 1);
-  const int slot = recorder.slotOf(code.a() + 2);
-  const bool is_literal = load.opcode() == Opcode::LoadI && load.a() == code.a() + 2 &&
+  const int slot = recorder.slotOf(code.a() + vm::kForStep);
+  const bool is_literal = load.opcode() == Opcode::LoadI && load.a() == code.a() + vm::kForStep &&
                           !recorder.flow().isJoin(prep_pc) && !recorder.prototype()->has_edited_controls;
   if (is_literal && recorder.observed(slot).isInteger()) return recorder.constant(vm::Value::ofInteger(load.sbx()));
   const Operand step = recorder.readTyped(slot);
@@ -53,8 +54,9 @@ bool prepareIntegerLoop(Recorder& recorder, int slot, const Operand& start, cons
   skipUnless(recorder, builder.compare(Condition::LessEqualS, low, high), runs);
   if (!runs) return true;
   const Ref stride = ascends ? step.payload : builder.binary(Op::Sub, recorder.i64(0), step.payload);
-  recorder.write(slot + 1, Operand::integer(builder.binary(Op::DivU, builder.binary(Op::Sub, high, low), stride)));
-  recorder.write(slot + 3, start);
+  recorder.write(slot + vm::kForLimit,
+                 Operand::integer(builder.binary(Op::DivU, builder.binary(Op::Sub, high, low), stride)));
+  recorder.write(slot + vm::kForVariable, start);
   recorder.prepared_at = recorder.steps + 1;
   return true;
 }
@@ -73,8 +75,8 @@ bool repeats(Recorder& recorder, Ref goes_on, bool seen_to_go_on) {
 
 void stepFloatLoop(Recorder& recorder, int slot, const Operand& index) {
   dag::Builder& builder = recorder.builder;
-  const Operand limit = recorder.readTyped(slot + 1);
-  const Operand step = recorder.readTyped(slot + 2);
+  const Operand limit = recorder.readTyped(slot + vm::kForLimit);
+  const Operand step = recorder.readTyped(slot + vm::kForStep);
   const Ref is_ascending = builder.compare(Condition::GreaterF, step.payload, builder.floatConstant(dag::kF64, 0));
   const bool ascends = recorder.follow(is_ascending, step.seen.number > 0, ExitKind::Range);
   const Operand next = Operand::number(builder.binary(Op::FAdd, index.payload, step.payload));
@@ -83,7 +85,7 @@ void stepFloatLoop(Recorder& recorder, int slot, const Operand& index) {
       builder.compare(ascends ? Condition::LessEqualF : Condition::GreaterEqualF, next.payload, limit.payload);
   if (!repeats(recorder, goes_on, ascends ? seen <= limit.seen.number : seen >= limit.seen.number)) return;
   recorder.write(slot, next);
-  recorder.write(slot + 3, next);
+  recorder.write(slot + vm::kForVariable, next);
 }
 
 }  // namespace
@@ -91,8 +93,8 @@ void stepFloatLoop(Recorder& recorder, int slot, const Operand& index) {
 void recordForPrep(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
   const Operand start = recorder.readTyped(slot);
-  const Operand limit = recorder.readTyped(slot + 1);
-  const Operand step = recorder.readTyped(slot + 2);
+  const Operand limit = recorder.readTyped(slot + vm::kForLimit);
+  const Operand step = recorder.readTyped(slot + vm::kForStep);
   const bool counts = start.is(Tag::Integer) && step.is(Tag::Integer) && step.seen.integer != 0;
   if (!counts || !prepareIntegerLoop(recorder, slot, start, limit, step)) recordSlowly(recorder);
 }
@@ -101,7 +103,7 @@ void recordForLoop(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
   const Operand index = recorder.readTyped(slot);
   if (index.is(Tag::Float)) return stepFloatLoop(recorder, slot, index);
-  const Operand count = recorder.readTyped(slot + 1);
+  const Operand count = recorder.readTyped(slot + vm::kForLimit);
   const Operand step = stepOf(recorder, code, recorder.pc - code.bx());
   if (!repeats(recorder, recorder.compare(Condition::NotEqual, count.payload, 0), count.seen.integer != 0)) return;
   // The count keeps the index from wrapping, as long as FORPREP made both.
@@ -109,16 +111,17 @@ void recordForLoop(Recorder& recorder, Bytecode code) {
   const Operand next = Operand::integer(recorder.builder.emit(
       {.op = Op::Add, .flags = flags, .type = dag::kI64, .operands = {index.payload, step.payload}}));
   recorder.write(slot, next);
-  recorder.write(slot + 1, Operand::integer(recorder.add(count.payload, -1)));
-  recorder.write(slot + 3, next);
+  recorder.write(slot + vm::kForLimit, Operand::integer(recorder.add(count.payload, -1)));
+  recorder.write(slot + vm::kForVariable, next);
 }
 
 void recordIteratorPrep(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
-  if (!recorder.readTyped(slot + 3).is(Tag::Nil)) return recordSlowly(recorder);
-  const Ref from_start = recorder.hasTag(recorder.read(slot + 2), Tag::Nil);
-  recorder.write(slot + 3,
-                 Operand::of(Tag::Nil, recorder.builder.select(from_start, recorder.i64(0), recorder.i64(-1))));
+  if (!recorder.readTyped(slot + vm::kForClosing).is(Tag::Nil)) return recordSlowly(recorder);
+  const Ref from_start = recorder.hasTag(recorder.read(slot + vm::kForControl), Tag::Nil);
+  recorder.write(
+      slot + vm::kForClosing,
+      Operand::of(Tag::Nil, recorder.builder.select(from_start, recorder.i64(0), recorder.i64(vm::kUnknownPosition))));
 }
 
 void recordIteratorCall(Recorder& recorder, Bytecode code) {
@@ -127,18 +130,19 @@ void recordIteratorCall(Recorder& recorder, Bytecode code) {
   if (!recorder.isWidened(ExitKind::Identity) && recorder.observed(slot).tag == Tag::Builtin) {
     recorder.identify(recorder.readTyped(slot));
   }
-  for (int index = 0; index < 3; ++index) recorder.write(slot + 4 + index, recorder.read(slot + index));
+  for (int index = 0; index < vm::kIteratorCallSize; ++index)
+    recorder.write(slot + vm::kForKey + index, recorder.read(slot + index));
   // The interpreter has yet to copy them, and these registers are dead.
   vm::Value* real = recorder.state->stack + recorder.origin + slot;
-  for (int index = 0; index < 3; ++index) real[4 + index] = real[index];
-  recordCallAt(recorder, slot + 4, 2, code.c());
+  for (int index = 0; index < vm::kIteratorCallSize; ++index) real[vm::kForKey + index] = real[index];
+  recordCallAt(recorder, slot + vm::kForKey, vm::kIteratorCallSize - 1, code.c());
 }
 
 void recordIteratorLoop(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
-  const Operand key = recorder.read(slot + 4);
+  const Operand key = recorder.read(slot + vm::kForKey);
   if (repeats(recorder, recorder.builder.invert(recorder.hasTag(key, Tag::Nil)), !key.seen.isNil()))
-    recorder.write(slot + 2, key);
+    recorder.write(slot + vm::kForControl, key);
 }
 
 }  // namespace limb::jit

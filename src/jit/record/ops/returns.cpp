@@ -147,9 +147,7 @@ void receiveResults(Recorder& recorder, int slot) {
   const Bytecode code = recorder.flow().at(recorder.pc);
   recorder.next_pc = recorder.flow().successorsOf(recorder.pc).targets[0];
   recorder.steps = 1;
-  const bool is_call =
-      code.opcode() == Opcode::Call || code.opcode() == Opcode::TailCall || code.opcode() == Opcode::TForCall;
-  if (!is_call) return finishMetamethod(recorder, first);
+  if (!vm::hasTrait(code.opcode(), vm::kCalls)) return finishMetamethod(recorder, first);
   const int wanted = wantedResults(code);
   if (wanted != 0) recorder.assign(slot, first);
   if (wanted == vm::kAllResults) recorder.open = {slot, count};

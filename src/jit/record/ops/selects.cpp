@@ -22,7 +22,7 @@ bool isSpeculable(Opcode opcode) {
   constexpr Opcode kCostly[] = {Opcode::Mod, Opcode::IDiv, Opcode::Pow, Opcode::PowK};
   constexpr Opcode kSimple[] = {Opcode::Move,     Opcode::GetUpval, Opcode::GetTable, Opcode::GetI,
                                 Opcode::GetField, Opcode::Unm,      Opcode::BNot,     Opcode::Jmp};
-  return isLiteral(opcode) || vm::isTest(opcode) || std::ranges::count(kSimple, opcode) != 0 ||
+  return vm::hasTrait(opcode, vm::kLiteral | vm::kTest) || std::ranges::count(kSimple, opcode) != 0 ||
          (vm::isArithmetic(opcode) && std::ranges::count(kCostly, opcode) == 0);
 }
 
@@ -120,7 +120,9 @@ class Converter {
       case Opcode::GetTable:
       case Opcode::GetI:
       case Opcode::GetField: return tableRead(way, code);
-      default: return isLiteral(code.opcode()) ? recorder_.constant(literalAt(recorder_, pc)) : arithmetic(way, pc);
+      default:
+        return vm::hasTrait(code.opcode(), vm::kLiteral) ? recorder_.constant(literalAt(recorder_, pc))
+                                                         : arithmetic(way, pc);
     }
   }
 

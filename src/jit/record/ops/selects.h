@@ -53,7 +53,6 @@ bool trySwitch(Recorder& recorder, const Comparison& test);
 bool loadsFirstCase(const Recorder& recorder);
 
 // instructions.cpp
-constexpr bool isLiteral(Opcode opcode) { return opcode >= Opcode::LoadI && opcode <= Opcode::LoadTrue; }
 vm::Value literalAt(Recorder& recorder, int pc);
 
 }  // namespace limb::jit

@@ -56,7 +56,7 @@ bool selectInPlace(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(call.a());
   const vm::Value& function = recorder.observed(slot);
   const vm::Value& selector = recorder.observed(slot + 1);
-  if (function.tag != Tag::Builtin || std::string_view(function.builtin->name) != "select") return false;
+  if (function.tag != Tag::Builtin || function.builtin->intrinsic != vm::Intrinsic::Select) return false;
   const bool counts = selector.tag == Tag::ShortString && selector.string->view() == "#";
   const int seen_count = seenVarargCount(recorder);
   const bool picks = call.c() == 2 && selector.isInteger() && selector.integer >= 1 && selector.integer <= seen_count;

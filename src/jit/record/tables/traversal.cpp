@@ -117,24 +117,24 @@ bool tryTraverse(Recorder& recorder, int slot, int wanted) {
   const vm::Value& function = recorder.observed(slot);
   if (function.tag != Tag::Builtin || function.builtin != recorder.global->next_iterator) return false;
   recorder.identify(recorder.readTyped(slot));
-  Ref position = positionIn(recorder, slot + 3);
-  if (!recorder.readTyped(slot + 3).is(Tag::Nil)) return false;
+  Ref position = positionIn(recorder, slot + vm::kForClosing);
+  if (!recorder.readTyped(slot + vm::kForClosing).is(Tag::Nil)) return false;
 
-  const vm::Value& subject = recorder.observed(slot + 1);
-  const int64_t kept = recorder.observed(slot + 3).integer;
+  const vm::Value& subject = recorder.observed(slot + vm::kForSubject);
+  const int64_t kept = recorder.observed(slot + vm::kForClosing).integer;
   int64_t seen = subject.isTable() ? kept : vm::kUnknownPosition;
-  if (kept < 0 && subject.isTable()) seen = vm::positionAfter(subject.table, recorder.observed(slot + 2));
+  if (kept < 0 && subject.isTable()) seen = vm::positionAfter(subject.table, recorder.observed(slot + vm::kForControl));
   if (seen < 0) {
     // The call is about to raise an error. For other values it may not, and it would leave the position behind.
-    recorder.write(slot + 3, Operand::of(Tag::Nil, recorder.i64(vm::kUnknownPosition)));
+    recorder.write(slot + vm::kForClosing, Operand::of(Tag::Nil, recorder.i64(vm::kUnknownPosition)));
     return false;
   }
-  const Operand table = recorder.readTyped(slot + 1);
-  if (kept < 0) position = findPosition(recorder, table, recorder.read(slot + 2), position);
+  const Operand table = recorder.readTyped(slot + vm::kForSubject);
+  if (kept < 0) position = findPosition(recorder, table, recorder.read(slot + vm::kForControl), position);
   const Step step = stepFrom(recorder, table, position, seen);
   const Operand pair[] = {step.key, step.value};
-  recorder.write(slot + 3, Operand::of(Tag::Nil, step.position));
-  placeResults(recorder, slot + 4, pair, wanted);
+  recorder.write(slot + vm::kForClosing, Operand::of(Tag::Nil, step.position));
+  placeResults(recorder, slot + vm::kForKey, pair, wanted);
   return true;
 }
 

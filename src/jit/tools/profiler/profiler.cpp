@@ -26,8 +26,7 @@ void unlessMemoryIsShort(Work work) {
 
 bool isCall(Place place) {
   if (place.prototype == nullptr) return false;
-  const vm::Opcode opcode = vm::Bytecode{place.prototype->code[place.pc]}.opcode();
-  return opcode == vm::Opcode::Call || opcode == vm::Opcode::TailCall || opcode == vm::Opcode::TForCall;
+  return vm::hasTrait(vm::Bytecode{place.prototype->code[place.pc]}.opcode(), vm::kCalls);
 }
 
 Place placeIn(const vm::Frame& frame) {
