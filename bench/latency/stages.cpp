@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "jit/engine.h"
-#include "vm/runtime/state.h"
+#include "vm/object/state.h"
 
 namespace {
 

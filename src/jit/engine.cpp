@@ -9,9 +9,9 @@
 #include "jit/record/recorder.h"
 #include "jit/runtime/helpers.h"
 #include "jit/tools/dump.h"
+#include "vm/exec/call.h"
+#include "vm/exec/thread.h"
 #include "vm/gc/collector.h"
-#include "vm/runtime/call.h"
-#include "vm/runtime/thread.h"
 
 namespace limb::jit {
 

@@ -22,9 +22,9 @@
 #include "jit/tiering/policy.h"
 #include "jit/tools/options.h"
 #include "jit/tools/statistics.h"
-#include "vm/runtime/compiler.h"
-#include "vm/runtime/landing.h"
-#include "vm/runtime/state.h"
+#include "vm/exec/activation.h"
+#include "vm/exec/compiler.h"
+#include "vm/object/state.h"
 
 namespace limb::jit {
 

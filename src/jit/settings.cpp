@@ -11,7 +11,7 @@
 #include "jit/tools/dump.h"
 #include "jit/tools/profiler/profiler.h"
 #include "vm/gc/collector.h"
-#include "vm/runtime/limits.h"
+#include "vm/limits/limits.h"
 
 namespace limb::jit {
 

@@ -1,11 +1,17 @@
 vm_sources = []
+subdir('object')
 subdir('bytecode')
-subdir('parse')
-subdir('runtime')
+subdir('table')
 subdir('gc')
+subdir('cache')
+subdir('limits')
+subdir('debug')
+subdir('exec')
 subdir('interp')
-subdir('lib')
+subdir('parse')
 subdir('api')
+subdir('numeric')
+subdir('lib')
 
 vm_part = static_library('limb_vm', vm_sources, include_directories: includes, cpp_args: part_arguments,
   cpp_pch: standard_headers, gnu_symbol_visibility: 'hidden', dependencies: xxhash, link_whole: interpreter_part)

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "lua.hpp"
-#include "vm/runtime/function.h"
-#include "vm/runtime/state.h"
+#include "vm/object/function.h"
+#include "vm/object/state.h"
 
 namespace {
 

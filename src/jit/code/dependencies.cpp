@@ -7,7 +7,7 @@
 
 #include "jit/engine.h"
 #include "jit/record/recorder.h"
-#include "vm/runtime/shape.h"
+#include "vm/table/shape.h"
 
 namespace limb::jit {
 

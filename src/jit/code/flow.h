@@ -6,8 +6,8 @@
 
 #include "vm/bytecode/opcodes.h"
 #include "vm/bytecode/registers.h"
-#include "vm/runtime/function.h"
-#include "vm/runtime/state.h"
+#include "vm/object/function.h"
+#include "vm/object/state.h"
 
 namespace limb::jit {
 

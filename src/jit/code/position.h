@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "vm/runtime/frame.h"
-#include "vm/runtime/function.h"
-#include "vm/runtime/userdata.h"
+#include "vm/object/frame.h"
+#include "vm/object/function.h"
+#include "vm/object/userdata.h"
 
 namespace limb::jit {
 

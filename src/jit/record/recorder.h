@@ -15,8 +15,8 @@
 #include "jit/code/trace.h"
 #include "jit/record/numeric/invariant_loads.h"
 #include "jit/record/state/trace_value.h"
-#include "vm/runtime/instruction.h"
-#include "vm/runtime/state.h"
+#include "vm/cache/instruction.h"
+#include "vm/object/state.h"
 
 namespace limb::jit {
 

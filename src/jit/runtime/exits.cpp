@@ -3,8 +3,8 @@
 
 #include "jit/engine.h"
 #include "jit/record/library/builtins.h"
-#include "vm/gc/allocate.h"
-#include "vm/runtime/stack.h"
+#include "vm/exec/stack.h"
+#include "vm/table/construction.h"
 
 namespace limb::jit {
 

@@ -5,14 +5,14 @@
 
 #include "jit/engine.h"
 #include "lua.h"
-#include "vm/runtime/call.h"
-#include "vm/runtime/coroutine.h"
-#include "vm/runtime/field_cache.h"
-#include "vm/runtime/instruction.h"
-#include "vm/runtime/metamethod.h"
-#include "vm/runtime/operations.h"
-#include "vm/runtime/step.h"
-#include "vm/runtime/table_parts.h"
+#include "vm/cache/field_cache.h"
+#include "vm/cache/instruction.h"
+#include "vm/exec/call.h"
+#include "vm/exec/coroutine.h"
+#include "vm/exec/operations.h"
+#include "vm/exec/step.h"
+#include "vm/table/metamethod.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::jit {
 

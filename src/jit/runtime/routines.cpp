@@ -3,8 +3,8 @@
 #include <array>
 
 #include "jit/record/state/trace_value.h"
-#include "vm/runtime/instruction.h"
-#include "vm/runtime/stack.h"
+#include "vm/cache/instruction.h"
+#include "vm/exec/stack.h"
 
 namespace limb::jit {
 

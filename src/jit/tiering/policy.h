@@ -12,8 +12,8 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "vm/runtime/function.h"
-#include "vm/runtime/state.h"
+#include "vm/object/function.h"
+#include "vm/object/state.h"
 
 namespace limb::jit {
 

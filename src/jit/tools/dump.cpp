@@ -9,8 +9,8 @@
 #include <cstdio>
 
 #include "lua.h"
-#include "vm/runtime/debug_info.h"
-#include "vm/runtime/string.h"
+#include "vm/debug/debug_info.h"
+#include "vm/object/string.h"
 
 namespace limb::jit {
 

@@ -1,10 +1,10 @@
 // lua.h: states and threads, calls, errors, coroutines, chunks and the collector.
 #include "vm/api/index.h"
+#include "vm/exec/coroutine.h"
+#include "vm/exec/error.h"
+#include "vm/exec/thread.h"
 #include "vm/gc/collector.h"
 #include "vm/parse/load.h"
-#include "vm/runtime/coroutine.h"
-#include "vm/runtime/error.h"
-#include "vm/runtime/thread.h"
 
 using namespace limb::vm;
 

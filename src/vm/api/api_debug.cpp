@@ -1,9 +1,9 @@
 // lua.h: inspecting frames and functions, and hooks.
 #include "vm/api/index.h"
-#include "vm/runtime/debug_info.h"
-#include "vm/runtime/hook.h"
-#include "vm/runtime/instruction.h"
-#include "vm/runtime/string.h"
+#include "vm/cache/instruction.h"
+#include "vm/debug/debug_info.h"
+#include "vm/debug/hook.h"
+#include "vm/object/string.h"
 
 using namespace limb::vm;
 

@@ -1,6 +1,6 @@
 // limb.h: deadlines, interrupts and the memory limit.
 #include "limb.h"
-#include "vm/runtime/limits.h"
+#include "vm/limits/limits.h"
 
 using namespace limb::vm;
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "vm/api/index.h"
-#include "vm/runtime/closing.h"
+#include "vm/exec/closing.h"
 
 namespace limb::vm {
 

@@ -1,14 +1,14 @@
 // lua.h: tables, metatables and userdata.
 #include "vm/api/index.h"
+#include "vm/cache/name_cache.h"
+#include "vm/exec/compiler.h"
+#include "vm/exec/error.h"
+#include "vm/exec/operations.h"
 #include "vm/gc/collector.h"
-#include "vm/runtime/compiler.h"
-#include "vm/runtime/error.h"
-#include "vm/runtime/lookup.h"
-#include "vm/runtime/metamethod.h"
-#include "vm/runtime/name_cache.h"
-#include "vm/runtime/operations.h"
-#include "vm/runtime/shape.h"
-#include "vm/runtime/userdata.h"
+#include "vm/object/userdata.h"
+#include "vm/table/lookup.h"
+#include "vm/table/metamethod.h"
+#include "vm/table/shape.h"
 
 using namespace limb::vm;
 

@@ -1,12 +1,12 @@
 // lua.h: reading values, pushing them, and the operators.
 #include "vm/api/index.h"
-#include "vm/runtime/error.h"
-#include "vm/runtime/metamethod.h"
-#include "vm/runtime/name_cache.h"
-#include "vm/runtime/operations.h"
-#include "vm/runtime/string.h"
-#include "vm/runtime/table.h"
-#include "vm/runtime/userdata.h"
+#include "vm/cache/name_cache.h"
+#include "vm/exec/error.h"
+#include "vm/exec/operations.h"
+#include "vm/object/string.h"
+#include "vm/object/userdata.h"
+#include "vm/table/metamethod.h"
+#include "vm/table/table.h"
 
 using namespace limb::vm;
 

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 #include "vm/bytecode/opcodes.h"
-#include "vm/runtime/compiler.h"
-#include "vm/runtime/debug_info.h"
-#include "vm/runtime/hook.h"
-#include "vm/runtime/instruction.h"
-#include "vm/runtime/iteration.h"
-#include "vm/runtime/string.h"
-#include "vm/runtime/thread.h"
+#include "vm/cache/instruction.h"
+#include "vm/debug/debug_info.h"
+#include "vm/debug/hook.h"
+#include "vm/exec/compiler.h"
+#include "vm/exec/iteration.h"
+#include "vm/exec/thread.h"
+#include "vm/object/string.h"
 
 using namespace limb::vm;
 

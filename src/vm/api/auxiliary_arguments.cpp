@@ -3,7 +3,7 @@
 
 #include "lauxlib.h"
 #include "vm/api/index.h"
-#include "vm/runtime/number.h"
+#include "vm/object/number.h"
 
 using limb::vm::slotAt;
 using limb::vm::Value;

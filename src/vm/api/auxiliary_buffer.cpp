@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "lauxlib.h"
+#include "vm/exec/call.h"
 #include "vm/gc/collector.h"
-#include "vm/gc/storage.h"
-#include "vm/runtime/call.h"
-#include "vm/runtime/string.h"
-#include "vm/runtime/userdata.h"
+#include "vm/object/allocation.h"
+#include "vm/object/string.h"
+#include "vm/object/userdata.h"
 
 namespace {
 

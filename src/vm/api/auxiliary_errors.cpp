@@ -5,9 +5,9 @@
 #include <cstring>
 
 #include "lauxlib.h"
-#include "vm/runtime/operations.h"
-#include "vm/runtime/string.h"
-#include "vm/runtime/table.h"
+#include "vm/exec/operations.h"
+#include "vm/object/string.h"
+#include "vm/table/table.h"
 
 namespace {
 

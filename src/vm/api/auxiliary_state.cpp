@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "lauxlib.h"
-#include "vm/gc/heap.h"
-#include "vm/lib/descriptors.h"
+#include "vm/api/descriptors.h"
+#include "vm/object/heap.h"
 
 namespace {
 

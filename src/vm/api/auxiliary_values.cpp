@@ -1,7 +1,7 @@
 // The auxiliary library's helpers for metatables, references and modules.
 #include "lauxlib.h"
 #include "vm/api/index.h"
-#include "vm/runtime/metamethod.h"
+#include "vm/table/metamethod.h"
 
 namespace {
 

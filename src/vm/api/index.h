@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lua.h"
-#include "vm/runtime/call.h"
+#include "vm/exec/call.h"
 
 namespace limb::vm {
 

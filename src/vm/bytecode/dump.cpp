@@ -1,7 +1,7 @@
 // Writes a function as a binary chunk.
 #include "vm/bytecode/chunk_format.h"
+#include "vm/object/string.h"
 #include "vm/parse/load.h"
-#include "vm/runtime/string.h"
 
 namespace limb::vm {
 namespace {

@@ -1,8 +1,8 @@
 // Reads a binary chunk. The reader may collect at any point, so each prototype is valid for the collector throughout.
 #include "vm/bytecode/chunk_format.h"
 #include "vm/bytecode/control_flow.h"
-#include "vm/runtime/error.h"
-#include "vm/runtime/string.h"
+#include "vm/exec/error.h"
+#include "vm/object/string.h"
 
 namespace limb::vm {
 namespace {

@@ -1,10 +1,10 @@
 // The heap checker: walks every object that may be reachable and tests the invariants of the collector and of tables.
 #include <cstdio>
 
+#include "vm/exec/thread.h"
 #include "vm/gc/collector_state.h"
-#include "vm/runtime/table_parts.h"
-#include "vm/runtime/thread.h"
-#include "vm/runtime/userdata.h"
+#include "vm/object/userdata.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::vm {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "vm/gc/collector_state.h"
-#include "vm/runtime/table_parts.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::vm {
 namespace {

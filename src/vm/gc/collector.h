@@ -1,8 +1,8 @@
 // A heap's life, running out of memory, and the controls of lua_gc.
 #pragma once
 
-#include "vm/gc/heap.h"
-#include "vm/runtime/error.h"
+#include "vm/exec/error.h"
+#include "vm/object/heap.h"
 
 namespace limb::vm {
 

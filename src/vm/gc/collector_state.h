@@ -10,9 +10,9 @@
 
 #include "vm/gc/collector.h"
 #include "vm/gc/work_list.h"
-#include "vm/runtime/function.h"
-#include "vm/runtime/shape.h"
-#include "vm/runtime/state.h"
+#include "vm/object/function.h"
+#include "vm/object/state.h"
+#include "vm/table/shape.h"
 
 namespace limb::vm {
 

@@ -5,9 +5,9 @@
 
 #include "lua.h"
 #include "vm/gc/collector_state.h"
-#include "vm/gc/storage.h"
-#include "vm/gc/string_set.h"
-#include "vm/runtime/table_parts.h"
+#include "vm/object/allocation.h"
+#include "vm/object/string_set.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::vm {
 namespace {

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "vm/exec/compiler.h"
 #include "vm/gc/collector_state.h"
-#include "vm/gc/storage.h"
-#include "vm/gc/string_set.h"
-#include "vm/runtime/compiler.h"
+#include "vm/object/allocation.h"
+#include "vm/object/string_set.h"
 
 namespace limb::vm {
 namespace {

@@ -4,11 +4,11 @@
 // allocator, since they can be as large as the objects in them.
 #include <algorithm>
 
+#include "vm/exec/thread.h"
 #include "vm/gc/collector_state.h"
-#include "vm/runtime/limits.h"
-#include "vm/runtime/table_parts.h"
-#include "vm/runtime/thread.h"
-#include "vm/runtime/userdata.h"
+#include "vm/limits/limits.h"
+#include "vm/object/userdata.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::vm {
 namespace {

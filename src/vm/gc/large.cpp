@@ -4,12 +4,12 @@
 #include <cstring>
 
 #include "lua.h"
+#include "vm/cache/instruction.h"
+#include "vm/exec/compiler.h"
+#include "vm/exec/thread.h"
 #include "vm/gc/collector_state.h"
-#include "vm/gc/storage.h"
-#include "vm/gc/string_set.h"
-#include "vm/runtime/compiler.h"
-#include "vm/runtime/instruction.h"
-#include "vm/runtime/thread.h"
+#include "vm/object/allocation.h"
+#include "vm/object/string_set.h"
 
 namespace limb::vm {
 namespace {

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "vm/exec/stack.h"
+#include "vm/exec/thread.h"
 #include "vm/gc/collector_state.h"
-#include "vm/gc/storage.h"
-#include "vm/runtime/stack.h"
-#include "vm/runtime/table_parts.h"
-#include "vm/runtime/thread.h"
-#include "vm/runtime/userdata.h"
+#include "vm/object/allocation.h"
+#include "vm/object/userdata.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::vm {
 namespace {

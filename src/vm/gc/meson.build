@@ -13,7 +13,6 @@ vm_sources += files(
   'pages.cpp',
   'shape_ids.cpp',
   'shortage.cpp',
-  'string_set.cpp',
   'system_memory.cpp',
   'weak.cpp',
   'weak_set.cpp',

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "vm/gc/cells.h"
-#include "vm/gc/storage.h"
+#include "vm/object/allocation.h"
 
 namespace limb::vm {
 namespace {

@@ -1,8 +1,8 @@
 // Starts shape ids afresh when they run low, which a program that makes a metatable for every object can bring about.
+#include "vm/cache/field_cache.h"
+#include "vm/cache/instruction.h"
+#include "vm/exec/compiler.h"
 #include "vm/gc/collector_state.h"
-#include "vm/runtime/compiler.h"
-#include "vm/runtime/field_cache.h"
-#include "vm/runtime/instruction.h"
 
 namespace limb::vm {
 

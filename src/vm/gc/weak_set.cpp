@@ -1,7 +1,7 @@
 // Resizing a WeakSet, and removing the members that the sweep frees.
 #include <cstring>
 
-#include "vm/gc/storage.h"
+#include "vm/object/allocation.h"
 
 namespace limb::vm {
 namespace {

@@ -1,7 +1,7 @@
 // The numbers of the interpreter's handlers, and how they read an Instruction.
 #pragma once
 
-#include "vm/runtime/instruction.h"
+#include "vm/cache/instruction.h"
 
 namespace limb::vm {
 

@@ -3,10 +3,10 @@
 
 #include "vm/bytecode/loop_layout.h"
 #include "vm/bytecode/opcodes.h"
+#include "vm/debug/sampler.h"
 #include "vm/interp/handler.h"
-#include "vm/runtime/number.h"
-#include "vm/runtime/sampler.h"
-#include "vm/runtime/state.h"
+#include "vm/object/number.h"
+#include "vm/object/state.h"
 
 namespace limb::vm {
 namespace {

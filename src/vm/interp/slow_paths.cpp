@@ -1,10 +1,10 @@
 // Cache misses, and the rare parts of entering a function.
 #include "vm/interp/slow_paths.h"
 
-#include "vm/gc/allocate.h"
-#include "vm/runtime/call.h"
-#include "vm/runtime/hook.h"
-#include "vm/runtime/table_parts.h"
+#include "vm/debug/hook.h"
+#include "vm/exec/call.h"
+#include "vm/table/construction.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::vm {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lua.h"
+#include "vm/cache/field_cache.h"
 #include "vm/interp/handler.h"
-#include "vm/runtime/field_cache.h"
 
 namespace limb::vm {
 

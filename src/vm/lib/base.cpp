@@ -2,10 +2,10 @@
 #include "vm/lib/base.h"
 
 #include "lualib.h"
+#include "vm/exec/operations.h"
 #include "vm/lib/control.h"
-#include "vm/lib/native/native.h"
-#include "vm/runtime/metamethod.h"
-#include "vm/runtime/operations.h"
+#include "vm/numeric/numeric.h"
+#include "vm/table/metamethod.h"
 
 namespace limb::vm {
 namespace {

@@ -1,9 +1,9 @@
-// pcall and xpcall. They only link a frame: runtime/unwind.cpp does the catching.
+// pcall and xpcall. They only link a frame: exec/unwind.cpp does the catching.
 #include "vm/lib/control.h"
 
 #include "lauxlib.h"
-#include "vm/runtime/call.h"
-#include "vm/runtime/error.h"
+#include "vm/exec/call.h"
+#include "vm/exec/error.h"
 
 namespace limb::vm {
 namespace {

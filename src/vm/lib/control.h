@@ -1,7 +1,7 @@
 // Library functions that pass control on: pcall and xpcall here, and most of the coroutine library.
 #pragma once
 
-#include "vm/runtime/stack.h"
+#include "vm/exec/stack.h"
 
 namespace limb::vm {
 

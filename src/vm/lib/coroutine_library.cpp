@@ -1,12 +1,12 @@
 // The coroutine library.
 #include "lauxlib.h"
 #include "lualib.h"
-#include "vm/gc/allocate.h"
+#include "vm/exec/coroutine.h"
+#include "vm/exec/thread.h"
 #include "vm/lib/control.h"
 #include "vm/lib/library.h"
-#include "vm/runtime/coroutine.h"
-#include "vm/runtime/limits.h"
-#include "vm/runtime/thread.h"
+#include "vm/limits/limits.h"
+#include "vm/table/construction.h"
 
 namespace limb::vm {
 namespace {

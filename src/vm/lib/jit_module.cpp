@@ -1,8 +1,8 @@
 #include "vm/lib/jit_module.h"
 
 #include "lauxlib.h"
-#include "vm/runtime/compiler.h"
-#include "vm/runtime/state.h"
+#include "vm/exec/compiler.h"
+#include "vm/object/state.h"
 
 namespace limb::vm {
 

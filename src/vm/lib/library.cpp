@@ -4,8 +4,8 @@
 #include "lualib.h"
 #include "vm/gc/collector.h"
 #include "vm/lib/jit_module.h"
-#include "vm/lib/native/native.h"
-#include "vm/runtime/metamethod.h"
+#include "vm/numeric/numeric.h"
+#include "vm/table/metamethod.h"
 
 namespace limb::vm {
 namespace {

@@ -9,10 +9,10 @@
 
 #include "lauxlib.h"
 #include "vm/api/index.h"
-#include "vm/runtime/call.h"
-#include "vm/runtime/limits.h"
-#include "vm/runtime/number.h"
-#include "vm/runtime/shape.h"
+#include "vm/exec/call.h"
+#include "vm/limits/limits.h"
+#include "vm/object/number.h"
+#include "vm/table/shape.h"
 
 namespace limb::vm {
 

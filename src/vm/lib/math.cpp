@@ -5,8 +5,8 @@
 #include <ctime>
 
 #include "lualib.h"
+#include "vm/exec/operations.h"
 #include "vm/lib/library.h"
-#include "vm/runtime/operations.h"
 
 namespace limb::vm {
 namespace {

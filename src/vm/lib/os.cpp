@@ -7,10 +7,10 @@
 #include <ctime>
 
 #include "lualib.h"
-#include "vm/lib/descriptors.h"
+#include "vm/api/descriptors.h"
+#include "vm/exec/compiler.h"
 #include "vm/lib/library.h"
 #include "vm/lib/output.h"
-#include "vm/runtime/compiler.h"
 
 namespace limb::vm {
 namespace {

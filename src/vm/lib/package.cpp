@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "lualib.h"
-#include "vm/lib/descriptors.h"
+#include "vm/api/descriptors.h"
 #include "vm/lib/output.h"
 
 namespace limb::vm {

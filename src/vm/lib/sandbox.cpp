@@ -6,7 +6,7 @@
 #include "limb.h"
 #include "lualib.h"
 #include "vm/lib/library.h"
-#include "vm/lib/native/native.h"
+#include "vm/numeric/numeric.h"
 
 namespace limb::vm {
 namespace {

@@ -3,8 +3,8 @@
 // hash, so that a run can be repeated.
 //
 // The algorithm is written once over a Store, which holds up to three elements in numbered hands.
+#include "vm/exec/operations.h"
 #include "vm/lib/sequence.h"
-#include "vm/runtime/operations.h"
 
 namespace limb::vm {
 namespace {

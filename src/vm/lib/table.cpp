@@ -1,9 +1,9 @@
 // The table library, but for sort.
 #include "lualib.h"
-#include "vm/gc/allocate.h"
 #include "vm/lib/output.h"
 #include "vm/lib/sequence.h"
-#include "vm/runtime/metamethod.h"
+#include "vm/table/construction.h"
+#include "vm/table/metamethod.h"
 
 namespace limb::vm {
 namespace {

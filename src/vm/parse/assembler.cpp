@@ -1,8 +1,8 @@
 // Emits instructions and finishes prototypes, word for word as `luac` 5.4.8 would.
 #include "vm/parse/assembler.h"
 
-#include "vm/runtime/error.h"
-#include "vm/runtime/number.h"
+#include "vm/exec/error.h"
+#include "vm/object/number.h"
 
 namespace limb::vm {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "lua.h"
-#include "vm/runtime/limits.h"
+#include "vm/limits/limits.h"
 
 namespace limb::vm {
 

@@ -1,11 +1,11 @@
 // The scanner. Runs of similar bytes are taken a piece of input at a time, and no token depends on where pieces end.
 #include "vm/parse/lexer.h"
 
+#include "vm/debug/debug_info.h"
+#include "vm/exec/error.h"
+#include "vm/object/number.h"
+#include "vm/object/string.h"
 #include "vm/parse/utf8_encoding.h"
-#include "vm/runtime/debug_info.h"
-#include "vm/runtime/error.h"
-#include "vm/runtime/number.h"
-#include "vm/runtime/string.h"
 
 namespace limb::vm {
 namespace {

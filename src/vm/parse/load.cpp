@@ -2,11 +2,11 @@
 #include "vm/parse/load.h"
 
 #include "vm/bytecode/chunk_format.h"
+#include "vm/exec/error.h"
+#include "vm/exec/stack.h"
 #include "vm/parse/mutability.h"
 #include "vm/parse/parser.h"
-#include "vm/runtime/error.h"
-#include "vm/runtime/stack.h"
-#include "vm/runtime/table.h"
+#include "vm/table/table.h"
 
 namespace limb::vm {
 namespace {

@@ -1,13 +1,13 @@
 vm_sources += files(
   'assembler.cpp',
-  'expressions.cpp',
+  'expression.cpp',
   'lexer.cpp',
   'load.cpp',
   'mutability.cpp',
-  'operand.cpp',
   'operators.cpp',
   'parser.cpp',
+  'parser_expressions.cpp',
+  'parser_statements.cpp',
   'scopes.cpp',
-  'statements.cpp',
   'symbols.cpp',
 )

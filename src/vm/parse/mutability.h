@@ -3,8 +3,8 @@
 #pragma once
 
 #include "vm/bytecode/control_flow.h"
+#include "vm/object/function.h"
 #include "vm/parse/scratch.h"
-#include "vm/runtime/function.h"
 
 namespace limb::vm {
 

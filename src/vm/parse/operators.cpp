@@ -1,8 +1,8 @@
 // Code for Lua's operators: folds constants, and picks the instruction form that takes an immediate or a constant.
 #include <utility>
 
-#include "vm/parse/operand.h"
-#include "vm/runtime/number.h"
+#include "vm/object/number.h"
+#include "vm/parse/expression.h"
 
 namespace limb::vm {
 namespace {

@@ -1,7 +1,7 @@
 // The parser's handling of tokens, and of whole functions.
 #include "vm/parse/parser.h"
 
-#include "vm/runtime/error.h"
+#include "vm/exec/error.h"
 
 namespace limb::vm {
 

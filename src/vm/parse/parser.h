@@ -43,7 +43,7 @@ class Parser {
   void startVarargs();
   void finishFunction();
 
-  // expressions.cpp
+  // parser_expressions.cpp
   Operand expression(int min_priority = 0);
   int expressionList(Operand* last);
   Operand simpleExpression();
@@ -57,7 +57,7 @@ class Parser {
   void keyedField(Constructor& table);
   void placeItem(Constructor& table, bool is_last);
 
-  // statements.cpp
+  // parser_statements.cpp
   bool isAtBlockEnd() const;
   void statements();
   void block();

@@ -1,8 +1,8 @@
 // Resolves names and gotos, and emits the CLOSE wherever control leaves a captured or to-be-closed variable's scope.
 #include "vm/parse/scopes.h"
 
-#include "vm/runtime/error.h"
-#include "vm/runtime/string.h"
+#include "vm/exec/error.h"
+#include "vm/object/string.h"
 
 namespace limb::vm {
 namespace {

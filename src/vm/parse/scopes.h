@@ -1,7 +1,7 @@
 // One function's blocks, variables, upvalues, labels and gotos while it is being compiled.
 #pragma once
 
-#include "vm/parse/operand.h"
+#include "vm/parse/expression.h"
 
 namespace limb::vm {
 

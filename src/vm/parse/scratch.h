@@ -4,7 +4,7 @@
 // the code that catches the error releases the pool. So an array that has been used must outlive the protected call.
 #pragma once
 
-#include "vm/runtime/state.h"
+#include "vm/object/state.h"
 
 namespace limb::vm {
 

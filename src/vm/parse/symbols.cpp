@@ -1,9 +1,9 @@
 // Keeps a loading chunk's objects in a Lua table, and its constants in a chained hash table.
 #include "vm/parse/symbols.h"
 
-#include "vm/runtime/stack.h"
-#include "vm/runtime/string.h"
-#include "vm/runtime/table.h"
+#include "vm/exec/stack.h"
+#include "vm/object/string.h"
+#include "vm/table/table.h"
 
 namespace limb::vm {
 

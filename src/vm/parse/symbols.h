@@ -4,8 +4,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "vm/object/function.h"
 #include "vm/parse/scratch.h"
-#include "vm/runtime/function.h"
 
 namespace limb::vm {
 

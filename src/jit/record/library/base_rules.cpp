@@ -1,7 +1,7 @@
 // Rules for the base library.
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
-#include "vm/runtime/metamethod.h"
+#include "vm/table/metamethod.h"
 
 namespace limb::jit {
 

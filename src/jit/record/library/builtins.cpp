@@ -2,7 +2,7 @@
 #include "jit/engine.h"
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
-#include "vm/runtime/call.h"
+#include "vm/exec/call.h"
 
 namespace limb::jit {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "jit/record/recorder.h"
-#include "vm/runtime/builtin.h"
+#include "vm/object/builtin.h"
 
 namespace limb::jit {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "dag/ir/builder.h"
-#include "vm/lib/native/machine.h"
+#include "vm/numeric/machine/machine.h"
 
 namespace limb::jit {
 

@@ -8,8 +8,8 @@
 #include "jit/record/numeric/operators.h"
 #include "jit/record/numeric/steps.h"
 #include "jit/record/ops/instructions.h"
-#include "vm/lib/native/call.h"
-#include "vm/runtime/call.h"
+#include "vm/exec/call.h"
+#include "vm/numeric/call.h"
 
 namespace limb::jit {
 namespace {

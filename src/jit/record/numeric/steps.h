@@ -1,8 +1,8 @@
-// The steps of the native modules' machine (vm/lib/native/machine.h) as DAG nodes.
+// The steps of the native modules' machine (vm/numeric/machine/machine.h) as DAG nodes.
 #pragma once
 
 #include "dag/ir/builder.h"
-#include "vm/lib/native/machine.h"
+#include "vm/numeric/machine/machine.h"
 
 namespace limb::jit {
 

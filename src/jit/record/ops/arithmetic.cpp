@@ -3,7 +3,7 @@
 
 #include "jit/record/ops/selects.h"
 #include "jit/runtime/helpers.h"
-#include "vm/runtime/operations.h"
+#include "vm/exec/operations.h"
 
 namespace limb::jit {
 

@@ -1,7 +1,7 @@
 // Comparisons and tests. A trace follows the way that was taken, behind a guard.
 #include "jit/record/ops/selects.h"
 #include "jit/runtime/helpers.h"
-#include "vm/runtime/operations.h"
+#include "vm/exec/operations.h"
 
 namespace limb::jit {
 

@@ -3,8 +3,8 @@
 #include "jit/engine.h"
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
+#include "vm/exec/call.h"
 #include "vm/lib/control.h"
-#include "vm/runtime/call.h"
 
 namespace limb::jit {
 

@@ -1,5 +1,5 @@
 // To-be-closed variables. A trace keeps the thread's list of them up to date.
-#include "vm/runtime/closing.h"
+#include "vm/exec/closing.h"
 #include "jit/record/ops/instructions.h"
 
 namespace limb::jit {

@@ -2,7 +2,7 @@
 #include "jit/engine.h"
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
-#include "vm/runtime/coroutine.h"
+#include "vm/exec/coroutine.h"
 
 namespace limb::jit {
 

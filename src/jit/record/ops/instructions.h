@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "jit/record/library/builtins.h"
-#include "vm/runtime/number.h"
-#include "vm/runtime/shape.h"
+#include "vm/object/number.h"
+#include "vm/table/shape.h"
 
 namespace limb::jit {
 

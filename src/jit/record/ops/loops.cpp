@@ -1,6 +1,6 @@
 // Numeric and generic `for` loops.
 #include "jit/record/ops/instructions.h"
-#include "vm/runtime/iteration.h"
+#include "vm/exec/iteration.h"
 
 namespace limb::jit {
 

@@ -1,7 +1,7 @@
 // Returns: into an inlined caller, or out of the trace with the first result in registers.
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
-#include "vm/runtime/call.h"
+#include "vm/exec/call.h"
 
 namespace limb::jit {
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "jit/record/numeric/operators.h"
-#include "vm/runtime/operations.h"
+#include "vm/exec/operations.h"
 
 namespace limb::jit {
 

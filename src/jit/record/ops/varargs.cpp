@@ -1,7 +1,7 @@
 // Vararg functions. The extra arguments stay where the caller put them, below the frame's copy of the function.
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
-#include "vm/runtime/call.h"
+#include "vm/exec/call.h"
 
 namespace limb::jit {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dag/ir/graph.h"
-#include "vm/runtime/value.h"
+#include "vm/object/value.h"
 
 namespace limb::jit {
 

@@ -3,7 +3,7 @@
 
 #include "jit/engine.h"
 #include "jit/record/library/builtins.h"
-#include "vm/runtime/string.h"
+#include "vm/object/string.h"
 
 namespace limb::jit {
 

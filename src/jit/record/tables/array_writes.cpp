@@ -1,6 +1,6 @@
 // Storing in the array part of a table, and the constructors that lay one out.
 #include "jit/record/ops/instructions.h"
-#include "vm/runtime/table_parts.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::jit {
 

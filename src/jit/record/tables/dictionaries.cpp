@@ -3,7 +3,7 @@
 // A wide integer needs no box to be a key. Its chain is searched for a fragment of its hash, and guards compare the
 // rest. The rare key whose fragment leads to another's entry gets a side trace that calls the runtime.
 #include "jit/record/ops/instructions.h"
-#include "vm/runtime/table_parts.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::jit {
 

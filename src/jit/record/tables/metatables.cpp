@@ -4,7 +4,7 @@
 // any other table.
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
-#include "vm/runtime/metamethod.h"
+#include "vm/table/metamethod.h"
 
 namespace limb::jit {
 

@@ -6,7 +6,7 @@
 #include "jit/record/ops/instructions.h"
 #include "jit/record/ops/selects.h"
 #include "jit/runtime/helpers.h"
-#include "vm/runtime/table_parts.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::jit {
 

@@ -1,8 +1,8 @@
 // Storing in tables, and following __newindex.
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
-#include "vm/runtime/metamethod.h"
-#include "vm/runtime/table_parts.h"
+#include "vm/table/metamethod.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::jit {
 

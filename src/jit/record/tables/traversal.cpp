@@ -4,8 +4,8 @@
 // guards count as branches. Only holes are left to the runtime.
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
-#include "vm/runtime/iteration.h"
-#include "vm/runtime/table_parts.h"
+#include "vm/exec/iteration.h"
+#include "vm/table/table_parts.h"
 
 namespace limb::jit {
 

@@ -4,9 +4,9 @@
 
 #include "jit/tools/dump.h"
 #include "vm/bytecode/opcodes.h"
-#include "vm/runtime/debug_info.h"
-#include "vm/runtime/instruction.h"
-#include "vm/runtime/string.h"
+#include "vm/cache/instruction.h"
+#include "vm/debug/debug_info.h"
+#include "vm/object/string.h"
 
 namespace limb::jit {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "vm/runtime/function.h"
+#include "vm/object/function.h"
 
 namespace limb::jit {
 

@@ -5,8 +5,8 @@
 #include "jit/engine.h"
 #include "jit/tools/dump.h"
 #include "vm/bytecode/opcodes.h"
-#include "vm/runtime/instruction.h"
-#include "vm/runtime/stack.h"
+#include "vm/cache/instruction.h"
+#include "vm/exec/stack.h"
 
 namespace limb::jit {
 

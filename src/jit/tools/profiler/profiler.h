@@ -7,7 +7,7 @@
 #include "jit/tools/profiler/functions.h"
 #include "jit/tools/profiler/report.h"
 #include "jit/tools/profiler/ticker.h"
-#include "vm/runtime/sampler.h"
+#include "vm/debug/sampler.h"
 
 namespace limb::jit {
 

@@ -7,8 +7,8 @@
 #include <csignal>
 
 #include "jit/runtime/helpers.h"
+#include "vm/exec/activation.h"
 #include "vm/gc/collector.h"
-#include "vm/runtime/landing.h"
 
 namespace limb::jit {
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "jit/tools/profiler/report.h"
-#include "vm/runtime/state.h"
+#include "vm/object/state.h"
 
 namespace limb::jit {
 

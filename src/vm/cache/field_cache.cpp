@@ -1,0 +1,128 @@
+// Filling the field cache, which starts small and grows while entries keep displacing each other.
+#include "vm/cache/field_cache.h"
+
+#include <cstring>
+
+#include "vm/table/lookup.h"
+#include "vm/table/metamethod.h"
+
+namespace limb::vm {
+namespace {
+
+constexpr uint32_t kFirstSize = 32;
+constexpr uint32_t kLargestSize = 4096;
+constexpr uint32_t kObservingPeriod = 31;
+constexpr int kLongestChain = 32;  // longer ones, and loops, are left to resolveIndex
+
+const Value kNothing{};
+
+bool tryReplaceCache(Global* global, uint32_t size) {
+  void* block = tryResizeBlock(global, nullptr, 0, size * sizeof(FieldCacheEntry));
+  if (block == nullptr) return false;
+  closeFieldCache(global);
+  global->field_cache = static_cast<FieldCacheEntry*>(block);
+  global->field_cache_mask = size - 1;
+  global->field_cache_conflicts = 0;
+  std::memset(block, 0, size * sizeof(FieldCacheEntry));
+  return true;
+}
+
+[[gnu::noinline]] void remember(Global* global, uint32_t shape_id, const String* key, uintptr_t mark,
+                                const Value& value) {
+  const uint32_t size = global->field_cache_mask + 1;
+  const bool displaces = placeInFieldCache(global, shape_id, key)->epoch == global->heap.lookup_epoch;
+  if (displaces && size < kLargestSize && ++global->field_cache_conflicts > 4 * size) tryReplaceCache(global, 2 * size);
+  *placeInFieldCache(global, shape_id, key) = {shape_id, global->heap.lookup_epoch,
+                                               reinterpret_cast<uintptr_t>(key) + mark, value};
+}
+
+// Follows __index tables from a metatable. With `is_observed`, also observes all that the result depends on, and clears
+// the flag if that cannot be done.
+[[gnu::noinline]] const Value* inherit(Global* global, Table* metatable, String* key, bool* is_observed) {
+  String* index_name = global->metamethod_names[static_cast<int>(Metamethod::Index)];
+  const auto observe = [&](Table* table, String* field) {
+    *is_observed = *is_observed && observeField(global, table, field);
+  };
+  for (int step = 0; step < kLongestChain; ++step) {
+    if (metatable == nullptr) return &kNothing;
+    observe(metatable, index_name);
+    const Value* handler = findMetamethod(global, metatable, Metamethod::Index);
+    if (!handler->isTable()) return handler->isNil() ? &kNothing : nullptr;
+    Table* holder = handler->table;
+    observe(holder, key);
+    const Value* value = findShortString(holder, key);
+    if (!value->isNil()) return value;
+    observe(holder, nullptr);
+    metatable = metatableOf(holder);
+  }
+  return nullptr;
+}
+
+const Value* inheritUncached(Global* global, Table* metatable, String* key) {
+  bool is_observed = false;
+  return inherit(global, metatable, key, &is_observed);
+}
+
+// What a value with this metatable gives for a key that it lacks.
+const Value* lookUpInherited(Global* global, Table* metatable, String* key, bool* is_cached) {
+  if (metatable == nullptr) return &kNothing;
+  if (const Value* cached = probeFieldCache(global, metatable->shape_id, key, kThroughMetatable)) {
+    *is_cached = cached->tag != FieldCacheEntry::kUncached;
+    return *is_cached ? cached : inheritUncached(global, metatable, key);
+  }
+  // Observing gives a metatable a shape of its own, which is a waste for one that serves a single short-lived object.
+  // So only one lookup in several does it, and a class is soon among them.
+  *is_cached = metatable->shape->shape_kind == ShapeKind::Owned || ++global->unobserved_lookups % kObservingPeriod == 0;
+  const Value* value = inherit(global, metatable, key, is_cached);
+  *is_cached = *is_cached && value != nullptr;
+  if (metatable->shape->shape_kind == ShapeKind::Owned) {
+    const Value uncached(FieldCacheEntry::kUncached, uint64_t{0});
+    remember(global, metatable->shape_id, key, kThroughMetatable, *is_cached ? *value : uncached);
+  }
+  return value;
+}
+
+const Value* lookUpInTable(Global* global, Table* table, String* key) {
+  // Nothing is cached or observed for a metatable that serves one object.
+  for (int step = 0; holdsMetatable(table); ++step) {
+    if (const int slot = table->shape->find(key); slot >= 0 && !table->slots[slot].isNil()) return table->slots + slot;
+    const Value* handler = placeOf(metatableOf(table), global->metamethod_names[static_cast<int>(Metamethod::Index)]);
+    if (handler == nullptr || handler->isNil()) return &kNothing;
+    if (!handler->isTable() || step == kLongestChain) return nullptr;
+    table = handler->table;
+  }
+  const Shape* shape = table->shape;
+  bool is_cached = true;
+  const Value* place = placeOf(table, key);
+  if (place != nullptr && !place->isNil()) return place;
+  const Value* value = lookUpInherited(global, shape->metatable, key, &is_cached);
+  if (place != nullptr || !is_cached || shape->shape_kind != ShapeKind::Shared) return value;
+  remember(global, shape->id, key, 0, Value(*value));
+  return &placeInFieldCache(global, shape->id, key)->value;
+}
+
+}  // namespace
+
+void rememberSlot(Global* global, uint32_t shape_id, const String* key, size_t offset) {
+  remember(global, shape_id, key, kOwnSlot, Value(Tag::Integer, offset));
+}
+
+[[gnu::flatten]] const Value* lookUpField(Global* global, const Value& object, String* key) {
+  if (object.isTable()) return lookUpInTable(global, object.table, key);
+  bool is_cached = true;
+  const Value* value = lookUpInherited(global, metatableOf(global, object), key, &is_cached);
+  return value != nullptr && !value->isNil() ? value : nullptr;  // nil may stand for a missing __index
+}
+
+bool tryOpenFieldCache(Global* global) { return tryReplaceCache(global, kFirstSize); }
+
+void closeFieldCache(Global* global) {
+  if (global->field_cache == nullptr) return;
+  freeBlock(global, global->field_cache, (global->field_cache_mask + 1) * sizeof(FieldCacheEntry));
+}
+
+void clearFieldCache(Global* global) {
+  std::memset(static_cast<void*>(global->field_cache), 0, (global->field_cache_mask + 1) * sizeof(FieldCacheEntry));
+}
+
+}  // namespace limb::vm

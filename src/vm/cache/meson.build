@@ -1,0 +1,4 @@
+vm_sources += files(
+  'field_cache.cpp',
+  'name_cache.cpp',
+)

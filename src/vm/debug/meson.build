@@ -1,0 +1,5 @@
+vm_sources += files(
+  'debug_info.cpp',
+  'hook.cpp',
+  'value_names.cpp',
+)

@@ -1,0 +1,222 @@
+// Starting calls and finishing returns, for every kind of function and link.
+#include "vm/exec/call.h"
+
+#include "lua.h"
+#include "vm/cache/instruction.h"
+#include "vm/debug/debug_info.h"
+#include "vm/debug/hook.h"
+#include "vm/debug/sampler.h"
+#include "vm/exec/activation.h"
+#include "vm/exec/closing.h"
+#include "vm/exec/coroutine.h"
+#include "vm/exec/error.h"
+#include "vm/exec/step.h"
+#include "vm/gc/collector.h"
+#include "vm/limits/limits.h"
+#include "vm/table/metamethod.h"
+
+namespace limb::vm {
+namespace {
+
+bool isFromLua(Link link) { return link.kind() == LinkKind::Lua || link.kind() == LinkKind::Metamethod; }
+
+// Makes the error of a call that cannot start its caller's. A call from C stays, hidden, as its link may catch.
+void abandonCall(lua_State* state) {
+  const Frame frame = currentFrame(state);
+  if (!isFromLua(frame.link())) {
+    frame.function()->tag = Tag::Nil;
+    return;
+  }
+  const Frame caller = frame.caller();
+  state->base = caller.base;
+  state->pc = caller.pc;
+}
+
+// Makes room for `count` slots above `top` for a frame that is linked but has not started.
+void growForCall(lua_State* state, ptrdiff_t count) {
+  if (tryGrowStack(state, count)) return;
+  abandonCall(state);
+  raiseStackFailure(state, state->top - state->stack + count);
+}
+
+bool tryFastCall(lua_State* state, const Builtin* builtin) {
+  Value results[kMaxFastResults];
+  const int count = builtin->fast(state, state->base, static_cast<int>(state->top - state->base), results);
+  if (count == kDeclined) return false;
+  moveValues(state->base, results, count);
+  state->top = state->base + count;
+  return true;
+}
+
+[[gnu::noinline]] Transfer runNative(lua_State* state, const Builtin* builtin, CFunction function) {
+  if (state->stack_limit - state->top < LUA_MINSTACK) [[unlikely]]
+    growForCall(state, LUA_MINSTACK);
+  if (state->hook_mask != 0) [[unlikely]] {
+    hookCall(state);
+  } else if (builtin != nullptr && builtin->fast != nullptr && tryFastCall(state, builtin)) {
+    return Transfer::Return;
+  }
+  if (builtin != nullptr && builtin->control != nullptr) return builtin->control(state);
+  return returnFromNative(state, function(state));
+}
+
+Value* resolveForLink(lua_State* state, Value* function, Link link) {
+  if (isFromLua(link)) return resolveCallable(state, function);
+  link.withTag(function->tag).storeIn(function);
+  state->base = function + 1;
+  return resolveCallable(state, function);
+}
+
+Transfer returnToProtectedCall(lua_State* state, ptrdiff_t distance) {
+  Value* function = state->base - 1;
+  function->tag = Tag::True;
+  state->base = function - distance + 1;
+  --state->c_calls;
+  return returnFromNative(state, static_cast<int>(state->top - function));
+}
+
+int returnAfterClosing(lua_State*, int, intptr_t count) { return static_cast<int>(count); }
+
+[[gnu::noinline]] void closeNativeFrame(lua_State* state, int count) {
+  while (hasPendingClose(state, state->base)) {
+    ensureStack(state, kCloseCallSlots);
+    Value* function = pushCloseCall(state, Value::nil());
+    if (!canYield(state)) {
+      call(state, function, 0);
+      continue;
+    }
+    callYieldable(state, {returnAfterClosing, count, slotNumber(state, state->base), slotNumber(state, function)}, 0);
+  }
+}
+
+Transfer leaveFrame(lua_State* state, const Value* first, Value* base) {
+  const ptrdiff_t count = state->top - first;
+  if (first != base) moveValues(base, first, count);
+  state->base = base;
+  state->top = base + count;
+  return Transfer::Return;
+}
+
+}  // namespace
+
+Value* resolveCallable(lua_State* state, Value* function) {
+  // The chain is measured first, so that the arguments move once however long it is.
+  ptrdiff_t length = 0;
+  for (const Value* link = function; !link->isFunction() && length <= kMaxStack; ++length) {
+    const Value* handler = findMetamethod(state->global, *link, Metamethod::Call);
+    if (handler->isNil()) raiseCallError(state, link);
+    link = handler;
+  }
+  const uint32_t slot = slotNumber(state, function);
+  ensureStack(state, length);
+  function = state->stack + slot;
+  for (Value* from = state->top - 1; from >= function; --from) from[length] = *from;
+  state->top += length;
+  while (length-- > 0) function[length] = *findMetamethod(state->global, function[length + 1], Metamethod::Call);
+  return function;
+}
+
+Transfer startCall(lua_State* state, Value* function, Link link) {
+  if (!function->isFunction()) [[unlikely]]
+    function = resolveForLink(state, function, link);
+  const Tag tag = function->tag;
+  link.withTag(tag).storeIn(function);
+  state->base = function + 1;
+  switch (tag) {
+    case Tag::LuaClosure: return Transfer::Call;
+    case Tag::Builtin: return runNative(state, function->builtin, function->builtin->function);
+    case Tag::CClosure: return runNative(state, function->c_closure->builtin, function->c_closure->function);
+    default: return runNative(state, nullptr, function->function);
+  }
+}
+
+void prepareFrame(lua_State* state) {
+  Prototype* prototype = state->base[-1].closure->prototype;
+  if (prototype->instructions == nullptr && !tryQuicken(state->global, prototype)) {
+    if (!collectInEmergency(state) || !tryQuicken(state->global, prototype)) {
+      abandonCall(state);
+      raiseMemoryError(state);
+    }
+  }
+  if (state->base + prototype->frame_size > state->stack_limit) {
+    growForCall(state, state->base + prototype->frame_size - state->top);
+  }
+  while (state->top < state->base + prototype->parameter_count) push(state, Value::nil());
+  state->pc = prototype->instructions;
+}
+
+void prepareVarargs(lua_State* state) {
+  const Prototype* prototype = state->base[-1].closure->prototype;
+  if (state->stack_limit - state->top <= prototype->frame_size) growForCall(state, prototype->frame_size + 1);
+  Value* original = state->base - 1;
+  Value* copy = state->top;
+  copy->closure = original->closure;
+  Link::make(Tag::LuaClosure, LinkKind::Vararg, copy - original).storeIn(copy);
+  for (int index = 1; index <= prototype->parameter_count; ++index) {
+    copy[index] = original[index];
+    original[index].tag = Tag::Nil;
+  }
+  state->base = copy + 1;
+  state->top = state->base + prototype->parameter_count;
+}
+
+Transfer finishReturn(lua_State* state) {
+  const Link link = Link::of(state->base - 1);
+  switch (link.kind()) {
+    case LinkKind::Lua: return returnToLua(state, link.instruction(), state->base);
+    case LinkKind::Metamethod: return finishInstruction(state);
+    case LinkKind::Protected: return returnToProtectedCall(state, link.distance());
+    case LinkKind::Closing: return resumeRecovery(state);
+    default: return state->continuations.size != 0 ? returnToContinuation(state) : finishCoroutine(state);
+  }
+}
+
+Transfer returnFromLua(lua_State* state, Value* first) {
+  if (state->hook_mask != 0) [[unlikely]] {
+    const auto count = static_cast<int>(state->top - first);
+    hookReturn(state, count);
+    first = state->top - count;
+  }
+  return leaveFrame(state, first, currentFrame(state).calledSlot() + 1);
+}
+
+Transfer replaceFrame(lua_State* state, Value* function) {
+  Value* slot = currentFrame(state).calledSlot();
+  slot->closure = function->closure;
+  Link::of(slot).with(Link::kTailCalled).storeIn(slot);
+  leaveFrame(state, function + 1, slot + 1);
+  return Transfer::Call;
+}
+
+Transfer returnFromNative(lua_State* state, int count) {
+  if (state->to_be_closed.size != 0) [[unlikely]]
+    closeNativeFrame(state, count);
+  if (state->hook_mask != 0) [[unlikely]]
+    hookReturn(state, count);
+  return leaveFrame(state, state->top - count, state->base);
+}
+
+void handleInterruptsBelowTop(lua_State* state) {
+  Global* global = state->global;
+  // A hook is the thread's own business from here on: whoever runs it looks at its mask after any safepoint.
+  const uint32_t interrupts =
+      global->interrupts.fetch_and(~uint32_t{kInterruptHook | kInterruptSample}, std::memory_order_relaxed);
+  if ((interrupts & kInterruptSample) != 0 && global->sampler != nullptr) global->sampler->sample(state);
+  const bool is_in_lua = currentFrame(state).isLua();
+  if ((interrupts & (kInterruptCollect | kInterruptMoveStack | (is_in_lua ? kStops : 0))) == 0) return;
+  objectBarrier(global, state);
+  pushShield(state, state->top, 0);
+  if ((interrupts & kInterruptCollect) != 0) collectStep(state);
+  if (is_in_lua) pollLimits(state);
+  if ((interrupts & kInterruptMoveStack) != 0) moveStack(state);
+  popShield(state);
+  objectBarrier(global, state);
+}
+
+void handleInterrupts(lua_State* state) {
+  const Prototype* prototype = state->base[-1].closure->prototype;
+  state->top = state->base + liveRegisters(prototype, indexOf(prototype, state->pc));
+  handleInterruptsBelowTop(state);
+}
+
+}  // namespace limb::vm

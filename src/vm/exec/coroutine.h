@@ -1,0 +1,69 @@
+// Switching between threads. A switch changes Global::running and gives a Transfer; it takes no C stack.
+//
+// The thread that waits for a coroutine has the frame of coroutine.resume (a Builtin) or of a wrapper (a CClosure) on
+// top, and a suspended one has the frame of the function that yielded. A switch ends that frame with the values passed.
+#pragma once
+
+#include "lua.h"
+#include "vm/exec/activation.h"
+
+namespace limb::vm {
+
+// The thread was resumed, and no call in between forbids a yield.
+inline bool canYield(const lua_State* state) { return state->yield_barriers == 0 && state->resume_landing != nullptr; }
+
+// From the frame of coroutine.resume or of a wrapper, passing the values in first..top.
+Transfer resumeCoroutine(lua_State* state, lua_State* coroutine, Value* first);
+// From the frame of coroutine.yield, passing all its values.
+Transfer yieldCoroutine(lua_State* state);
+
+// The plainest switches, for a caller that passes at most kMaxFastResults values itself: it makes them the results of
+// the other thread's frame. `base` is that of the linked frame which the running thread leaves on top.
+inline bool canResumeInPlace(const lua_State* state, const lua_State* coroutine) {
+  return coroutine->status == LUA_YIELD &&
+         (coroutine->hook_mask | coroutine->hook_shield | coroutine->continuations.size |
+          coroutine->to_be_closed.size) == 0 &&
+         state->c_calls + coroutine->c_calls + 1 < kMaxCCalls;
+}
+inline bool canYieldInPlace(const lua_State* state) {
+  return state->yield_barriers == 0 && state->resume_landing == state->global->landing && state->resumer != nullptr &&
+         state->resumer->hook_mask == 0;
+}
+inline void noteResume(lua_State* coroutine, uint32_t resumer_c_calls) {
+  coroutine->resume_landing = coroutine->global->landing;
+  coroutine->inherited_c_calls = resumer_c_calls + 1;
+  coroutine->c_calls += resumer_c_calls + 1;
+}
+// Gives the thread that was waiting, now running, or null under lua_resume.
+inline lua_State* leaveCoroutine(lua_State* coroutine) {
+  lua_State* resumer = coroutine->resumer;
+  coroutine->resumer = nullptr;
+  coroutine->resume_landing = nullptr;
+  coroutine->c_calls -= coroutine->inherited_c_calls;
+  if (resumer != nullptr) switchTo(resumer);
+  return resumer;
+}
+inline void resumeInPlace(lua_State* state, Value* base, lua_State* coroutine) {
+  state->base = state->top = base;
+  coroutine->resumer = state;
+  coroutine->status = LUA_OK;
+  noteResume(coroutine, state->c_calls);
+  switchTo(coroutine);
+}
+inline lua_State* yieldInPlace(lua_State* state, Value* base) {
+  state->base = state->top = base;
+  state->status = LUA_YIELD;
+  return leaveCoroutine(state);
+}
+
+// All of lua_resume and lua_yieldk. The second returns only in a hook, which then ends by a call of yieldFromHook.
+int resumeFromNative(lua_State* coroutine, const lua_State* from, int argument_count, int* result_count);
+void yieldFromNative(lua_State* state, int count, decltype(Continuation::function) continuation, intptr_t context);
+[[noreturn]] void yieldFromHook(lua_State* state);
+
+// For the Transfer::Return of a coroutine's body.
+Transfer finishCoroutine(lua_State* state);
+// The Arrival of an error that nothing in the coroutine catches.
+Transfer failCoroutine(lua_State* state, Failure failure);
+
+}  // namespace limb::vm

@@ -1,0 +1,15 @@
+vm_sources += files(
+  'activation.cpp',
+  'call.cpp',
+  'closing.cpp',
+  'concatenate.cpp',
+  'coroutine.cpp',
+  'error.cpp',
+  'format_message.cpp',
+  'numeric_for.cpp',
+  'operations.cpp',
+  'stack.cpp',
+  'step.cpp',
+  'thread.cpp',
+  'unwind.cpp',
+)

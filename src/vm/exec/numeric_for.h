@@ -1,0 +1,26 @@
+// Starting a numeric `for`. `loop` is its first register (see loop_layout.h).
+//
+// An integer loop replaces its limit by the number of iterations after the first, unsigned, so it cannot overflow.
+#pragma once
+
+#include "vm/bytecode/loop_layout.h"
+#include "vm/object/value.h"
+
+namespace limb::vm {
+
+// The index and the step, which is not zero, are integers. False when the loop never runs.
+inline bool startIntegerLoop(Value* loop, int64_t limit) {
+  const int64_t first = loop[kForIndex].integer;
+  const int64_t step = loop[kForStep].integer;
+  if (step > 0 ? first > limit : first < limit) return false;
+  const uint64_t span = step > 0 ? limit - loop[kForIndex].bits : loop[kForIndex].bits - limit;
+  const uint64_t stride = step > 0 ? loop[kForStep].bits : 0 - loop[kForStep].bits;
+  loop[kForLimit] = Value(Tag::Integer, stride == 1 ? span : span / stride);
+  loop[kForVariable] = loop[kForIndex];
+  return true;
+}
+
+// The same for any values, raising what FORPREP raises.
+bool startNumericLoop(lua_State* state, Value* loop);
+
+}  // namespace limb::vm

@@ -1,0 +1,4 @@
+vm_sources += files(
+  'alarm.cpp',
+  'limits.cpp',
+)

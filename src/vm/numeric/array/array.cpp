@@ -1,0 +1,305 @@
+// limb.array: making arrays and views, and reading and writing their elements.
+#include "vm/numeric/array/array.h"
+
+#include <cstring>
+#include <lua.hpp>
+
+#include "vm/numeric/numeric.h"
+#include "vm/numeric/operations.h"
+#include "vm/numeric/types.h"
+#include "vm/object/state.h"
+#include "vm/object/string.h"
+#include "vm/object/userdata.h"
+
+namespace limb::vm::native {
+namespace {
+
+using enum Primitive;
+
+// An array's Userdata::library_kind is these bits and its element's code, so that one guard checks them all.
+constexpr uint32_t kArrayKind = uint32_t{1} << 31;
+constexpr uint32_t kLentKind = uint32_t{1} << 30;
+constexpr uint32_t kReadOnlyKind = uint32_t{1} << 29;
+constexpr int64_t kArrayOffset = sizeof(Userdata) + sizeof(Value);
+
+Term field(Format format, const Term& object, size_t offset) {
+  return load(format, object + static_cast<int64_t>(offset), Region::Immutable);
+}
+
+Format elementTypeAt(Call& call, int index) {
+  const Operand name = call.argument(index);
+  if (!name.value.isString()) call.failType(name, "element type name");
+  const Format element = parseFormat(name.value.string->view());
+  if (!isElementType(element)) {
+    call.fail("unknown element type '%.40s': it is f16, f32, f64, or uN or iN with N a power of two from 8 to %d",
+              name.value.string->data(), kMaxIntegerBits);
+  }
+  return element;
+}
+
+Array* pushArray(lua_State* state, const Array& contents, size_t extra_bytes) {
+  auto* array = static_cast<Array*>(lua_newuserdatauv(state, sizeof(Array) + extra_bytes, 1));
+  *array = contents;
+  uint32_t& kind = state->top[-1].userdata->library_kind;
+  kind = kArrayKind | contents.element.code();
+  if (contents.loan != nullptr) kind |= contents.loan->is_read_only ? kLentKind | kReadOnlyKind : kLentKind;
+  pushArrayMetatable(state);
+  lua_setmetatable(state, -2);
+  return array;
+}
+
+const Array* giveNewArray(Call& call, Format element, int64_t length) {
+  if (length < 0) call.fail("negative length");
+  if (length > maxLength(element)) call.fail("the array is too large");
+  call.gavePushed();
+  return pushNewArray(call.interpreter(), element, length);
+}
+
+void newArray(Call& call) {
+  call.interpreter();
+  const Format element = elementTypeAt(call, 0);
+  giveNewArray(call, element, call.fix(indexAt(call, 1)));
+}
+
+int64_t wholeElements(Call& call, int64_t bytes, Format element) {
+  if (bytes % element.byteCount() != 0) {
+    call.fail("%lld bytes are not a multiple of the size of %s", static_cast<long long>(bytes), nameOf(element).text);
+  }
+  return bytes / element.byteCount();
+}
+
+void arrayFrom(Call& call) {
+  lua_State* state = call.interpreter();
+  const Format element = elementTypeAt(call, 0);
+  const Operand source = call.argument(1);
+  if (source.value.isString()) {
+    const std::string_view bytes = source.value.string->view();
+    const Array* array = giveNewArray(call, element, wholeElements(call, static_cast<int64_t>(bytes.size()), element));
+    std::memcpy(array->data, bytes.data(), bytes.size());
+    return;
+  }
+  if (!source.value.isTable()) call.failType(source, "table or string");
+  const Array* array = giveNewArray(call, element, luaL_len(state, 2));
+  for (int64_t index = 0; index < array->length; ++index) {
+    lua_geti(state, 2, index + 1);
+    const Term value = toElement(call, {state->top[-1], 0}, element);
+    std::memcpy(array->data + index * element.byteCount(), value.words, element.byteCount());
+    lua_pop(state, 1);
+    call.release(0);
+  }
+}
+
+struct Range {
+  Term offset;
+  Term count;
+};
+
+void requireRange(Call& call, const Elements& elements, const Range& range) {
+  const Term is_inside = (asUnsigned(range.offset) <= asUnsigned(elements.length)) &
+                         (asUnsigned(range.count) <= asUnsigned(elements.length - range.offset));
+  if (!call.branch(is_inside)) failRange(call, elements, range.offset, static_cast<int64_t>(range.count.words[0]));
+}
+
+// From the optional arguments `first` and `count`.
+Range rangeAt(Call& call, const Elements& elements, int index) {
+  const Term offset = call.hasArgument(index) ? indexAt(call, index) - 1 : call.constant(kInt64, 0);
+  const Range range{offset, call.hasArgument(index + 1) ? indexAt(call, index + 1) : elements.length - offset};
+  requireRange(call, elements, range);
+  return range;
+}
+
+void view(Call& call) {
+  lua_State* state = call.interpreter();
+  const Elements elements = arrayAt(call, 0);
+  const Format element = elementTypeAt(call, 1);
+  const Range range = rangeAt(call, elements, 2);
+  const int64_t length = wholeElements(call, call.fix(range.count * elements.stride), element);
+  Loan* loan = arrayOf(call.argument(0).value)->loan;
+  pushView(state, {reinterpret_cast<char*>(call.fix(elements.address(range.offset))), length, element, loan});
+  // A view of a view keeps the owner alive, not a chain.
+  if (lua_getiuservalue(state, 1, 1) == LUA_TNIL) lua_copy(state, 1, -1);
+  lua_setiuservalue(state, -2, 1);
+  call.gavePushed();
+}
+
+void index(Call& call) {
+  if (call.argument(1).value.isString()) return giveMethod(call);
+  const Elements elements = arrayAt(call, 0);
+  giveElement(call, load(elements.element, elementAt(call, elements, 1), elements.region));
+}
+
+void assign(Call& call) {
+  const Elements elements = writableArrayAt(call, 0);
+  const Term address = elementAt(call, elements, 1);
+  call.apply(Store, kNothing, {address, toElement(call, call.argument(2), elements.element)});
+}
+
+void length(Call& call) { call.giveNumber(arrayAt(call, 0).length); }
+
+void nextElement(Call& call) {
+  const Elements elements = arrayAt(call, 0);
+  const Term offset = indexAt(call, 1);
+  if (!call.branch(elements.holds(offset, 1))) return call.giveConstant(Value::nil());
+  call.giveNumber(offset + 1);
+  giveElement(call, load(elements.element, elements.address(offset), elements.region));
+}
+
+void pairs(Call& call) {
+  const bool is_vector = call.argument(0).value.tag == Tag::Vector;
+  if (!is_vector) arrayAt(call, 0);
+  call.giveConstant({Tag::Builtin, static_cast<const Builtin*>(is_vector ? &kNextLane : &kNextElement)});
+  call.giveArgument(0);
+  call.giveConstant(Value::ofInteger(0));
+}
+
+void fill(Call& call) {
+  const Elements elements = writableArrayAt(call, 0);
+  const Term value = toElement(call, call.argument(1), elements.element);
+  const Range range = rangeAt(call, elements, 2);
+  call.apply(Fill, kNothing, {elements.address(range.offset), value, range.count});
+  call.giveArgument(0);
+}
+
+void copy(Call& call) {
+  const Elements target = writableArrayAt(call, 0);
+  const Term offset = indexAt(call, 1) - 1;
+  const Elements source = arrayAt(call, 2);
+  if (source.element != target.element) {
+    call.fail("the element types %s and %s differ", nameOf(target.element).text, nameOf(source.element).text);
+  }
+  const Range range = rangeAt(call, source, 3);
+  requireRange(call, target, {offset, range.count});
+  call.apply(Copy, kNothing, {target.address(offset), source.address(range.offset), range.count * source.stride});
+  call.giveArgument(0);
+}
+
+void prefetch(Call& call) { call.apply(Prefetch, kNothing, {elementAt(call, arrayAt(call, 0), 1)}); }
+
+const Array* libraryArray(Call& call) {
+  call.interpreter();
+  arrayAt(call, 0);
+  return arrayOf(call.argument(0).value);
+}
+
+void toString(Call& call) {
+  const Array* array = libraryArray(call);
+  lua_pushlstring(call.interpreter(), array->data, array->length * array->element.byteCount());
+  call.gavePushed();
+}
+
+void toTable(Call& call) {
+  const Array* array = libraryArray(call);
+  lua_State* state = call.interpreter();
+  lua_createtable(state, array->length <= INT32_MAX ? static_cast<int>(array->length) : 0, 0);
+  for (int64_t index = 0; index < array->length; ++index) {
+    call.release(0);
+    const Term address =
+        call.constant(kInt64, reinterpret_cast<int64_t>(array->data) + index * array->element.byteCount());
+    giveElement(call, load(array->element, address, Region::Elements));
+    lua_rawseti(state, -2, index + 1);
+    call.tookResult();
+  }
+  call.gavePushed();
+}
+
+constexpr Operation kOperations[] = {
+    {"array.new", kArrays, newArray, Role::Function},
+    {"array.from", kArrays, arrayFrom, Role::Function},
+    {"array.__index", kArrays, index},
+    {"array.__newindex", kArrays, assign},
+    {"array.__len", kArrays, length},
+    {"limb.__pairs", kArrays | kVectors | kMasks, pairs},
+    {"array.view", kArrays, view},
+    {"array.fill", kArrays, fill},
+    {"array.copy", kArrays, copy},
+    {"array.prefetch", kArrays, prefetch},
+    {"array.tostring", kArrays, toString},
+    {"array.totable", kArrays, toTable},
+};
+
+}  // namespace
+
+constinit const Operations kArrayOperations = kOperations;
+constinit const Operation kNextElement{"array.next", kArrays, nextElement, Role::Hidden};
+
+const Array* arrayOf(const Value& value) {
+  if (value.tag != Tag::Userdata || (value.userdata->library_kind & kArrayKind) == 0) return nullptr;
+  return static_cast<const Array*>(value.userdata->memory());
+}
+
+void pushView(lua_State* state, const Array& contents) { pushArray(state, contents, 0); }
+
+// The elements start on a cache line, or in a small array where any atomic can reach them.
+const Array* pushNewArray(lua_State* state, Format element, int64_t length) {
+  const size_t size = length * element.byteCount();
+  const size_t alignment = size >= 256 ? 64 : 16;
+  Array* array = pushArray(state, {nullptr, length, element, nullptr}, size + alignment - 1);
+  array->data = reinterpret_cast<char*>((reinterpret_cast<uintptr_t>(array + 1) + alignment - 1) & -alignment);
+  std::memset(array->data, 0, size);
+  return array;
+}
+
+// The limit does not depend on the offset, so in a loop this is one comparison.
+Term Elements::holds(const Term& offset, int count) const {
+  const int units = count * element.byteCount() / stride;
+  return isBelow(offset, units == 1 ? length : compute(Max, length - (units - 1), like(length, 0)));
+}
+
+Elements arrayAt(Call& call, int index) {
+  const Operand operand = call.argument(index);
+  const Array* array = arrayOf(operand.value);
+  if (array == nullptr) call.failType(operand, "array");
+  const Term object = call.payload(operand);
+  call.branch(
+      equals(field(kUint32, object, offsetof(Userdata, library_kind)), int64_t{operand.value.userdata->library_kind}));
+  if (array->loan != nullptr) {
+    const Term loan = field(kInt64, object, kArrayOffset + offsetof(Array, loan));
+    const Term is_revoked = load(kInt8, loan + int64_t{offsetof(Loan, is_revoked)}, Region::HostState);
+    if (call.branch(differs(is_revoked, 0))) call.fail("the host has revoked this array");
+  }
+  return {array->element, field(kInt64, object, kArrayOffset + offsetof(Array, data)),
+          field(kInt64, object, kArrayOffset + offsetof(Array, length)), array->element.byteCount(), Region::Elements};
+}
+
+Elements writableArrayAt(Call& call, int index) {
+  const Elements elements = arrayAt(call, index);
+  if ((call.argument(index).value.userdata->library_kind & kReadOnlyKind) != 0) call.fail("the array is read-only");
+  return elements;
+}
+
+Elements stringAt(Call& call, int index, Format element) {
+  const Operand operand = call.argument(index);
+  if (!operand.value.isString()) call.failType(operand, "string");
+  const Term object = call.payload(operand);
+  return {element, object + int64_t{sizeof(String)}, field(kInt64, object, offsetof(String, length)), 1,
+          Region::Immutable};
+}
+
+Term elementAt(Call& call, const Elements& elements, int index) {
+  const Term offset = indexAt(call, index) - 1;
+  if (!call.branch(elements.holds(offset, 1), Check::Bounds)) failRange(call, elements, offset, 1);
+  return elements.address(offset);
+}
+
+void failRange(Call& call, const Elements& elements, const Term& offset, int64_t count) {
+  const auto first = static_cast<long long>(offset.words[0] + 1);
+  const auto length = static_cast<long long>(elements.length.words[0]);
+  if (count == 1) call.fail("index %lld is out of range (1 to %lld)", first, length);
+  call.fail("%lld elements from index %lld are out of range (1 to %lld)", static_cast<long long>(count), first, length);
+}
+
+Term toElement(Call& call, const Operand& operand, Format element) {
+  return operand.value.isInteger() ? construct(call, operand, element) : toOperand(call, operand, element);
+}
+
+void giveElement(Call& call, const Term& element) {
+  if (element.format.bits <= 64) return call.giveNumber(element);
+  call.giveBox(element);
+}
+
+}  // namespace limb::vm::native
+
+const limb::vm::Builtin* limb::vm::nativeIterator(const Value& value) {
+  if (value.tag == Tag::Vector) return &native::kNextLane;
+  return native::arrayOf(value) != nullptr ? &native::kNextElement : nullptr;
+}

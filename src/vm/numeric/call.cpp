@@ -1,0 +1,148 @@
+// Moves values between the Lua stack, or the tracer, and the machine.
+#include "vm/numeric/call.h"
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <lua.hpp>
+#include <new>
+
+#include "vm/numeric/array/array.h"
+#include "vm/numeric/types.h"
+#include "vm/object/function.h"
+#include "vm/object/state.h"
+#include "vm/object/userdata.h"
+
+namespace limb::vm::native {
+namespace {
+
+// A Call takes 64 KB, and calls can nest through error handlers and metamethods. Deeper ones go on the heap.
+constexpr uint32_t kDeepestOnStack = 8;
+
+int run(Call& call) {
+  call.operation().recipe(call);
+  return call.resultCount();
+}
+
+[[gnu::noinline]] int runOnStack(lua_State* state, const Operation& operation, int count) {
+  Call call(state, operation, state->base, count, nullptr);
+  return run(call);
+}
+
+}  // namespace
+
+Subject subjectOf(Format format) {
+  if (!format.isVector()) return kIntegers;
+  if (format.isMask()) return kMasks;
+  return format.isFloat() ? kFloatLanes : kIntegerLanes;
+}
+
+const char* Operation::key() const { return std::strrchr(name, '.') + 1; }
+
+int runOperation(lua_State* state) {
+  const Value& function = state->base[-1];
+  const Operation* operation = nullptr;
+  if (function.tag == Tag::Builtin) operation = operationOf(function.builtin);
+  if (function.tag == Tag::CClosure) operation = operationOf(function.c_closure->builtin);
+  if (operation == nullptr) return luaL_error(state, "a native operation cannot be called through lua_tocfunction");
+  const int count = static_cast<int>(state->top - state->base);
+  ++state->global->native_calls;
+  if (state->c_calls <= kDeepestOnStack) return runOnStack(state, *operation, count);
+  void* room = lua_newuserdatauv(state, sizeof(Call), 0);
+  return run(*new (room) Call(state, *operation, state->base, count, nullptr));
+}
+
+Format Operand::boxFormat() const { return value.isBox() ? Format::ofCode(value.box->type_code) : kNothing; }
+
+Operand Call::argument(int index) {
+  if (index >= count_) return {Value::nil(), 0};
+  return {arguments_[index], tracer_ != nullptr ? tracer_->argument(index) : 0};
+}
+
+Term Call::payload(const Operand& operand) {
+  if (operand.value.isBox()) return {this, operand.value.box->words(), operand.boxFormat(), operand.node};
+  return input(operand.value.isFloat() ? kFloat64 : kInt64, operand.value.bits, operand.node);
+}
+
+Value Call::pinnedArgument(int index) {
+  if (tracer_ != nullptr) tracer_->pin(index);
+  return arguments_[index];
+}
+
+Value Call::upvalue() { return pinnedArgument(-1).c_closure->upvalues()[0]; }
+
+// The debug library can change an upvalue, so it is checked like an argument.
+Format Call::ownType() {
+  const Value code = upvalue();
+  const Format format = code.isInteger() ? Format::ofCode(static_cast<uint32_t>(code.integer)) : kNothing;
+  if (!(isIntegerType(format) || isVectorType(format)) || (subjectOf(format) & operation_.subjects) == 0) {
+    fail("the function has lost its type");
+  }
+  return format;
+}
+
+const Global* Call::global() const { return state_->global; }
+
+lua_State* Call::interpreter() {
+  if (tracer_ != nullptr) tracer_->decline();
+  return state_;
+}
+
+void Call::push(const Value& value) {
+  if (result_count_ >= LUA_MINSTACK / 2) luaL_checkstack(state_, LUA_MINSTACK / 2, "too many results");
+  *state_->top++ = value;
+  ++result_count_;
+}
+
+void Call::give(Tag tag, const Term& term) {
+  if (tracer_ != nullptr) return tracer_->give(tag, term);
+  if (tag == Tag::True) return push(Value::ofBoolean(term.words[0] != 0));
+  if (!isCollectable(tag)) return push({tag, term.words[0]});
+  const bool is_like_argument = count_ > 0 && Operand{state_->base[0]}.boxFormat() == term.format;
+  if (!is_like_argument) registerType(state_, term.format);
+  pushBox(state_, term.format, term.words);
+  gavePushed();
+}
+
+void Call::giveBox(const Term& term) { give(term.format.isVector() ? Tag::Vector : Tag::WideInteger, term); }
+
+void Call::giveNumber(const Term& term) {
+  if (term.format.isFloat()) return give(Tag::Float, convert(kFloat64, term));
+  give(Tag::Integer, convert(kInt64, term));
+}
+
+void Call::giveBoolean(const Term& condition) { give(Tag::True, condition); }
+
+void Call::giveConstant(const Value& value) {
+  if (tracer_ != nullptr) return tracer_->giveConstant(value);
+  push(value);
+}
+
+void Call::giveArgument(int index) {
+  if (tracer_ != nullptr) return tracer_->giveArgument(index);
+  push(Value(state_->base[index]));
+}
+
+void Call::fail(const char* format, ...) {
+  lua_State* state = interpreter();
+  char cause[256];
+  va_list values;
+  va_start(values, format);
+  std::vsnprintf(cause, sizeof cause, format, values);
+  va_end(values);
+  if (operation_.isMetamethod()) luaL_error(state, "%s", cause);
+  luaL_error(state, "bad argument to '%s' (%s)", operation_.key(), cause);
+  std::abort();
+}
+
+void Call::failType(const Operand& operand, const char* expected) {
+  lua_State* state = interpreter();
+  if (operand.value.isBox()) fail("%s expected, got %s", expected, nameOf(operand.boxFormat()).text);
+  if (const Array* array = arrayOf(operand.value))
+    fail("%s expected, got %s array", expected, nameOf(array->element).text);
+  push(operand.value);
+  fail("%s expected, got %s", expected, luaL_typename(state, -1));
+}
+
+}  // namespace limb::vm::native

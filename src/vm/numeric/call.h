@@ -1,0 +1,141 @@
+// One call of a native operation: its arguments, results and errors, whether it is being run or recorded.
+//
+// An operation makes every check before its first effect, since a failed guard runs the whole call again. Failing and
+// declining leave by longjmp, so an operation holds nothing with a destructor.
+#pragma once
+
+#include "vm/numeric/machine/terms.h"
+#include "vm/object/builtin.h"
+
+namespace limb::vm {
+struct Global;
+}
+
+namespace limb::vm::native {
+
+class Call;
+
+// What an operation can be applied to, as bits.
+enum Subject : uint8_t {
+  kIntegers = 1,
+  kIntegerLanes = 2,
+  kFloatLanes = 4,
+  kMasks = 8,
+  kArrays = 16,
+  kVectors = kIntegerLanes | kFloatLanes,
+  kIntegral = kIntegers | kIntegerLanes,
+  kNumeric = kIntegers | kVectors,
+};
+
+Subject subjectOf(Format format);
+
+// Where scripts find an operation. Its key there is the last part of its name.
+enum class Role : uint8_t {
+  Method,        // of its subjects; in their metatable, if the key starts with "__"
+  TypeFunction,  // of its subjects' types, as a closure over the type's code; "__call" goes in the type's metatable
+  Function,      // of its subjects' module
+  Hidden,        // handed out by another operation
+};
+
+int runOperation(lua_State* state);
+
+struct Operation : Builtin {
+  void (*recipe)(Call&);
+  uint8_t subjects;
+  Role role;
+  Primitive primitive;  // for a recipe that serves several operations
+
+  constexpr Operation(const char* qualified_name, int subject_bits, void (*body)(Call&),
+                      Primitive variant = Primitive::None, Role place = Role::Method)
+      : Builtin{qualified_name, runOperation}, recipe(body), subjects(subject_bits), role(place), primitive(variant) {}
+  constexpr Operation(const char* qualified_name, int subject_bits, void (*body)(Call&), Role place)
+      : Operation(qualified_name, subject_bits, body, Primitive::None, place) {}
+
+  const char* key() const;
+  bool isMetamethod() const { return key()[0] == '_'; }
+};
+
+// Null when the builtin is not one of these.
+inline const Operation* operationOf(const Builtin* builtin) {
+  return builtin != nullptr && builtin->function == runOperation ? static_cast<const Operation*>(builtin) : nullptr;
+}
+
+// Arguments count from 0, and -1 is the function.
+class Tracer : public StepTracer {
+ public:
+  // Guards the argument's type, and gives its payload; a box's is its value.
+  virtual uint32_t argument(int index) = 0;
+  // Guards the identity of an argument that is an object.
+  virtual void pin(int index) = 0;
+  // Tag::True stands for a boolean.
+  virtual void give(Tag tag, const Term& term) = 0;
+  virtual void giveConstant(const Value& value) = 0;
+  virtual void giveArgument(int index) = 0;
+  // The operation raises an error, or needs the library. Does not return.
+  virtual void decline() = 0;
+
+ protected:
+  ~Tracer() = default;
+};
+
+struct Operand {
+  Value value;
+  uint32_t node;
+
+  Format boxFormat() const;  // kNothing for other values
+};
+
+class Call : public Machine {
+ public:
+  // `arguments[-1]` is the function.
+  Call(lua_State* state, const Operation& operation, const Value* arguments, int count, Tracer* tracer)
+      : Machine(tracer), state_(state), operation_(operation), arguments_(arguments), count_(count), tracer_(tracer) {}
+
+  const Operation& operation() const { return operation_; }
+  Primitive primitive() const { return operation_.primitive; }
+  int argumentCount() const { return count_; }
+  int resultCount() const { return result_count_; }
+
+  // Nil past the last. Arguments are read before anything that can move the stack: `interpreter`, or giving a result.
+  Operand argument(int index);
+  bool hasArgument(int index) { return !argument(index).value.isNil(); }
+  // A number, a box's value, or an object's address.
+  Term payload(const Operand& operand);
+  // An argument, or the closure's upvalue, that the trace is specialized to.
+  Value pinnedArgument(int index);
+  Value upvalue();
+  // The type that a Role::TypeFunction belongs to.
+  Format ownType();
+  const Global* global() const;
+  // For work that is left to the library. A trace calls the operation as it does any C function.
+  lua_State* interpreter();
+
+  void giveBox(const Term& term);
+  void giveNumber(const Term& term);  // a scalar of up to 64 bits, as a Lua number
+  void giveBoolean(const Term& condition);
+  void givePointer(const Term& address) { give(Tag::LightUserdata, address); }
+  void giveConstant(const Value& value);
+  void giveArgument(int index);
+  // These count a result that was pushed on the interpreter's stack, or popped from it.
+  void gavePushed() { ++result_count_; }
+  void tookResult() { --result_count_; }
+
+  [[noreturn]] [[gnu::format(printf, 2, 3)]] void fail(const char* format, ...);
+  [[noreturn]] void failType(const Operand& operand, const char* expected);
+
+ private:
+  void give(Tag tag, const Term& term);
+  void push(const Value& value);
+
+  lua_State* state_;
+  const Operation& operation_;
+  const Value* arguments_;
+  int count_;
+  int result_count_ = 0;
+  Tracer* tracer_;
+};
+
+// `left == right` for the two arguments, of which at least one is a box. It never fails, and needs no state.
+extern const Operation kEquality;
+
+}  // namespace limb::vm::native

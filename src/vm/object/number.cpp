@@ -1,0 +1,115 @@
+// Arithmetic on numbers of either kind, exact comparison, and coercion.
+#include "vm/object/number.h"
+
+#include <cfloat>
+#include <cmath>
+#include <compare>
+
+#include "vm/object/string.h"
+
+namespace limb::vm {
+namespace {
+
+bool exactInteger(const Value& value, int64_t* result) {
+  if (!value.isInteger()) return value.isFloat() && floatToInteger(value.number, result);
+  *result = value.integer;
+  return true;
+}
+
+uint64_t integerArithmetic(Arithmetic operation, int64_t left, int64_t right) {
+  const auto left_bits = static_cast<uint64_t>(left);
+  switch (operation) {
+    case Arithmetic::Add: return left_bits + right;
+    case Arithmetic::Sub: return left_bits - right;
+    case Arithmetic::Mul: return left_bits * right;
+    case Arithmetic::Mod: return floorModulo(left, right);
+    case Arithmetic::IDiv: return floorDivide(left, right);
+    case Arithmetic::BAnd: return left & right;
+    case Arithmetic::BOr: return left | right;
+    case Arithmetic::BXor: return left ^ right;
+    case Arithmetic::Shl: return shiftLeft(left, right);
+    case Arithmetic::Shr: return shiftRight(left, right);
+    case Arithmetic::Unm: return 0 - left_bits;
+    default: return ~left_bits;
+  }
+}
+
+double floatArithmetic(Arithmetic operation, double left, double right) {
+  switch (operation) {
+    case Arithmetic::Add: return left + right;
+    case Arithmetic::Sub: return left - right;
+    case Arithmetic::Mul: return left * right;
+    case Arithmetic::Mod: return floatModulo(left, right);
+    case Arithmetic::Pow: return floatPower(left, right);
+    case Arithmetic::Div: return left / right;
+    case Arithmetic::IDiv: return std::floor(left / right);
+    default: return -left;
+  }
+}
+
+// Rounding an integer to a float keeps its order against any float but the one it rounds to.
+std::partial_ordering compareMixed(int64_t integer, double number) {
+  const auto rounded = static_cast<double>(integer);
+  if (rounded != number) return rounded <=> number;
+  return number >= 0x1p63 ? std::partial_ordering::less : integer <=> static_cast<int64_t>(number);
+}
+
+std::partial_ordering compare(const Value& left, const Value& right) {
+  if (left.isInteger()) {
+    return right.isInteger() ? left.integer <=> right.integer : compareMixed(left.integer, right.number);
+  }
+  return right.isFloat() ? left.number <=> right.number : 0 <=> compareMixed(right.integer, left.number);
+}
+
+}  // namespace
+
+double floatModulo(double left, double right) {
+  // fmod takes a step for each bit of the quotient. This is exact too, while the quotient is at most one too large.
+  const double size = std::fabs(left);
+  const double quotient = std::floor(size / right);
+  const bool is_short = right > 0 && right <= DBL_MAX && quotient < kLargestQuickQuotient;
+  const double rest = std::fma(-quotient, right, size);
+  const double remainder = is_short ? std::copysign(rest < 0 ? rest + right : rest, left) : std::fmod(left, right);
+  return (remainder > 0 && right < 0) || (remainder < 0 && right > 0) ? remainder + right : remainder;
+}
+
+double floatPower(double base, double exponent) { return exponent == 2 ? base * base : std::pow(base, exponent); }
+
+bool tryArithmetic(Arithmetic operation, const Value& left, const Value& right, Value* result) {
+  if (!left.isNumber() || !right.isNumber()) return false;
+  const bool is_float_only = operation == Arithmetic::Pow || operation == Arithmetic::Div;
+  if (!isBitwise(operation) && (is_float_only || left.isFloat() || right.isFloat())) {
+    *result = Value::ofFloat(floatArithmetic(operation, floatOf(left), floatOf(right)));
+    return true;
+  }
+  int64_t first = 0;
+  int64_t second = 0;
+  if (!exactInteger(left, &first) || !exactInteger(right, &second)) return false;
+  if (second == 0 && (operation == Arithmetic::Mod || operation == Arithmetic::IDiv)) return false;
+  *result = Value(Tag::Integer, integerArithmetic(operation, first, second));
+  return true;
+}
+
+bool numbersEqual(const Value& left, const Value& right) { return std::is_eq(compare(left, right)); }
+bool numberLess(const Value& left, const Value& right) { return std::is_lt(compare(left, right)); }
+bool numberLessEqual(const Value& left, const Value& right) { return std::is_lteq(compare(left, right)); }
+
+bool toNumber(const Value& value, Value* result) {
+  if (!value.isNumber()) return value.isString() && parseNumber(value.string->view(), result);
+  *result = value;
+  return true;
+}
+
+bool toFloat(const Value& value, double* result) {
+  Value number;
+  if (!toNumber(value, &number)) return false;
+  *result = floatOf(number);
+  return true;
+}
+
+bool toInteger(const Value& value, int64_t* result) {
+  Value number;
+  return toNumber(value, &number) && exactInteger(number, result);
+}
+
+}  // namespace limb::vm

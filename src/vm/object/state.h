@@ -1,0 +1,166 @@
+// A thread, and what all the threads of one Lua state share.
+#pragma once
+
+#include <atomic>
+
+#include "vm/limits/alarm.h"
+#include "vm/object/heap.h"
+#include "vm/object/library_state.h"
+#include "vm/object/value.h"
+
+struct lua_Debug;
+
+namespace limb::vm {
+
+class Compiler;
+class Sampler;
+struct Continuation;
+struct FieldCacheEntry;
+struct Instruction;
+struct Landing;
+struct Upvalue;
+
+// Slots that exist beyond `stack_limit`, for metamethod frames and the results of fast functions.
+constexpr int kExtraStack = 12;
+constexpr int kMaxCCalls = 200;
+constexpr int kMaxStack = 1000000;
+
+enum class Metamethod : uint8_t {
+  Index,
+  NewIndex,
+  Gc,
+  Mode,
+  Len,
+  Eq,
+  Add,
+  Sub,
+  Mul,
+  Mod,
+  Pow,
+  Div,
+  IDiv,
+  BAnd,
+  BOr,
+  BXor,
+  Shl,
+  Shr,
+  Unm,
+  BNot,
+  Lt,
+  Le,
+  Concat,
+  Call,
+  Close,
+  Count,
+};
+
+// Bits of Global::interrupts, the one word that loops and calls poll.
+enum Interrupt : uint32_t {
+  kInterruptCollect = 1,      // the collector has work to do
+  kInterruptHook = 2,         // a hook was set, perhaps by a signal handler
+  kInterruptSample = 4,       // the profiler wants to see the stack
+  kInterruptMoveStack = 128,  // stays set under --stress=stack
+  // The stops; see limits.h.
+  kInterruptDeadline = 8,
+  kInterruptHost = 16,
+  kInterruptMemory = 32,
+};
+
+// What a host has set to confine its scripts. The memory limit is the heap's.
+struct Limits {
+  Alarm alarm;
+  int64_t deadline = kNever;
+  double timeout = 0;
+  char stop_place[80] = "";  // "name:line: " where the stop was first raised
+  bool refuses_binary_chunks = false;
+};
+
+// A list that its owner grows and frees.
+template <typename Element>
+struct List {
+  Element* data;
+  uint32_t size;
+  uint32_t capacity;
+
+  Element& last() const { return data[size - 1]; }
+};
+
+struct Global {
+  std::atomic<uint32_t> interrupts;
+  // Counts the events after which suspended compiled code cannot go on: a stack moved, debug.setlocal, a new hook, an
+  // invalidation.
+  uint32_t disturbances;
+  lua_State* running;
+  Value* compiled_stack_limit;   // the compiler's
+  void* compiled_stack_pointer;  // the compiler's
+  Heap heap;
+  Compiler* compiler;
+  lua_State* main_thread;
+  Value registry;
+  Table* type_metatables[9];  // by LUA_T* type
+  Table* box_metatables;      // by type code, or null
+  String* metamethod_names[static_cast<int>(Metamethod::Count)];
+  String* character_strings[256];  // null until first made; then never collected
+  String* empty_string;
+  String* memory_error_message;
+
+  // What the counters of loops and of functions start from. The compiler sets them when it is created.
+  int32_t loop_threshold;
+  int32_t call_threshold;
+  uint64_t loaded_size;      // the instructions of every chunk loaded, which tell how large the program is
+  uint64_t native_calls;     // how many operations on wide integers, vectors and arrays have run uncompiled
+  bool has_joined_upvalues;  // so the bytecode no longer tells which captured variables are assigned
+  FieldCacheEntry* field_cache;
+  uint32_t field_cache_mask;
+  uint32_t field_cache_conflicts;
+  uint32_t unobserved_lookups;
+  // The iterators that a generic `for` runs with no call. The base library sets them.
+  const Builtin* next_iterator;
+  const Builtin* ipairs_iterator;
+  const Builtin* type_function;  // which the interpreter runs with no call too
+  Landing* landing;              // the innermost place that an error or a yield can jump to
+
+  CFunction panic;
+  void (*warn)(void* data, const char* message, int continues);
+  void* warn_data;
+  Limits limits;
+  Sampler* sampler;  // or null
+
+  LibraryState library;
+};
+
+}  // namespace limb::vm
+
+struct lua_State : limb::vm::Object {
+  uint8_t status;
+  volatile uint8_t hook_mask;
+  uint32_t c_calls;  // nested C calls, pcalls and resumes
+  limb::vm::Global* global;
+  limb::vm::Value* base;      // of the running frame
+  limb::vm::Value* top;       // the first free slot of a C frame, or the end of an open list of values
+  limb::vm::Instruction* pc;  // the instruction that a running Lua frame is at
+  limb::vm::Value* stack;
+  limb::vm::Value* stack_limit;
+  limb::vm::Upvalue* open_upvalues;
+
+  // Positions on the stack are kept as slot numbers, since it moves.
+  limb::vm::List<uint32_t> to_be_closed;  // ascending
+  limb::vm::List<limb::vm::Continuation> continuations;
+  uint32_t reserved_slots;  // the most that lua_checkstack has promised, counted from a frame's base
+  uint32_t yield_barriers;  // calls in progress that a yield cannot cross
+
+  // While a coroutine runs: the thread that waits for it (null under lua_resume), and where it was resumed.
+  lua_State* resumer;
+  limb::vm::Landing* resume_landing;
+  uint32_t inherited_c_calls;  // the part of c_calls that is the resumer's
+  uint32_t yielded_count;
+
+  void (*volatile hook)(lua_State*, lua_Debug*);
+  limb::vm::Instruction* traced_pc;  // the last instruction that the line hook considered
+  int hook_period;
+  int hook_countdown;
+  uint32_t hook_shield;     // the base of the hidden frame above which hooks are off, or 0
+  uint16_t transfer_first;  // the arguments or results that a call or return hook may inspect
+  uint16_t transfer_count;
+  bool yielded_in_hook;  // the hooks of the instruction at `pc` have run
+};

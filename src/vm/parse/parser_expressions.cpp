@@ -1,0 +1,242 @@
+// Parses expressions, by precedence climbing.
+#include "vm/exec/error.h"
+#include "vm/object/string.h"
+#include "vm/parse/parser.h"
+
+namespace limb::vm {
+namespace {
+
+constexpr int kUnaryPriority = 11;
+constexpr int kItemsPerSetList = 50;
+
+// Zero for a token that is no binary operator.
+constexpr int priorityOf(Token token) {
+  // clang-format off
+  switch (token) {
+    case Token::Or: return 1;
+    case Token::And: return 2;
+    case Token::Equal: case Token::NotEqual: case Token::Less: case Token::LessEqual: case Token::Greater:
+    case Token::GreaterEqual: return 3;
+    case Token::Bar: return 4;
+    case Token::Tilde: return 5;
+    case Token::Ampersand: return 6;
+    case Token::ShiftLeft: case Token::ShiftRight: return 7;
+    case Token::DoubleDot: return 8;
+    case Token::Plus: case Token::Minus: return 9;
+    case Token::Star: case Token::Slash: case Token::DoubleSlash: case Token::Percent: return 10;
+    case Token::Caret: return kUnaryPriority + 1;
+    default: return 0;
+  }
+  // clang-format on
+}
+
+bool groupsRight(Token token) { return token == Token::DoubleDot || token == Token::Caret; }
+bool isUnary(Token token) {
+  return token == Token::Not || token == Token::Minus || token == Token::Hash || token == Token::Tilde;
+}
+
+Operand stringOperand(const String* string) { return Operand::ofLiteral(Value::ofObject(string)); }
+
+// An operand of C and, above eight bits, of an EXTRAARG.
+constexpr int lowPart(int count) { return count & Bytecode::kMaxOperand; }
+constexpr Bytecode highPart(int count) { return Bytecode::makeAx(Opcode::ExtraArg, count >> 8); }
+
+}  // namespace
+
+struct Parser::Constructor {
+  int table_register;
+  int stored_items = 0;
+  int waiting_items = 0;  // in the registers after the table, and `item`
+  int keyed_fields = 0;
+  Operand item;  // not placed until it is known whether it is the last
+};
+
+// Takes the operators that bind more tightly than `min_priority`.
+Operand Parser::expression(int min_priority) {
+  enterCCall(state_);
+  Operand left;
+  if (const Token unary = token(); isUnary(unary)) {
+    const int line = lexer_.line();
+    lexer_.advance();
+    left = expression(kUnaryPriority);
+    applyUnary(code(), unary, left, line);
+  } else {
+    left = simpleExpression();
+  }
+  for (Token binary = token(); priorityOf(binary) > min_priority; binary = token()) {
+    const int line = lexer_.line();
+    lexer_.advance();
+    prepareLeft(code(), binary, left);
+    Operand right = expression(priorityOf(binary) - (groupsRight(binary) ? 1 : 0));
+    applyBinary(code(), binary, left, right, line);
+  }
+  --state_->c_calls;
+  return left;
+}
+
+// All but the last go to consecutive registers.
+int Parser::expressionList(Operand* last) {
+  for (int count = 1;; ++count) {
+    *last = expression();
+    if (!accept(Token::Comma)) return count;
+    toNextRegister(code(), *last);
+  }
+}
+
+Operand Parser::simpleExpression() {
+  Operand result;
+  switch (token()) {
+    case Token::Number:
+    case Token::String: result = Operand::ofLiteral(lexer_.value()); break;
+    case Token::Nil: result = Operand::ofLiteral(Value::nil()); break;
+    case Token::True:
+    case Token::False: result = Operand::ofLiteral(Value::ofBoolean(token() == Token::True)); break;
+    case Token::Ellipsis:
+      if (!code().prototype()->is_vararg) lexer_.failNearToken("cannot use '...' outside a vararg function");
+      result = Operand::of(Form::Vararg, code().emit(Opcode::Vararg, 0, 0, 1));
+      break;
+    case Token::OpenBrace: return constructor();
+    case Token::Function: lexer_.advance(); return functionBody(lexer_.line(), false);
+    default: return suffixedExpression();
+  }
+  lexer_.advance();
+  return result;
+}
+
+Operand Parser::variable(String* name) {
+  Operand result = scopes().resolve(name);
+  if (result.form != Form::Absent) return result;
+  result = scopes().resolve(environment_name_);
+  toIndexable(code(), result);
+  Operand key = stringOperand(name);
+  index(code(), result, key);
+  return result;
+}
+
+Operand Parser::primaryExpression() {
+  if (token() == Token::Name) return variable(expectName());
+  const int line = lexer_.line();
+  if (!accept(Token::OpenParenthesis)) lexer_.failNearToken("unexpected symbol");
+  Operand inner = expression();
+  expectClosing(Token::CloseParenthesis, Token::OpenParenthesis, line);
+  read(code(), inner);
+  return inner;
+}
+
+// At the dot or colon.
+void Parser::selectField(Operand& table) {
+  toIndexable(code(), table);
+  lexer_.advance();
+  Operand key = stringOperand(expectName());
+  index(code(), table, key);
+}
+
+Operand Parser::bracketedKey() {
+  lexer_.advance();
+  Operand key = expression();
+  toValue(code(), key);
+  expect(Token::CloseBracket);
+  return key;
+}
+
+Operand Parser::suffixedExpression() {
+  Operand result = primaryExpression();
+  for (;;) {
+    if (token() == Token::Dot) {
+      selectField(result);
+    } else if (token() == Token::OpenBracket) {
+      toIndexable(code(), result);
+      Operand key = bracketedKey();
+      index(code(), result, key);
+    } else if (accept(Token::Colon)) {
+      lookUpMethod(code(), result, expectName());
+      callArguments(result);
+    } else if (token() == Token::OpenParenthesis || token() == Token::String || token() == Token::OpenBrace) {
+      toNextRegister(code(), result);
+      callArguments(result);
+    } else {
+      return result;
+    }
+  }
+}
+
+void Parser::callArguments(Operand& callee) {
+  const int line = lexer_.line();
+  Operand last;
+  if (token() == Token::String || token() == Token::OpenBrace) {
+    last = simpleExpression();
+  } else {
+    if (!accept(Token::OpenParenthesis)) lexer_.failNearToken("function arguments expected");
+    if (token() != Token::CloseParenthesis) expressionList(&last);
+    if (last.isOpen()) setResultCount(code(), last, kOpenCount);
+    expectClosing(Token::CloseParenthesis, Token::OpenParenthesis, line);
+  }
+  if (last.form != Form::Absent && !last.isOpen()) toNextRegister(code(), last);
+  const int base = callee.index;
+  callee = Operand::of(Form::Call, code().emit(Opcode::Call, base, last.isOpen() ? 0 : code().free_register - base, 2));
+  code().setLastLine(line);
+  code().free_register = base + 1;
+}
+
+void Parser::keyedField(Constructor& table) {
+  const int free_register = code().free_register;
+  Operand key = token() == Token::Name ? stringOperand(expectName()) : bracketedKey();
+  expect(Token::Assign);
+  Operand field = Operand::of(Form::Register, table.table_register);
+  index(code(), field, key);
+  Operand value = expression();
+  store(code(), field, value);
+  code().free_register = free_register;
+  ++table.keyed_fields;
+}
+
+// Moves the pending item to its register, and stores the waiting items when they are a batch or the last.
+void Parser::placeItem(Constructor& table, bool is_last) {
+  const bool is_open = is_last && table.item.isOpen();
+  if (is_open) {
+    setResultCount(code(), table.item, kOpenCount);
+  } else if (table.item.form != Form::Absent) {
+    toNextRegister(code(), table.item);
+  }
+  table.item.form = Form::Absent;
+  if (table.waiting_items < (is_last ? 1 : kItemsPerSetList)) return;
+
+  const int offset = table.stored_items;
+  if (offset > INT32_MAX - 2 * kItemsPerSetList) lexer_.failNearToken("too many items in a constructor");
+  const bool is_long = offset != lowPart(offset);
+  code().emit(Opcode::SetList, table.table_register, is_open ? 0 : table.waiting_items, lowPart(offset), is_long);
+  if (is_long) code().emit(highPart(offset));
+  code().free_register = table.table_register + 1;
+  table.stored_items += table.waiting_items - (is_open ? 1 : 0);
+  table.waiting_items = 0;
+}
+
+Operand Parser::constructor() {
+  const int line = lexer_.line();
+  const int creation = code().emit(Opcode::NewTable, 0);
+  code().emit(Opcode::ExtraArg, 0);
+  Constructor table{code().reserve()};
+  lexer_.advance();
+  while (token() != Token::CloseBrace) {
+    placeItem(table, false);
+    if (token() == Token::OpenBracket || (token() == Token::Name && lexer_.following() == Token::Assign)) {
+      keyedField(table);
+    } else {
+      table.item = expression();
+      ++table.waiting_items;
+    }
+    if (!accept(Token::Comma) && !accept(Token::Semicolon)) break;
+  }
+  expectClosing(Token::CloseBrace, Token::OpenBrace, line);
+  placeItem(table, true);
+
+  int field_bits = 0;  // 2^(field_bits - 1) holds the fields
+  if (table.keyed_fields != 0) field_bits = 32 - __builtin_clz(2U * table.keyed_fields - 1);
+  const int items = table.stored_items;
+  code().at(creation) =
+      Bytecode::make(Opcode::NewTable, table.table_register, field_bits, lowPart(items), items != lowPart(items));
+  code().at(creation + 1) = highPart(items);
+  return Operand::of(Form::Register, table.table_register);
+}
+
+}  // namespace limb::vm

@@ -1,0 +1,46 @@
+// Raw lookups in line, for the few places where a call would cost as much as the search.
+#pragma once
+
+#include "vm/table/dictionary.h"
+#include "vm/table/shape.h"
+
+namespace limb::vm {
+
+inline bool isDictionary(const Table* table) { return table->shape->shape_kind == ShapeKind::Dictionary; }
+
+// These give null when the table has no place for the key. A place may hold nil.
+
+// For a key that is hashed by its payload, and is neither a short string nor in the array part.
+inline Value* placeInDictionary(const Table* table, Tag tag, uint64_t bits) {
+  Entry* entry = isDictionary(table) ? table->dictionary->find(tag, bits) : nullptr;
+  return entry != nullptr ? entry->value() : nullptr;
+}
+
+inline Value* placeOf(const Table* table, const String* key) {
+  if (isDictionary(table)) return placeInDictionary(table, Tag::ShortString, reinterpret_cast<uint64_t>(key));
+  const int slot = table->shape->find(key);
+  return slot >= 0 ? table->slots + slot : nullptr;
+}
+
+// As nextEntry, from the slot or entry at `index`.
+inline uint64_t nextField(const Table* table, uint64_t index, Value* pair) {
+  if (isDictionary(table)) {
+    for (Dictionary* dictionary = table->dictionary; index < dictionary->count; index++) {
+      Entry* entry = dictionary->entries() + index;
+      if (entry->value_tag == Tag::Nil) continue;
+      pair[0] = entry->key();
+      pair[1] = *entry->value();
+      return kFieldPositions + index + 1;
+    }
+    return 0;
+  }
+  for (const Shape* shape = table->shape; index < shape->key_count; index++) {
+    if (table->slots[index].isNil()) continue;
+    pair[0] = Value(Tag::ShortString, shape->keyAt(index));
+    pair[1] = table->slots[index];
+    return kFieldPositions + index + 1;
+  }
+  return 0;
+}
+
+}  // namespace limb::vm

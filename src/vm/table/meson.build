@@ -1,0 +1,10 @@
+vm_sources += files(
+  'array_part.cpp',
+  'dictionary.cpp',
+  'metamethod.cpp',
+  'metatable.cpp',
+  'shape.cpp',
+  'table.cpp',
+  'table_site.cpp',
+  'watch.cpp',
+)

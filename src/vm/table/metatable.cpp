@@ -1,0 +1,87 @@
+// Setting a table's metatable, and choosing whether its shape or the table itself keeps it.
+#include "vm/gc/collector.h"
+#include "vm/gc/collector_state.h"
+#include "vm/object/allocation.h"
+#include "vm/table/table_parts.h"
+
+namespace limb::vm {
+
+constinit const Table kHeldMetatable{{Tag::Table, kMarkColours}};
+
+namespace {
+
+constexpr uint32_t kMostSingleUseKeys = 8;
+
+// The latest table, since the last collection, that was given this metatable or one that hashes alike to hold.
+Table*& recentHolder(Global* global, const Table* metatable) {
+  auto& holders = global->heap.collector->recent_holders;
+  return holders[transitionHash(nullptr, metatable) % std::size(holders)];
+}
+
+bool tryHold(Global* global, Table* table, Table* metatable) {
+  Shape* shape = tryHoldingShape(global, table->shape);
+  if (shape == nullptr || !tryReserveSlots(global, table, shape->key_count + 1)) return false;
+  table->slots[--table->slot_capacity].table = metatable;
+  changeShape(global, table, shape);
+  recentHolder(global, metatable) = table;
+  return true;
+}
+
+bool tryKeepInShape(Global* global, Table* table, Table* metatable) {
+  Shape* shape = tryFollowMetatable(global, table->shape, metatable);
+  if (shape == nullptr) return false;
+  table->slot_capacity += holdsMetatable(table) ? 1 : 0;
+  changeShape(global, table, shape);
+  return true;
+}
+
+bool tryChangeMetatable(Global* global, Table* table, Table* metatable) {
+  if (metafield(global, metatable, Metamethod::Mode) != nullptr && !tryReserveEntries({global, true}, table, 0)) {
+    return false;
+  }
+  if (table->shape->shape_kind == ShapeKind::Owned) {
+    changeOwnedMetatable(global, table, metatable);
+    return true;
+  }
+  const bool is_first = table->shape->shape_kind == ShapeKind::Shared && table->shape->metatable == nullptr;
+  return is_first ? trySetFirstMetatable(global, table, metatable) : tryKeepInShape(global, table, metatable);
+}
+
+}  // namespace
+
+bool looksSingleUse(const Global* global, const Table* metatable) {
+  const Shape* shape = metatable->shape;
+  if (shape->shape_kind != ShapeKind::Shared || shape->key_count > kMostSingleUseKeys) return false;
+  const Value* index = metafield(global, metatable, Metamethod::Index);
+  return index == nullptr || !index->isTable() || index->table != metatable;
+}
+
+Shape* tryHoldingShape(Global* global, Shape* shape) {
+  return tryFollowMetatable(global, shape, const_cast<Table*>(&kHeldMetatable));
+}
+
+bool trySetFirstMetatable(Global* global, Table* table, Table* metatable) {
+  if (Shape* known = findTransition(global->heap, table->shape, metatable)) {
+    changeShape(global, table, known);
+    return true;
+  }
+  if (looksSingleUse(global, metatable)) {
+    Table* earlier = recentHolder(global, metatable);
+    if (earlier == nullptr || metatableOf(earlier) != metatable) return tryHold(global, table, metatable);
+    // It is a class after all, and its first object should have the shape that the others will.
+    if (holdsMetatable(earlier)) tryKeepInShape(global, earlier, metatable);
+  }
+  return tryKeepInShape(global, table, metatable);
+}
+
+void setMetatable(lua_State* state, Table* table, Table* metatable) {
+  Global* global = state->global;
+  const bool is_finalized =
+      metatable != nullptr && mayHaveMetamethod(metatable, Metamethod::Gc) && needsFinalizer(global, table, metatable);
+  if (is_finalized) allocateOrRaise(state, [=] { return tryReserveFinalizer(global); });
+  if (metatableOf(table) != metatable)
+    allocateOrRaise(state, [=] { return tryChangeMetatable(global, table, metatable); });
+  if (is_finalized) registerFinalizer(global, table);
+}
+
+}  // namespace limb::vm

@@ -1,0 +1,54 @@
+// Allocation sites. A table has no room to name its site, so the collector holds the latest few samples, and each site
+// learns from what its samples have become by the time it is used again or they are dropped.
+#include <algorithm>
+
+#include "vm/gc/collector_state.h"
+#include "vm/table/table_parts.h"
+
+namespace limb::vm {
+namespace {
+
+constexpr uint8_t kSamplesPerSite = 8;
+constexpr uint32_t kGrowingElements = 4;  // for an array that will not stay in the cell
+
+void learn(const SiteSample& sample) {
+  TableSite* site = sample.site;
+  if (site == nullptr) return;
+  const Table* table = sample.table;
+  // The first object of a class may hold its metatable until the second comes.
+  const bool will_hold = holdsMetatable(table) && site->samples_left < kSamplesPerSite - 2;
+  if (const uint32_t slots = table->shape->key_count + (will_hold ? 1 : 0); slots <= kMaxInlineSlots) {
+    site->slot_count = std::max<uint32_t>(site->slot_count, slots);
+  }
+  const uint32_t used = isSized(table) ? table->capacity : site->gives_size ? 0 : table->length;
+  site->element_count = std::max<uint32_t>(site->element_count, used <= kMaxInlineElements ? used : kGrowingElements);
+  if (table->length == 0) return;
+  // Any suits every element, so it is never given up.
+  const bool is_first_guess = site->array_kind == ArrayKind::Integer;
+  if (site->array_kind != table->array_kind) site->array_kind = is_first_guess ? table->array_kind : ArrayKind::Any;
+}
+
+}  // namespace
+
+TableSite makeTableSite(uint32_t array_size, uint32_t field_count) {
+  return {static_cast<uint8_t>(field_count <= kMaxInlineSlots ? field_count : 0),
+          static_cast<uint8_t>(array_size <= kMaxInlineElements ? array_size : 0), ArrayKind::Integer, kSamplesPerSite,
+          array_size >= kSmallestGivenSize};
+}
+
+void sampleTable(Global* global, TableSite* site, Table* table) {
+  Collector* collector = global->heap.collector;
+  for (const SiteSample& sample : collector->samples) {
+    if (sample.site == site) learn(sample);
+  }
+  SiteSample& oldest = collector->samples[collector->next_sample++ % Collector::kSampleCount];
+  learn(oldest);
+  oldest = {site, table};
+  site->samples_left--;
+}
+
+void learnTableSites(Global* global) {
+  for (const SiteSample& sample : global->heap.collector->samples) learn(sample);
+}
+
+}  // namespace limb::vm
