@@ -229,9 +229,9 @@ Transfer Engine::run(const void* code, uint64_t params[4], uint64_t* results) {
     lua_State* state = global_->running;
     transfer = static_cast<Transfer>(outcome);
     if (outcome == kColdReturn) {
-      const vm::Link link = vm::Link::of(reinterpret_cast<vm::Value*>(data().transfer[0]) - 1);
+      const vm::CallWord link = vm::CallWord::of(reinterpret_cast<vm::Value*>(data().transfer[0]) - 1);
       transfer = putResults(state, data().transfer);
-      if (link.kind() == vm::LinkKind::Native && global_->landing->thread == state) return transfer;
+      if (link.kind() == vm::CallKind::C && global_->activation->thread == state) return transfer;
     } else if (outcome == kColdCall) {
       state->base = reinterpret_cast<vm::Value*>(data().transfer[0]);
       state->top = state->base + data().transfer[1];
@@ -321,11 +321,11 @@ const void* Engine::findCode(Transfer& transfer, uint64_t params[4]) {
         options_.mode == Mode::Off || is_unavailable_)
       return nullptr;
     const bool is_call = transfer == Transfer::Call;
-    const vm::Link link = vm::Link::of(state->base - 1);
-    if (!is_call && link.kind() != vm::LinkKind::Lua) {
+    const vm::CallWord link = vm::CallWord::of(state->base - 1);
+    if (!is_call && link.kind() != vm::CallKind::Lua) {
       if (vm::endsActivation(state)) return nullptr;
       transfer = vm::finishReturn(state);
-      if (transfer == Transfer::Resume && link.kind() == vm::LinkKind::Metamethod)
+      if (transfer == Transfer::Resume && link.kind() == vm::CallKind::Metamethod)
         return findCodeToResume(transfer, params);
       continue;
     }

@@ -77,7 +77,7 @@ class Engine final : public vm::Compiler {
   // Each native call takes 16 bytes of C stack, and at least as much Lua stack. So limiting the second bounds the
   // first: to 1.5 MB over all the activations that can nest.
   void limitStack(const lua_State* state) {
-    const int depth = global_->landing->depth;
+    const int depth = global_->activation->depth;
     const ptrdiff_t window = depth <= 3 ? 16384 : depth <= 12 ? 2048 : 128;
     global_->compiled_stack_limit =
         state->stack_limit - state->base < window ? state->stack_limit : state->base + window;

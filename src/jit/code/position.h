@@ -27,7 +27,9 @@ struct InlineFrame {
 
   bool operator==(const InlineFrame&) const = default;
   bool isCopied() const { return base != called + 1; }
-  vm::Link copyLink() const { return vm::Link::make(vm::Tag::LuaClosure, vm::LinkKind::Vararg, base - 1 - called); }
+  vm::CallWord copyLink() const {
+    return vm::CallWord::make(vm::Tag::LuaClosure, vm::CallKind::Vararg, base - 1 - called);
+  }
 };
 
 enum class Phase : uint8_t {

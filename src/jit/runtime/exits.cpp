@@ -98,7 +98,7 @@ Transfer Engine::restore(uint32_t number, const isel::MachineState& machine) {
   for (const SlotRecord& record : trace.recordsOf(layout)) words += restoreSlot(*this, state, slots, record, words);
   for (const InlineFrame& frame : trace.framesOf(layout)) {
     if (frame.is_written) continue;
-    if (frame.link != 0) vm::Link{frame.link}.storeIn(slots + frame.called);
+    if (frame.link != 0) vm::CallWord{frame.link}.storeIn(slots + frame.called);
     if (frame.isCopied()) frame.copyLink().storeIn(slots + frame.base - 1);
   }
   const InlineFrame& last = trace.framesOf(layout).back();

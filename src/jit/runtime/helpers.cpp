@@ -93,7 +93,7 @@ const vm::Instruction* executeInstruction(lua_State* state) {
 int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
   const Suspension suspension(state->global);
   vm::Instruction* call = state->pc;
-  const vm::Link link = vm::Link::make(function->tag, vm::LinkKind::Lua, call);
+  const vm::CallWord link = vm::CallWord::make(function->tag, vm::CallKind::Lua, call);
   int64_t count = 0;
   if (tries_fast_form || state->stack_limit - state->top < LUA_MINSTACK) {
     vm::startCall(state, function, link);
@@ -102,7 +102,7 @@ int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
     link.storeIn(function);
     state->base = function + 1;
     count = cFunctionOf(*function)(state);
-    if (state->to_be_closed.size != 0 || state->hook_mask != 0) vm::returnFromNative(state, static_cast<int>(count));
+    if (state->to_be_closed.size != 0 || state->hook_mask != 0) vm::returnFromC(state, static_cast<int>(count));
   }
   vm::returnToLua(state, call, state->top - count);
   suspension.resumeOrInterpret();
@@ -114,12 +114,12 @@ void transferControl(lua_State* state) {
   Engine& engine = Engine::of(global);
   const Suspension suspension(global);
   Transfer transfer = vm::startInstruction(state);
-  if (transfer == Transfer::Return && vm::Link::of(global->running->base - 1).kind() == vm::LinkKind::Protected)
+  if (transfer == Transfer::Return && vm::CallWord::of(global->running->base - 1).kind() == vm::CallKind::Protected)
     transfer = vm::finishReturn(global->running);
   const bool is_undisturbed = suspension.resume();
   lua_State* running = global->running;
   const bool returns_to_lua =
-      transfer == Transfer::Return && vm::Link::of(running->base - 1).kind() == vm::LinkKind::Lua;
+      transfer == Transfer::Return && vm::CallWord::of(running->base - 1).kind() == vm::CallKind::Lua;
   if (!is_undisturbed || !returns_to_lua || running->hook_mask != 0) engine.abandon(transfer);
   engine.limitStack(running);
   takeResults(running, engine.data().transfer);

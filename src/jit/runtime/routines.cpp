@@ -39,10 +39,10 @@ void dispatchReturn(dag::Builder& builder, TraceData& data, const isel::Stubs&) 
   };
   const std::array<Ref, 4> params = takeParams(builder);
   const Ref link = builder.load(kI64, params[0], kTagOffset - kSlotSize, memory::kStack);
-  const Ref payload = builder.binary(Op::Shr, link, builder.i64(vm::Link::kPayloadShift));
-  const Ref is_lua = equals(builder.binary(Op::And, link, builder.i64(7 << vm::Link::kKindShift)), 0);
+  const Ref payload = builder.binary(Op::Shr, link, builder.i64(vm::CallWord::kPayloadShift));
+  const Ref is_lua = equals(builder.binary(Op::And, link, builder.i64(7 << vm::CallWord::kKindShift)), 0);
   const Ref without_flags = builder.binary(Op::And, link, builder.i64(~int64_t{0xf8ff}));
-  const Ref is_pcall = equals(without_flags, vm::Link::make(Tag::Nil, vm::LinkKind::Protected, 1).word);
+  const Ref is_pcall = equals(without_flags, vm::CallWord::make(Tag::Nil, vm::CallKind::Protected, 1).word);
   const Ref other =
       builder.select(is_pcall, builder.address(&data.protected_return), builder.address(&data.cold_return));
   const Ref slot = builder.select(

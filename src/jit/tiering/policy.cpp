@@ -88,8 +88,8 @@ void Policy::updateCaution() {
 
 bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
   const Spot spot = counter == &prototype->heat ? Spot::Call : Spot::Loop;
-  if (global_->native_calls - native_calls_before_ >= kNativeCallsPerTrace) {
-    native_calls_before_ = global_->native_calls;
+  if (global_->numeric_calls - native_calls_before_ >= kNativeCallsPerTrace) {
+    native_calls_before_ = global_->numeric_calls;
     return tallyOf(prototype, counter).is_urgent = true;
   }
   if (!is_eager && checks_ < kChecksBeforeStart) {

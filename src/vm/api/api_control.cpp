@@ -67,7 +67,7 @@ int lua_pcallk(lua_State* L, int argument_count, int result_count, int message_h
   const uint32_t handler = message_handler == 0 ? 0 : slotNumber(L, slotAt(L, message_handler));
   if (continuation == nullptr || !canYield(L)) return callProtected(L, function, result_count, handler);
   callYieldable(L, {continuation, context, slotNumber(L, L->base), slotNumber(L, function), handler, result_count},
-                Link::kCatches);
+                CallWord::kCatches);
   return LUA_OK;
 }
 
@@ -78,11 +78,11 @@ int lua_error(lua_State* L) {
 }
 
 int lua_resume(lua_State* L, lua_State* from, int argument_count, int* result_count) {
-  return resumeFromNative(L, from, argument_count, result_count);
+  return resumeFromC(L, from, argument_count, result_count);
 }
 
 int lua_yieldk(lua_State* L, int result_count, lua_KContext context, lua_KFunction continuation) {
-  yieldFromNative(L, result_count, continuation, context);
+  yieldFromC(L, result_count, continuation, context);
   return 0;
 }
 

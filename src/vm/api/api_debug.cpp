@@ -37,14 +37,15 @@ void describeSignature(const Value& function, lua_Debug* record) {
 }
 
 void describeName(const Frame* frame, lua_Debug* record) {
-  const Name name = frame != nullptr && !frame->link().has(Link::kTailCalled) ? nameOfCallee(frame->caller()) : Name{};
+  const Name name =
+      frame != nullptr && !frame->callWord().has(CallWord::kTailCalled) ? nameOfCallee(frame->caller()) : Name{};
   record->name = name.text;
   record->namewhat = name.kind != nullptr ? name.kind : "";
 }
 
 void describeTransfer(const lua_State* state, const Frame* frame, lua_Debug* record) {
   const Frame shield{state->stack + state->hook_shield, nullptr};
-  const bool is_hooked = frame != nullptr && state->hook_shield != 0 && shield.link().has(Link::kForHook) &&
+  const bool is_hooked = frame != nullptr && state->hook_shield != 0 && shield.callWord().has(CallWord::kForHook) &&
                          shield.caller().base == frame->base;
   record->ftransfer = is_hooked ? state->transfer_first : 0;
   record->ntransfer = is_hooked ? state->transfer_count : 0;
@@ -59,7 +60,7 @@ bool describe(const lua_State* state, char option, const Value& function, const 
     case 'n': describeName(frame, record); return true;
     case 'r': describeTransfer(state, frame, record); return true;
     case 't':
-      record->istailcall = static_cast<char>(frame != nullptr && frame->link().has(Link::kTailCalled));
+      record->istailcall = static_cast<char>(frame != nullptr && frame->callWord().has(CallWord::kTailCalled));
       return true;
     case 'l':
       record->currentline = frame != nullptr && frame->isLua() ? lineAt(prototype, indexOf(prototype, frame->pc)) : -1;

@@ -50,7 +50,7 @@ int lua_checkstack(lua_State* L, int count) {
   if (count > 0) {
     L->reserved_slots = std::max(L->reserved_slots, static_cast<uint32_t>(L->top - L->base + count));
     Value* slot = currentFrame(L).calledSlot();
-    Link::of(slot).with(Link::kReserves).storeIn(slot);
+    CallWord::of(slot).with(CallWord::kReserves).storeIn(slot);
   }
   return 1;
 }

@@ -21,15 +21,15 @@ struct Variable {
   Object* owner = nullptr;
 };
 
-// Where a frame's own values end: at the call it makes, short of any slots that the call's link needs.
+// Where a frame's own values end: at the call it makes, short of any slots that the call's call word needs.
 const Value* endOfValues(const lua_State* state, const Frame& frame) {
   Frame callee = currentFrame(state);
   if (callee.base == frame.base) return liveTop(state);
   while (callee.caller().base != frame.base) callee = callee.caller();
-  switch (callee.link().kind()) {
-    case LinkKind::Metamethod: return frameEnd(frame.base);
-    case LinkKind::Closing:
-    case LinkKind::Stopped: return callee.calledSlot() - 2;
+  switch (callee.callWord().kind()) {
+    case CallKind::Metamethod: return frameEnd(frame.base);
+    case CallKind::Closing:
+    case CallKind::Stopped: return callee.calledSlot() - 2;
     default: return callee.calledSlot();
   }
 }

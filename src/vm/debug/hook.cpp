@@ -22,7 +22,7 @@ void runHook(lua_State* state, int event, int line) {
   record.currentline = line;
   record.frame = encodeFrame(state, currentFrame(state));
   Instruction* traced_pc = state->traced_pc;
-  pushShield(state, liveTop(state), Link::kForHook);
+  pushShield(state, liveTop(state), CallWord::kForHook);
   ensureStack(state, LUA_MINSTACK);
   state->hook_shield = slotNumber(state, state->base);
   const uint32_t barriers = event == LUA_HOOKLINE || event == LUA_HOOKCOUNT ? 0 : 1;
@@ -57,7 +57,8 @@ void hookCall(lua_State* state) {
   if (!wants(state, LUA_MASKCALL)) return;
   const ptrdiff_t count =
       frame.isLua() ? frame.function()->closure->prototype->parameter_count : state->top - state->base;
-  runTransferHook(state, frame.link().has(Link::kTailCalled) ? LUA_HOOKTAILCALL : LUA_HOOKCALL, frame.base, count);
+  runTransferHook(state, frame.callWord().has(CallWord::kTailCalled) ? LUA_HOOKTAILCALL : LUA_HOOKCALL, frame.base,
+                  count);
 }
 
 void hookReturn(lua_State* state, int count) {

@@ -147,8 +147,8 @@ Name nameOfVariable(const Frame& frame, const Value* variable) {
 }
 
 Name nameOfCallee(const Frame& caller) {
-  if (caller.link().has(Link::kForHook)) return {"hook", "?"};
-  if (caller.link().has(Link::kForFinalizer)) return {"metamethod", "__gc"};
+  if (caller.callWord().has(CallWord::kForHook)) return {"hook", "?"};
+  if (caller.callWord().has(CallWord::kForFinalizer)) return {"metamethod", "__gc"};
   if (!caller.isLua()) return {};
   const Prototype* prototype = caller.function()->closure->prototype;
   return nameOfCall(prototype, indexOf(prototype, caller.pc));

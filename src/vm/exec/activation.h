@@ -1,4 +1,5 @@
-// Landings: the places on the C stack that an error or a yield can jump to. Each activation of the interpreter has one.
+// Activations: the places on the C stack that an error or a yield can jump to. Each activation of the interpreter has
+// one.
 //
 // An activation runs Lua calls, metamethods, pcalls and coroutines with no further C frames. So when an error is caught
 // by a pcall, or a yield has C frames to drop, the jump goes to the innermost activation that still holds the frame
@@ -20,20 +21,20 @@ struct Failure {
 // What an activation does first after a jump, with Global::running.
 using Arrival = Transfer (*)(lua_State* state, Failure failure);
 
-struct Landing {
+struct Activation {
 #ifdef __SANITIZE_THREAD__  // the sanitizer follows only the C library's jumps
   std::jmp_buf target;
 #else
   void* target[5];
 #endif
-  Landing* previous;
+  Activation* previous;
   lua_State* thread;
   lua_State* was_running;
   uint32_t base;     // of the frame that made the call; the frames whose functions are from this slot up are inside
   uint32_t c_calls;  // the thread's, before the call
   uint32_t yield_barriers;
   uint32_t handler;
-  uint16_t depth;         // how many landings there are, this one included
+  uint16_t depth;         // how many activations there are, this one included
   uint8_t counted_calls;  // what the call added to c_calls
   bool catches;           // an error that gets this far ends the call, whose caller is given the status
   Arrival arrival;        // null ends the call
@@ -57,7 +58,7 @@ inline Continuation* continuationOf(const lua_State* state) {
 }
 void pushContinuation(lua_State* state, const Continuation& continuation);
 // Pops the running frame's continuation, and ends the frame by calling it.
-Transfer continueNative(lua_State* state, int status);
+Transfer runContinuation(lua_State* state, int status);
 
 // For the Transfer::Return of a frame that the last continuation called.
 Transfer returnToContinuation(lua_State* state);
@@ -67,47 +68,48 @@ inline void switchTo(lua_State* thread) {
   objectBarrier(thread->global, thread);
 }
 
-inline void openLanding(lua_State* state, Landing* landing) {
+inline void openActivation(lua_State* state, Activation* activation) {
   Global* global = state->global;
-  landing->previous = global->landing;
-  landing->thread = state;
-  landing->was_running = global->running;
-  landing->base = slotNumber(state, state->base);
-  landing->c_calls = state->c_calls;
-  landing->yield_barriers = state->yield_barriers;
-  landing->handler = 0;
-  landing->depth = global->landing == nullptr ? 1 : global->landing->depth + 1;
-  landing->counted_calls = 0;
-  landing->catches = false;
-  global->landing = landing;
+  activation->previous = global->activation;
+  activation->thread = state;
+  activation->was_running = global->running;
+  activation->base = slotNumber(state, state->base);
+  activation->c_calls = state->c_calls;
+  activation->yield_barriers = state->yield_barriers;
+  activation->handler = 0;
+  activation->depth = global->activation == nullptr ? 1 : global->activation->depth + 1;
+  activation->counted_calls = 0;
+  activation->catches = false;
+  global->activation = activation;
   if (global->running != state) switchTo(state);
 }
 
-inline void closeLanding(const Landing* landing) {
-  Global* global = landing->thread->global;
-  global->landing = landing->previous;
-  if (global->running != landing->was_running) switchTo(landing->was_running);
+inline void closeActivation(const Activation* activation) {
+  Global* global = activation->thread->global;
+  global->activation = activation->previous;
+  if (global->running != activation->was_running) switchTo(activation->was_running);
 }
 
-// Runs `start` and what follows from it under an open landing. Gives LUA_OK when the frame that `start` pushes is about
-// to return, as after Transfer::Return, or the status of a jump with no arrival.
+// Runs `start` and what follows from it under an open activation. Gives LUA_OK when the frame that `start` pushes is
+// about to return, as after Transfer::Return, or the status of a jump with no arrival.
 using Start = Transfer (*)(lua_State* state, void* data);
-int runLanding(Landing* landing, Start start, void* data);
+int runActivation(Activation* activation, Start start, void* data);
 
-// The landings inside the target are forgotten.
-[[noreturn]] void jumpTo(Landing* landing, Arrival arrival, Failure failure);
+// The activations inside the target are forgotten.
+[[noreturn]] void jumpTo(Activation* activation, Arrival arrival, Failure failure);
 
 // Calls as `call` does, from a C frame, but catches errors as runProtected does.
 int callProtected(lua_State* state, Value* function, int wanted, uint32_t handler);
-// Calls from a C frame of a thread that can yield. After a yield, and after an error if `link_flags` is Link::kCatches,
-// this never returns, and the continuation runs instead.
-void callYieldable(lua_State* state, const Continuation& continuation, uint64_t link_flags);
-// Runs the metamethod whose frame an instruction has laid out, link and all, up to its Transfer::Return.
+// Calls from a C frame of a thread that can yield. After a yield, and after an error if `call_flags` is
+// CallWord::kCatches, this never returns, and the continuation runs instead.
+void callYieldable(lua_State* state, const Continuation& continuation, uint64_t call_flags);
+// Runs the metamethod whose frame an instruction has laid out, call word and all, up to its Transfer::Return.
 void runMetamethod(lua_State* state, Value* function);
 
-// After a jump that a landing caught: unwinds to its frame and leaves the error in slot `level`. Gives the last status.
-int unwindTo(const Landing* landing, uint32_t level, int status);
-// For the Transfer::Return of a frame with a Closing link.
+// After a jump that an activation caught: unwinds to its frame and leaves the error in slot `level`. Gives the last
+// status.
+int unwindTo(const Activation* activation, uint32_t level, int status);
+// For the Transfer::Return of a frame with a Closing call word.
 Transfer resumeRecovery(lua_State* state);
 // Passes the error on the top of a thread that no one protects to the thread that called into it, or panics.
 [[noreturn]] void passErrorOn(lua_State* from, lua_State* to, int status);

@@ -1,4 +1,4 @@
-// Starting calls and finishing returns, for every kind of function and link.
+// Starting calls and finishing returns, for every kind of function and call word.
 #include "vm/exec/call.h"
 
 #include "lua.h"
@@ -18,12 +18,14 @@
 namespace limb::vm {
 namespace {
 
-bool isFromLua(Link link) { return link.kind() == LinkKind::Lua || link.kind() == LinkKind::Metamethod; }
+bool isFromLua(CallWord call_word) {
+  return call_word.kind() == CallKind::Lua || call_word.kind() == CallKind::Metamethod;
+}
 
-// Makes the error of a call that cannot start its caller's. A call from C stays, hidden, as its link may catch.
+// Makes the error of a call that cannot start its caller's. A call from C stays, hidden, as its call word may catch.
 void abandonCall(lua_State* state) {
   const Frame frame = currentFrame(state);
-  if (!isFromLua(frame.link())) {
+  if (!isFromLua(frame.callWord())) {
     frame.function()->tag = Tag::Nil;
     return;
   }
@@ -32,7 +34,7 @@ void abandonCall(lua_State* state) {
   state->pc = caller.pc;
 }
 
-// Makes room for `count` slots above `top` for a frame that is linked but has not started.
+// Makes room for `count` slots above `top` for a frame that is pushed but has not started.
 void growForCall(lua_State* state, ptrdiff_t count) {
   if (tryGrowStack(state, count)) return;
   abandonCall(state);
@@ -48,7 +50,7 @@ bool tryFastCall(lua_State* state, const Builtin* builtin) {
   return true;
 }
 
-[[gnu::noinline]] Transfer runNative(lua_State* state, const Builtin* builtin, CFunction function) {
+[[gnu::noinline]] Transfer runCFunction(lua_State* state, const Builtin* builtin, CFunction function) {
   if (state->stack_limit - state->top < LUA_MINSTACK) [[unlikely]]
     growForCall(state, LUA_MINSTACK);
   if (state->hook_mask != 0) [[unlikely]] {
@@ -57,12 +59,12 @@ bool tryFastCall(lua_State* state, const Builtin* builtin) {
     return Transfer::Return;
   }
   if (builtin != nullptr && builtin->control != nullptr) return builtin->control(state);
-  return returnFromNative(state, function(state));
+  return returnFromC(state, function(state));
 }
 
-Value* resolveForLink(lua_State* state, Value* function, Link link) {
-  if (isFromLua(link)) return resolveCallable(state, function);
-  link.withTag(function->tag).storeIn(function);
+Value* resolveCallee(lua_State* state, Value* function, CallWord call_word) {
+  if (isFromLua(call_word)) return resolveCallable(state, function);
+  call_word.withTag(function->tag).storeIn(function);
   state->base = function + 1;
   return resolveCallable(state, function);
 }
@@ -72,12 +74,12 @@ Transfer returnToProtectedCall(lua_State* state, ptrdiff_t distance) {
   function->tag = Tag::True;
   state->base = function - distance + 1;
   --state->c_calls;
-  return returnFromNative(state, static_cast<int>(state->top - function));
+  return returnFromC(state, static_cast<int>(state->top - function));
 }
 
 int returnAfterClosing(lua_State*, int, intptr_t count) { return static_cast<int>(count); }
 
-[[gnu::noinline]] void closeNativeFrame(lua_State* state, int count) {
+[[gnu::noinline]] void closeCFrame(lua_State* state, int count) {
   while (hasPendingClose(state, state->base)) {
     ensureStack(state, kCloseCallSlots);
     Value* function = pushCloseCall(state, Value::nil());
@@ -102,10 +104,10 @@ Transfer leaveFrame(lua_State* state, const Value* first, Value* base) {
 Value* resolveCallable(lua_State* state, Value* function) {
   // The chain is measured first, so that the arguments move once however long it is.
   ptrdiff_t length = 0;
-  for (const Value* link = function; !link->isFunction() && length <= kMaxStack; ++length) {
-    const Value* handler = findMetamethod(state->global, *link, Metamethod::Call);
-    if (handler->isNil()) raiseCallError(state, link);
-    link = handler;
+  for (const Value* callee = function; !callee->isFunction() && length <= kMaxStack; ++length) {
+    const Value* handler = findMetamethod(state->global, *callee, Metamethod::Call);
+    if (handler->isNil()) raiseCallError(state, callee);
+    callee = handler;
   }
   const uint32_t slot = slotNumber(state, function);
   ensureStack(state, length);
@@ -116,17 +118,17 @@ Value* resolveCallable(lua_State* state, Value* function) {
   return function;
 }
 
-Transfer startCall(lua_State* state, Value* function, Link link) {
+Transfer startCall(lua_State* state, Value* function, CallWord call_word) {
   if (!function->isFunction()) [[unlikely]]
-    function = resolveForLink(state, function, link);
+    function = resolveCallee(state, function, call_word);
   const Tag tag = function->tag;
-  link.withTag(tag).storeIn(function);
+  call_word.withTag(tag).storeIn(function);
   state->base = function + 1;
   switch (tag) {
     case Tag::LuaClosure: return Transfer::Call;
-    case Tag::Builtin: return runNative(state, function->builtin, function->builtin->function);
-    case Tag::CClosure: return runNative(state, function->c_closure->builtin, function->c_closure->function);
-    default: return runNative(state, nullptr, function->function);
+    case Tag::Builtin: return runCFunction(state, function->builtin, function->builtin->function);
+    case Tag::CClosure: return runCFunction(state, function->c_closure->builtin, function->c_closure->function);
+    default: return runCFunction(state, nullptr, function->function);
   }
 }
 
@@ -151,7 +153,7 @@ void prepareVarargs(lua_State* state) {
   Value* original = state->base - 1;
   Value* copy = state->top;
   copy->closure = original->closure;
-  Link::make(Tag::LuaClosure, LinkKind::Vararg, copy - original).storeIn(copy);
+  CallWord::make(Tag::LuaClosure, CallKind::Vararg, copy - original).storeIn(copy);
   for (int index = 1; index <= prototype->parameter_count; ++index) {
     copy[index] = original[index];
     original[index].tag = Tag::Nil;
@@ -161,12 +163,12 @@ void prepareVarargs(lua_State* state) {
 }
 
 Transfer finishReturn(lua_State* state) {
-  const Link link = Link::of(state->base - 1);
-  switch (link.kind()) {
-    case LinkKind::Lua: return returnToLua(state, link.instruction(), state->base);
-    case LinkKind::Metamethod: return finishInstruction(state);
-    case LinkKind::Protected: return returnToProtectedCall(state, link.distance());
-    case LinkKind::Closing: return resumeRecovery(state);
+  const CallWord call_word = CallWord::of(state->base - 1);
+  switch (call_word.kind()) {
+    case CallKind::Lua: return returnToLua(state, call_word.instruction(), state->base);
+    case CallKind::Metamethod: return finishInstruction(state);
+    case CallKind::Protected: return returnToProtectedCall(state, call_word.distance());
+    case CallKind::Closing: return resumeRecovery(state);
     default: return state->continuations.size != 0 ? returnToContinuation(state) : finishCoroutine(state);
   }
 }
@@ -183,14 +185,14 @@ Transfer returnFromLua(lua_State* state, Value* first) {
 Transfer replaceFrame(lua_State* state, Value* function) {
   Value* slot = currentFrame(state).calledSlot();
   slot->closure = function->closure;
-  Link::of(slot).with(Link::kTailCalled).storeIn(slot);
+  CallWord::of(slot).with(CallWord::kTailCalled).storeIn(slot);
   leaveFrame(state, function + 1, slot + 1);
   return Transfer::Call;
 }
 
-Transfer returnFromNative(lua_State* state, int count) {
+Transfer returnFromC(lua_State* state, int count) {
   if (state->to_be_closed.size != 0) [[unlikely]]
-    closeNativeFrame(state, count);
+    closeCFrame(state, count);
   if (state->hook_mask != 0) [[unlikely]]
     hookReturn(state, count);
   return leaveFrame(state, state->top - count, state->base);

@@ -16,10 +16,10 @@ void call(lua_State* state, Value* function, int wanted);
 // Replaces a value that is no function by its __call metamethod, as often as it takes, and gives the slot anew.
 Value* resolveCallable(lua_State* state, Value* function);
 
-// Starts a call of any value (following __call) with the arguments in function + 1..top. `link` is the new frame's,
-// with any tag; `base` and `pc` are still the caller's. Gives Call for a Lua function. Runs a C function and gives
-// Return. A control builtin gives what it switches to.
-Transfer startCall(lua_State* state, Value* function, Link link);
+// Starts a call of any value (following __call) with the arguments in function + 1..top. `call_word` is the new
+// frame's, with any tag; `base` and `pc` are still the caller's. Gives Call for a Lua function. Runs a C function and
+// gives Return. A control builtin gives what it switches to.
+Transfer startCall(lua_State* state, Value* function, CallWord call_word);
 
 // Readies the frame of a Transfer::Call: quickens, makes room, fills missing parameters and sets `pc` to the first
 // instruction. `top` ends the arguments, as VARARGPREP needs.
@@ -29,16 +29,16 @@ void prepareVarargs(lua_State* state);
 
 // The extra arguments of a vararg function lie just under the function slot of its frame.
 inline ptrdiff_t varargCount(const Value* base, int parameter_count) {
-  return Link::of(base - 1).distance() - 1 - parameter_count;
+  return CallWord::of(base - 1).distance() - 1 - parameter_count;
 }
 
 // Whether the frame of a Transfer::Return is the one that the innermost activation was started to run.
 bool endsActivation(const lua_State* state);
-// The step after any other Transfer::Return, whatever its link: stores the results in a Lua caller, or finishes a
+// The step after any other Transfer::Return, whatever its call word: stores the results in a Lua caller, or finishes a
 // pcall, a metamethod's instruction, a continuation or a coroutine.
 Transfer finishReturn(lua_State* state);
 
-// That step for a Lua link, with the results in first..top.
+// That step for a Lua call word, with the results in first..top.
 inline Transfer returnToLua(lua_State* state, Instruction* call, const Value* first) {
   Value* to = state->base - 1;
   const ptrdiff_t given = state->top - first;
@@ -56,7 +56,7 @@ Transfer returnFromLua(lua_State* state, Value* first);
 // Replaces the running Lua frame, which is closed, by a call of the Lua function in that slot. Gives Call.
 Transfer replaceFrame(lua_State* state, Value* function);
 // Ends the running C frame, which returns its last `count` values. Gives Return.
-Transfer returnFromNative(lua_State* state, int count);
+Transfer returnFromC(lua_State* state, int count);
 
 // The work that Global::interrupts asks for, at a Lua frame whose `base` and `pc` are set and which has no open list of
 // values. May collect, run finalizers, move the stack and raise. Afterwards the thread may have a hook.

@@ -56,7 +56,7 @@ Transfer failResume(lua_State* state, const Value& error) {
   push(state, Value::ofBoolean(false));
   push(state, error);
   if (isWrapper(state)) raiseFromWrapper(state);
-  return returnFromNative(state, 2);
+  return returnFromC(state, 2);
 }
 
 Transfer refuseResume(lua_State* state, const char* reason) {
@@ -75,14 +75,14 @@ Transfer enterCoroutine(lua_State* coroutine, int argument_count, uint32_t c_cal
   noteResume(coroutine, c_calls);
   if (coroutine->status == LUA_OK) {
     Value* body = coroutine->top - argument_count - 1;
-    return startCall(coroutine, body, Link::make(Tag::Nil, LinkKind::Native, body - coroutine->stack));
+    return startCall(coroutine, body, CallWord::make(Tag::Nil, CallKind::C, body - coroutine->stack));
   }
   coroutine->status = LUA_OK;
   if (coroutine->hook_shield != 0) [[unlikely]]
     return continueAfterHook(coroutine);
   if (continuationOf(coroutine) != nullptr) [[unlikely]]
-    return continueNative(coroutine, LUA_YIELD);
-  return returnFromNative(coroutine, argument_count);
+    return runContinuation(coroutine, LUA_YIELD);
+  return returnFromC(coroutine, argument_count);
 }
 
 // Ends the resumer's frame with the last `count` values of the coroutine, which loses them.
@@ -94,20 +94,20 @@ Transfer passResults(lua_State* coroutine, lua_State* resumer, ptrdiff_t count) 
   if (!isWrapper(resumer)) (to++)->tag = Tag::True;
   moveValues(to, coroutine->top, count);
   resumer->top = to + count;
-  return returnFromNative(resumer, static_cast<int>(resumer->top - resumer->base));
+  return returnFromC(resumer, static_cast<int>(resumer->top - resumer->base));
 }
 
 // The activation that resumed the coroutine is the innermost one.
 Transfer finishYield(lua_State* coroutine, Failure = {}) {
   lua_State* resumer = leaveCoroutine(coroutine);
-  if (resumer == nullptr) jumpTo(coroutine->global->landing, nullptr, {LUA_YIELD, 0});
+  if (resumer == nullptr) jumpTo(coroutine->global->activation, nullptr, {LUA_YIELD, 0});
   return passResults(coroutine, resumer, coroutine->yielded_count);
 }
 
-[[noreturn]] void yieldAcrossLandings(lua_State* state) {
-  Landing* target = state->resume_landing;
-  for (Landing* landing = state->global->landing; landing != target; landing = landing->previous) {
-    state->c_calls -= landing->counted_calls;
+[[noreturn]] void yieldAcrossActivations(lua_State* state) {
+  Activation* target = state->resume_activation;
+  for (Activation* activation = state->global->activation; activation != target; activation = activation->previous) {
+    state->c_calls -= activation->counted_calls;
   }
   if (state->resumer != nullptr) jumpTo(target, finishYield, {});
   leaveCoroutine(state);
@@ -131,13 +131,13 @@ void keepResults(lua_State* coroutine) {
   coroutine->yielded_count = static_cast<uint32_t>(coroutine->top - body);
 }
 
-struct NativeResume {
+struct ResumeFromC {
   int argument_count;
   uint32_t c_calls;
 };
 
-Transfer startNativeResume(lua_State* coroutine, void* data) {
-  const auto* resume = static_cast<const NativeResume*>(data);
+Transfer startResumeFromC(lua_State* coroutine, void* data) {
+  const auto* resume = static_cast<const ResumeFromC*>(data);
   return enterCoroutine(coroutine, resume->argument_count, resume->c_calls);
 }
 
@@ -161,8 +161,8 @@ Transfer resumeCoroutine(lua_State* state, lua_State* coroutine, Value* first) {
 
 Transfer yieldCoroutine(lua_State* state) {
   beginYield(state, state->top - state->base);
-  if (state->global->landing != state->resume_landing) [[unlikely]]
-    yieldAcrossLandings(state);
+  if (state->global->activation != state->resume_activation) [[unlikely]]
+    yieldAcrossActivations(state);
   return finishYield(state);
 }
 
@@ -180,7 +180,7 @@ Transfer failCoroutine(lua_State* state, Failure failure) {
   if (resumer == nullptr) {
     push(state, state->top[-1]);
     state->yielded_count = 1;
-    jumpTo(state->global->landing, nullptr, failure);
+    jumpTo(state->global->activation, nullptr, failure);
   }
   if (!isWrapper(resumer)) return failResume(resumer, state->top[-1]);
   state->c_calls = resumer->c_calls;
@@ -188,8 +188,8 @@ Transfer failCoroutine(lua_State* state, Failure failure) {
   return failResume(resumer, *--state->top);
 }
 
-int resumeFromNative(lua_State* coroutine, const lua_State* from, int argument_count, int* result_count) {
-  NativeResume resume{argument_count, from != nullptr ? from->c_calls : 0};
+int resumeFromC(lua_State* coroutine, const lua_State* from, int argument_count, int* result_count) {
+  ResumeFromC resume{argument_count, from != nullptr ? from->c_calls : 0};
   if (const char* reason = whyNotResumable(coroutine, argument_count, resume.c_calls)) {
     coroutine->top -= argument_count;
     *result_count = 1;
@@ -197,30 +197,30 @@ int resumeFromNative(lua_State* coroutine, const lua_State* from, int argument_c
     const int status = runProtected(coroutine, pushReason, const_cast<char*>(reason), level);
     return status == LUA_OK ? LUA_ERRRUN : status;
   }
-  Landing landing;
-  openLanding(coroutine, &landing);
-  landing.base = 1;
-  const int status = runLanding(&landing, startNativeResume, &resume);
+  Activation activation;
+  openActivation(coroutine, &activation);
+  activation.base = 1;
+  const int status = runActivation(&activation, startResumeFromC, &resume);
   if (status == LUA_OK) {
     keepResults(coroutine);
     leaveCoroutine(coroutine);
   }
-  closeLanding(&landing);
+  closeActivation(&activation);
   *result_count = static_cast<int>(coroutine->yielded_count);
   return status;
 }
 
-void yieldFromNative(lua_State* state, int count, decltype(Continuation::function) continuation, intptr_t context) {
+void yieldFromC(lua_State* state, int count, decltype(Continuation::function) continuation, intptr_t context) {
   const uint32_t base = slotNumber(state, state->base);
   const bool is_hook = state->hook_shield == base;
   if (continuation != nullptr && !is_hook && canYield(state)) pushContinuation(state, {continuation, context, base});
   beginYield(state, is_hook ? 0 : count);
-  if (!is_hook) yieldAcrossLandings(state);
+  if (!is_hook) yieldAcrossActivations(state);
 }
 
 void yieldFromHook(lua_State* state) {
   state->top = state->base;
-  yieldAcrossLandings(state);
+  yieldAcrossActivations(state);
 }
 
 }  // namespace limb::vm

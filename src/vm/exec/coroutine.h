@@ -10,7 +10,9 @@
 namespace limb::vm {
 
 // The thread was resumed, and no call in between forbids a yield.
-inline bool canYield(const lua_State* state) { return state->yield_barriers == 0 && state->resume_landing != nullptr; }
+inline bool canYield(const lua_State* state) {
+  return state->yield_barriers == 0 && state->resume_activation != nullptr;
+}
 
 // From the frame of coroutine.resume or of a wrapper, passing the values in first..top.
 Transfer resumeCoroutine(lua_State* state, lua_State* coroutine, Value* first);
@@ -18,7 +20,7 @@ Transfer resumeCoroutine(lua_State* state, lua_State* coroutine, Value* first);
 Transfer yieldCoroutine(lua_State* state);
 
 // The plainest switches, for a caller that passes at most kMaxFastResults values itself: it makes them the results of
-// the other thread's frame. `base` is that of the linked frame which the running thread leaves on top.
+// the other thread's frame. `base` is that of the pushed frame which the running thread leaves on top.
 inline bool canResumeInPlace(const lua_State* state, const lua_State* coroutine) {
   return coroutine->status == LUA_YIELD &&
          (coroutine->hook_mask | coroutine->hook_shield | coroutine->continuations.size |
@@ -26,11 +28,11 @@ inline bool canResumeInPlace(const lua_State* state, const lua_State* coroutine)
          state->c_calls + coroutine->c_calls + 1 < kMaxCCalls;
 }
 inline bool canYieldInPlace(const lua_State* state) {
-  return state->yield_barriers == 0 && state->resume_landing == state->global->landing && state->resumer != nullptr &&
-         state->resumer->hook_mask == 0;
+  return state->yield_barriers == 0 && state->resume_activation == state->global->activation &&
+         state->resumer != nullptr && state->resumer->hook_mask == 0;
 }
 inline void noteResume(lua_State* coroutine, uint32_t resumer_c_calls) {
-  coroutine->resume_landing = coroutine->global->landing;
+  coroutine->resume_activation = coroutine->global->activation;
   coroutine->inherited_c_calls = resumer_c_calls + 1;
   coroutine->c_calls += resumer_c_calls + 1;
 }
@@ -38,7 +40,7 @@ inline void noteResume(lua_State* coroutine, uint32_t resumer_c_calls) {
 inline lua_State* leaveCoroutine(lua_State* coroutine) {
   lua_State* resumer = coroutine->resumer;
   coroutine->resumer = nullptr;
-  coroutine->resume_landing = nullptr;
+  coroutine->resume_activation = nullptr;
   coroutine->c_calls -= coroutine->inherited_c_calls;
   if (resumer != nullptr) switchTo(resumer);
   return resumer;
@@ -57,8 +59,8 @@ inline lua_State* yieldInPlace(lua_State* state, Value* base) {
 }
 
 // All of lua_resume and lua_yieldk. The second returns only in a hook, which then ends by a call of yieldFromHook.
-int resumeFromNative(lua_State* coroutine, const lua_State* from, int argument_count, int* result_count);
-void yieldFromNative(lua_State* state, int count, decltype(Continuation::function) continuation, intptr_t context);
+int resumeFromC(lua_State* coroutine, const lua_State* from, int argument_count, int* result_count);
+void yieldFromC(lua_State* state, int count, decltype(Continuation::function) continuation, intptr_t context);
 [[noreturn]] void yieldFromHook(lua_State* state);
 
 // For the Transfer::Return of a coroutine's body.

@@ -51,7 +51,7 @@ inline Value complete(lua_State* state, const Outcome& outcome) {
 }
 
 bool rawEqual(const Value& left, const Value& right);
-// `==` on two boxes, or on a box and a number in either order. The native library defines it.
+// `==` on two boxes, or on a box and a number in either order. The numeric library defines it.
 bool equalNative(const Value& left, const Value& right);
 
 // Negative, zero or positive, by the locale's collation.

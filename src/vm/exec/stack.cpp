@@ -15,7 +15,7 @@ namespace {
 
 constexpr ptrdiff_t kOverflowRoom = 400;  // for the message handler of a stack overflow
 constexpr ptrdiff_t kLargestFrame = 256 + LUA_MINSTACK;
-constexpr int kShieldSlots = 3;  // the old top, the distance to the old base, and the link
+constexpr int kShieldSlots = 3;  // the old top, the distance to the old base, and the call word
 
 ptrdiff_t sizeOf(const lua_State* state) { return state->stack_limit - state->stack; }
 size_t bytesFor(ptrdiff_t size) { return (size + kExtraStack) * sizeof(Value); }
@@ -52,7 +52,7 @@ bool tryResizeCollecting(lua_State* state, ptrdiff_t size) {
 // The end of what lua_checkstack has promised to the frames that are left, or 0.
 ptrdiff_t reservedEnd(lua_State* state) {
   for (Frame frame = currentFrame(state); state->reserved_slots != 0; frame = frame.caller()) {
-    if (frame.link().has(Link::kReserves)) {
+    if (frame.callWord().has(CallWord::kReserves)) {
       return std::min<ptrdiff_t>(slotNumber(state, frame.base) + state->reserved_slots, kMaxStack);
     }
     if (isBottom(state, frame)) state->reserved_slots = 0;
@@ -116,7 +116,7 @@ void pushShield(lua_State* state, Value* slot, uint64_t flags) {
   Value* function = slot + kShieldSlots - 1;
   function[-2] = Value::ofInteger(state->top - frame.base);
   function[-1] = Value::ofInteger(function - frame.base);
-  Link::make(Tag::Nil, LinkKind::Stopped, frame.isLua() ? frame.pc : nullptr).with(flags).storeIn(function);
+  CallWord::make(Tag::Nil, CallKind::Stopped, frame.isLua() ? frame.pc : nullptr).with(flags).storeIn(function);
   state->base = state->top = function + 1;
 }
 
@@ -130,12 +130,12 @@ void popShield(lua_State* state) {
 
 Frame Frame::caller() const {
   Value* slot = calledSlot();
-  const Link link = Link::of(slot);
-  switch (link.kind()) {
-    case LinkKind::Lua: return {slot - link.instruction()->a / sizeof(Value), link.instruction()};
-    case LinkKind::Metamethod:
-    case LinkKind::Stopped: return {slot - slot[-1].integer, link.instruction()};
-    default: return {slot - link.distance() + 1, nullptr};
+  const CallWord call_word = CallWord::of(slot);
+  switch (call_word.kind()) {
+    case CallKind::Lua: return {slot - call_word.instruction()->a / sizeof(Value), call_word.instruction()};
+    case CallKind::Metamethod:
+    case CallKind::Stopped: return {slot - slot[-1].integer, call_word.instruction()};
+    default: return {slot - call_word.distance() + 1, nullptr};
   }
 }
 

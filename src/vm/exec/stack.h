@@ -39,7 +39,7 @@ inline bool isBottom(const lua_State* state, const Frame& frame) { return frame.
 inline Value* frameEnd(Value* base) { return base + base[-1].closure->prototype->frame_size; }
 
 // Pushes a hidden frame at `slot`, so that C code can work over any frame as it would in its own. `flags` go in its
-// link. There is always room. popShield puts `base`, `pc` and `top` back.
+// call word. There is always room. popShield puts `base`, `pc` and `top` back.
 void pushShield(lua_State* state, Value* slot, uint64_t flags);
 void popShield(lua_State* state);
 

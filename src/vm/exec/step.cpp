@@ -19,7 +19,7 @@
 namespace limb::vm {
 namespace {
 
-// The function slot of a metamethod's frame that is laid out and linked, or null when the instruction is done.
+// The function slot of a metamethod's frame that is laid out and pushed, or null when the instruction is done.
 using Pending = Value*;
 
 // Under a metamethod's function: how far the instruction had got, and the distance from its frame's base.
@@ -82,7 +82,7 @@ class Step {
   }
 
   Transfer proceed(Pending pending) {
-    if (pending != nullptr) return startCall(state_, pending, Link::of(pending));
+    if (pending != nullptr) return startCall(state_, pending, CallWord::of(pending));
     return isReturn() ? returnFromLua(state_, &a()) : Transfer::Resume;
   }
 
@@ -94,7 +94,7 @@ class Step {
       if (!function->isFunction()) function = resolveCallable(state_, function);
       if (function->tag == Tag::LuaClosure) return replaceFrame(state_, function);
     }
-    return startCall(state_, function, Link::make(Tag::Nil, LinkKind::Lua, state_->pc));
+    return startCall(state_, function, CallWord::make(Tag::Nil, CallKind::Lua, state_->pc));
   }
 
   Transfer callIterator() {
@@ -102,7 +102,7 @@ class Step {
     forgetPosition(loop);
     moveValues(loop + kForKey, loop, kIteratorCallSize);
     state_->top = loop + kForKey + kIteratorCallSize;
-    return startCall(state_, loop + kForKey, Link::make(Tag::Nil, LinkKind::Lua, state_->pc));
+    return startCall(state_, loop + kForKey, CallWord::make(Tag::Nil, CallKind::Lua, state_->pc));
   }
 
  private:
@@ -126,10 +126,10 @@ class Step {
   }
 
   // The function is pushed, with kProgressSlot slots free under it.
-  Pending link(Value* function, int64_t progress, uint64_t flags) {
+  Pending pushMetamethodFrame(Value* function, int64_t progress, uint64_t flags) {
     function[kProgressSlot] = Value::ofInteger(progress);
     function[kDistanceSlot] = Value::ofInteger(function - base_);
-    Link::make(function->tag, LinkKind::Metamethod, state_->pc).with(flags).storeIn(function);
+    CallWord::make(function->tag, CallKind::Metamethod, state_->pc).with(flags).storeIn(function);
     return function;
   }
 
@@ -138,7 +138,7 @@ class Step {
     *function = outcome.value;
     moveValues(function + 1, outcome.arguments, outcome.argument_count);
     state_->top = function + 1 + outcome.argument_count;
-    return link(function, progress, outcome.negates ? Link::kNegates : 0);
+    return pushMetamethodFrame(function, progress, outcome.negates ? CallWord::kNegates : 0);
   }
 
   Pending settle(const Outcome& outcome) {
@@ -222,7 +222,7 @@ class Step {
     if (!hasPendingClose(state_, level)) return nullptr;
     const int64_t height = state_->top - base_;
     state_->top = base_ + (height > prototype_->frame_size ? height : prototype_->frame_size) - kProgressSlot;
-    return link(pushCloseCall(state_, Value::nil()), height, 0);
+    return pushMetamethodFrame(pushCloseCall(state_, Value::nil()), height, 0);
   }
 
   Pending close() {
@@ -254,12 +254,12 @@ struct Answer {
 // Leaves a metamethod's frame, which is returning, for that of its instruction.
 inline Answer leaveMetamethod(lua_State* state) {
   Value* function = state->base - 1;
-  const Link link = Link::of(function);
+  const CallWord call_word = CallWord::of(function);
   const Value result(state->top > state->base ? state->base->tag : Tag::Nil, state->base->bits);
   state->base = function - function[kDistanceSlot].integer;
-  state->pc = state->traced_pc = link.instruction();
+  state->pc = state->traced_pc = call_word.instruction();
   state->top = state->base;
-  const Tag tag = link.has(Link::kNegates) ? Value::ofBoolean(result.isFalsy()).tag : result.tag;
+  const Tag tag = call_word.has(CallWord::kNegates) ? Value::ofBoolean(result.isFalsy()).tag : result.tag;
   return {Value(tag, result.bits), function[kProgressSlot].integer};
 }
 

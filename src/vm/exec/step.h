@@ -21,7 +21,7 @@ Transfer startInstruction(lua_State* state);
 // upvalues and variables, keeping `pc` and `top`.
 void executeSlow(lua_State* state);
 
-// For the Transfer::Return of a frame with a Metamethod link.
+// For the Transfer::Return of a frame with a Metamethod call word.
 Transfer finishInstruction(lua_State* state);
 
 }  // namespace limb::vm

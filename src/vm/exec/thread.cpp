@@ -44,7 +44,7 @@ lua_State* tryNewThread(Global* global) {
   thread->stack_limit = stack + kInitialStack;
   thread->base = thread->top = stack + 1;
   for (Value* slot = stack; slot < stackEnd(thread); ++slot) slot->tag = Tag::Nil;
-  Link::make(Tag::Nil, LinkKind::Native, uint64_t{0}).storeIn(stack);
+  CallWord::make(Tag::Nil, CallKind::C, uint64_t{0}).storeIn(stack);
   return thread;
 }
 
@@ -120,8 +120,8 @@ lua_State* newState(Allocator allocate, void* allocator_data) {
 void closeState(lua_State* state) {
   Global* global = state->global;
   state = global->main_thread;
-  global->landing = nullptr;
-  state->resume_landing = nullptr;
+  global->activation = nullptr;
+  state->resume_activation = nullptr;
   switchTo(state);
   resetThread(state, LUA_OK);
   state->top = state->base;
@@ -183,7 +183,7 @@ void callFinalizer(lua_State* state, const Value& object) {
   objectBarrier(state->global, state);
   const uint32_t hook_shield = state->hook_shield;
   Instruction* traced_pc = state->traced_pc;
-  pushShield(state, liveTop(state), Link::kForFinalizer);
+  pushShield(state, liveTop(state), CallWord::kForFinalizer);
   state->hook_shield = slotNumber(state, state->base);
   push(state, finalizer);
   push(state, object);

@@ -1,7 +1,7 @@
 // Carrying an error to what catches it: a pcall's frame, a call from C, or the end of a coroutine.
 //
-// Nothing is recorded when a pcall starts. The catcher is found by walking the links of the frames that are about to be
-// dropped, and an error that nothing catches leaves a coroutine's frames in place for a traceback.
+// Nothing is recorded when a pcall starts. The catcher is found by walking the call words of the frames that are about
+// to be dropped, and an error that nothing catches leaves a coroutine's frames in place for a traceback.
 #include <cstdlib>
 
 #include "lua.h"
@@ -17,8 +17,9 @@ namespace limb::vm {
 namespace {
 
 struct Catcher {
-  Landing* boundary;  // the nearest landing that catches, or else where the thread was resumed; null if neither exists
-  Value* base;        // of a frame inside the boundary that catches first, or null
+  Activation*
+      boundary;  // the nearest activation that catches, or else where the thread was resumed; null if neither exists
+  Value* base;   // of a frame inside the boundary that catches first, or null
   uint32_t handler;
 };
 
@@ -31,28 +32,28 @@ uint32_t handlerOfContinuation(const lua_State* state, uint32_t base) {
   return continuation->handler;
 }
 
-// With `wants_handler`, passes the landings that have no message handler of their own.
-Landing* findBoundary(const lua_State* state, bool wants_handler) {
-  Landing* landing = state->global->landing;
-  for (; landing != nullptr && landing != state->resume_landing; landing = landing->previous) {
-    const bool inherits = landing->handler == kInheritHandler && landing->was_running == state;
-    if (landing->catches && !(wants_handler && inherits)) break;
+// With `wants_handler`, passes the activations that have no message handler of their own.
+Activation* findBoundary(const lua_State* state, bool wants_handler) {
+  Activation* activation = state->global->activation;
+  for (; activation != nullptr && activation != state->resume_activation; activation = activation->previous) {
+    const bool inherits = activation->handler == kInheritHandler && activation->was_running == state;
+    if (activation->catches && !(wants_handler && inherits)) break;
   }
-  return landing;
+  return activation;
 }
 
 Catcher findCatcher(const lua_State* state, bool wants_handler) {
-  Landing* boundary = findBoundary(state, wants_handler);
-  const bool catches = boundary != nullptr && boundary != state->resume_landing;
+  Activation* boundary = findBoundary(state, wants_handler);
+  const bool catches = boundary != nullptr && boundary != state->resume_activation;
   const Value* floor = state->stack + (catches ? boundary->base : 1);
   for (Frame frame = currentFrame(state); frame.base > floor; frame = frame.caller()) {
-    const Link link = frame.link();
-    const LinkKind kind = link.kind();
-    if (kind == LinkKind::Lua) continue;
+    const CallWord call_word = frame.callWord();
+    const CallKind kind = call_word.kind();
+    if (kind == CallKind::Lua) continue;
     Value* base = frame.caller().base;
-    if (kind == LinkKind::Protected) return {boundary, base, link.distance() == 2 ? slotNumber(state, base) : 0};
-    if (kind == LinkKind::Closing) return {boundary, base, failureUnder(frame.calledSlot()).handler};
-    if (kind == LinkKind::Native && link.has(Link::kCatches)) {
+    if (kind == CallKind::Protected) return {boundary, base, call_word.distance() == 2 ? slotNumber(state, base) : 0};
+    if (kind == CallKind::Closing) return {boundary, base, failureUnder(frame.calledSlot()).handler};
+    if (kind == CallKind::C && call_word.has(CallWord::kCatches)) {
       return {boundary, base, handlerOfContinuation(state, slotNumber(state, base))};
     }
   }
@@ -67,14 +68,15 @@ void dropFramesAbove(lua_State* state, uint32_t base) {
   while (continuations.size != 0 && continuations.last().base > base) --continuations.size;
 }
 
-// Undoes the calls from C that were made by the frame at slot `base` or above it, and gives the landing that is left.
-Landing* dropLandings(lua_State* state, uint32_t base) {
-  Landing* landing = state->global->landing;
-  for (; landing != state->resume_landing && landing->base >= base; landing = landing->previous) {
-    state->c_calls = landing->c_calls;
-    state->yield_barriers = landing->yield_barriers;
+// Undoes the calls from C that were made by the frame at slot `base` or above it, and gives the activation that is
+// left.
+Activation* dropActivations(lua_State* state, uint32_t base) {
+  Activation* activation = state->global->activation;
+  for (; activation != state->resume_activation && activation->base >= base; activation = activation->previous) {
+    state->c_calls = activation->c_calls;
+    state->yield_barriers = activation->yield_barriers;
   }
-  return landing;
+  return activation;
 }
 
 // The running frame is a pcall's or a lua_pcallk's that has caught the error at top[-1]. Starts the next __close, which
@@ -89,21 +91,21 @@ Transfer recover(lua_State* state, Failure failure) {
     push(state, error);
     push(state, Value(Tag::Integer, __builtin_bit_cast(uint64_t, failure)));
     Value* function = pushCloseCall(state, error);
-    return startCall(state, function, Link::make(Tag::Nil, LinkKind::Closing, function - (state->base - 1)));
+    return startCall(state, function, CallWord::make(Tag::Nil, CallKind::Closing, function - (state->base - 1)));
   }
   state->top = level;
   if (continuation == nullptr) push(state, Value::ofBoolean(false));
   push(state, error);
   leaveOverflow(state);
-  if (continuation != nullptr) return continueNative(state, failure.status);
+  if (continuation != nullptr) return runContinuation(state, failure.status);
   --state->c_calls;
   raiseIfStopped(state);
-  return returnFromNative(state, 2);
+  return returnFromC(state, 2);
 }
 
 [[noreturn]] void panic(lua_State* state, int status) {
   Global* global = state->global;
-  global->landing = nullptr;  // a panic function may jump out, and the host go on
+  global->activation = nullptr;  // a panic function may jump out, and the host go on
   switchTo(global->main_thread);
   state->yield_barriers = 0;
   resetThread(state, status);
@@ -134,10 +136,10 @@ void throwStatus(lua_State* state, int status) {
   if (catcher.base != nullptr) {
     const uint32_t base = slotNumber(state, catcher.base);
     dropFramesAbove(state, base);
-    jumpTo(dropLandings(state, base), recover, failure);
+    jumpTo(dropActivations(state, base), recover, failure);
   }
   if (catcher.boundary == nullptr) panic(state, status);
-  jumpTo(catcher.boundary, catcher.boundary == state->resume_landing ? failCoroutine : nullptr, failure);
+  jumpTo(catcher.boundary, catcher.boundary == state->resume_activation ? failCoroutine : nullptr, failure);
 }
 
 void raiseValue(lua_State* state) {
@@ -149,7 +151,7 @@ void raiseValue(lua_State* state) {
 }
 
 void passErrorOn(lua_State* from, lua_State* to, int status) {
-  if (from->global->landing == nullptr) panic(from, status);
+  if (from->global->activation == nullptr) panic(from, status);
   to->top = liveTop(to);
   push(to, *--from->top);
   if (status == LUA_ERRRUN) raiseValue(to);
@@ -163,13 +165,13 @@ Transfer resumeRecovery(lua_State* state) {
   return recover(state, failureUnder(function));
 }
 
-int unwindTo(const Landing* landing, uint32_t level, int status) {
-  lua_State* state = landing->thread;
-  state->c_calls = landing->c_calls;
-  state->yield_barriers = landing->yield_barriers;
-  dropFramesAbove(state, landing->base);
-  closeLanding(landing);
-  status = closeDropped(state, level, status, landing->handler);
+int unwindTo(const Activation* activation, uint32_t level, int status) {
+  lua_State* state = activation->thread;
+  state->c_calls = activation->c_calls;
+  state->yield_barriers = activation->yield_barriers;
+  dropFramesAbove(state, activation->base);
+  closeActivation(activation);
+  status = closeDropped(state, level, status, activation->handler);
   state->stack[level] = state->top[-1];
   state->top = state->stack + level + 1;
   leaveOverflow(state);

@@ -1,6 +1,6 @@
 // Handlers for calls and returns. None of them runs where a hook has to see it.
 
-// The frame at `base` is linked, and has its arguments up to `end`. A function that is not quickened has no heat.
+// The frame at `base` is pushed, and has its arguments up to `end`. A function that is not quickened has no heat.
 #define ENTER_FUNCTION()                                                                                      \
   {                                                                                                           \
     Prototype* prototype = base[-1].closure->prototype;                                                       \
@@ -13,8 +13,8 @@
     DISPATCH();                                                                                               \
   }
 #define CALL()                                                    \
-  if (UNLIKELY(first->tag != Tag::LuaClosure)) goto call_native;  \
-  Link::make(Tag::LuaClosure, LinkKind::Lua, pc).storeIn(first);  \
+  if (UNLIKELY(first->tag != Tag::LuaClosure)) goto call_c_function;  \
+  CallWord::make(Tag::LuaClosure, CallKind::Lua, pc).storeIn(first);  \
   base = first + 1;                                               \
   ENTER_FUNCTION()
 
@@ -53,14 +53,14 @@ TailCall:
     if (UNLIKELY(hasOpenUpvalue(state, base))) closeUpvalues(state, base);
     Value* slot = Frame{base, pc}.calledSlot();
     slot->closure = first->closure;
-    Link::of(slot).with(Link::kTailCalled).storeIn(slot);
+    CallWord::of(slot).with(CallWord::kTailCalled).storeIn(slot);
     base = slot + 1;
     Value* to = base;
     for (const Value* from = first + 1; from < end; ++from) *to++ = *from;
     end = to;
     goto enter_function;
   }
-call_native: {
+call_c_function: {
   const Builtin* builtin = nullptr;
   CFunction function = first->function;
   if (LIKELY(first->tag == Tag::Builtin)) {
@@ -89,7 +89,7 @@ call_native: {
     }
   }
   if (UNLIKELY(end + LUA_MINSTACK > state->stack_limit)) goto general;
-  Link::make(first->tag, LinkKind::Lua, pc).storeIn(first);
+  CallWord::make(first->tag, CallKind::Lua, pc).storeIn(first);
   state->base = first + 1;
   state->top = end;
   if (builtin != nullptr && builtin->control != nullptr) {
@@ -98,7 +98,7 @@ call_native: {
   }
   const int count = function(state);
   if (UNLIKELY(state->to_be_closed.size != 0 || state->hook_mask != 0)) {
-    transfer = returnFromNative(state, count);
+    transfer = returnFromC(state, count);
     goto act;
   }
   base = state->base;
@@ -108,11 +108,11 @@ call_native: {
 }
 
 Return1: {
-  const Link link = Link::of(base - 1);
+  const CallWord call_word = CallWord::of(base - 1);
   first = RA;
-  if (LIKELY(link.kind() == LinkKind::Lua && link.instruction()->c == 2)) {
+  if (LIKELY(call_word.kind() == CallKind::Lua && call_word.instruction()->c == 2)) {
     base[-1] = *first;
-    pc = link.instruction();
+    pc = call_word.instruction();
     base = offsetBy(base - 1, -pc->a);
     NEXT(1);
   }
@@ -121,9 +121,9 @@ Return1: {
 }
 
 Return0: {
-  const Link link = Link::of(base - 1);
-  if (LIKELY(link.kind() == LinkKind::Lua && link.instruction()->c == 1)) {
-    pc = link.instruction();
+  const CallWord call_word = CallWord::of(base - 1);
+  if (LIKELY(call_word.kind() == CallKind::Lua && call_word.instruction()->c == 1)) {
+    pc = call_word.instruction();
     base = offsetBy(base - 1, -pc->a);
     NEXT(1);
   }
@@ -141,21 +141,21 @@ Return:
   base = Frame{base, pc}.calledSlot() + 1;
 // The closed frame at `base` returns the values in first..end.
 return_values: {
-  const Link link = Link::of(base - 1);
+  const CallWord call_word = CallWord::of(base - 1);
   const ptrdiff_t given = end - first;
-  if (LIKELY(link.kind() == LinkKind::Lua)) {
-    pc = link.instruction();
+  if (LIKELY(call_word.kind() == CallKind::Lua)) {
+    pc = call_word.instruction();
     const ptrdiff_t count = pc->c == 0 ? given : pc->c - 1;
     adjustValues(base - 1, count, first, given);
     state->top = base - 1 + count;
     base = offsetBy(base - 1, -pc->a);
     NEXT(1);
   }
-  if (link.kind() == LinkKind::Metamethod) goto metamethod_returns;
-  if (link.kind() == LinkKind::Protected && state->to_be_closed.size == 0) {
+  if (call_word.kind() == CallKind::Metamethod) goto metamethod_returns;
+  if (call_word.kind() == CallKind::Protected && state->to_be_closed.size == 0) {
     // pcall's own frame returns `true` and these values.
     (--first)->tag = Tag::True;
-    base -= link.distance();
+    base -= call_word.distance();
     --state->c_calls;
     goto return_values;
   }

@@ -48,8 +48,8 @@
 // Calls the metamethod if `left` is a table and it is a Lua function, and else leaves the instruction to `general`.
 #define CALL_METAMETHOD(event, left, right)                                \
   do {                                                                     \
-    first = tryLinkMetamethod(global, base, pc, (event), (left), (right)); \
-    goto metamethod_linked;                                                \
+    first = tryPushMetamethod(global, base, pc, (event), (left), (right)); \
+    goto metamethod_pushed;                                                \
   } while (false)
 
 // Ends an instruction that has allocated its result, which is the highest live register.

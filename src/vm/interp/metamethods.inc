@@ -1,20 +1,20 @@
 // Entering and leaving the common metamethods without the runtime: Lua functions of tables.
 
-metamethod_linked:
+metamethod_pushed:
   if (first == nullptr || state->hook_mask != 0) goto general;
   end = first + 3;
   base = first + 1;
   goto enter_function;
 
-// The frame at `base` has a Metamethod link, and returns the values in first..end.
+// The frame at `base` has a Metamethod call word, and returns the values in first..end.
 metamethod_returns: {
-  const Link link = Link::of(base - 1);
+  const CallWord call_word = CallWord::of(base - 1);
   Value* caller = base - 1 - base[-2].integer;
-  const HandlerKind kind = kindOf(link.instruction());
-  const bool ends_activation = caller == state->stack + global->landing->base;
+  const HandlerKind kind = kindOf(call_word.instruction());
+  const bool ends_activation = caller == state->stack + global->activation->base;
   const bool is_finished_here = kind != HandlerKind::Other && kind != HandlerKind::Transfer;
-  if (!is_finished_here || link.has(Link::kNegates) || ends_activation) goto return_to_runtime;
-  pc = link.instruction();
+  if (!is_finished_here || call_word.has(CallWord::kNegates) || ends_activation) goto return_to_runtime;
+  pc = call_word.instruction();
   base = caller;
   if (first == end) first->tag = Tag::Nil;
   if (kind == HandlerKind::Unless || kind == HandlerKind::If) DECIDE(kind == HandlerKind::If, !first->isFalsy())

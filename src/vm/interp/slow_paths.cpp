@@ -138,23 +138,23 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
   return table != nullptr && trySetField(global, table, key, value);
 }
 
-[[gnu::flatten]] Value* tryLinkMetamethod(const Global* global, Value* base, const Instruction* pc, Metamethod event,
+[[gnu::flatten]] Value* tryPushMetamethod(const Global* global, Value* base, const Instruction* pc, Metamethod event,
                                           const Value& left, const Value& right) {
   LuaClosure* handler = luaMetamethodOf(global, left, event);
   if (handler == nullptr) return nullptr;
   Value* function = frameEnd(base) + kMetamethodGap;
   function[-1] = Value::ofInteger(function - base);
   function->closure = handler;
-  Link::make(Tag::LuaClosure, LinkKind::Metamethod, pc).storeIn(function);
+  CallWord::make(Tag::LuaClosure, CallKind::Metamethod, pc).storeIn(function);
   function[1] = left;
   function[2] = right;
   return function;
 }
 
-Value* tryLinkNewIndex(const Global* global, Value* base, const Instruction* pc, const Value& object, const Value& key,
+Value* tryPushNewIndex(const Global* global, Value* base, const Instruction* pc, const Value& object, const Value& key,
                        const Value& value) {
   if (!rawValue(object.table, key).isNil()) return nullptr;
-  Value* function = tryLinkMetamethod(global, base, pc, Metamethod::NewIndex, object, key);
+  Value* function = tryPushMetamethod(global, base, pc, Metamethod::NewIndex, object, key);
   if (function != nullptr) function[3] = value;
   return function;
 }

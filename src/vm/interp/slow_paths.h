@@ -71,10 +71,10 @@ bool tryStore(Global* global, Table* table, const Value& key, const Value& value
 bool tryStoreField(Global* global, Table* table, const Value& value, Instruction* pc);
 
 // These take a table whose metamethod is a Lua function, and else give null or false. The first two lay out its frame
-// above the registers, linked to `pc`, and give its slot. The third puts it before the arguments in first..end.
-Value* tryLinkMetamethod(const Global* global, Value* base, const Instruction* pc, Metamethod event, const Value& left,
+// above the registers, as called by `pc`, and give its slot. The third puts it before the arguments in first..end.
+Value* tryPushMetamethod(const Global* global, Value* base, const Instruction* pc, Metamethod event, const Value& left,
                          const Value& right);
-Value* tryLinkNewIndex(const Global* global, Value* base, const Instruction* pc, const Value& object, const Value& key,
+Value* tryPushNewIndex(const Global* global, Value* base, const Instruction* pc, const Value& object, const Value& key,
                        const Value& value);
 bool tryInsertCallHandler(const Global* global, Value* first, Value* end);
 

@@ -38,9 +38,9 @@ Self:
   NEXT(1);
 
 method_by_call:
-  first = tryLinkMetamethod(global, base, pc, Metamethod::Index, *RB, *constantOf(pc));
+  first = tryPushMetamethod(global, base, pc, Metamethod::Index, *RB, *constantOf(pc));
   if (first != nullptr) RA[1] = *RB;
-  goto metamethod_linked;
+  goto metamethod_pushed;
 
 #define GET_ELEMENT(table, index)                                                \
   if (LIKELY((index) < (table)->length)) {                                       \
@@ -90,7 +90,7 @@ GetElement: {
 }
 
 #define CALL_NEWINDEX(object, key, value)                       \
-  first = tryLinkNewIndex(global, base, pc, object, key, value); \
+  first = tryPushNewIndex(global, base, pc, object, key, value); \
   if (first == nullptr || state->hook_mask != 0) goto general;  \
   end = first + 4;                                              \
   base = first + 1;                                             \

@@ -6,8 +6,8 @@ compiler_answered:
 act:
   state = global->running;
   while (transfer == Transfer::Return) {
-    const Link link = Link::of(state->base - 1);
-    if (link.kind() == LinkKind::Lua && state->hook_mask == 0) {
+    const CallWord call_word = CallWord::of(state->base - 1);
+    if (call_word.kind() == CallKind::Lua && state->hook_mask == 0) {
       base = first = state->base;
       end = state->top;
       goto return_values;
@@ -53,7 +53,7 @@ back_edge: {
   goto compiler_answered;
 }
 
-// The frame at `base` is linked, and has its arguments up to `end`.
+// The frame at `base` is pushed, and has its arguments up to `end`.
 enter_slowly: {
   state->base = base;
   state->top = end;

@@ -1,4 +1,4 @@
-// pcall and xpcall. They only link a frame: exec/unwind.cpp does the catching.
+// pcall and xpcall. They only push a frame: exec/unwind.cpp does the catching.
 #include "vm/lib/control.h"
 
 #include "lauxlib.h"
@@ -8,18 +8,18 @@
 namespace limb::vm {
 namespace {
 
-// The link is in place before the call counts, so that this pcall catches its own "C stack overflow".
+// The call word is in place before the call counts, so that this pcall catches its own "C stack overflow".
 Transfer startProtected(lua_State* state, int distance) {
   Value* function = state->base + distance - 1;
-  const Link link = Link::make(Tag::Nil, LinkKind::Protected, distance);
+  const CallWord call_word = CallWord::make(Tag::Nil, CallKind::Protected, distance);
   if (++state->c_calls >= kMaxCCalls) [[unlikely]] {
     const Value callee = *function;
-    link.storeIn(function);
+    call_word.storeIn(function);
     state->base = function + 1;
     checkCCalls(state);
     *function = callee;
   }
-  return startCall(state, function, link);
+  return startCall(state, function, call_word);
 }
 
 Transfer pcall(lua_State* state) {

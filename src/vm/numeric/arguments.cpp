@@ -6,7 +6,7 @@
 #include "vm/numeric/int/text.h"
 #include "vm/object/string.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 const char* describeSubjects(int subjects) {
@@ -22,12 +22,12 @@ const char* describeSubjects(int subjects) {
   }
 }
 
-Format checkSubject(Call& call, const Operand& operand) {
+Format checkSubject(Call& call, const Argument& argument) {
   const int subjects = call.operation().subjects;
-  if (!operand.value.isBox() || (subjectOf(operand.boxFormat()) & subjects) == 0) {
-    call.failType(operand, describeSubjects(subjects));
+  if (!argument.value.isBox() || (subjectOf(argument.boxFormat()) & subjects) == 0) {
+    call.failType(argument, describeSubjects(subjects));
   }
-  return operand.boxFormat();
+  return argument.boxFormat();
 }
 
 Term truncated(const Term& number) { return compute(Primitive::Truncate, number); }
@@ -44,11 +44,11 @@ Term fromLuaInteger(Call& call, const Term& integer, Format format) {
   return convert(format, asUnsigned(integer));
 }
 
-Term fromString(Call& call, const Operand& operand, Format format) {
-  if (!call.isConstant(call.payload(operand))) call.interpreter();
+Term fromString(Call& call, const Argument& argument, Format format) {
+  if (!call.isConstant(call.payload(argument))) call.interpreter();
   Word words[support::kMaxWords];
-  if (const char* problem = parseInteger(operand.value.string->view(), format, words)) {
-    call.fail("'%.80s' %s %s", operand.value.string->data(), problem, nameOf(format).text);
+  if (const char* problem = parseInteger(argument.value.string->view(), format, words)) {
+    call.fail("'%.80s' %s %s", argument.value.string->data(), problem, nameOf(format).text);
   }
   return call.constantWords(format, words);
 }
@@ -60,25 +60,25 @@ Term fromString(Call& call, const Operand& operand, Format format) {
   call.fail("%.14g is out of range for %s", number.number, name.text);
 }
 
-Term numberOperand(Call& call, const Operand& operand, Format format) {
-  const Term number = call.payload(operand);
+Term numberOperand(Call& call, const Argument& argument, Format format) {
+  const Term number = call.payload(argument);
   if (format.isFloat()) return convert(format, number);
-  if (!call.branch(isExactOperand(number, format))) failInexact(call, operand.value, format);
-  return operand.value.isInteger() ? fromLuaInteger(call, number, format) : convert(format, number);
+  if (!call.branch(isExactOperand(number, format))) failInexact(call, argument.value, format);
+  return argument.value.isInteger() ? fromLuaInteger(call, number, format) : convert(format, number);
 }
 
 }  // namespace
 
 Term self(Call& call) {
-  const Operand operand = call.argument(0);
-  checkSubject(call, operand);
-  return call.payload(operand);
+  const Argument argument = call.argument(0);
+  checkSubject(call, argument);
+  return call.payload(argument);
 }
 
 Format operandFormat(Call& call) {
-  const Operand left = call.argument(0);
+  const Argument left = call.argument(0);
   if (left.value.tag == Tag::Vector) return checkSubject(call, left);
-  const Operand right = call.argument(1);
+  const Argument right = call.argument(1);
   const bool is_right = right.value.tag == Tag::Vector || (right.value.isBox() && !left.value.isBox());
   return checkSubject(call, is_right && call.operation().isMetamethod() ? right : left);
 }
@@ -95,13 +95,13 @@ Term isExactOperand(const Term& number, Format format) {
   return asUnsigned(number + static_cast<int64_t>(half)) < static_cast<int64_t>(3 * half);
 }
 
-Term construct(Call& call, const Operand& operand, Format format) {
-  const Value& value = operand.value;
-  if (value.isString() && !format.isFloat()) return fromString(call, operand, format);
+Term construct(Call& call, const Argument& argument, Format format) {
+  const Value& value = argument.value;
+  if (value.isString() && !format.isFloat()) return fromString(call, argument, format);
   if (!value.isNumber() && value.tag != Tag::WideInteger) {
-    call.failType(operand, format.isFloat() ? "number" : "integer, float or string");
+    call.failType(argument, format.isFloat() ? "number" : "integer, float or string");
   }
-  const Term term = call.payload(operand);
+  const Term term = call.payload(argument);
   if (format.isFloat() || value.isBox()) return convert(format, term);
   if (value.isInteger()) return fromLuaInteger(call, term, format);
   if (!call.branch(isInRange(truncated(term), format))) {
@@ -110,45 +110,45 @@ Term construct(Call& call, const Operand& operand, Format format) {
   return convert(format, term);
 }
 
-Term toOperand(Call& call, const Operand& operand, Format format) {
-  const Format actual = operand.boxFormat();
-  if (actual == format) return call.payload(operand);
+Term toOperand(Call& call, const Argument& argument, Format format) {
+  const Format actual = argument.boxFormat();
+  if (actual == format) return call.payload(argument);
   if (!format.isMask()) {
-    if (operand.value.isNumber()) return splat(format.lanes, numberOperand(call, operand, format.lane()));
-    if (actual == format.lane()) return splat(format.lanes, call.payload(operand));
+    if (argument.value.isNumber()) return splat(format.lanes, numberOperand(call, argument, format.lane()));
+    if (actual == format.lane()) return splat(format.lanes, call.payload(argument));
   }
-  if (!operand.value.isBox()) call.failType(operand, nameOf(format).text);
+  if (!argument.value.isBox()) call.failType(argument, nameOf(format).text);
   call.fail("cannot mix the different types %s and %s; convert one of them", nameOf(format).text, nameOf(actual).text);
 }
 
 Term integerAt(Call& call, int index) {
-  const Operand operand = call.argument(index);
-  if (operand.value.isFloat()) return numberOperand(call, operand, kInt64);
-  if (!operand.value.isInteger() && operand.value.tag != Tag::WideInteger) call.failType(operand, "integer");
-  return call.payload(operand);
+  const Argument argument = call.argument(index);
+  if (argument.value.isFloat()) return numberOperand(call, argument, kInt64);
+  if (!argument.value.isInteger() && argument.value.tag != Tag::WideInteger) call.failType(argument, "integer");
+  return call.payload(argument);
 }
 
 Term indexAt(Call& call, int index) { return saturate(kInt64, integerAt(call, index)); }
 
 Term integerLanesAt(Call& call, int index, int lanes) {
-  const Operand operand = call.argument(index);
-  const Format format = operand.boxFormat();
-  if (subjectOf(format) != kIntegerLanes) call.failType(operand, "vector of integers");
+  const Argument argument = call.argument(index);
+  const Format format = argument.boxFormat();
+  if (subjectOf(format) != kIntegerLanes) call.failType(argument, "vector of integers");
   if (lanes != 0 && format.lanes != lanes) call.fail("%d lanes expected, got %s", lanes, nameOf(format).text);
-  return call.payload(operand);
+  return call.payload(argument);
 }
 
 Term vectorAt(Call& call, int index) {
-  const Operand operand = call.argument(index);
-  if ((subjectOf(operand.boxFormat()) & kVectors) == 0) call.failType(operand, "vector");
-  return call.payload(operand);
+  const Argument argument = call.argument(index);
+  if ((subjectOf(argument.boxFormat()) & kVectors) == 0) call.failType(argument, "vector");
+  return call.payload(argument);
 }
 
 Term maskAt(Call& call, int index, int lanes) {
-  const Operand operand = call.argument(index);
+  const Argument argument = call.argument(index);
   const Format format = kBoolean.withLanes(lanes);
-  if (operand.boxFormat() != format) call.failType(operand, nameOf(format).text);
-  return call.payload(operand);
+  if (argument.boxFormat() != format) call.failType(argument, nameOf(format).text);
+  return call.payload(argument);
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

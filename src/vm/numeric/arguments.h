@@ -3,7 +3,7 @@
 
 #include "vm/numeric/call.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 
 // The first argument, a box that the operation applies to.
 Term self(Call& call);
@@ -11,9 +11,9 @@ Term self(Call& call);
 Format operandFormat(Call& call);
 
 // T(x), for a scalar format.
-Term construct(Call& call, const Operand& operand, Format format);
+Term construct(Call& call, const Argument& argument, Format format);
 // As an operator takes it: the same type, or a number that fits, which a vector splats.
-Term toOperand(Call& call, const Operand& operand, Format format);
+Term toOperand(Call& call, const Argument& argument, Format format);
 inline Term operandAt(Call& call, int index, Format format) { return toOperand(call, call.argument(index), format); }
 
 // Whether a Lua number is acceptable to toOperand for an integer format, as a condition.
@@ -31,4 +31,4 @@ Term integerLanesAt(Call& call, int index, int lanes);
 Term vectorAt(Call& call, int index);
 Term maskAt(Call& call, int index, int lanes);
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -1,7 +1,7 @@
 // The arithmetic that integers and vectors share.
 #include "vm/numeric/operations.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -63,7 +63,7 @@ Term raiseInLibrary(Call& call, const Term& base, const Term& exponent, const Te
 void power(Call& call) {
   const Format format = operandFormat(call);
   const Term base = operandAt(call, 0, format);
-  const Operand right = call.argument(1);
+  const Argument right = call.argument(1);
   if (format.isFloat()) {
     const bool is_square = right.value.isNumber() && call.branch(equals(call.payload(right), 2));
     return call.giveBox(is_square ? base * base : floatPower(base, toOperand(call, right, format), 0));
@@ -160,4 +160,4 @@ Term raise(Call& call, const Term& base, const Term& exponent, const Term* modul
   return result;
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -3,7 +3,7 @@
 
 #include "vm/numeric/operations.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -80,4 +80,4 @@ constexpr Operation kOperations[] = {
 
 constinit const Operations kBitOperations = kOperations;
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -14,7 +14,7 @@
 #include "vm/object/state.h"
 #include "vm/object/userdata.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 // A Call takes 64 KB, and calls can nest through error handlers and metamethods. Deeper ones go on the heap.
@@ -47,22 +47,22 @@ int runOperation(lua_State* state) {
   if (function.tag == Tag::CClosure) operation = operationOf(function.c_closure->builtin);
   if (operation == nullptr) return luaL_error(state, "a native operation cannot be called through lua_tocfunction");
   const int count = static_cast<int>(state->top - state->base);
-  ++state->global->native_calls;
+  ++state->global->numeric_calls;
   if (state->c_calls <= kDeepestOnStack) return runOnStack(state, *operation, count);
   void* room = lua_newuserdatauv(state, sizeof(Call), 0);
   return run(*new (room) Call(state, *operation, state->base, count, nullptr));
 }
 
-Format Operand::boxFormat() const { return value.isBox() ? Format::ofCode(value.box->type_code) : kNothing; }
+Format Argument::boxFormat() const { return value.isBox() ? Format::ofCode(value.box->type_code) : kNothing; }
 
-Operand Call::argument(int index) {
+Argument Call::argument(int index) {
   if (index >= count_) return {Value::nil(), 0};
   return {arguments_[index], tracer_ != nullptr ? tracer_->argument(index) : 0};
 }
 
-Term Call::payload(const Operand& operand) {
-  if (operand.value.isBox()) return {this, operand.value.box->words(), operand.boxFormat(), operand.node};
-  return input(operand.value.isFloat() ? kFloat64 : kInt64, operand.value.bits, operand.node);
+Term Call::payload(const Argument& argument) {
+  if (argument.value.isBox()) return {this, argument.value.box->words(), argument.boxFormat(), argument.node};
+  return input(argument.value.isFloat() ? kFloat64 : kInt64, argument.value.bits, argument.node);
 }
 
 Value Call::pinnedArgument(int index) {
@@ -99,7 +99,7 @@ void Call::give(Tag tag, const Term& term) {
   if (tracer_ != nullptr) return tracer_->give(tag, term);
   if (tag == Tag::True) return push(Value::ofBoolean(term.words[0] != 0));
   if (!isCollectable(tag)) return push({tag, term.words[0]});
-  const bool is_like_argument = count_ > 0 && Operand{state_->base[0]}.boxFormat() == term.format;
+  const bool is_like_argument = count_ > 0 && Argument{state_->base[0]}.boxFormat() == term.format;
   if (!is_like_argument) registerType(state_, term.format);
   pushBox(state_, term.format, term.words);
   gavePushed();
@@ -136,13 +136,13 @@ void Call::fail(const char* format, ...) {
   std::abort();
 }
 
-void Call::failType(const Operand& operand, const char* expected) {
+void Call::failType(const Argument& argument, const char* expected) {
   lua_State* state = interpreter();
-  if (operand.value.isBox()) fail("%s expected, got %s", expected, nameOf(operand.boxFormat()).text);
-  if (const Array* array = arrayOf(operand.value))
+  if (argument.value.isBox()) fail("%s expected, got %s", expected, nameOf(argument.boxFormat()).text);
+  if (const Array* array = arrayOf(argument.value))
     fail("%s expected, got %s array", expected, nameOf(array->element).text);
-  push(operand.value);
+  push(argument.value);
   fail("%s expected, got %s", expected, luaL_typename(state, -1));
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -1,4 +1,4 @@
-// One call of a native operation: its arguments, results and errors, whether it is being run or recorded.
+// One call of a numeric operation: its arguments, results and errors, whether it is being run or recorded.
 //
 // An operation makes every check before its first effect, since a failed guard runs the whole call again. Failing and
 // declining leave by longjmp, so an operation holds nothing with a destructor.
@@ -11,7 +11,7 @@ namespace limb::vm {
 struct Global;
 }
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 
 class Call;
 
@@ -78,7 +78,7 @@ class Tracer : public StepTracer {
   ~Tracer() = default;
 };
 
-struct Operand {
+struct Argument {
   Value value;
   uint32_t node;
 
@@ -97,10 +97,10 @@ class Call : public Machine {
   int resultCount() const { return result_count_; }
 
   // Nil past the last. Arguments are read before anything that can move the stack: `interpreter`, or giving a result.
-  Operand argument(int index);
+  Argument argument(int index);
   bool hasArgument(int index) { return !argument(index).value.isNil(); }
   // A number, a box's value, or an object's address.
-  Term payload(const Operand& operand);
+  Term payload(const Argument& argument);
   // An argument, or the closure's upvalue, that the trace is specialized to.
   Value pinnedArgument(int index);
   Value upvalue();
@@ -121,7 +121,7 @@ class Call : public Machine {
   void tookResult() { --result_count_; }
 
   [[noreturn]] [[gnu::format(printf, 2, 3)]] void fail(const char* format, ...);
-  [[noreturn]] void failType(const Operand& operand, const char* expected);
+  [[noreturn]] void failType(const Argument& argument, const char* expected);
 
  private:
   void give(Tag tag, const Term& term);
@@ -138,4 +138,4 @@ class Call : public Machine {
 // `left == right` for the two arguments, of which at least one is a box. It never fails, and needs no state.
 extern const Operation kEquality;
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -2,7 +2,7 @@
 #include "vm/numeric/numeric.h"
 #include "vm/numeric/operations.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -43,9 +43,9 @@ Term compareWithFloat(Call& call, Primitive relation, const Term& a, const Term&
   return holdsWhenLess(relation) ? a <= bound : a > bound;
 }
 
-bool isScalar(const Operand& operand) { return operand.value.isNumber() || operand.value.tag == Tag::WideInteger; }
+bool isScalar(const Argument& argument) { return argument.value.isNumber() || argument.value.tag == Tag::WideInteger; }
 
-Term compareScalars(Call& call, Primitive relation, const Operand& left, const Operand& right) {
+Term compareScalars(Call& call, Primitive relation, const Argument& left, const Argument& right) {
   if (!left.value.isBox()) return compareScalars(call, mirrored(relation), right, left);
   const Term a = call.payload(left);
   const Term b = call.payload(right);
@@ -53,7 +53,7 @@ Term compareScalars(Call& call, Primitive relation, const Operand& left, const O
   return compareIntegers(relation, a, right.value.isInteger() && a.format == kUint64 ? asUnsigned(b) : b);
 }
 
-Term equalsVector(Call& call, const Operand& vector, const Operand& other) {
+Term equalsVector(Call& call, const Argument& vector, const Argument& other) {
   const Format format = vector.boxFormat();
   const Term a = call.payload(vector);
   if (other.boxFormat() == format && format.isMask()) return equals(maskBits(a), maskBits(call.payload(other)));
@@ -67,8 +67,8 @@ Term equalsVector(Call& call, const Operand& vector, const Operand& other) {
 }
 
 Term equality(Call& call) {
-  const Operand left = call.argument(0);
-  const Operand right = call.argument(1);
+  const Argument left = call.argument(0);
+  const Argument right = call.argument(1);
   if (left.value.tag == Tag::Vector) return equalsVector(call, left, right);
   if (right.value.tag == Tag::Vector) return equalsVector(call, right, left);
   return isScalar(left) && isScalar(right) ? compareScalars(call, Equal, left, right) : call.constant(kBoolean, 0);
@@ -78,8 +78,8 @@ void giveEquality(Call& call) { call.giveBoolean(equality(call)); }
 
 void order(Call& call) {
   if (operandFormat(call).isVector()) call.fail("vectors have no order: compare their lanes with lt, le, gt or ge");
-  const Operand left = call.argument(0);
-  const Operand right = call.argument(1);
+  const Argument left = call.argument(0);
+  const Argument right = call.argument(1);
   if (!isScalar(left) || !isScalar(right))
     call.failType(isScalar(left) ? right : left, "attempt to compare: integer or number");
   call.giveBoolean(compareScalars(call, call.primitive(), left, right));
@@ -102,10 +102,10 @@ constexpr Operation kOperations[] = {
 constinit const Operations kComparisonOperations = kOperations;
 constinit const Operation kEquality{"limb.__eq", kNumeric | kMasks, giveEquality, Role::Hidden};
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric
 
 bool limb::vm::equalNative(const Value& left, const Value& right) {
   const Value arguments[] = {left, right};
-  native::Call call(nullptr, native::kEquality, arguments, 2, nullptr);
-  return call.branch(native::equality(call));
+  numeric::Call call(nullptr, numeric::kEquality, arguments, 2, nullptr);
+  return call.branch(numeric::equality(call));
 }

@@ -15,7 +15,7 @@
 #include "vm/object/state.h"
 #include "vm/object/userdata.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 constexpr int kIntegerRegisters = 6;
@@ -91,27 +91,27 @@ const char* parseSignature(std::string_view text, Signature& signature) {
 }
 
 Term pointerAt(Call& call, int index) {
-  const Operand operand = call.argument(index);
-  if (operand.value.isNil()) return call.constant(kInt64, 0);
-  if (operand.value.tag == Tag::LightUserdata) return call.payload(operand);
+  const Argument argument = call.argument(index);
+  if (argument.value.isNil()) return call.constant(kInt64, 0);
+  if (argument.value.tag == Tag::LightUserdata) return call.payload(argument);
   constexpr Format kCount = kUint32.withBits(16);
-  if (operand.value.tag == Tag::Userdata) {
-    const Term object = call.payload(operand);
+  if (argument.value.tag == Tag::Userdata) {
+    const Term object = call.payload(argument);
     const Term user_values = load(kCount, object + int64_t{offsetof(Userdata, user_value_count)}, Region::Immutable);
     if (call.branch(equals(load(kUint32, object + int64_t{offsetof(Userdata, library_kind)}, Region::Immutable), 0))) {
       return object + convert(kInt64, user_values) * int64_t{sizeof(Value)} + int64_t{sizeof(Userdata)};
     }
   }
-  call.failType(operand, "the host's userdata, or nil,");
+  call.failType(argument, "the host's userdata, or nil,");
 }
 
 // Narrow integers are passed extended, as compilers expect.
 Term scalarAt(Call& call, int index, HostType type) {
-  const Operand operand = call.argument(index);
-  if (type.passing == Passing::Boolean) return call.constant(kInt64, operand.value.isFalsy() ? 0 : 1);
+  const Argument argument = call.argument(index);
+  if (type.passing == Passing::Boolean) return call.constant(kInt64, argument.value.isFalsy() ? 0 : 1);
   if (type.passing == Passing::String) return stringAt(call, index, kInt8).data;
   if (type.passing == Passing::Pointer) return pointerAt(call, index);
-  const Term value = toOperand(call, operand, type.format);
+  const Term value = toOperand(call, argument, type.format);
   return usesVectorRegister(type.format) || type.format.bits >= 64 ? value : convert(kInt64, value);
 }
 
@@ -180,10 +180,10 @@ void evaluateHostCall(const Step& step, Word* result) {
   call(step.operands[0].words[0], integers, vectors, step.format, result);
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric
 
 void limb_pushfunction(lua_State* state, limb_Function function, const char* signature, int flags) {
-  using namespace limb::vm::native;
+  using namespace limb::vm::numeric;
   Signature parsed{function, (flags & LIMB_PURE) != 0 ? Purity::Pure : Purity::Impure};
   if (const char* problem = parseSignature(signature, parsed))
     luaL_error(state, "bad signature '%s': %s", signature, problem);

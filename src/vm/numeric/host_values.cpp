@@ -10,7 +10,7 @@
 #include "vm/object/userdata.h"
 
 using namespace limb::vm;
-using namespace limb::vm::native;
+using namespace limb::vm::numeric;
 
 namespace {
 

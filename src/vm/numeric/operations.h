@@ -3,7 +3,7 @@
 
 #include "vm/numeric/arguments.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 
 using Operations = std::span<const Operation>;
 
@@ -39,4 +39,4 @@ void giveMethod(Call& call);
 extern const Operation kNextLane;
 extern const Operation kNextElement;
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -13,7 +13,7 @@
 #include "vm/object/userdata.h"
 #include "vm/table/table_parts.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 constexpr int kStackNeeded = 12;
@@ -39,9 +39,9 @@ void giveType(Call& call, Format format) {
 
 void typeOf(Call& call) {
   if (call.argumentCount() == 0) call.fail("value expected");
-  const Operand operand = call.argument(0);
-  const bool is_own = operand.value.isBox() && (subjectOf(operand.boxFormat()) & call.operation().subjects) != 0;
-  call.giveConstant(is_own ? typeTableOf(call.global(), operand.boxFormat()) : Value::nil());
+  const Argument argument = call.argument(0);
+  const bool is_own = argument.value.isBox() && (subjectOf(argument.boxFormat()) & call.operation().subjects) != 0;
+  call.giveConstant(is_own ? typeTableOf(call.global(), argument.boxFormat()) : Value::nil());
 }
 
 template <NumberKind kKind>
@@ -53,7 +53,7 @@ void integerType(Call& call) {
 
 void vectorType(Call& call) {
   call.interpreter();
-  const Operand name = call.argument(0);
+  const Argument name = call.argument(0);
   if (!name.value.isString()) call.failType(name, "lane type name");
   const Format lane = parseFormat(name.value.string->view());
   if (lane.isVector() || !isVectorType(lane.withLanes(1))) {
@@ -238,18 +238,18 @@ void giveMethod(Call& call) {
   call.giveConstant(methods.isTable() ? rawGet(methods.table, name) : Value::nil());
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric
 
 namespace limb::vm {
 
 int openIntModule(lua_State* state) {
-  return native::openModule(state, native::kIntegers, native::findType<native::isIntegerType>);
+  return numeric::openModule(state, numeric::kIntegers, numeric::findType<numeric::isIntegerType>);
 }
 
 int openSimdModule(lua_State* state) {
-  return native::openModule(state, native::kVectors, native::findType<native::isVectorType>);
+  return numeric::openModule(state, numeric::kVectors, numeric::findType<numeric::isVectorType>);
 }
 
-int openArrayModule(lua_State* state) { return native::openModule(state, native::kArrays, nullptr); }
+int openArrayModule(lua_State* state) { return numeric::openModule(state, numeric::kArrays, nullptr); }
 
 }  // namespace limb::vm

@@ -8,7 +8,7 @@
 
 struct lua_State;
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 
 struct Operation;
 
@@ -19,4 +19,4 @@ void pushBox(lua_State* state, Format format, const uint64_t* words);
 void pushClosure(lua_State* state, const Operation& operation);
 void pushArrayMetatable(lua_State* state);
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

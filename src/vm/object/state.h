@@ -17,7 +17,7 @@ class Sampler;
 struct Continuation;
 struct FieldCacheEntry;
 struct Instruction;
-struct Landing;
+struct Activation;
 struct Upvalue;
 
 // Slots that exist beyond `stack_limit`, for metamethod frames and the results of fast functions.
@@ -108,7 +108,7 @@ struct Global {
   int32_t loop_threshold;
   int32_t call_threshold;
   uint64_t loaded_size;      // the instructions of every chunk loaded, which tell how large the program is
-  uint64_t native_calls;     // how many operations on wide integers, vectors and arrays have run uncompiled
+  uint64_t numeric_calls;    // how many operations on wide integers, vectors and arrays have run uncompiled
   bool has_joined_upvalues;  // so the bytecode no longer tells which captured variables are assigned
   FieldCacheEntry* field_cache;
   uint32_t field_cache_mask;
@@ -118,7 +118,7 @@ struct Global {
   const Builtin* next_iterator;
   const Builtin* ipairs_iterator;
   const Builtin* type_function;  // which the interpreter runs with no call too
-  Landing* landing;              // the innermost place that an error or a yield can jump to
+  Activation* activation;        // the innermost place that an error or a yield can jump to
 
   CFunction panic;
   void (*warn)(void* data, const char* message, int continues);
@@ -151,7 +151,7 @@ struct lua_State : limb::vm::Object {
 
   // While a coroutine runs: the thread that waits for it (null under lua_resume), and where it was resumed.
   lua_State* resumer;
-  limb::vm::Landing* resume_landing;
+  limb::vm::Activation* resume_activation;
   uint32_t inherited_c_calls;  // the part of c_calls that is the resumer's
   uint32_t yielded_count;
 

@@ -25,7 +25,7 @@ enum class Form : uint8_t {
   Keyed,         // register `index` at register `key`
 };
 
-struct Operand {
+struct Expression {
   Form form = Form::Absent;
   int index = 0;
   int key = 0;
@@ -35,8 +35,8 @@ struct Operand {
   JumpList when_true;
   JumpList when_false;
 
-  static Operand of(Form form, int index) { return {form, index}; }
-  static Operand ofLiteral(const Value& value) { return {Form::Literal, 0, 0, value}; }
+  static Expression of(Form form, int index) { return {form, index}; }
+  static Expression ofLiteral(const Value& value) { return {Form::Literal, 0, 0, value}; }
 
   bool hasJumps() const { return !when_true.isEmpty() || !when_false.isEmpty(); }
   bool isVariable() const { return form >= Form::NamedLiteral; }
@@ -54,29 +54,29 @@ struct Operand {
 
 constexpr int kOpenCount = -1;
 
-// Placing values. Each changes the operand to say where the value now is.
-void read(Assembler& code, Operand& operand);     // a variable or an open expression becomes one value
-void toValue(Assembler& code, Operand& operand);  // also resolves its jumps
-int toAnyRegister(Assembler& code, Operand& operand);
-int toNextRegister(Assembler& code, Operand& operand);
-void toIndexable(Assembler& code, Operand& operand);           // a register or an upvalue
-bool tryToConstant(Assembler& code, Operand& operand);         // one that an 8-bit operand can name
-bool toConstantOrRegister(Assembler& code, Operand& operand);  // true for a constant
-void setResultCount(Assembler& code, Operand& open, int count);
-void release(Assembler& code, const Operand& operand);
+// Placing values. Each changes the expression to say where the value now is.
+void read(Assembler& code, Expression& expression);     // a variable or an open expression becomes one value
+void toValue(Assembler& code, Expression& expression);  // also resolves its jumps
+int toAnyRegister(Assembler& code, Expression& expression);
+int toNextRegister(Assembler& code, Expression& expression);
+void toIndexable(Assembler& code, Expression& expression);           // a register or an upvalue
+bool tryToConstant(Assembler& code, Expression& expression);         // one that an 8-bit operand can name
+bool toConstantOrRegister(Assembler& code, Expression& expression);  // true for a constant
+void setResultCount(Assembler& code, Expression& open, int count);
+void release(Assembler& code, const Expression& expression);
 
 // Variables
-void index(Assembler& code, Operand& table, Operand& key);
-void lookUpMethod(Assembler& code, Operand& object, String* name);
-void store(Assembler& code, const Operand& variable, Operand& value);
+void index(Assembler& code, Expression& table, Expression& key);
+void lookUpMethod(Assembler& code, Expression& object, String* name);
+void store(Assembler& code, const Expression& variable, Expression& value);
 
-// Falls through when the operand's truth is as given, and otherwise leaves by its other list of jumps.
-void continueIf(Assembler& code, Operand& operand, bool truth);
-void negate(Assembler& code, Operand& operand);
+// Falls through when the expression's truth is as given, and otherwise leaves by its other list of jumps.
+void continueIf(Assembler& code, Expression& expression, bool truth);
+void negate(Assembler& code, Expression& expression);
 
 // Operators. `prepareLeft` comes before the right operand is parsed, and the result replaces the left.
-void applyUnary(Assembler& code, Token operator_token, Operand& operand, int line);
-void prepareLeft(Assembler& code, Token operator_token, Operand& left);
-void applyBinary(Assembler& code, Token operator_token, Operand& left, Operand& right, int line);
+void applyUnary(Assembler& code, Token operator_token, Expression& expression, int line);
+void prepareLeft(Assembler& code, Token operator_token, Expression& left);
+void applyBinary(Assembler& code, Token operator_token, Expression& left, Expression& right, int line);
 
 }  // namespace limb::vm

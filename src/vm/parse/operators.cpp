@@ -29,10 +29,10 @@ bool isOrdering(Token token) { return token >= Token::Less && token <= Token::Gr
 bool fitsImmediate(int64_t value) {
   return value >= -Bytecode::kOperandBias && value <= Bytecode::kMaxOperand - Bytecode::kOperandBias;
 }
-bool isImmediate(const Operand& operand) {
+bool isImmediate(const Expression& operand) {
   return operand.isIntegerNumeral() && fitsImmediate(operand.literal.integer);
 }
-bool isNegatableImmediate(const Operand& operand) {
+bool isNegatableImmediate(const Expression& operand) {
   return isImmediate(operand) && fitsImmediate(-operand.literal.integer);
 }
 int biased(int64_t immediate) { return static_cast<int>(immediate) + Bytecode::kOperandBias; }
@@ -43,7 +43,7 @@ struct Comparand {
   bool is_whole_float = false;
   int encoding = 0;
 
-  explicit Comparand(const Operand& operand) {
+  explicit Comparand(const Expression& operand) {
     int64_t value = operand.literal.integer;
     if (!operand.isKnown() || operand.form == Form::Listed) return;
     is_whole_float = operand.literal.isFloat() && floatToInteger(operand.literal.number, &value);
@@ -53,7 +53,7 @@ struct Comparand {
 };
 
 // A NaN or a float zero is left to run time, so that the list of constants never holds a NaN or -0.0.
-bool tryFold(Arithmetic operation, Operand& left, const Operand& right) {
+bool tryFold(Arithmetic operation, Expression& left, const Expression& right) {
   if (!left.isNumeral() || !right.isNumeral()) return false;
   const bool divides = operation == Arithmetic::Div || operation == Arithmetic::IDiv || operation == Arithmetic::Mod;
   if (divides && floatOf(right.literal) == 0) return false;
@@ -68,8 +68,8 @@ bool tryFold(Arithmetic operation, Operand& left, const Operand& right) {
 struct Binary {
   Assembler& code;
   Arithmetic operation;
-  Operand& left;
-  Operand& right;
+  Expression& left;
+  Expression& right;
   int line;
   bool is_swapped = false;
 
@@ -124,14 +124,14 @@ struct Binary {
   }
 };
 
-void emitComparison(Assembler& code, Bytecode test, Operand& left, const Operand& right) {
+void emitComparison(Assembler& code, Bytecode test, Expression& left, const Expression& right) {
   release(code, left);
   release(code, right);
   code.emit(test);
   left.become(Form::Comparison, code.jump().first);
 }
 
-void compareEquality(Assembler& code, bool is_equal, Operand& left, Operand& right) {
+void compareEquality(Assembler& code, bool is_equal, Expression& left, Expression& right) {
   if (left.form != Form::Register) std::swap(left, right);
   const int source = toAnyRegister(code, left);
   const Comparand other(right);
@@ -141,7 +141,7 @@ void compareEquality(Assembler& code, bool is_equal, Operand& left, Operand& rig
   emitComparison(code, Bytecode::make(opcode, source, operand, other.is_whole_float, is_equal), left, right);
 }
 
-void compareOrder(Assembler& code, Token token, Operand& left, Operand& right) {
+void compareOrder(Assembler& code, Token token, Expression& left, Expression& right) {
   if (token == Token::Greater || token == Token::GreaterEqual) std::swap(left, right);
   const bool is_strict = token == Token::Less || token == Token::Greater;
   const Comparand low(left);
@@ -161,7 +161,7 @@ void compareOrder(Assembler& code, Token token, Operand& left, Operand& right) {
 }
 
 // The operator groups to the right, so a chain grows one CONCAT leftwards.
-void concatenate(Assembler& code, const Operand& left, Operand& right, int line) {
+void concatenate(Assembler& code, const Expression& left, Expression& right, int line) {
   toNextRegister(code, right);
   if (Bytecode* chain = code.mergeableLast(Opcode::Concat)) {
     *chain = Bytecode::make(Opcode::Concat, left.index, chain->b() + 1, 0);
@@ -174,7 +174,7 @@ void concatenate(Assembler& code, const Operand& left, Operand& right, int line)
 
 }  // namespace
 
-void applyUnary(Assembler& code, Token operator_token, Operand& operand, int line) {
+void applyUnary(Assembler& code, Token operator_token, Expression& operand, int line) {
   read(code, operand);
   if (operator_token == Token::Not) return negate(code, operand);
   Opcode opcode = Opcode::Len;
@@ -190,7 +190,7 @@ void applyUnary(Assembler& code, Token operator_token, Operand& operand, int lin
 }
 
 // A numeral waits, since it may fold or become part of the instruction.
-void prepareLeft(Assembler& code, Token operator_token, Operand& left) {
+void prepareLeft(Assembler& code, Token operator_token, Expression& left) {
   read(code, left);
   if (operator_token == Token::And || operator_token == Token::Or) {
     continueIf(code, left, operator_token == Token::And);
@@ -203,7 +203,7 @@ void prepareLeft(Assembler& code, Token operator_token, Operand& left) {
   }
 }
 
-void applyBinary(Assembler& code, Token operator_token, Operand& left, Operand& right, int line) {
+void applyBinary(Assembler& code, Token operator_token, Expression& left, Expression& right, int line) {
   read(code, right);
   if (operator_token == Token::And || operator_token == Token::Or) {
     code.join(&right.when_true, left.when_true);

@@ -71,7 +71,7 @@ void Parser::finishFunction() {
   function_ = function_->parent;
 }
 
-Operand Parser::functionBody(int line, bool is_method) {
+Expression Parser::functionBody(int line, bool is_method) {
   Function function(*this, line);
   parameters(is_method);
   statements();
@@ -79,7 +79,7 @@ Operand Parser::functionBody(int line, bool is_method) {
   expectClosing(Token::End, Token::Function, line);
   finishFunction();
   const int child = code().addChild(function.code.prototype());
-  Operand closure = Operand::of(Form::Pending, code().emit(Bytecode::makeABx(Opcode::Closure, 0, child)));
+  Expression closure = Expression::of(Form::Pending, code().emit(Bytecode::makeABx(Opcode::Closure, 0, child)));
   toNextRegister(code(), closure);
   return closure;
 }

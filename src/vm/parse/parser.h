@@ -38,22 +38,22 @@ class Parser {
   void expectClosing(Token closing, Token opening, int opening_line);
   String* expectName();
   [[noreturn]] void failExpecting(Token wanted);
-  Operand functionBody(int line, bool is_method);
+  Expression functionBody(int line, bool is_method);
   void parameters(bool is_method);
   void startVarargs();
   void finishFunction();
 
   // parser_expressions.cpp
-  Operand expression(int min_priority = 0);
-  int expressionList(Operand* last);
-  Operand simpleExpression();
-  Operand primaryExpression();
-  Operand suffixedExpression();
-  Operand variable(String* name);
-  void selectField(Operand& table);
-  Operand bracketedKey();
-  void callArguments(Operand& callee);
-  Operand constructor();
+  Expression expression(int min_priority = 0);
+  int expressionList(Expression* last);
+  Expression simpleExpression();
+  Expression primaryExpression();
+  Expression suffixedExpression();
+  Expression variable(String* name);
+  void selectField(Expression& table);
+  Expression bracketedKey();
+  void callArguments(Expression& callee);
+  Expression constructor();
   void keyedField(Constructor& table);
   void placeItem(Constructor& table, bool is_last);
 
@@ -83,9 +83,9 @@ class Parser {
   void returnStatement();
   void expressionStatement();
   void assignment(Target& target, int target_count);
-  void protectEarlierTargets(Target* earlier, const Operand& variable);
-  void checkWritable(const Operand& variable);
-  void adjustValues(int wanted, int given, Operand& last);
+  void protectEarlierTargets(Target* earlier, const Expression& variable);
+  void checkWritable(const Expression& variable);
+  void adjustValues(int wanted, int given, Expression& last);
   void emitReturn(int first, int count);
 
   lua_State* state_;

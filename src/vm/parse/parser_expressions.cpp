@@ -35,7 +35,7 @@ bool isUnary(Token token) {
   return token == Token::Not || token == Token::Minus || token == Token::Hash || token == Token::Tilde;
 }
 
-Operand stringOperand(const String* string) { return Operand::ofLiteral(Value::ofObject(string)); }
+Expression stringExpression(const String* string) { return Expression::ofLiteral(Value::ofObject(string)); }
 
 // An operand of C and, above eight bits, of an EXTRAARG.
 constexpr int lowPart(int count) { return count & Bytecode::kMaxOperand; }
@@ -48,13 +48,13 @@ struct Parser::Constructor {
   int stored_items = 0;
   int waiting_items = 0;  // in the registers after the table, and `item`
   int keyed_fields = 0;
-  Operand item;  // not placed until it is known whether it is the last
+  Expression item;  // not placed until it is known whether it is the last
 };
 
 // Takes the operators that bind more tightly than `min_priority`.
-Operand Parser::expression(int min_priority) {
+Expression Parser::expression(int min_priority) {
   enterCCall(state_);
-  Operand left;
+  Expression left;
   if (const Token unary = token(); isUnary(unary)) {
     const int line = lexer_.line();
     lexer_.advance();
@@ -67,7 +67,7 @@ Operand Parser::expression(int min_priority) {
     const int line = lexer_.line();
     lexer_.advance();
     prepareLeft(code(), binary, left);
-    Operand right = expression(priorityOf(binary) - (groupsRight(binary) ? 1 : 0));
+    Expression right = expression(priorityOf(binary) - (groupsRight(binary) ? 1 : 0));
     applyBinary(code(), binary, left, right, line);
   }
   --state_->c_calls;
@@ -75,7 +75,7 @@ Operand Parser::expression(int min_priority) {
 }
 
 // All but the last go to consecutive registers.
-int Parser::expressionList(Operand* last) {
+int Parser::expressionList(Expression* last) {
   for (int count = 1;; ++count) {
     *last = expression();
     if (!accept(Token::Comma)) return count;
@@ -83,17 +83,17 @@ int Parser::expressionList(Operand* last) {
   }
 }
 
-Operand Parser::simpleExpression() {
-  Operand result;
+Expression Parser::simpleExpression() {
+  Expression result;
   switch (token()) {
     case Token::Number:
-    case Token::String: result = Operand::ofLiteral(lexer_.value()); break;
-    case Token::Nil: result = Operand::ofLiteral(Value::nil()); break;
+    case Token::String: result = Expression::ofLiteral(lexer_.value()); break;
+    case Token::Nil: result = Expression::ofLiteral(Value::nil()); break;
     case Token::True:
-    case Token::False: result = Operand::ofLiteral(Value::ofBoolean(token() == Token::True)); break;
+    case Token::False: result = Expression::ofLiteral(Value::ofBoolean(token() == Token::True)); break;
     case Token::Ellipsis:
       if (!code().prototype()->is_vararg) lexer_.failNearToken("cannot use '...' outside a vararg function");
-      result = Operand::of(Form::Vararg, code().emit(Opcode::Vararg, 0, 0, 1));
+      result = Expression::of(Form::Vararg, code().emit(Opcode::Vararg, 0, 0, 1));
       break;
     case Token::OpenBrace: return constructor();
     case Token::Function: lexer_.advance(); return functionBody(lexer_.line(), false);
@@ -103,50 +103,50 @@ Operand Parser::simpleExpression() {
   return result;
 }
 
-Operand Parser::variable(String* name) {
-  Operand result = scopes().resolve(name);
+Expression Parser::variable(String* name) {
+  Expression result = scopes().resolve(name);
   if (result.form != Form::Absent) return result;
   result = scopes().resolve(environment_name_);
   toIndexable(code(), result);
-  Operand key = stringOperand(name);
+  Expression key = stringExpression(name);
   index(code(), result, key);
   return result;
 }
 
-Operand Parser::primaryExpression() {
+Expression Parser::primaryExpression() {
   if (token() == Token::Name) return variable(expectName());
   const int line = lexer_.line();
   if (!accept(Token::OpenParenthesis)) lexer_.failNearToken("unexpected symbol");
-  Operand inner = expression();
+  Expression inner = expression();
   expectClosing(Token::CloseParenthesis, Token::OpenParenthesis, line);
   read(code(), inner);
   return inner;
 }
 
 // At the dot or colon.
-void Parser::selectField(Operand& table) {
+void Parser::selectField(Expression& table) {
   toIndexable(code(), table);
   lexer_.advance();
-  Operand key = stringOperand(expectName());
+  Expression key = stringExpression(expectName());
   index(code(), table, key);
 }
 
-Operand Parser::bracketedKey() {
+Expression Parser::bracketedKey() {
   lexer_.advance();
-  Operand key = expression();
+  Expression key = expression();
   toValue(code(), key);
   expect(Token::CloseBracket);
   return key;
 }
 
-Operand Parser::suffixedExpression() {
-  Operand result = primaryExpression();
+Expression Parser::suffixedExpression() {
+  Expression result = primaryExpression();
   for (;;) {
     if (token() == Token::Dot) {
       selectField(result);
     } else if (token() == Token::OpenBracket) {
       toIndexable(code(), result);
-      Operand key = bracketedKey();
+      Expression key = bracketedKey();
       index(code(), result, key);
     } else if (accept(Token::Colon)) {
       lookUpMethod(code(), result, expectName());
@@ -160,9 +160,9 @@ Operand Parser::suffixedExpression() {
   }
 }
 
-void Parser::callArguments(Operand& callee) {
+void Parser::callArguments(Expression& callee) {
   const int line = lexer_.line();
-  Operand last;
+  Expression last;
   if (token() == Token::String || token() == Token::OpenBrace) {
     last = simpleExpression();
   } else {
@@ -173,18 +173,19 @@ void Parser::callArguments(Operand& callee) {
   }
   if (last.form != Form::Absent && !last.isOpen()) toNextRegister(code(), last);
   const int base = callee.index;
-  callee = Operand::of(Form::Call, code().emit(Opcode::Call, base, last.isOpen() ? 0 : code().free_register - base, 2));
+  callee =
+      Expression::of(Form::Call, code().emit(Opcode::Call, base, last.isOpen() ? 0 : code().free_register - base, 2));
   code().setLastLine(line);
   code().free_register = base + 1;
 }
 
 void Parser::keyedField(Constructor& table) {
   const int free_register = code().free_register;
-  Operand key = token() == Token::Name ? stringOperand(expectName()) : bracketedKey();
+  Expression key = token() == Token::Name ? stringExpression(expectName()) : bracketedKey();
   expect(Token::Assign);
-  Operand field = Operand::of(Form::Register, table.table_register);
+  Expression field = Expression::of(Form::Register, table.table_register);
   index(code(), field, key);
-  Operand value = expression();
+  Expression value = expression();
   store(code(), field, value);
   code().free_register = free_register;
   ++table.keyed_fields;
@@ -211,7 +212,7 @@ void Parser::placeItem(Constructor& table, bool is_last) {
   table.waiting_items = 0;
 }
 
-Operand Parser::constructor() {
+Expression Parser::constructor() {
   const int line = lexer_.line();
   const int creation = code().emit(Opcode::NewTable, 0);
   code().emit(Opcode::ExtraArg, 0);
@@ -236,7 +237,7 @@ Operand Parser::constructor() {
   code().at(creation) =
       Bytecode::make(Opcode::NewTable, table.table_register, field_bits, lowPart(items), items != lowPart(items));
   code().at(creation + 1) = highPart(items);
-  return Operand::of(Form::Register, table.table_register);
+  return Expression::of(Form::Register, table.table_register);
 }
 
 }  // namespace limb::vm

@@ -16,7 +16,7 @@ constexpr int kGenericLoopState = kForKey;
 
 // The variables on the left of an assignment, last first.
 struct Parser::Target {
-  Operand variable;
+  Expression variable;
   Target* previous;
 };
 
@@ -81,7 +81,7 @@ void Parser::doStatement(int line) {
 // At `if` or `elseif`.
 void Parser::conditionalBlock(JumpList* exits) {
   lexer_.advance();
-  Operand test = expression();
+  Expression test = expression();
   expect(Token::Then);
   // The test's own jump serves as a leading `break`.
   const bool breaks = token() == Token::Break;
@@ -110,7 +110,7 @@ void Parser::ifStatement(int line) {
 
 // Gives the jumps that are taken when it is false.
 JumpList Parser::condition() {
-  Operand test = expression();
+  Expression test = expression();
   if (test.form == Form::Literal && test.literal.isNil()) test.literal = Value::ofBoolean(false);
   continueIf(code(), test, true);
   return test.when_false;
@@ -196,10 +196,10 @@ void Parser::numericFor(String* name, int line) {
   scopes().declare(name);
   for (const Token before : {Token::Assign, Token::Comma}) {
     expect(before);
-    Operand bound = expression();
+    Expression bound = expression();
     toNextRegister(code(), bound);
   }
-  Operand step = accept(Token::Comma) ? expression() : Operand::ofLiteral(Value::ofInteger(1));
+  Expression step = accept(Token::Comma) ? expression() : Expression::ofLiteral(Value::ofInteger(1));
   toNextRegister(code(), step);
   scopes().activate(kNumericLoopState);
   closeLoop(Opcode::ForLoop, loopBody(Opcode::ForPrep, base, 1), line);
@@ -213,7 +213,7 @@ void Parser::genericFor(String* first_name) {
   for (; accept(Token::Comma); ++variable_count) scopes().declare(expectName());
   expect(Token::In);
   const int line = lexer_.line();
-  Operand last;
+  Expression last;
   const int given = expressionList(&last);
   adjustValues(kGenericLoopState, given, last);
   scopes().activate(kGenericLoopState);
@@ -226,11 +226,11 @@ void Parser::genericFor(String* first_name) {
 }
 
 void Parser::functionStatement(int line) {
-  Operand name = variable(expectName());
+  Expression name = variable(expectName());
   while (token() == Token::Dot) selectField(name);
   const bool is_method = token() == Token::Colon;
   if (is_method) selectField(name);
-  Operand closure = functionBody(line, is_method);
+  Expression closure = functionBody(line, is_method);
   checkWritable(name);
   store(code(), name, closure);
   code().setLastLine(line);
@@ -268,7 +268,7 @@ void Parser::localStatement() {
     ++count;
   } while (accept(Token::Comma));
 
-  Operand last;
+  Expression last;
   const int given = accept(Token::Assign) ? expressionList(&last) : 0;
   const bool is_literal = (last.form == Form::Literal || last.form == Form::NamedLiteral) && !last.hasJumps();
   if (given == count && kind == VariableKind::Const && is_literal) {
@@ -302,7 +302,7 @@ void Parser::emitReturn(int first, int count) {
 
 void Parser::returnStatement() {
   int first = code().variable_registers;
-  Operand last;
+  Expression last;
   int count = isAtBlockEnd() || token() == Token::Until || token() == Token::Semicolon ? 0 : expressionList(&last);
   if (last.isOpen()) {
     setResultCount(code(), last, kOpenCount);
@@ -320,7 +320,7 @@ void Parser::returnStatement() {
 }
 
 // Leaves exactly `wanted` values in registers, of a list of `given` whose last is not placed yet.
-void Parser::adjustValues(int wanted, int given, Operand& last) {
+void Parser::adjustValues(int wanted, int given, Expression& last) {
   const int missing = wanted - given;
   if (last.isOpen()) {
     setResultCount(code(), last, missing < 0 ? 0 : missing + 1);
@@ -331,13 +331,13 @@ void Parser::adjustValues(int wanted, int given, Operand& last) {
   code().reserve(missing);
 }
 
-void Parser::checkWritable(const Operand& variable) {
+void Parser::checkWritable(const Expression& variable) {
   if (variable.read_only_name == nullptr) return;
   lexer_.fail(pushFormatted(state_, "attempt to assign to const variable '%s'", variable.read_only_name->data()));
 }
 
 // Targets are stored from the right, so an earlier one that uses `variable` as its table or key gets a copy of it.
-void Parser::protectEarlierTargets(Target* earlier, const Operand& variable) {
+void Parser::protectEarlierTargets(Target* earlier, const Expression& variable) {
   const int copy = code().free_register;
   bool is_used = false;
   const auto redirect = [&](int& place) {
@@ -346,7 +346,7 @@ void Parser::protectEarlierTargets(Target* earlier, const Operand& variable) {
     return is_used = true;
   };
   for (; earlier != nullptr; earlier = earlier->previous) {
-    Operand& target = earlier->variable;
+    Expression& target = earlier->variable;
     if (target.form == Form::UpvalueField) {
       if (variable.form == Form::Upvalue && redirect(target.index)) target.form = Form::Field;
     } else if (target.isIndexed() && variable.form == Form::Local) {
@@ -362,7 +362,7 @@ void Parser::protectEarlierTargets(Target* earlier, const Operand& variable) {
 void Parser::assignment(Target& target, int target_count) {
   if (!target.variable.isVariable()) lexer_.failNearToken("syntax error");
   checkWritable(target.variable);
-  Operand value;
+  Expression value;
   if (accept(Token::Comma)) {
     Target next{suffixedExpression(), &target};
     protectEarlierTargets(&target, next.variable);
@@ -378,7 +378,7 @@ void Parser::assignment(Target& target, int target_count) {
     }
     adjustValues(target_count, given, value);
   }
-  value = Operand::of(Form::Register, code().free_register - 1);
+  value = Expression::of(Form::Register, code().free_register - 1);
   store(code(), target.variable, value);
 }
 

@@ -131,7 +131,7 @@ int Scopes::addUpvalue(const UpvalueDescription& description) {
 
 // Threads an outer function's variable through the functions in between. One that needs no register is described in
 // `named_literal` instead.
-int Scopes::captureUpvalue(String* name, Operand* named_literal) {
+int Scopes::captureUpvalue(String* name, Expression* named_literal) {
   const Block<UpvalueDescription>& upvalues = code_.prototype()->upvalues;
   for (int index = 0; index < upvalues.size; ++index) {
     if (upvalues[index].name == name) return index;
@@ -153,8 +153,8 @@ int Scopes::captureUpvalue(String* name, Operand* named_literal) {
       {name, true, static_cast<uint8_t>(variable->register_index), static_cast<uint8_t>(variable->kind), false});
 }
 
-Operand Scopes::resolve(String* name) {
-  Operand result;
+Expression Scopes::resolve(String* name) {
+  Expression result;
   VariableKind kind = VariableKind::Plain;
   if (const ScopeStacks::Variable* variable = findVariable(name)) {
     kind = variable->kind;

@@ -68,7 +68,7 @@ class Scopes {
   void noteToBeClosed();
 
   // Form::Absent for a global.
-  Operand resolve(String* name);
+  Expression resolve(String* name);
   int addUpvalue(const UpvalueDescription& description);
 
   void jumpTo(String* name, int line);
@@ -81,7 +81,7 @@ class Scopes {
 
  private:
   ScopeStacks::Variable* findVariable(const String* name) const;
-  int captureUpvalue(String* name, Operand* named_literal);
+  int captureUpvalue(String* name, Expression* named_literal);
   void noteCaptured(const ScopeStacks::Variable* variable);
   const ScopeStacks::Label* findLabel(const String* name) const;
   void addGoto(String* name, int line, JumpList jumps);

@@ -14,8 +14,8 @@ namespace limb::jit {
 
 using dag::Condition;
 using dag::Op;
-using vm::Link;
-using vm::LinkKind;
+using vm::CallKind;
+using vm::CallWord;
 
 namespace {
 
@@ -26,8 +26,8 @@ void chooseReturns(Recorder& recorder, size_t callee, std::vector<const void* co
   TraceData& data = recorder.engine.data();
   while (callee > 0) {
     const InlineFrame frame = recorder.frames[callee];
-    const Link link{frame.link};
-    if (link.kind() == LinkKind::Protected) {
+    const CallWord link{frame.link};
+    if (link.kind() == CallKind::Protected) {
       slots.push_back(link.distance() == 1 ? &data.protected_return : &data.handled_return);
       --callee;
       continue;

@@ -10,8 +10,8 @@ namespace limb::jit {
 namespace {
 
 using dag::Op;
-using vm::native::Primitive;
-using vm::native::Step;
+using vm::numeric::Primitive;
+using vm::numeric::Step;
 
 constexpr int kDeepestAddress = 8;
 constexpr size_t kLoadsPerGuard = 3;  // about what a guard costs
@@ -50,8 +50,8 @@ Ref InvariantLoads::emit(Recorder& recorder, const Step& step) {
 }
 
 Ref InvariantLoads::emitLoad(Recorder& recorder, const Step& step) {
-  const vm::native::Term& address = step.operands[0];
-  const bool is_noted = static_cast<vm::native::Region>(step.immediate) == vm::native::Region::Elements &&
+  const vm::numeric::Term& address = step.operands[0];
+  const bool is_noted = static_cast<vm::numeric::Region>(step.immediate) == vm::numeric::Region::Elements &&
                         guards_ == 0 && loads_ < spareRegisters(recorder) && looksInvariant(recorder, address.node);
   const Ref first_new = recorder.graph.size();
   const Ref result = emitStep(recorder.builder, step, is_noted ? dag::kDisjoint : 0);
@@ -79,7 +79,7 @@ void InvariantLoads::note(const Span& added) {
 bool InvariantLoads::guardStore(Recorder& recorder, const Step& step) {
   if (spans_.empty() || (guards_ + spans_.size()) * kLoadsPerGuard > loads_ || recorder.isWidened(ExitKind::Guess))
     return false;
-  const vm::native::Term& address = step.operands[0];
+  const vm::numeric::Term& address = step.operands[0];
   const int64_t last = step.operands[1].format.byteCount() - 1;
   const auto is_hit = [&](const Span& span) {
     return address.words[0] - span.seen + (last - span.begin) < static_cast<uint64_t>(span.end - span.begin + last);

@@ -17,7 +17,7 @@ class InvariantLoads {
  public:
   void clear();
   // As emitStep does. Nothing of the instruction may have had an effect yet.
-  dag::Ref emit(Recorder& recorder, const vm::native::Step& step);
+  dag::Ref emit(Recorder& recorder, const vm::numeric::Step& step);
 
  private:
   // The bytes from `begin` to `end` past a node, whose value is now `seen`.
@@ -28,9 +28,9 @@ class InvariantLoads {
     int64_t end;
   };
 
-  dag::Ref emitLoad(Recorder& recorder, const vm::native::Step& step);
+  dag::Ref emitLoad(Recorder& recorder, const vm::numeric::Step& step);
   void note(const Span& added);
-  bool guardStore(Recorder& recorder, const vm::native::Step& step);
+  bool guardStore(Recorder& recorder, const vm::numeric::Step& step);
 
   std::vector<Span> spans_;
   size_t loads_ = 0;

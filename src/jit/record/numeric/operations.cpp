@@ -14,18 +14,18 @@
 namespace limb::jit {
 namespace {
 
-using vm::native::Check;
-using vm::native::Format;
-using vm::native::Term;
+using vm::numeric::Check;
+using vm::numeric::Format;
+using vm::numeric::Term;
 
-class OperationTracer final : public vm::native::Tracer {
+class OperationTracer final : public vm::numeric::Tracer {
  public:
   explicit OperationTracer(BuiltinCall& call) : call_(call), recorder_(call.recorder) {}
 
-  bool record(const vm::native::Operation& operation) {
+  bool record(const vm::numeric::Operation& operation) {
     std::vector<vm::Value> seen{call_.callee.seen};
     for (const Operand& argument : call_.arguments) seen.push_back(argument.seen);
-    vm::native::Call call(recorder_.state, operation, seen.data() + 1, call_.count(), this);
+    vm::numeric::Call call(recorder_.state, operation, seen.data() + 1, call_.count(), this);
     // An open list of results must fit in the stack's spare slots. Only `unpack` gives more, and it has no effects.
     if (runRecipe(call) && (call_.wanted != vm::kAllResults || call_.results.size() <= vm::kMaxFastResults))
       return true;
@@ -37,7 +37,7 @@ class OperationTracer final : public vm::native::Tracer {
     return recorder_.builder.constantWords(typeOf(format), {words, static_cast<size_t>(format.wordCount())});
   }
 
-  uint32_t emit(const vm::native::Step& step) override { return recorder_.invariant_loads.emit(recorder_, step); }
+  uint32_t emit(const vm::numeric::Step& step) override { return recorder_.invariant_loads.emit(recorder_, step); }
 
   bool isConstant(uint32_t node) override { return recorder_.isConstant(node); }
 
@@ -104,7 +104,7 @@ class OperationTracer final : public vm::native::Tracer {
   }
 
   // Apart from `record`, so that the jump crosses no destructor and clobbers no variable.
-  [[gnu::noinline]] bool runRecipe(vm::native::Call& call) {
+  [[gnu::noinline]] bool runRecipe(vm::numeric::Call& call) {
     if (_setjmp(declined_) != 0) return false;
     call.operation().recipe(call);
     return true;
@@ -116,22 +116,22 @@ class OperationTracer final : public vm::native::Tracer {
 };
 
 bool recordOperation(Recorder& /*recorder*/, BuiltinCall& call) {
-  return OperationTracer(call).record(*vm::native::operationOf(call.builtin));
+  return OperationTracer(call).record(*vm::numeric::operationOf(call.builtin));
 }
 
 }  // namespace
 
 BuiltinRule findNativeRule(const vm::Builtin* builtin) {
-  return vm::native::operationOf(builtin) != nullptr ? recordOperation : nullptr;
+  return vm::numeric::operationOf(builtin) != nullptr ? recordOperation : nullptr;
 }
 
 dag::Type typeOfBox(uint32_t type_code) { return typeOf(Format::ofCode(type_code)); }
 
 std::optional<Operand> recordNativeOperator(Recorder& recorder, Operand handler, const Operand& left,
                                             const Operand& right) {
-  const vm::native::Operation* operation = vm::native::operationOf(pinBuiltin(recorder, handler));
+  const vm::numeric::Operation* operation = vm::numeric::operationOf(pinBuiltin(recorder, handler));
   // A script can put any function in a metatable, and some of these write memory.
-  if (operation == nullptr || !operation->isMetamethod() || (operation->subjects & vm::native::kArrays) != 0 ||
+  if (operation == nullptr || !operation->isMetamethod() || (operation->subjects & vm::numeric::kArrays) != 0 ||
       recorder.isWidened(ExitKind::Type) || recorder.isWidened(ExitKind::Range)) {
     return std::nullopt;
   }
@@ -145,7 +145,7 @@ std::optional<Operand> recordNativeOperator(Recorder& recorder, Operand handler,
 }
 
 Ref recordNativeEquality(Recorder& recorder, const Operand& left, const Operand& right) {
-  BuiltinCall call{recorder, &vm::native::kEquality, Operand::nil(), {left, right}, 1};
+  BuiltinCall call{recorder, &vm::numeric::kEquality, Operand::nil(), {left, right}, 1};
   return recordOperation(recorder, call) ? call.results[0].condition : kNoRef;
 }
 

@@ -10,11 +10,11 @@ namespace {
 
 using dag::Condition;
 using dag::Op;
-using vm::native::Format;
-using vm::native::Primitive;
+using vm::numeric::Format;
+using vm::numeric::Primitive;
 
-using vm::native::Step;
-using vm::native::Term;
+using vm::numeric::Step;
+using vm::numeric::Term;
 
 // By NumberKind.
 struct Opcodes {
@@ -108,7 +108,7 @@ Op opcodeOf(Primitive primitive, Format format) {
 
 // An f16 is its bits, and converts only to and from the other floats.
 Ref emitConversion(dag::Builder& builder, Format from, Ref value, Format to) {
-  using namespace vm::native;
+  using namespace vm::numeric;
   if (from == kFloat16) return emitConversion(builder, kFloat32, builder.emit(Op::HalfToFloat, dag::kF32, value), to);
   if (to == kFloat16) return builder.emit(Op::FloatToHalf, dag::kI16, emitConversion(builder, from, value, kFloat64));
   Op op = to.bits < from.bits ? Op::Truncate : from.isSigned() ? Op::SignExtend : Op::ZeroExtend;
@@ -138,7 +138,7 @@ Ref emitSpecial(dag::Builder& builder, const Step& step) {
 }
 
 Ref emitHostCall(dag::Builder& builder, const Step& step, std::span<const Ref> operands) {
-  using vm::native::Purity;
+  using vm::numeric::Purity;
   const auto purity = static_cast<Purity>(step.immediate);
   const dag::AliasSet touched = memory::setOf(memory::kBytes, memory::kUserdata);
   const dag::CallEffects effects{purity == Purity::Pure ? 0 : touched, purity == Purity::Impure ? touched : 0};
@@ -152,12 +152,12 @@ constexpr dag::AliasClass kAliasClasses[] = {memory::kBytes.alias, dag::kImmutab
 }  // namespace
 
 dag::Type typeOf(Format format) {
-  if (format == vm::native::kNothing) return dag::kVoid;
+  if (format == vm::numeric::kNothing) return dag::kVoid;
   return {format.bits, format.isFloat() && format.bits != 16 ? dag::Kind::Float : dag::Kind::Integer, format.lanes};
 }
 
 Ref emitStep(dag::Builder& builder, const Step& step, dag::Flags flags) {
-  Ref operands[vm::native::kMaxLanes];
+  Ref operands[vm::numeric::kMaxLanes];
   size_t count = 0;
   for (const Term& operand : step.operands) operands[count++] = operand.node;
   if (step.primitive == Primitive::CallHost) return emitHostCall(builder, step, {operands, count});

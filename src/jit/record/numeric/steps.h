@@ -6,9 +6,9 @@
 
 namespace limb::jit {
 
-dag::Type typeOf(vm::native::Format format);
+dag::Type typeOf(vm::numeric::Format format);
 
 // The operands' nodes are Refs. The flags are for an access.
-dag::Ref emitStep(dag::Builder& builder, const vm::native::Step& step, dag::Flags flags = 0);
+dag::Ref emitStep(dag::Builder& builder, const vm::numeric::Step& step, dag::Flags flags = 0);
 
 }  // namespace limb::jit

@@ -10,8 +10,8 @@ namespace limb::jit {
 
 using dag::Condition;
 using dag::Op;
-using vm::Link;
-using vm::LinkKind;
+using vm::CallKind;
+using vm::CallWord;
 
 namespace {
 
@@ -67,7 +67,7 @@ void beginFrame(Recorder& recorder, const Operand& callee, vm::Prototype* protot
   recorder.sequel = Sequel::NewFrame;
 }
 
-void pushFrame(Recorder& recorder, int called, Link link) {
+void pushFrame(Recorder& recorder, int called, CallWord link) {
   recorder.frames.push_back({.link = link.word,
                              .called = static_cast<int16_t>(called),
                              .base = static_cast<int16_t>(called + 1),
@@ -83,7 +83,7 @@ void markTailCalled(Recorder& recorder) {
   InlineFrame& frame = recorder.frame();
   ++frame.tail_calls;
   if (recorder.frames.size() > 1) {
-    frame.link |= Link::kTailCalled;
+    frame.link |= CallWord::kTailCalled;
     frame.is_written = false;
     return;
   }
@@ -91,7 +91,7 @@ void markTailCalled(Recorder& recorder) {
   const int64_t offset = recorder.offsetOf(frame.called) + int64_t{offsetof(vm::Value, spare)};
   const Ref flags = builder.load(dag::kI8, recorder.anchor, offset, memory::kStack);
   builder.store(recorder.anchor, offset,
-                builder.binary(Op::Or, flags, builder.constant(dag::kI8, Link::kTailCalled >> 8)), memory::kStack);
+                builder.binary(Op::Or, flags, builder.constant(dag::kI8, CallWord::kTailCalled >> 8)), memory::kStack);
 }
 
 // The arguments start at `first`.
@@ -123,7 +123,7 @@ void callLua(Recorder& recorder, int slot, Operand callee, int argument_count) {
   if (recorder.flow().at(recorder.pc).opcode() == Opcode::TailCall)
     return tailCall(recorder, slot + 1, callee, argument_count);
   vm::Prototype* prototype = pinPrototype(recorder, callee, slot, argument_count);
-  pushFrame(recorder, slot, Link::make(Tag::LuaClosure, LinkKind::Lua, recorder.instruction()));
+  pushFrame(recorder, slot, CallWord::make(Tag::LuaClosure, CallKind::Lua, recorder.instruction()));
   beginFrame(recorder, callee, prototype, countOf(recorder, slot, argument_count));
 }
 
@@ -148,8 +148,8 @@ void callProtected(Recorder& recorder, int slot, int argument_count, int distanc
     recorder.assign(slot + 1, handler);
     recorder.assign(slot + 2, callee);
   }
-  pushFrame(recorder, slot, Link::make(Tag::Builtin, LinkKind::Lua, recorder.instruction()));
-  pushFrame(recorder, slot + distance, Link::make(Tag::LuaClosure, LinkKind::Protected, distance));
+  pushFrame(recorder, slot, CallWord::make(Tag::Builtin, CallKind::Lua, recorder.instruction()));
+  pushFrame(recorder, slot + distance, CallWord::make(Tag::LuaClosure, CallKind::Protected, distance));
   beginFrame(recorder, callee, prototype, recorder.i64(argument_count - distance));
 }
 
@@ -222,7 +222,7 @@ void callObject(Recorder& recorder, int slot, const Operand& object, int argumen
     for (int index = argument_count; index >= 0; --index)
       recorder.assign(slot + index + 1, recorder.read(slot + index));
     recorder.assign(slot, handler);
-    pushFrame(recorder, slot, Link::make(Tag::LuaClosure, LinkKind::Lua, recorder.instruction()));
+    pushFrame(recorder, slot, CallWord::make(Tag::LuaClosure, CallKind::Lua, recorder.instruction()));
     return beginFrame(recorder, handler, prototype, recorder.i64(argument_count + 1));
   }
   const vm::Builtin* builtin = pinBuiltin(recorder, handler);
@@ -312,7 +312,7 @@ void enterMetamethod(Recorder& recorder, Operand callee, std::initializer_list<O
   if (code.opcode() == Opcode::Concat) recorder.assign(slot - 2, Operand::integer(recorder.i64(1)));
   if (code.opcode() == Opcode::Return)
     recorder.assign(slot - 2, Operand::integer(recorder.i64(code.a() + code.b() - 1)));
-  pushFrame(recorder, slot, Link::make(Tag::LuaClosure, LinkKind::Metamethod, recorder.instruction()));
+  pushFrame(recorder, slot, CallWord::make(Tag::LuaClosure, CallKind::Metamethod, recorder.instruction()));
   recorder.assign(slot - 1, Operand::integer(recorder.i64(distance)));
   recorder.assign(slot, callee);
   for (const Operand& argument : arguments) recorder.assign(++slot, argument);

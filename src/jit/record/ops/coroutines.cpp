@@ -15,7 +15,7 @@ void switchThreads(Recorder& recorder, int slot, Tag callee_tag, int64_t helper,
   // The arguments stay in their registers, and are dead in the stack.
   recorder.flushFrames();
   for (int index = 0; index <= slot; ++index) recorder.flushSlot(index);
-  const vm::Link link = vm::Link::make(callee_tag, vm::LinkKind::Lua, recorder.instruction());
+  const vm::CallWord link = vm::CallWord::make(callee_tag, vm::CallKind::Lua, recorder.instruction());
   builder.store(recorder.anchor, recorder.offsetOf(slot) + int64_t{offsetof(vm::Value, tag)},
                 recorder.i64(static_cast<int64_t>(link.word)), memory::kStack);
   const Ref arguments[] = {recorder.thread(), recorder.addressOf(slot + 1), other};

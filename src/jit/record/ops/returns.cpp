@@ -7,8 +7,8 @@ namespace limb::jit {
 
 using dag::Condition;
 using dag::Op;
-using vm::Link;
-using vm::LinkKind;
+using vm::CallKind;
+using vm::CallWord;
 
 namespace {
 
@@ -29,13 +29,13 @@ void endWithReturn(Recorder& recorder, const std::array<Ref, 4>& params) {
   recorder.status = Recorder::Status::Complete;
 }
 
-Link popFrame(Recorder& recorder) {
+CallWord popFrame(Recorder& recorder) {
   const InlineFrame frame = recorder.frame();
-  const Link link{frame.link};
+  const CallWord link{frame.link};
   recorder.frames.pop_back();
   recorder.open = {};
-  recorder.forgetFrom(frame.called - (link.kind() == LinkKind::Metamethod ? 2 : 0));
-  if (link.kind() == LinkKind::Protected) return link;
+  recorder.forgetFrom(frame.called - (link.kind() == CallKind::Metamethod ? 2 : 0));
+  if (link.kind() == CallKind::Protected) return link;
   recorder.enterFrame(vm::indexOf(recorder.prototype(), link.instruction()));
   recorder.next_pc = recorder.flow().successorsOf(recorder.pc).targets[0];
   return link;
@@ -44,14 +44,14 @@ Link popFrame(Recorder& recorder) {
 void returnToCaller(Recorder& recorder, std::vector<Operand>& results) {
   recorder.is_at_join |= recorder.flow().branchCount() != 0;
   int called = recorder.frame().called;
-  Link link = popFrame(recorder);
-  if (link.kind() == LinkKind::Protected) {
+  CallWord link = popFrame(recorder);
+  if (link.kind() == CallKind::Protected) {
     countCCalls(recorder, -1);
     results.insert(results.begin(), recorder.constant(vm::Value::ofBoolean(true)));
     called = recorder.frame().called;
     link = popFrame(recorder);
   }
-  if (link.kind() == LinkKind::Metamethod)
+  if (link.kind() == CallKind::Metamethod)
     return finishMetamethod(recorder, results.empty() ? Operand::nil() : results[0]);
   placeResults(recorder, called, results, wantedResults(recorder.flow().at(recorder.pc)));
 }
@@ -60,16 +60,16 @@ void returnToCaller(Recorder& recorder, std::vector<Operand>& results) {
 int usedResults(Recorder& recorder) {
   size_t index = recorder.frames.size() - 1;
   if (index == 0) return vm::kAllResults;
-  if (Link{recorder.frames[index].link}.kind() == LinkKind::Protected) --index;
-  const Link link{recorder.frames[index].link};
-  if (link.kind() == LinkKind::Metamethod) return 1;
+  if (CallWord{recorder.frames[index].link}.kind() == CallKind::Protected) --index;
+  const CallWord link{recorder.frames[index].link};
+  if (link.kind() == CallKind::Metamethod) return 1;
   const vm::Prototype* caller = recorder.frames[index - 1].prototype;
   return wantedResults({caller->code[vm::indexOf(caller, link.instruction())]});
 }
 
 void returnRun(Recorder& recorder, Run run) {
   const bool is_outermost = recorder.frames.size() == 1;
-  if (!is_outermost && Link{recorder.frame().link}.kind() != LinkKind::Lua) return recordTransfer(recorder);
+  if (!is_outermost && CallWord{recorder.frame().link}.kind() != CallKind::Lua) return recordTransfer(recorder);
   closeUpvalues(recorder, 0);
   for (int slot = run.first; slot < recorder.top; ++slot) recorder.flushSlot(slot);
   if (is_outermost) {

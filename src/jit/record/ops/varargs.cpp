@@ -28,12 +28,12 @@ Ref varargCount(Recorder& recorder) {
   if (frame.vararg_count != kUnknownCount) return recorder.i64(frame.vararg_count);
   const Ref link = recorder.builder.load(dag::kI64, recorder.anchor,
                                          recorder.offsetOf(0) + int64_t{offsetof(vm::Value, tag)}, memory::kStack);
-  const Ref distance = recorder.builder.binary(Op::Shr, link, recorder.i64(vm::Link::kPayloadShift));
+  const Ref distance = recorder.builder.binary(Op::Shr, link, recorder.i64(vm::CallWord::kPayloadShift));
   return recorder.add(distance, -1 - recorder.prototype()->parameter_count);
 }
 
 int seenVarargCount(Recorder& recorder) {
-  return static_cast<int>(vm::Link::of(recorder.state->base - 1).distance()) - 1 -
+  return static_cast<int>(vm::CallWord::of(recorder.state->base - 1).distance()) - 1 -
          recorder.prototype()->parameter_count;
 }
 

@@ -74,7 +74,7 @@ void onTick(int, siginfo_t* information, void* machine) {
   if (information->si_code != SI_TIMER) return;
   auto& inbox = *static_cast<Ticker::Inbox*>(information->si_value.sival_ptr);
   inbox.is_in_handler = true;
-  if (vm::Global* global = inbox.global; global != nullptr && global->landing != nullptr) {
+  if (vm::Global* global = inbox.global; global != nullptr && global->activation != nullptr) {
     noteTick(inbox, global, 1 + information->si_overrun, *static_cast<ucontext_t*>(machine));
   }
   inbox.is_in_handler = false;

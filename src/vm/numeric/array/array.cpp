@@ -11,7 +11,7 @@
 #include "vm/object/string.h"
 #include "vm/object/userdata.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -27,7 +27,7 @@ Term field(Format format, const Term& object, size_t offset) {
 }
 
 Format elementTypeAt(Call& call, int index) {
-  const Operand name = call.argument(index);
+  const Argument name = call.argument(index);
   if (!name.value.isString()) call.failType(name, "element type name");
   const Format element = parseFormat(name.value.string->view());
   if (!isElementType(element)) {
@@ -71,7 +71,7 @@ int64_t wholeElements(Call& call, int64_t bytes, Format element) {
 void arrayFrom(Call& call) {
   lua_State* state = call.interpreter();
   const Format element = elementTypeAt(call, 0);
-  const Operand source = call.argument(1);
+  const Argument source = call.argument(1);
   if (source.value.isString()) {
     const std::string_view bytes = source.value.string->view();
     const Array* array = giveNewArray(call, element, wholeElements(call, static_cast<int64_t>(bytes.size()), element));
@@ -246,12 +246,12 @@ Term Elements::holds(const Term& offset, int count) const {
 }
 
 Elements arrayAt(Call& call, int index) {
-  const Operand operand = call.argument(index);
-  const Array* array = arrayOf(operand.value);
-  if (array == nullptr) call.failType(operand, "array");
-  const Term object = call.payload(operand);
+  const Argument argument = call.argument(index);
+  const Array* array = arrayOf(argument.value);
+  if (array == nullptr) call.failType(argument, "array");
+  const Term object = call.payload(argument);
   call.branch(
-      equals(field(kUint32, object, offsetof(Userdata, library_kind)), int64_t{operand.value.userdata->library_kind}));
+      equals(field(kUint32, object, offsetof(Userdata, library_kind)), int64_t{argument.value.userdata->library_kind}));
   if (array->loan != nullptr) {
     const Term loan = field(kInt64, object, kArrayOffset + offsetof(Array, loan));
     const Term is_revoked = load(kInt8, loan + int64_t{offsetof(Loan, is_revoked)}, Region::HostState);
@@ -268,9 +268,9 @@ Elements writableArrayAt(Call& call, int index) {
 }
 
 Elements stringAt(Call& call, int index, Format element) {
-  const Operand operand = call.argument(index);
-  if (!operand.value.isString()) call.failType(operand, "string");
-  const Term object = call.payload(operand);
+  const Argument argument = call.argument(index);
+  if (!argument.value.isString()) call.failType(argument, "string");
+  const Term object = call.payload(argument);
   return {element, object + int64_t{sizeof(String)}, field(kInt64, object, offsetof(String, length)), 1,
           Region::Immutable};
 }
@@ -288,8 +288,8 @@ void failRange(Call& call, const Elements& elements, const Term& offset, int64_t
   call.fail("%lld elements from index %lld are out of range (1 to %lld)", static_cast<long long>(count), first, length);
 }
 
-Term toElement(Call& call, const Operand& operand, Format element) {
-  return operand.value.isInteger() ? construct(call, operand, element) : toOperand(call, operand, element);
+Term toElement(Call& call, const Argument& argument, Format element) {
+  return argument.value.isInteger() ? construct(call, argument, element) : toOperand(call, argument, element);
 }
 
 void giveElement(Call& call, const Term& element) {
@@ -297,9 +297,9 @@ void giveElement(Call& call, const Term& element) {
   call.giveBox(element);
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric
 
 const limb::vm::Builtin* limb::vm::nativeIterator(const Value& value) {
-  if (value.tag == Tag::Vector) return &native::kNextLane;
-  return native::arrayOf(value) != nullptr ? &native::kNextElement : nullptr;
+  if (value.tag == Tag::Vector) return &numeric::kNextLane;
+  return numeric::arrayOf(value) != nullptr ? &numeric::kNextElement : nullptr;
 }

@@ -3,7 +3,7 @@
 
 #include "vm/numeric/call.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 
 // Memory that a host lends. It is a userdata of its own, which the arrays over it keep alive.
 struct Loan {
@@ -53,7 +53,7 @@ Term elementAt(Call& call, const Elements& elements, int index);
 [[noreturn]] void failRange(Call& call, const Elements& elements, const Term& offset, int64_t count);
 
 // A value to be stored, and one that was read.
-Term toElement(Call& call, const Operand& operand, Format element);
+Term toElement(Call& call, const Argument& argument, Format element);
 void giveElement(Call& call, const Term& element);
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -3,7 +3,7 @@
 #include "vm/numeric/array/array.h"
 #include "vm/numeric/operations.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -75,4 +75,4 @@ constexpr Operation kOperations[] = {
 
 constinit const Operations kAtomicOperations = kOperations;
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -6,7 +6,7 @@
 #include "vm/numeric/operations.h"
 #include "vm/object/string.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -209,4 +209,4 @@ Term multiplyModulo(const Term& a, const Term& b, const Term& modulus) {
   return convert(a.format, doubled(a) * doubled(b) % doubled(modulus));
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -9,7 +9,7 @@
 #include "vm/numeric/operations.h"
 #include "vm/object/userdata.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 constexpr std::string_view kLowerDigits = "0123456789abcdefghijklmnopqrstuvwxyz";
@@ -103,15 +103,15 @@ void toString(Call& call) {
 
 void concatenate(Call& call) {
   lua_State* state = call.interpreter();
-  const Operand operands[] = {call.argument(0), call.argument(1)};
+  const Argument arguments[] = {call.argument(0), call.argument(1)};
   for (int index = 0; index < 2; ++index) {
-    const Value& value = operands[index].value;
+    const Value& value = arguments[index].value;
     if (value.isBox()) {
-      pushText(state, call.payload(operands[index]), 10);
+      pushText(state, call.payload(arguments[index]), 10);
     } else if (value.isString() || value.isNumber()) {
       lua_pushvalue(state, index + 1);
     } else {
-      call.failType(operands[index], "attempt to concatenate: string or number");
+      call.failType(arguments[index], "attempt to concatenate: string or number");
     }
   }
   lua_concat(state, 2);
@@ -226,13 +226,13 @@ const char* parseInteger(std::string_view text, Format format, Word* words) {
   return nullptr;
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric
 
 void limb::vm::addFormattedInteger(luaL_Buffer* buffer, const Box* box, std::string_view modifiers, char conversion) {
-  for (const native::Conversion& candidate : native::kConversions) {
-    native::Modifiers parsed;
+  for (const numeric::Conversion& candidate : numeric::kConversions) {
+    numeric::Modifiers parsed;
     if (candidate.letter == conversion && parsed.parse(modifiers, candidate.flags)) {
-      return native::addConverted(buffer, box, parsed, candidate);
+      return numeric::addConverted(buffer, box, parsed, candidate);
     }
   }
   const char* text = lua_pushlstring(buffer->L, modifiers.data(), modifiers.size());

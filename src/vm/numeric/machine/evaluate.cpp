@@ -9,7 +9,7 @@
 
 #include "support/floats.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -170,4 +170,4 @@ void evaluate(const Step& step, Word* result) {
   }
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -3,7 +3,7 @@
 
 #include "vm/numeric/machine/machine.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 
 void evaluate(const Step& step, Word* result);
 
@@ -34,4 +34,4 @@ inline int64_t signExtendLane(Format format, Word lane) {
 double decodeFloat(Format format, Word lane);
 Word encodeFloat(Format format, double value);
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -4,7 +4,7 @@
 #include "support/atomics.h"
 #include "vm/numeric/machine/evaluate.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -94,4 +94,4 @@ void evaluateAccess(const Step& step, Word* result) {
   }
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

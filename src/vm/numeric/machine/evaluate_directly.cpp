@@ -4,7 +4,7 @@
 
 #include "vm/numeric/machine/evaluate.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -68,4 +68,4 @@ bool evaluateDirectly(const Step& step, Word* result) {
   return evaluator != nullptr && evaluator(step, result);
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

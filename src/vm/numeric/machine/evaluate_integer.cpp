@@ -3,7 +3,7 @@
 #include "support/floats.h"
 #include "vm/numeric/machine/evaluate.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -137,4 +137,4 @@ void convertScalar(Format from, const Word* value, Format to, Word* result) {
   }
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

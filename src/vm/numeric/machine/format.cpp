@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdio>
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 constexpr std::string_view kKindLetters = "uif";
@@ -59,4 +59,4 @@ bool isElementType(Format format) {
   return isIntegerType(format) && format.bits >= 8 && std::has_single_bit(format.bits);
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 
 constexpr int kMaxIntegerBits = 1024;
 constexpr int kMaxLanes = 64;
@@ -65,4 +65,4 @@ bool isIntegerType(Format format);
 bool isVectorType(Format format);  // not a mask
 bool isElementType(Format format);
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

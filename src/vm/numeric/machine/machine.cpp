@@ -6,7 +6,7 @@
 
 #include "vm/numeric/machine/evaluate.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 
 inline Word* Machine::allocate(Format format) {
   const size_t count = format.wordCount();
@@ -111,4 +111,4 @@ void Machine::assign(Term& variable, const Term& value) {
   variable.node = value.node;
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

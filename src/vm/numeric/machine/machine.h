@@ -13,7 +13,7 @@
 #include "support/words.h"
 #include "vm/numeric/machine/format.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 
 using support::Word;
 
@@ -137,4 +137,4 @@ class Machine {
   Word scratch_[kScratchWords];
 };
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

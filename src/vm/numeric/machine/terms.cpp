@@ -1,7 +1,7 @@
 // The formulas that several operations share.
 #include "vm/numeric/machine/terms.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 
 using enum Primitive;
 
@@ -78,4 +78,4 @@ Term load(Format format, const Term& address, Region region) {
   return address.machine->apply(Load, format, {address}, static_cast<int64_t>(region));
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -5,7 +5,7 @@
 
 #include "vm/numeric/machine/machine.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 
 inline const Term& like(const Term& /*model*/, const Term& term) { return term; }
 template <typename Number, typename = std::enable_if_t<std::is_arithmetic_v<Number>>>
@@ -71,4 +71,4 @@ Term allLanes(const Term& mask);
 
 Term load(Format format, const Term& address, Region region);
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

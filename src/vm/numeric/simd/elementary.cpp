@@ -7,7 +7,7 @@
 
 #include "vm/numeric/operations.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -241,4 +241,4 @@ Term floatPower(const Term& base, const Term& exponent, int accuracy) {
   return select(is_odd, compute(CopySign, real, base), real);
 }
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -3,7 +3,7 @@
 #include "vm/numeric/operations.h"
 #include "vm/object/string.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -52,7 +52,7 @@ void constructVector(Call& call) {
   const Format format = call.ownType();
   const int count = call.argumentCount() - 1;
   if (count == 1) {
-    const Operand only = call.argument(1);
+    const Argument only = call.argument(1);
     if (only.value.tag == Tag::Vector) return call.giveBox(convert(format, sameLanesAt(call, 1, format)));
     return call.giveBox(splat(format.lanes, construct(call, only, format.lane())));
   }
@@ -71,8 +71,8 @@ void constructSaturating(Call& call) {
 
 void reinterpret(Call& call) {
   const Format format = call.ownType();
-  const Operand operand = call.argument(0);
-  const Term source = operand.value.tag == Tag::WideInteger ? call.payload(operand) : vectorAt(call, 0);
+  const Argument argument = call.argument(0);
+  const Term source = argument.value.tag == Tag::WideInteger ? call.payload(argument) : vectorAt(call, 0);
   if (source.format.totalBits() != format.totalBits()) {
     call.fail("%s and %s differ in size", nameOf(source.format).text, nameOf(format).text);
   }
@@ -279,4 +279,4 @@ constexpr Operation kOperations[] = {
 constinit const Operations kLaneOperations = kOperations;
 constinit const Operation kNextLane{"simd.next", kVectors | kMasks, nextLane, Role::Hidden};
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric

@@ -2,7 +2,7 @@
 #include "vm/numeric/array/array.h"
 #include "vm/numeric/operations.h"
 
-namespace limb::vm::native {
+namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
@@ -110,4 +110,4 @@ constexpr Operation kOperations[] = {
 
 constinit const Operations kVectorMemoryOperations = kOperations;
 
-}  // namespace limb::vm::native
+}  // namespace limb::vm::numeric
