@@ -1,5 +1,6 @@
 // lua.h: states and threads, calls, errors, coroutines, chunks and the collector.
 #include "vm/api/index.h"
+#include "vm/bytecode/chunk_format.h"
 #include "vm/exec/coroutine.h"
 #include "vm/exec/error.h"
 #include "vm/exec/thread.h"

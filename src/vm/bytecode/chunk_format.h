@@ -9,10 +9,15 @@
 
 #include <string_view>
 
-#include "vm/parse/input.h"
-#include "vm/parse/symbols.h"
+#include "lua.h"
+#include "vm/object/function.h"
 
 namespace limb::vm {
+
+class Input;
+class Symbols;
+template <typename Element>
+class Scratch;
 
 struct HeaderField {
   std::string_view bytes;
@@ -40,6 +45,9 @@ inline constexpr ConstantCode kConstantCodes[] = {
     {Tag::ShortString, 4}, {Tag::Integer, 3}, {Tag::Float, 19}, {Tag::LongString, 20},
     {Tag::Nil, 0},         {Tag::False, 1},   {Tag::True, 17},
 };
+
+// Gives the first nonzero result of the writer, or 0.
+int dumpChunk(lua_State* state, const Prototype* prototype, lua_Writer writer, void* writer_data, bool strip);
 
 // Raises a syntax error for a chunk that is truncated or foreign. As in Lua, instructions are otherwise trusted.
 Prototype* readBinaryChunk(lua_State* state, Input& input, Symbols& symbols, Scratch<char>& buffer, const char* name);

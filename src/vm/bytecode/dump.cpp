@@ -1,7 +1,6 @@
 // Writes a function as a binary chunk.
 #include "vm/bytecode/chunk_format.h"
 #include "vm/object/string.h"
-#include "vm/parse/load.h"
 
 namespace limb::vm {
 namespace {

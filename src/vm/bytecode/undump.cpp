@@ -3,6 +3,8 @@
 #include "vm/bytecode/control_flow.h"
 #include "vm/exec/error.h"
 #include "vm/object/string.h"
+#include "vm/parse/input.h"
+#include "vm/parse/symbols.h"
 
 namespace limb::vm {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <cstdarg>
 
-#include "vm/object/state.h"
+#include "vm/object/allocation.h"
 
 namespace limb::vm {
 
@@ -13,7 +13,6 @@ namespace limb::vm {
 [[noreturn]] void raiseValue(lua_State* state);
 // Raises a message in lua_pushfstring's format, after the position if the running frame is a Lua function's.
 [[noreturn]] void raiseError(lua_State* state, const char* format, ...);
-[[noreturn]] void raiseMemoryError(lua_State* state);
 // LUA_ERRERR: a limit was passed again while its error was being handled.
 [[noreturn]] void raiseHandlerError(lua_State* state);
 // "attempt to <action> a <type> value", naming the variable when `value` is a register or an upvalue of the frame.

@@ -14,6 +14,7 @@
 #include "vm/exec/compiler.h"
 #include "vm/exec/error.h"
 #include "vm/gc/collector.h"
+#include "vm/limits/alarm.h"
 #include "vm/object/list.h"
 #include "vm/object/string.h"
 #include "vm/table/metamethod.h"

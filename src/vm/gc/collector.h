@@ -1,8 +1,7 @@
 // A heap's life, running out of memory, and the controls of lua_gc.
 #pragma once
 
-#include "vm/exec/error.h"
-#include "vm/object/heap.h"
+#include "vm/object/allocation.h"
 
 namespace limb::vm {
 
@@ -18,23 +17,8 @@ void closeHeap(Global* global);
 // A thread object of `size` bytes with LUA_EXTRASPACE before it. Only its Object part is set.
 lua_State* tryAllocateThread(Global* global, size_t size);
 
-// What an allocating function does when its try… form fails: collects all it can without running finalizers or moving
-// a stack. False when it could not run.
-bool collectInEmergency(lua_State* state);
-
 // For a safepoint in a state that is stopped for lack of memory: frees all it can, which may lift the stop.
 void collectWhileStopped(lua_State* state);
-
-// Calls `attempt` until it gives something true, collecting once in between, or raises LUA_ERRMEM.
-template <typename Attempt>
-auto allocateOrRaise(lua_State* state, Attempt attempt) {
-  auto result = attempt();
-  if (result) [[likely]]
-    return result;
-  if (collectInEmergency(state)) result = attempt();
-  if (!result) raiseMemoryError(state);
-  return result;
-}
 
 // All of lua_gc. `what` is a LUA_GC* option, and the rest its arguments (0 for those it does not take).
 int controlCollector(lua_State* state, int what, int first = 0, int second = 0, int third = 0);

@@ -7,9 +7,11 @@
 #include "lua.h"
 #include "vm/cache/instruction.h"
 #include "vm/debug/debug_info.h"
+#include "vm/exec/error.h"
 #include "vm/exec/stack.h"
 #include "vm/exec/thread.h"
 #include "vm/gc/collector.h"
+#include "vm/limits/alarm.h"
 #include "vm/object/string.h"
 
 namespace limb::vm {

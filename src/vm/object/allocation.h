@@ -1,14 +1,12 @@
-// What strings, tables and shapes ask of the heap: objects of any size, storage, weak sets and table barriers.
-// Every function here that allocates gives null or false when memory is short, and never collects.
+// Allocating objects, their storage and weak sets. It is declared here, below all that allocates, and defined in gc/.
+//
+// A function named try… gives null or false when memory is short, and never collects. Wrap it in allocateOrRaise where
+// a collection and an error are both safe.
 #pragma once
 
 #include "vm/object/state.h"
-#include "vm/table/table.h"
 
 namespace limb::vm {
-
-// A table with no more elements and fields than this is remembered whole, and a larger one by the places written.
-constexpr uint32_t kSmallTable = 32;
 
 void* tryRefillCells(Global* global, FreeRun* run);
 void* tryAllocateLarge(Global* global, size_t size);
@@ -22,6 +20,13 @@ inline void* tryAllocate(Global* global, size_t size) {
   return cell != nullptr ? cell : tryRefillCells(global, run);
 }
 
+// An uninitialized cell of 16 to kMaxCellSize bytes. It cannot fail: see refillCells.
+inline void* takeCell(Global* global, size_t size) {
+  FreeRun* run = &global->heap.free_cells[sizeClassOf(size)];
+  void* cell = takeFromRun(run, cellSizeFor(size));
+  return cell != nullptr ? cell : refillCells(global, run);
+}
+
 template <typename Kind>
 Kind* tryNewObject(Global* global, Tag tag, size_t size = sizeof(Kind), uint8_t mark = 0) {
   auto* object = static_cast<Kind*>(tryAllocate(global, size));
@@ -32,17 +37,28 @@ Kind* tryNewObject(Global* global, Tag tag, size_t size = sizeof(Kind), uint8_t 
   return object;
 }
 
+// What an allocating function does when its try… form fails: collects all it can without running finalizers or moving
+// a stack. False when it could not run.
+bool collectInEmergency(lua_State* state);
+
+[[noreturn]] void raiseMemoryError(lua_State* state);
+
+// Calls `attempt` until it gives something true, collecting once in between, or raises LUA_ERRMEM.
+template <typename Attempt>
+auto allocateOrRaise(lua_State* state, Attempt attempt) {
+  auto result = attempt();
+  if (result) [[likely]]
+    return result;
+  if (collectInEmergency(state)) result = attempt();
+  if (!result) raiseMemoryError(state);
+  return result;
+}
+
 // `size` includes the Storage header. It lives as long as `owner` points to it.
 Storage* tryNewStorage(Global* global, const Object* owner, size_t size);
 // Moves the first `kept` bytes (header included) to storage of another size, and drops the old.
 Storage* tryResizeStorage(Global* global, const Object* owner, Storage* storage, size_t kept, size_t size);
 void dropStorage(Global* global, Storage* storage);
-
-// The barrier for elements, or for slots or entries, from `begin` to `end`.
-void rememberSpan(Global* global, Table* table, bool in_array, uint32_t begin, uint32_t end);
-inline void spanBarrier(Global* global, Table* table, bool in_array, uint32_t begin, uint32_t end) {
-  if ((table->mark & kMarkNeedsBarrier) != 0) rememberSpan(global, table, in_array, begin, end);
-}
 
 bool tryResizeWeakSet(Global* global, WeakSet* set, uint32_t capacity);
 void shrinkWeakSet(Global* global, WeakSet* set);

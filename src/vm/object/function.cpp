@@ -3,7 +3,6 @@
 
 #include <cstring>
 
-#include "vm/gc/collector.h"
 #include "vm/object/allocation.h"
 
 namespace limb::vm {

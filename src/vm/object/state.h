@@ -3,7 +3,6 @@
 
 #include <atomic>
 
-#include "vm/limits/alarm.h"
 #include "vm/object/heap.h"
 #include "vm/object/library_state.h"
 #include "vm/object/value.h"
@@ -64,6 +63,16 @@ enum Interrupt : uint32_t {
   kInterruptDeadline = 8,
   kInterruptHost = 16,
   kInterruptMemory = 32,
+};
+
+constexpr int64_t kNever = INT64_MAX;
+
+// A state's place in the list of the thread that watches deadlines; see limits/alarm.h.
+struct Alarm {
+  std::atomic<int64_t> due{kNever};
+  std::atomic<uint32_t>* interrupts = nullptr;  // null while the thread does not know of it
+  Alarm* previous = nullptr;
+  Alarm* next = nullptr;
 };
 
 // What a host has set to confine its scripts. The memory limit is the heap's.

@@ -6,7 +6,6 @@
 
 #include <cstring>
 
-#include "vm/gc/collector.h"
 #include "vm/object/allocation.h"
 #include "vm/object/string_set.h"
 

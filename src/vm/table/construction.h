@@ -1,18 +1,11 @@
-// The inline paths of allocation. They cannot fail (see refillCells), and never collect.
+// The inline paths that make a table and add a field to it. They cannot fail (see refillCells), and never collect.
 #pragma once
 
+#include "vm/object/allocation.h"
 #include "vm/object/function.h"
-#include "vm/object/state.h"
 #include "vm/table/shape.h"
 
 namespace limb::vm {
-
-// An uninitialized cell of 16 to kMaxCellSize bytes.
-inline void* takeCell(Global* global, size_t size) {
-  FreeRun* run = &global->heap.free_cells[sizeClassOf(size)];
-  void* cell = takeFromRun(run, cellSizeFor(size));
-  return cell != nullptr ? cell : refillCells(global, run);
-}
 
 // Makes an empty table of a cell that has the room that `room` asks for.
 inline Table* initializeTable(const Heap& heap, void* cell, TableSite room) {

@@ -49,6 +49,15 @@ inline const Value* metafield(const Global* global, const Table* metatable, Meta
   return field->isNil() ? nullptr : field;
 }
 
+// A table with no more elements and fields than this is remembered whole, and a larger one by the places written.
+constexpr uint32_t kSmallTable = 32;
+
+// The barrier for elements, or for slots or entries, from `begin` to `end`.
+void rememberSpan(Global* global, Table* table, bool in_array, uint32_t begin, uint32_t end);
+inline void spanBarrier(Global* global, Table* table, bool in_array, uint32_t begin, uint32_t end) {
+  if ((table->mark & kMarkNeedsBarrier) != 0) rememberSpan(global, table, in_array, begin, end);
+}
+
 // ---- array_part.cpp
 
 inline bool isIndex(int64_t key) { return static_cast<uint64_t>(key) - 1 < kMaxIndex; }
