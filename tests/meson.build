@@ -37,6 +37,7 @@ foreach suite : script_suites
   endforeach
 endforeach
 
+subdir('layout')
 subdir('engine')
 subdir('heap')
 subdir('support')
