@@ -11,6 +11,7 @@ foreach share : shares
     args: [every_level, 'lua5.4', files(share[0]), limb, share[1], is_sanitized ? share[3] : share[2]], suite: 'fuzz',
     timeout: 900)
 endforeach
+test('confinement', limb, args: ['-E', files('confinement_test.lua')], suite: 'fuzz')
 test('exit kinds', find_program('/usr/bin/env'), args: ['lua5.4', files('exit_kinds.lua'), limb, '1', '250'], suite: 'fuzz',
   timeout: 900)
 

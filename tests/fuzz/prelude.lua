@@ -3,7 +3,7 @@
 -- A program prints a digest of all that it gave to `mix`. That depends on no address, no NaN's sign and no timing of
 -- the collector. Nor does it depend on how many temporaries a frame has, so `hook` ignores the walk over them. With the
 -- global COMPILED, it also tells the compiler to flush or to hurry. Limb counts no work under a hook, so `hook` removes
--- itself in time.
+-- itself in time. A local named `start` holds a key that depends on the order of `pairs`, so `show` leaves it out.
 local prelude = {}
 
 prelude.COMMON = [[
@@ -16,7 +16,7 @@ local function text(v) return v ~= v and "nan" or tostring(v) end
 local function pass_on(...) return ... end
 local function down(k) return k > 0 and 1 + down(k - 1) or 0 end
 local function pause(v) if coroutine.isyieldable() then mix(coroutine.yield(v)) end end
-local function show(name, v) if name and name:byte() ~= 40 then mix(v) mix(type(v) == "table" and rawget(v, "x")) end return name end
+local function show(name, v) if name and name:byte() ~= 40 and name ~= "start" then mix(v) mix(type(v) == "table" and rawget(v, "x")) end return name end
 local function inspect(thread, level) local info = debug.getinfo(thread, level + (thread == coroutine.running() and 1 or 0), "nltS") if not info or info.what == "C" then return end level = level + (thread == coroutine.running() and 1 or 0) mix_all(info.currentline, info.name, info.istailcall, select(2, debug.getlocal(thread, level, -1))) journal.is_walking = true for k = info.what == "main" and 25 or 1, 200 do if not show(debug.getlocal(thread, level, k)) then break end end journal.is_walking = nil end
 local function poke(level, v) if not debug.getinfo(level + 1, "l") then return end for k = 70, 1, -1 do if (debug.getlocal(level + 1, k) or ""):find("^n_?%d") then debug.setlocal(level + 1, k, v) return end end end
 local function find_upvalue(f) for k = 1, 40 do if (debug.getupvalue(f, k) or ""):find("^n_?%d") then return k end end end

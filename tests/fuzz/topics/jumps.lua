@@ -26,7 +26,7 @@ return {
     "do local k = 0 ::again@:: do local guard <close> = <object> k = k + 1 if k < i % 4 then goto again@ end <body> end end",
     "do local k = 0 ::outer@:: k = k + 1 ::inner@:: k = k + 2 if k % 5 == 0 then goto inner@ end do <body> end if k < i % 20 then goto outer@ end mix(k) end",
     "do local k = i % 6 goto test@ ::body@:: do <body> end k = k - 1 ::test@:: if k > 0 then goto body@ end end",
-    "do for k in next, <tuple>, nil, <object> do if k == i % 9 then goto left@ end end mix(0) ::left@:: end",
+    "do for k in next, <tuple>, nil, <object> do if k == i % 8 + 1 then goto left@ end end mix(0) ::left@:: end",
     "do if <boolean> then goto second@ end do <body> end goto done@ ::second@:: do <body> end ::done@:: end",
   },
 }

@@ -74,7 +74,8 @@ function in_world(n) g2 = g2 + 1 return g1 + n end
 bump = counter_from(0)
 ]],
   STATEMENTS = {
-    patch_live, patch_live, patch_live, patch_live, patch_later, patch_later, set_loop_register, set_loop_register, set_loop_register,
+    patch_live, patch_live, patch_live, patch_live, patch_live, patch_live, patch_live, patch_later, patch_later,
+    set_loop_register, set_loop_register, set_loop_register,
     "bump() i1 = i1 * 3 + c2", "mix(in_world(i)) mix(getfenv(in_world).g2)",
     "mix(setfenv(function() g2 = g1 return g1 + g2 end, Worlds[i % 3 + 1])())",
     "do local function sum() local s = 0 for k = 1, 9 do s = s + g1 if k == i % 16 then setfenv(sum, Worlds[k % 3 + 1]) end end return s end mix(sum()) end",

@@ -29,8 +29,9 @@ local WALKS = {
 
 local VISITS = {
   "", "", "", "t[k] = v", "if next(t, k) == nil then i2 = i2 + seen end", "if seen == 2 then for _ in next, t, k do i2 = i2 + 1 end end",
-  "if seen == i % 9 then <body> end", "if seen == 3 then pause(seen) end",
 }
+-- These can look at the walk's locals, and so see the order.
+local LIMB_VISITS = { "if seen == i % 9 then <body> end", "if seen == 3 then pause(seen) end" }
 
 -- A walk that does not end is cut short, to show as a wrong count.
 local function walk(builder, visit)
@@ -39,7 +40,7 @@ end
 
 local function count_from_key(builder)
   return ("do local t, seen = %s, 0 local start = key_at(t, %s) %s mix(seen) end"):format(builder:pick(TABLES), builder:pick(STARTS),
-    walk(builder, builder:pick(VISITS)))
+    walk(builder, builder:pick(not builder.is_portable and builder:one_in(3) and LIMB_VISITS or VISITS)))
 end
 
 local CHANGES = {
