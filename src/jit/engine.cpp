@@ -1,357 +1,132 @@
-// Decides when to record, and runs compiled code until the interpreter is needed.
+// See engine.h. Options come from the host, the environment or a script.
 #include "jit/engine.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <utility>
 
-#include "jit/code/install.h"
-#include "jit/record/recorder.h"
-#include "jit/runtime/helpers.h"
 #include "jit/tools/dump.h"
-#include "vm/exec/call.h"
-#include "vm/exec/thread.h"
+#include "jit/tools/profiler/profiler.h"
 #include "vm/gc/collector.h"
+#include "vm/limits/limits.h"
+#include "vm/table/construction.h"
 
 namespace limb::jit {
 
-using vm::Transfer;
-using Status = Recorder::Status;
-
 namespace {
 
-constexpr int32_t kDormant = 1 << 16;  // the counter of a spot that cannot be compiled for now
-constexpr size_t kMostVersions = 6;
-constexpr size_t kSpareEntries = 1024;
-constexpr size_t kLeastGarbage = size_t{1} << 20;
-
-constexpr size_t kTinyCache = size_t{64} << 10;
-
-constexpr ptrdiff_t kGrowth = 320;  // covers any one check
-
-void makeRoom(lua_State* state) {
-  // `top` may mean nothing. Or it ends a metamethod's arguments or a fast function's results, past the limit too.
-  if (state->top < state->base || state->top > vm::stackEnd(state)) state->top = state->base;
-  const ptrdiff_t wanted = std::max<ptrdiff_t>(state->stack_limit - state->top + 1, 0);
-  if (state->stack_limit - std::max(state->base, state->top) < kGrowth) vm::tryGrowStack(state, wanted);
-}
-
-// The run was not short by any fault of its own, so its loop or function need not rest. In the middle of a function
-// the interrupt is left to the interpreter, which polls before it enters compiled code again.
-void serveInterrupt(lua_State* state) {
-  vm::Prototype* prototype = state->base[-1].closure->prototype;
-  const int pc = vm::indexOf(prototype, state->pc);
-  if (const Loop* loop = static_cast<Profile*>(prototype->compiler_data)->flow.loopAt(pc)) {
-    // A loop that ends in a test has its counter in the test's jump.
-    const bool ends_in_test = vm::isTest(vm::Bytecode{prototype->code[loop->end]}.opcode());
-    prototype->instructions[loop->end + (ends_in_test ? 1 : 0)].counter = 1;
-  } else if (pc == (prototype->is_vararg ? 1 : 0)) {
-    prototype->heat = 1;
-  } else {
-    return;
+// Options can write files, so a set-user-ID host takes none from its caller.
+void applyEnvironment(Engine& engine) {
+  const char* text = secure_getenv("LIMB_OPTIONS");
+  for (std::string_view rest = text == nullptr ? "" : text; !rest.empty();) {
+    const std::string_view option = rest.substr(0, rest.find_first_of(" \t\r\n"));
+    rest.remove_prefix(std::min(option.size() + 1, rest.size()));
+    const char* problem = option.empty() ? nullptr : engine.setOption(option, Engine::Asker::Host);
+    if (problem != nullptr)
+      std::fprintf(stderr, "limb: ignoring '%.*s' in LIMB_OPTIONS: %s\n", static_cast<int>(option.size()),
+                   option.data(), problem);
   }
-  vm::handleInterrupts(state);
 }
+
+bool loosensLimit(const Request& request, const vm::Global* global) {
+  if (request.timeout) return (*request.timeout == 0 ? HUGE_VAL : *request.timeout) > vm::secondsLeft(global);
+  return request.memory_limit && (*request.memory_limit == 0 ? SIZE_MAX : *request.memory_limit) > global->heap.limit;
+}
+
+void* refill(void* context, void* run) {
+  return vm::refillCells(static_cast<vm::Global*>(context), static_cast<vm::FreeRun*>(run));
+}
+
+uint64_t leaveTrace(void* context, uint32_t number, const isel::MachineState* machine) {
+  return static_cast<uint64_t>(Engine::of(static_cast<vm::Global*>(context)).dispatcher().leave(number, *machine));
+}
+
+constexpr isel::Runtime kRuntime{
+    .refill = refill, .exit = leaveTrace, .stack_pointer_offset = offsetof(vm::Global, compiled_stack_pointer)};
 
 }  // namespace
 
-Profile& Engine::profileOf(vm::Prototype* prototype) {
-  if (prototype->compiler_data == nullptr) {
-    profiles_.push_back(std::make_unique<Profile>(global_, prototype));
-    profiles_.back()->index = profiles_.size() - 1;
-    prototype->compiler_data = profiles_.back().get();
-  }
-  return *static_cast<Profile*>(prototype->compiler_data);
+Engine::Engine(vm::Global* global) : global_(global), compiler_(global, options_, statistics_, kRuntime) {
+  applyMode();
+  applyEnvironment(*this);
 }
 
-SlotCache* Engine::slotCacheOf(const vm::String* key) {
-  if (slot_cache_numbers_.size() == kMostSlotCaches && !slot_cache_numbers_.contains(key)) return nullptr;
-  const auto [place, is_new] = slot_cache_numbers_.try_emplace(key, slot_cache_numbers_.size());
-  SlotCache* cache = data().slot_caches + place->second;
-  if (is_new) *cache = {};
-  return cache;
+Engine::~Engine() = default;
+
+void Engine::destroy() {
+  report();
+  delete this;
 }
 
-Entry& Engine::newEntry(Site& site) {
-  const auto index = static_cast<uint32_t>(landings_.size());
-  Entry& entry = *site.entries.emplace_back(std::make_unique<Entry>());
-  landings_.push_back(&entry);
-  entry.site = &site;
-  entry.slot = reinterpret_cast<const void**>(&data() + 1) + index;
-  *entry.slot = entry.landing = landingFor(index);
-  return entry;
+void Engine::flush() {
+  compiler_.dropAllCode();
+  compiler_.policy().startAfresh();
 }
 
-Entry& Engine::generalEntry(Site& site) {
-  for (const auto& entry : site.entries) {
-    if (entry->is_public || entry->rank != 0 || !entry->facts.empty() || !entry->shadows.empty()) continue;
-    if (entry.get() != recorder_->recordedEntry() || recorder_->required.empty()) return *entry;
-  }
-  return newEntry(site);
+void Engine::applyMode() {
+  Policy& policy = compiler_.policy();
+  policy.setEager(options_.mode == Mode::Eager);
+  global_->loop_threshold = policy.firstCheck(Spot::Loop);
+  global_->call_threshold = policy.firstCheck(Spot::Call);
+  if (options_.mode == Mode::Off && options_.countsWork()) global_->loop_threshold = global_->call_threshold = 1;
 }
 
-Entry& Engine::publicEntry(const Position& position, const void** slot) {
-  Site& site = profileOf(position.frames[0].prototype).siteAt(position);
-  for (const auto& entry : site.entries) {
-    if (entry->is_public) return *entry;
-  }
-  return *site.entries.emplace_back(std::make_unique<Entry>(Entry{.site = &site, .slot = slot, .is_public = true}));
-}
-
-void Engine::abandon(Transfer transfer) {
-  last_exit_ = kNoExit;
-  stubs_.abandon(global_, static_cast<uint64_t>(transfer));
-  __builtin_unreachable();
-}
-
-// Makes way for a new recording. Sites, entries and exits that were found before it are stale if it gives false.
-bool Engine::mayRecord() {
-  const uint64_t flushes = statistics_.flushes;
-  stopRecording();
-  const size_t limit = options_.has(Stress::Cache) ? shared_code_size_ + kTinyCache : options_.code_limit;
-  const bool is_full = cache_->used() > limit || landings_.size() + kSpareEntries > kMostEntries;
-  const bool is_short = !hasMemoryToCompile();
-  if (is_full || ((is_short || dead_bytes_ > kLeastGarbage) && dead_bytes_ > cache_->used() / 2)) dropAllCode();
-  if (!is_short && !is_unavailable_) makeRoomForCode(kLandingRoom);
-  recording_since_ = nanoseconds();
-  return !is_short && !is_unavailable_ && statistics_.flushes == flushes && statistics_.traces < options_.trace_limit;
-}
-
-void Engine::stopRecording() {
-  if (recorder_->status == Status::Idle) return;
-  recording_since_ = nanoseconds();
-  whileMemoryLasts([this] {
-    recorder_->cut();
-    conclude();
+const char* Engine::applyRequest(const Request& request, Asker asker) {
+  if (asker == Asker::Script && loosensLimit(request, global_)) return "a script can only tighten a limit";
+  if (asker == Asker::Script && request.work_limit != options_.work_limit) return "a script cannot set --max-work";
+  if (request.memory_limit) vm::setMemoryLimit(global_, *request.memory_limit);
+  if (request.timeout && !vm::setTimeout(global_, *request.timeout)) return "--timeout cannot start its thread";
+  if (!request.profile) return nullptr;
+  std::optional<std::string> path;
+  compiler_.whileMemoryLasts([&] {
+    path = checkProfileFile(*request.profile);
+    if (path && profiler_ == nullptr) profiler_ = std::make_unique<Profiler>(global_, compiler_);
+    if (path) profiler_->path = *path;
   });
+  return path ? nullptr : "--profile takes the name of a file that can be written, or no value";
 }
 
-void Engine::conclude() {
-  statistics_.record_ns += nanoseconds() - recording_since_;
-  const Status status = std::exchange(recorder_->status, Status::Idle);
-  const char* problem = status == Status::Complete ? compile() : recorder_->drop_reason;
-  if (problem == nullptr) return;
-  ++statistics_.aborts;
-  if (options_.dumps(Stage::Trace)) std::fprintf(stderr, "---- recording dropped: %s\n", problem);
-}
-
-Transfer Engine::record(lua_State* state) {
-  if (recorder_->status == Status::Idle) return Transfer::Resume;
-  // A C function may run for any length of time between two steps.
-  if (recorder_->has_full_call) recording_since_ = nanoseconds();
-  whileMemoryLasts([&] {
-    if (recorder_->step(state) != Status::Recording) conclude();
-  });
-  if (options_.has(Stress::Stack)) applyStress();
-  if (recorder_->status == Status::Idle) return Transfer::Resume;
-  if (recorder_->has_full_call) statistics_.record_ns += nanoseconds() - recording_since_;
-  return Transfer::Record;
-}
-
-Entry* Engine::findEntry(lua_State* state, const Site& site) const {
-  const auto holds = [state](const Fact& fact) { return fact.holdsFor(state->base[fact.slot - 1]); };
-  for (const auto& entry : site.entries) {
-    if (entry->trace != nullptr && entry->shadows.empty() && std::ranges::all_of(entry->facts, holds))
-      return entry.get();
+const char* Engine::setOption(std::string_view option, Asker asker) {
+  Request request{options_};
+  if (const char* problem = readOption(request, option)) return problem;
+  if (const char* problem = applyRequest(request, asker)) return problem;
+  const Options before = std::exchange(options_, static_cast<const Options&>(request));
+  applyMode();
+  const bool is_turned_off = options_.mode == Mode::Off && before.mode != Mode::Off;
+  if (is_turned_off || options_.work_limit != before.work_limit) compiler_.dropAllCode();
+  if (options_.cpu != before.cpu) compiler_.changeCpuLevel();
+  if (options_.stresses != before.stresses) {
+    compiler_.dropAllCode();
+    const vm::Stress collecting = options_.has(Stress::Collect) ? vm::Stress::Collect : vm::Stress::Off;
+    vm::setStress(global_, options_.has(Stress::Heap) ? vm::Stress::CollectAndCheck : collecting);
   }
+  compiler_.applyStress();
   return nullptr;
 }
 
-// The interpreter checks an entry's facts each time it enters, so it can offer everything that it sees.
-Transfer Engine::recordFromInterpreter(lua_State* state, Site& site) {
-  const auto is_spare = [](const auto& entry) { return entry->trace == nullptr && entry->is_unlinked; };
-  const auto spare = std::ranges::find_if(site.entries, is_spare);
-  const bool is_general = spare == site.entries.end() && site.entries.size() >= kMostVersions;
-  Entry& entry = is_general ? generalEntry(site) : spare != site.entries.end() ? **spare : newEntry(site);
-  if (!is_general) {
-    const Flow& flow = profileOf(site.position.frames[0].prototype).flow;
-    entry.is_unlinked = true;
-    entry.facts.clear();
-    for (int index = -1; index < flow.liveTop(site.position.pc); ++index) {
-      if (index >= 0 && flow.capturesAt(site.position.pc).shared[index]) continue;
-      const vm::Value& value = state->base[index];
-      entry.facts.push_back({static_cast<uint16_t>(index + 1), value.tag, hasIdentity(value.tag),
-                             value.isBox() ? value.box->type_code : 0, value.bits});
-    }
-  }
-  if (!policy_.mayTry(entry.warmth)) return Transfer::Resume;
-  recorder_->startAtEntry(state, entry);
-  return Transfer::Record;
+const Statistics& Engine::statistics() {
+  Statistics& all = statistics_;
+  all.compile_ns = all.record_ns + all.optimize_ns + all.legalize_ns + all.select_ns + all.allocate_ns + all.emit_ns +
+                   all.install_ns;
+  return all;
 }
 
-void Engine::countWork(uint64_t amount) {
-  if (options_.countsWork() && (statistics_.work += amount) > options_.work_limit) abortAtWorkLimit();
+const char* Engine::statistic(int index, uint64_t* value) {
+  if (index < 0 || index >= static_cast<int>(std::size(kStatisticNames))) return nullptr;
+  const StatisticName& wanted = kStatisticNames[index];
+  *value = statistics().*wanted.field / wanted.unit;
+  return wanted.name;
 }
 
-Transfer Engine::enter(lua_State* state, int32_t* counter) {
-  countWork(1);
-  *counter = options_.countsWork() ? 1 : kDormant;
-  if (options_.mode == Mode::Off || is_unavailable_) return Transfer::Resume;
-  *counter = 0;
-  if (pipeline_ != nullptr && recorder_->status != Status::Idle) stopRecording();
-  vm::Prototype* prototype = state->base[-1].closure->prototype;
-  const int pc = vm::indexOf(prototype, state->pc);
-  const auto* profile = static_cast<const Profile*>(prototype->compiler_data);
-  const Profile::Instruction* known = profile == nullptr ? nullptr : profile->find(pc);
-  Site* site = known == nullptr ? nullptr : known->plain_site;
-  if (const Entry* entry = site == nullptr ? nullptr : findEntry(state, *site)) {
-    if (!whileMemoryLasts([&] { policy_.rest(prototype, counter); })) return Transfer::Resume;
-    uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base)};
-    return run(entry->trace->address, params);
-  }
-  Transfer transfer = Transfer::Resume;
-  whileMemoryLasts([&] {
-    if (policy_.isHot(prototype, counter) && start() && mayRecord())
-      transfer = recordFromInterpreter(state, profileOf(prototype).plainSiteAt(pc));
-  });
-  countWork(std::max(*counter, 0));  // in advance, since the interpreter will not report these passes
-  return transfer;
-}
-
-// The usual case is tried here, since a comparator or a host's callback is often shorter than findCode.
-Transfer Engine::call(lua_State* state) {
-  Transfer transfer = Transfer::Call;
-  uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base), static_cast<uint64_t>(state->top - state->base)};
-  const void* code = state->base[-1].closure->prototype->entry_code;
-  const bool is_calm = (state->hook_mask | global_->interrupts.load(std::memory_order_relaxed)) == 0;
-  if (code == nullptr || !is_calm || options_.mode == Mode::Off || is_unavailable_) [[unlikely]]
-    code = findCode(transfer, params);
-  return code != nullptr ? run(code, params, data().transfer) : transfer;
-}
-
-// `results` spares a function that C has called the search for compiled code to return to.
-Transfer Engine::run(const void* code, uint64_t params[4], uint64_t* results) {
-  Transfer transfer = Transfer::Resume;
-  do {
-    countWork(1);
-    limitStack(global_->running);
-    const uint64_t outcome = stubs_.enter(global_, code, params, std::exchange(results, nullptr));
-    lua_State* state = global_->running;
-    transfer = static_cast<Transfer>(outcome);
-    if (outcome == kColdReturn) {
-      const vm::CallWord link = vm::CallWord::of(reinterpret_cast<vm::Value*>(data().transfer[0]) - 1);
-      transfer = putResults(state, data().transfer);
-      if (link.kind() == vm::CallKind::C && global_->activation->thread == state) return transfer;
-    } else if (outcome == kColdCall) {
-      state->base = reinterpret_cast<vm::Value*>(data().transfer[0]);
-      state->top = state->base + data().transfer[1];
-      transfer = Transfer::Call;
-    } else if (last_exit_ != kNoExit) {
-      ++statistics_.exits;
-      return (last_exit_ & kLandingFlag) == 0 ? afterExit(state, last_exit_, transfer)
-                                              : afterLanding(state, *landings_[last_exit_ & ~kLandingFlag], transfer);
-    }
-    code = findCode(transfer, params);
-  } while (code != nullptr);
-  statistics_.exits += transfer != Transfer::Return || !vm::endsActivation(global_->running) ? 1 : 0;
-  return transfer;
-}
-
-Transfer Engine::afterExit(lua_State* state, uint32_t number, Transfer transfer) {
-  Exit& exit = exits_[number];
-  Trace& trace = *exit.trace;
-  const uint32_t index = exit.indexIn(number);
-  const auto kind = static_cast<ExitKind>(trace.code.exits[index].client_number);
-  const bool is_reported = whileMemoryLasts([&] {
-    if (options_.report == Report::Text) ++exit_counts_[describeExit(trace, index)];
-    if (options_.dumps(Stage::Exits))
-      std::fprintf(stderr, "---- exit %u of trace %u at %s\n", index, trace.number, describeExit(trace, index).c_str());
-  });
-  if (!is_reported) return transfer;
-  if (kind == ExitKind::Stack) {
-    makeRoom(state);
-    return transfer;
-  }
-  if (kind == ExitKind::Interrupt) {
-    if (transfer == Transfer::Resume) serveInterrupt(state);
-    return transfer;
-  }
-  if (kind == ExitKind::Stale) {
-    whileMemoryLasts([&] { renewIfStale(*trace.home); });
-    return transfer;
-  }
-  if (index < trace.peeled_exits) noteFirstPassExit(state, trace, number);
-  return policy_.isHot(exit.warmth, Spot::Exit) && mayRecord() ? serveHotExit(state, number, transfer) : transfer;
-}
-
-Transfer Engine::serveHotExit(lua_State* state, uint32_t number, Transfer transfer) {
-  Trace& trace = *exits_[number].trace;
-  const uint32_t index = exits_[number].indexIn(number);
-  bool is_served = exits_[number].has_side_trace;
-  if (!whileMemoryLasts([&] { is_served = is_served || recordsAgain(trace, index); }) || is_served) return transfer;
-  if (transfer == Transfer::Call && state->base + state->base[-1].closure->prototype->frame_size > state->stack_limit)
-    return transfer;
-  if (!whileMemoryLasts([&] { recorder_->startAtExit(state, trace, index); })) return transfer;
-  const bool departs = index < trace.peeled_exits && isUsualWay(trace, index);
-  if (departs) ++trace.entry->departures;
-  recorder_->trace->seeks_alternative = departs || (trace.seeks_alternative && recorder_->trace->chain > 1);
-  if (transfer == Transfer::Call) vm::prepareFrame(state);
-  return Transfer::Record;
-}
-
-Transfer Engine::afterLanding(lua_State* state, Entry& entry, Transfer transfer) {
-  if (!policy_.isHot(entry.warmth, Spot::Landing) || !mayRecord() || entry.trace != nullptr) return transfer;
-
-  if (transfer == Transfer::Return) transfer = vm::finishReturn(state);
-  if (!whileMemoryLasts([&] { recorder_->startAtEntry(state, entry); })) return transfer;
-  if (transfer == Transfer::Call) vm::prepareFrame(state);
-  return Transfer::Record;
-}
-
-// After a metamethod that returned through the runtime. No counter of the interpreter's is there.
-const void* Engine::findCodeToResume(Transfer& transfer, uint64_t params[4]) {
-  lua_State* state = global_->running;
-  vm::Prototype* prototype = state->base[-1].closure->prototype;
-  const Entry* entry = nullptr;
-  params[0] = reinterpret_cast<uint64_t>(state->base);
-  whileMemoryLasts([&] {
-    Site& site = profileOf(prototype).plainSiteAt(vm::indexOf(prototype, state->pc));
-    entry = findEntry(state, site);
-    if (entry == nullptr && policy_.isHot(site.warmth, Spot::Landing) && mayRecord())
-      transfer = recordFromInterpreter(state, site);
-  });
-  return entry != nullptr ? entry->trace->address : nullptr;
-}
-
-// Carries out a call or a return as far as the next compiled code. Null when it is the interpreter's turn.
-const void* Engine::findCode(Transfer& transfer, uint64_t params[4]) {
-  for (;;) {
-    lua_State* state = global_->running;
-    if (transfer == Transfer::Resume || transfer == Transfer::Record || state->hook_mask != 0 ||
-        options_.mode == Mode::Off || is_unavailable_)
-      return nullptr;
-    const bool is_call = transfer == Transfer::Call;
-    const vm::CallWord link = vm::CallWord::of(state->base - 1);
-    if (!is_call && link.kind() != vm::CallKind::Lua) {
-      if (vm::endsActivation(state)) return nullptr;
-      transfer = vm::finishReturn(state);
-      if (transfer == Transfer::Resume && link.kind() == vm::CallKind::Metamethod)
-        return findCodeToResume(transfer, params);
-      continue;
-    }
-    const vm::Value* function = state->base - 1 - (is_call ? 0 : link.instruction()->a / sizeof(vm::Value) + 1);
-    vm::Prototype* prototype = function->closure->prototype;
-    const void** slot = is_call ? &prototype->entry_code : &link.instruction()->return_code;
-    if (*slot != nullptr && (global_->interrupts.load(std::memory_order_relaxed) & ~vm::kInterruptMoveStack) == 0) {
-      params[0] = reinterpret_cast<uint64_t>(state->base);
-      params[1] = state->top - state->base;
-      if (!is_call) takeResults(state, params);
-      return *slot;
-    }
-    if (*slot != nullptr || prototype->instructions == nullptr || (is_call && !policy_.isWarm(prototype)))
-      return nullptr;
-    if (is_call && state->base + prototype->frame_size > state->stack_limit) return nullptr;
-    position_.pc = is_call ? 0 : vm::indexOf(prototype, link.instruction());
-    position_.phase = is_call ? Phase::Called : Phase::Returned;
-    position_.returned_slot = is_call ? 0 : static_cast<int>(state->base - 1 - function);
-    Entry* entry = nullptr;
-    whileMemoryLasts([&] {
-      position_.frames.assign(1, {.prototype = prototype});
-      entry = &publicEntry(position_, slot);
-    });
-    if (entry != nullptr) transfer = afterLanding(state, *entry, transfer);
-    return nullptr;
-  }
+void Engine::report() {
+  if (profiler_ != nullptr) compiler_.whileMemoryLasts([this] { profiler_->finish(); });
+  profiler_ = nullptr;
+  if (options_.report == Report::None || std::exchange(is_reported_, true)) return;
+  printStatistics(statistics(), dispatcher_.exitCounts(), options_.report == Report::Json);
 }
 
 }  // namespace limb::jit
+
+limb::vm::Compiler* limb::vm::createCompiler(Global* global) { return new (std::nothrow) jit::Engine(global); }

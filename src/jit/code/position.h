@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "jit/tiering/tuning.h"
 #include "vm/object/frame.h"
 #include "vm/object/function.h"
 #include "vm/object/userdata.h"
@@ -71,21 +72,21 @@ enum class ExitKind : uint8_t {
 struct ExitKindInfo {
   const char* name;
   int patience;  // how many side traces in a row try another special case before one takes the general way
-  bool gets_side_trace = true;  // or else the engine deals with the cause
+  bool gets_side_trace = true;  // or else the dispatcher deals with the cause
 };
 
 constexpr ExitKindInfo kExitKinds[] = {
     {"branch", 0},
-    {"type", 4},
-    {"type of a loaded value", 1},
-    {"table shape", 3},
-    {"another value", 1},
-    {"another case", 1},
-    {"another function", 4},
-    {"number of values", 2},
-    {"array bounds", 3},
-    {"number range", 1},
-    {"slow path", 1},
+    {"type", kPatienceWithTypes},
+    {"type of a loaded value", kLeastPatience},
+    {"table shape", kPatienceWithShapes},
+    {"another value", kLeastPatience},
+    {"another case", kLeastPatience},
+    {"another function", kPatienceWithCallees},
+    {"number of values", kPatienceWithCounts},
+    {"array bounds", kPatienceWithBounds},
+    {"number range", kLeastPatience},
+    {"slow path", kLeastPatience},
     {"guess", 0, false},
     {"stale loop", 0, false},
     {"stack size", 0, false},
@@ -121,7 +122,7 @@ struct SlotRecord {
 };
 
 // What a trace that starts from a snapshot does first.
-enum class Sequel : uint8_t {
+enum class Resumption : uint8_t {
   Retry,     // the instruction whose guard failed
   Advance,   // anything; the exit itself was progress
   Link,      // choose another entry to link to
@@ -139,9 +140,9 @@ struct SnapshotLayout {
   int16_t to_guard;      // from `pc` to the instruction that made the guard, or 0 if that is far
   uint16_t checked_top;  // slots below it are known to exist
   uint8_t frame_count;
-  Sequel sequel;
+  Resumption resumption;
   bool is_first_step;  // nothing of the trace has run yet
-  bool has_allocated;
+  bool has_allocated_object;
 };
 
 // Whether it can pay to know which value of this type a slot holds.

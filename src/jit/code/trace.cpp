@@ -2,7 +2,7 @@
 
 namespace limb::jit {
 
-Profile::Instruction& Profile::at(int pc) {
+InstructionInfo& FunctionInfo::at(int pc) {
   if (indices_[pc] == 0) {
     instructions_.emplace_back();
     indices_[pc] = static_cast<uint32_t>(instructions_.size());
@@ -10,8 +10,8 @@ Profile::Instruction& Profile::at(int pc) {
   return instructions_[indices_[pc] - 1];
 }
 
-Site* Profile::findSite(const Position& position) const {
-  const Instruction* instruction = find(position.pc);
+Site* FunctionInfo::findSite(const Position& position) const {
+  const InstructionInfo* instruction = find(position.pc);
   if (instruction == nullptr) return nullptr;
   for (const auto& site : instruction->sites) {
     if (site->position == position) return site.get();
@@ -19,9 +19,9 @@ Site* Profile::findSite(const Position& position) const {
   return nullptr;
 }
 
-Site& Profile::plainSiteAt(int pc) { return siteAt({{{.prototype = prototype}}, pc}); }
+Site& FunctionInfo::plainSiteAt(int pc) { return siteAt({{{.prototype = prototype}}, pc}); }
 
-Site& Profile::siteAt(const Position& position) {
+Site& FunctionInfo::siteAt(const Position& position) {
   if (Site* site = findSite(position)) return *site;
   auto& sites = at(position.pc).sites;
   sites.push_back(std::make_unique<Site>());

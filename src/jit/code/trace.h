@@ -1,7 +1,7 @@
 // Compiled traces, and the places where they can be entered.
 //
 // A Site is a position in the program, inlined callers included. It has a few Entries, which differ in what they
-// assume of the slots. An entry that has no trace yet leads to a landing, which counts and goes to the interpreter.
+// assume of the slots. An entry that has no trace yet leads to a stub, which counts and goes to the interpreter.
 #pragma once
 
 #include <memory>
@@ -22,8 +22,8 @@ struct Entry {
   // Until it is compiled, what every trace that links here knows. Then, the part of that which its trace relies on.
   std::vector<Fact> facts;
   std::vector<ShadowSlot> shadows;
-  const void** slot = nullptr;  // holds the trace's address, or else the landing's
-  const void* landing = nullptr;
+  const void** slot = nullptr;  // holds the trace's address, or else the stub's
+  const void* stub = nullptr;
   Trace* trace = nullptr;
   struct Linker {
     Trace* trace;
@@ -34,12 +34,12 @@ struct Entry {
   Warmth warmth;
   // A loop is compiled for one way through it. Passes that keep going another way move on to a second copy, and so on.
   Entry* alternative = nullptr;
-  uint8_t rank = 0;        // how many copies come before this one; only those lead here
-  uint8_t departures = 0;  // side traces that lead to `alternative`
-  // Passes that leave the first pass's code and come back. After enough of them, the loop is recorded again.
-  int64_t detours_left = 0;
-  uint32_t detour_rounds = 0;
-  uint8_t renewals = 0;
+  uint8_t rank = 0;               // how many copies come before this one; only those lead here
+  uint8_t alternative_links = 0;  // side traces that lead to `alternative`
+  // Side passes are counted down in rounds. After enough of them, the loop is recompiled (see revision.h).
+  int64_t side_passes_left = 0;
+  uint32_t side_pass_rounds = 0;
+  uint8_t recompilations = 0;
   bool is_unlinked = false;  // only the interpreter has come here, so its facts may still be replaced
   bool is_public = false;    // `slot` is a field of the VM's, and whoever comes through it knows nothing
 };
@@ -51,20 +51,26 @@ struct Site {
   int copies = 0;  // how many traces pass through it, if it is a join
 };
 
-// What the compiler keeps for a prototype.
-struct Profile {
-  struct Instruction {
-    std::vector<std::unique_ptr<Site>> sites;
-    Site* plain_site = nullptr;  // running, with no inlined frames: the one that the interpreter enters
-    uint16_t widened = 0;        // a bit for each ExitKind whose guards here have failed too often
-    uint8_t refusals = 0;        // recordings that were dropped here
-  };
+struct InstructionInfo {
+  std::vector<std::unique_ptr<Site>> sites;
+  Site* plain_site = nullptr;  // running, with no inlined frames: the one that the interpreter enters
+  uint16_t widened = 0;        // a bit for each ExitKind whose guards here have failed too often
+  uint8_t refusals = 0;        // recordings that were dropped here
+};
 
-  Profile(const vm::Global* global, vm::Prototype* owner)
+// What the compiler keeps for a prototype.
+struct FunctionInfo {
+  FunctionInfo(const vm::Global* global, vm::Prototype* owner)
       : prototype(owner), flow(global, owner), indices_(owner->code.size) {}
 
-  const Instruction* find(int pc) const { return indices_[pc] == 0 ? nullptr : &instructions_[indices_[pc] - 1]; }
-  Instruction& at(int pc);
+  const InstructionInfo* find(int pc) const { return indices_[pc] == 0 ? nullptr : &instructions_[indices_[pc] - 1]; }
+  InstructionInfo& at(int pc);
+  // Once an instruction is widened for a kind of guard, it is recorded in the general way, which needs no such guard.
+  void widen(int pc, ExitKind kind) { at(pc).widened |= 1 << static_cast<int>(kind); }
+  bool isWidened(int pc, ExitKind kind) const {
+    const InstructionInfo* instruction = find(pc);
+    return instruction != nullptr && (instruction->widened >> static_cast<int>(kind) & 1) != 0;
+  }
   Site* findSite(const Position& position) const;
   Site& plainSiteAt(int pc);
   Site& siteAt(const Position& position);
@@ -75,7 +81,7 @@ struct Profile {
 
  private:
   std::vector<uint32_t> indices_;  // few instructions have anything, so the rest cost only this
-  std::vector<Instruction> instructions_;
+  std::vector<InstructionInfo> instructions_;
 };
 
 // A watched field, upvalue or metatable that a trace took as a constant.
@@ -84,6 +90,10 @@ struct Dependency {
   vm::String* key;
 
   bool operator==(const Dependency&) const = default;
+  // A null `changed_key` stands for all of the object.
+  bool isBrokenBy(const vm::Object* changed, const vm::String* changed_key) const {
+    return object == changed && (changed_key == nullptr || changed_key == key);
+  }
 };
 
 struct Trace {
@@ -97,12 +107,12 @@ struct Trace {
   Trace* parent = nullptr;
   uint32_t parent_exit = 0;
   std::vector<Trace*> children;
-  Entry* home = nullptr;   // that of its first ancestor
-  bool is_detour = false;  // it, or an ancestor, starts in the first pass of a loop
-  bool seeks_alternative = false;
-  bool starts_advanced = false;  // a bytecode has been completed between `home` and its start
-  uint32_t peeled_exits = 0;     // how many of its exits are in the first pass of its loop, which has code of its own
-  uint8_t chain = 0;             // how many of its ancestors in a row failed at the instruction that it starts with
+  Entry* home = nullptr;           // that of its first ancestor
+  bool is_side_pass = false;       // it, or an ancestor, starts in the first pass of a loop
+  bool seeks_alternative = false;  // it leads to the next copy of that loop
+  bool starts_advanced = false;    // a bytecode has been completed between `home` and its start
+  uint32_t peeled_exits = 0;       // how many of its exits are in the first pass of its loop, which has code of its own
+  uint8_t failures_in_a_row = 0;   // of its ancestors, at the instruction that it starts with
 
   isel::Code code;
   std::vector<SnapshotLayout> layouts;
@@ -112,6 +122,8 @@ struct Trace {
   std::vector<vm::Object*> references;
 
   ptrdiff_t recordBytes() const;  // in its lists, which go when it dies
+  ExitKind kindOf(uint32_t exit_index) const { return static_cast<ExitKind>(code.exits[exit_index].client_number); }
+  const SnapshotLayout& layoutOf(uint32_t exit_index) const { return layouts[code.exits[exit_index].snapshot_number]; }
   std::span<const SlotRecord> recordsOf(const SnapshotLayout& layout) const {
     return {records.data() + layout.first_record, layout.record_count};
   }
@@ -124,8 +136,6 @@ struct Exit {
   Trace* trace;
   Warmth warmth;
   bool has_side_trace = false;
-
-  uint32_t indexIn(uint32_t number) const { return number - trace->first_exit; }
 };
 
 }  // namespace limb::jit

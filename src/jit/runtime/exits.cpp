@@ -1,13 +1,16 @@
-// Rebuilds the thread when compiled code leaves. This runs on the trace's native stack, and must not raise or collect.
+// See exits.h.
+#include "jit/runtime/exits.h"
+
 #include <cstring>
 
-#include "jit/engine.h"
-#include "jit/record/library/builtins.h"
+#include "jit/record/numeric/box_type.h"
+#include "vm/cache/instruction.h"
 #include "vm/exec/stack.h"
 #include "vm/table/construction.h"
 
 namespace limb::jit {
 
+using vm::Tag;
 using vm::Transfer;
 using vm::Value;
 
@@ -28,12 +31,12 @@ Value boxed(vm::Global* global, Tag tag, uint32_t type_code, const void* content
   return {tag, box};
 }
 
-Value boxedShadow(Engine& engine, int slot, Tag tag, uint32_t type_code) {
-  return boxed(engine.global(), tag, type_code, engine.data().shadow(slot, typeOfBox(type_code).wordCount() * 8));
+Value boxedShadow(vm::Global* global, TraceData& data, int slot, Tag tag, uint32_t type_code) {
+  return boxed(global, tag, type_code, data.shadow(slot, typeOfBox(type_code).wordCount() * 8));
 }
 
 // Gives the number of words that the record takes.
-int restoreSlot(Engine& engine, lua_State* state, Value* slots, const SlotRecord& record, const uint64_t* words) {
+int restoreSlot(lua_State* state, TraceData& data, Value* slots, const SlotRecord& record, const uint64_t* words) {
   Value& slot = slots[record.slot];
   switch (record.kind) {
     case SlotRecord::Kind::Stored:
@@ -42,11 +45,13 @@ int restoreSlot(Engine& engine, lua_State* state, Value* slots, const SlotRecord
     case SlotRecord::Kind::Typed: slot = Value(record.tag, words[0]); break;
     case SlotRecord::Kind::Dynamic: slot = Value(static_cast<Tag>(words[1]), words[0]); break;
     case SlotRecord::Kind::Boolean: slot = Value::ofBoolean((words[0] & 1) != 0); break;
-    case SlotRecord::Kind::Shadowed: slot = boxedShadow(engine, record.slot, record.tag, record.type_code); break;
+    case SlotRecord::Kind::Shadowed:
+      slot = boxedShadow(state->global, data, record.slot, record.tag, record.type_code);
+      break;
     case SlotRecord::Kind::Cell: vm::reopenUpvalue(state, reinterpret_cast<vm::Upvalue*>(words[0]), &slot); break;
     case SlotRecord::Kind::Open: state->top = &slot + words[0]; break;
     case SlotRecord::Kind::Unboxed:
-      slot = boxed(engine.global(), record.tag, record.type_code, words);
+      slot = boxed(state->global, record.tag, record.type_code, words);
       return typeOfBox(record.type_code).wordCount();
   }
   return record.valueCount();
@@ -79,23 +84,14 @@ void takeResults(lua_State* state, uint64_t params[4]) {
   vm::moveValues(base, base + 1, count - 1);
 }
 
-uint64_t Engine::leaveTrace(void* context, uint32_t number, const isel::MachineState* machine) {
-  Engine& engine = of(static_cast<vm::Global*>(context));
-  engine.last_exit_ = number;
-  const bool is_landing = (number & kLandingFlag) != 0;
-  return static_cast<uint64_t>(is_landing ? engine.land(number & ~kLandingFlag, *machine)
-                                          : engine.restore(number, *machine));
-}
-
-Transfer Engine::restore(uint32_t number, const isel::MachineState& machine) {
-  const Trace& trace = *exits_[number].trace;
-  const uint32_t index = exits_[number].indexIn(number);
-  const SnapshotLayout& layout = trace.layouts[trace.code.exits[index].snapshot_number];
-  isel::readExit(trace.code, index, machine, global_, takeCellAtExit, exit_words_);
-  lua_State* state = global_->running;
-  const uint64_t* words = exit_words_.data();
-  Value* slots = reinterpret_cast<Value*>(*words++) - layout.anchor;
-  for (const SlotRecord& record : trace.recordsOf(layout)) words += restoreSlot(*this, state, slots, record, words);
+Transfer restoreAtExit(vm::Global* global, TraceData& data, const Trace& trace, uint32_t exit_index,
+                       const isel::MachineState& machine, std::vector<uint64_t>& words) {
+  const SnapshotLayout& layout = trace.layoutOf(exit_index);
+  isel::readExit(trace.code, exit_index, machine, global, takeCellAtExit, words);
+  lua_State* state = global->running;
+  const uint64_t* next = words.data();
+  Value* slots = reinterpret_cast<Value*>(*next++) - layout.anchor;
+  for (const SlotRecord& record : trace.recordsOf(layout)) next += restoreSlot(state, data, slots, record, next);
   for (const InlineFrame& frame : trace.framesOf(layout)) {
     if (frame.is_written) continue;
     if (frame.link != 0) vm::CallWord{frame.link}.storeIn(slots + frame.called);
@@ -103,17 +99,16 @@ Transfer Engine::restore(uint32_t number, const isel::MachineState& machine) {
   }
   const InlineFrame& last = trace.framesOf(layout).back();
   moveTo(state, slots, last, layout.pc);
-  return layout.sequel == Sequel::Prologue ? Transfer::Call : Transfer::Resume;
+  return layout.resumption == Resumption::Prologue ? Transfer::Call : Transfer::Resume;
 }
 
-Transfer Engine::land(uint32_t index, const isel::MachineState& machine) {
-  lua_State* state = global_->running;
+Transfer restoreAtEntry(vm::Global* global, TraceData& data, const Entry& entry, const isel::MachineState& machine) {
+  lua_State* state = global->running;
   const uint64_t params[] = {machine.param(0), machine.param(1), machine.param(2), machine.param(3)};
-  const Entry& entry = *landings_[index];
   if (entry.site->position.phase == Phase::Returned) return putResults(state, params);
   Value* slots = reinterpret_cast<Value*>(params[0]) - 1;
   for (const ShadowSlot& shadow : entry.shadows)
-    slots[shadow.slot] = boxedShadow(*this, shadow.slot, shadow.tag, shadow.type_code);
+    slots[shadow.slot] = boxedShadow(global, data, shadow.slot, shadow.tag, shadow.type_code);
   moveTo(state, slots, entry.site->position.frames.back(), entry.site->position.pc);
   return Transfer::Resume;
 }

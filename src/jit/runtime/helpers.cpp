@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "jit/engine.h"
+#include "jit/runtime/exits.h"
 #include "lua.h"
 #include "vm/cache/field_cache.h"
 #include "vm/cache/instruction.h"
@@ -22,8 +23,6 @@ using vm::Value;
 
 namespace {
 
-constexpr int kLongestIndexChain = 100;
-
 // Compiled code that runs meanwhile overwrites these, and an error may keep it from putting them back.
 class Suspension {
  public:
@@ -31,24 +30,24 @@ class Suspension {
       : global_(global),
         stack_pointer_(global->compiled_stack_pointer),
         stack_limit_(global->compiled_stack_limit),
-        disturbances_(global->disturbances) {}
+        deoptimizations_(global->deoptimizations) {}
 
   bool resume() const {
     global_->compiled_stack_pointer = stack_pointer_;
     global_->compiled_stack_limit = stack_limit_;
-    return global_->disturbances == disturbances_;
+    return global_->deoptimizations == deoptimizations_;
   }
 
   void resumeOrInterpret() const {
     if (!resume()) [[unlikely]]
-      Engine::of(global_).abandon(Transfer::Resume);
+      Engine::of(global_).dispatcher().abandon(Transfer::Resume);
   }
 
  private:
   vm::Global* global_;
   void* stack_pointer_;
   Value* stack_limit_;
-  uint32_t disturbances_;
+  uint32_t deoptimizations_;
 };
 
 bool needsNewIndex(const vm::Global* global, const vm::Table* table, const Value& key) {
@@ -109,33 +108,32 @@ int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
   return count;
 }
 
-void transferControl(lua_State* state) {
+void transferControl(lua_State* state, uint64_t params[4]) {
   vm::Global* global = state->global;
-  Engine& engine = Engine::of(global);
   const Suspension suspension(global);
   Transfer transfer = vm::startInstruction(state);
   if (transfer == Transfer::Return && vm::CallWord::of(global->running->base - 1).kind() == vm::CallKind::Protected)
     transfer = vm::finishReturn(global->running);
-  const bool is_undisturbed = suspension.resume();
+  const bool may_go_on = suspension.resume();
   lua_State* running = global->running;
   const bool returns_to_lua =
       transfer == Transfer::Return && vm::CallWord::of(running->base - 1).kind() == vm::CallKind::Lua;
-  if (!is_undisturbed || !returns_to_lua || running->hook_mask != 0) engine.abandon(transfer);
-  engine.limitStack(running);
-  takeResults(running, engine.data().transfer);
+  if (!may_go_on || !returns_to_lua || running->hook_mask != 0) Engine::of(global).dispatcher().abandon(transfer);
+  limitStack(running);
+  takeResults(running, params);
 }
 
 Value* resumeSuspended(lua_State* state, Value* base, lua_State* coroutine) {
   if (!vm::canResumeInPlace(state, coroutine)) return nullptr;
   vm::resumeInPlace(state, base, coroutine);
-  Engine::of(state->global).limitStack(coroutine);
+  limitStack(coroutine);
   return coroutine->base;
 }
 
 Value* yieldToResumer(lua_State* state, Value* base, Tag resumer_tag) {
   if (!vm::canYieldInPlace(state) || state->resumer->base[-1].tag != resumer_tag) return nullptr;
   lua_State* resumer = vm::yieldInPlace(state, base);
-  Engine::of(state->global).limitStack(resumer);
+  limitStack(resumer);
   return resumer->base;
 }
 
@@ -154,7 +152,7 @@ ValueInRegisters getByAnyKey(const vm::Table* table, uint64_t key_bits, Tag key_
 
 ValueInRegisters tryIndex(vm::Global* global, uint64_t object_bits, Tag object_tag, uint64_t key_bits, Tag key_tag) {
   Value object(object_tag, object_bits);
-  for (int depth = 0; depth < kLongestIndexChain; ++depth) {
+  for (int depth = 0; depth < kLongestHelperIndexChain; ++depth) {
     const Value found = object.isTable() ? vm::rawGet(object.table, {key_tag, key_bits}) : Value::nil();
     const Value* handler = found.isNil() ? vm::findMetamethod(global, object, Metamethod::Index) : &found;
     if (!found.isNil() || (handler->isNil() && object.isTable())) return inRegisters(found);
@@ -226,10 +224,8 @@ void abortAtWorkLimit() {
 }
 
 void payForAllocations(vm::Global* global, int64_t* unpaid) {
-  constexpr int kPasses = 4096;
-  constexpr int kBytesPerPass = 8;  // far less than an object's size: collecting nothing should stay cheap
-  *unpaid = kPasses;
-  vm::addDebt(global, size_t{kPasses} * kBytesPerPass);
+  *unpaid = kPassesPerCharge;
+  vm::addDebt(global, size_t{kPassesPerCharge} * kBytesPerSunkPass);
 }
 
 }  // namespace limb::jit

@@ -22,8 +22,8 @@ constexpr dag::CallEffects kChangesTables{memory::kTables, memory::kTables};
 const vm::Instruction* executeInstruction(lua_State* state);  // gives the next one
 // The arguments end at `top`. Gives the number of results.
 int64_t callCFunction(lua_State* state, vm::Value* function, bool tries_fast_form);
-// Starts the call or return at `pc`. Returns only with the Params of a Return in TraceData::transfer.
-void transferControl(lua_State* state);
+// Starts the call or return at `pc`. Returns only with the Params of a Return.
+void transferControl(lua_State* state, uint64_t params[4]);
 
 // These switch threads, leaving a frame at `base`, and give the base of the frame that returns in the other thread.
 // They give null, having done nothing, in all but the plainest case.

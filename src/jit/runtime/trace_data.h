@@ -22,7 +22,6 @@ struct SlotCache {
   };
   Entry entries[kSize];
 };
-constexpr size_t kMostSlotCaches = 1024;
 
 struct TraceData {
   // Link slots of the shared traces.

@@ -1,4 +1,5 @@
 #include "jit/tiering/policy.h"
+#include "jit/tiering/tuning.h"
 
 #include <algorithm>
 
@@ -6,51 +7,21 @@ namespace limb::jit {
 
 namespace {
 
-struct Threshold {
-  int32_t least;
-  int32_t per_trace;
-  int32_t per_caution;
-  int32_t most;
-};
-
-// By Spot. A trace takes as long to compile as an exit takes 300 times over.
-constexpr Threshold kThresholds[] = {{60, 120, 400, 100000}, {150, 240, 600, 100000}, {20, 1, 2, 300}, {10, 1, 2, 300}};
-// Starting the compiler takes as long as twenty traces, which a script that barely loops should not pay.
-constexpr int kChecksBeforeStart = 12;
-constexpr uint32_t kFreeTraces = 8;
-// An operation on a wide integer or a vector takes a hundred times as long uncompiled, so a few hundred cost a trace.
-constexpr uint64_t kNativeCallsPerTrace = 512;
-constexpr int kFreeAttempts = 4;
-constexpr int kMostDoublings = 12;
-constexpr size_t kMostTallies = 1 << 14;
-
-constexpr uint64_t kSmallProgram = 5000;  // instructions
-constexpr uint64_t kInstructionsPerCaution = 200;
-constexpr uint64_t kMostCaution = 128;
-// From here up only a spot with a large share is compiled: the rest need hundreds of traces before any of them pays.
-constexpr int32_t kFlatCaution = 32;
-constexpr uint64_t kEpochsPerHalving = 256;  // about ten seconds. A long enough run earns back any number of traces
-constexpr uint64_t kLoadedPerWarm = 4;       // instructions, in a program that uses what it loads
-constexpr int32_t kSamplingPeriod = 1000;
-constexpr int64_t kEpochLength = 400000;
-constexpr int64_t kFewSpots = 17;
-// By the number of focused epochs in a row. Most programs have a short phase of that kind, such as a lexer.
-constexpr int kCautionShifts[] = {0, 0, 1, 5, 8};
+constexpr Threshold kThresholds[] = {kLoopThreshold, kCallThreshold, kExitThreshold, kEntryThreshold};  // by Spot
 
 }  // namespace
 
-int32_t Policy::firstCheck(Spot spot) const { return is_eager ? 1 : kThresholds[static_cast<int>(spot)].least; }
+int32_t Policy::firstCheck(Spot spot) const { return is_eager_ ? 1 : kThresholds[static_cast<int>(spot)].least; }
 
 int32_t Policy::threshold(Spot spot) const {
-  if (is_eager) return 1;
+  if (is_eager_) return 1;
   const Threshold& row = kThresholds[static_cast<int>(spot)];
-  const int64_t counted = traces - std::min(traces, kFreeTraces);
+  const int64_t counted = traces_ - std::min(traces_, kFreeTraces);
   return static_cast<int32_t>(
-      std::min<int64_t>(row.least + row.per_trace * counted + row.per_caution * caution_, row.most));
+      std::min<int64_t>(row.least + row.per_trace * counted + row.per_backoff * backoff_, row.most));
 }
 
 Policy::Tally& Policy::tallyOf(vm::Prototype* prototype, int32_t* counter) {
-  // Counters of functions that are long gone pile up.
   if (tallies_.size() >= kMostTallies) tallies_.clear();
   if (prototype->serial == 0) warm_size_ += prototype->code.size;
   while (prototype->serial == 0) prototype->serial = ++last_serial_;
@@ -69,21 +40,21 @@ void Policy::wait(vm::Prototype* prototype, int32_t* counter, int32_t count) {
   tally.in_epoch += count;
   if ((epoch_sum_ += count) < kEpochLength) return;
   const bool is_focused = epoch_sum_ * epoch_sum_ <= kFewSpots * epoch_squares_;
-  focused_epochs_ = is_focused ? std::min(focused_epochs_ + 1, static_cast<int>(std::size(kCautionShifts)) - 1) : 0;
+  focused_epochs_ = is_focused ? std::min(focused_epochs_ + 1, static_cast<int>(std::size(kBackoffHalvings)) - 1) : 0;
   epoch_sum_ = epoch_squares_ = 0;
   ++epoch_;
   ++epochs_passed_;
-  updateCaution();
+  updateBackoff();
 }
 
-void Policy::updateCaution() {
+void Policy::updateBackoff() {
   // After the first epoch, libraries that were only loaded no longer count.
   const uint64_t loaded = global_->loaded_size - size_before_;
   const uint64_t size = epochs_passed_ == 0 ? loaded : std::min(loaded, warm_size_ * kLoadedPerWarm);
   const uint64_t excess = std::max(size, kSmallProgram) - kSmallProgram;
   const uint64_t halvings =
-      std::min<uint64_t>(kCautionShifts[focused_epochs_] + epochs_passed_ / kEpochsPerHalving, 63);
-  caution_ = is_eager ? 0 : static_cast<int32_t>(std::min(excess / kInstructionsPerCaution, kMostCaution) >> halvings);
+      std::min<uint64_t>(kBackoffHalvings[focused_epochs_] + epochs_passed_ / kEpochsPerHalving, 63);
+  backoff_ = is_eager_ ? 0 : static_cast<int32_t>(std::min(excess / kInstructionsPerBackoff, kMostBackoff) >> halvings);
 }
 
 bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
@@ -92,18 +63,18 @@ bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
     native_calls_before_ = global_->numeric_calls;
     return tallyOf(prototype, counter).is_urgent = true;
   }
-  if (!is_eager && checks_ < kChecksBeforeStart) {
+  if (!is_eager_ && checks_ < kChecksBeforeStart) {
     ++checks_;
     *counter = firstCheck(spot);
     return false;
   }
-  updateCaution();
+  updateBackoff();
   const int64_t wanted = threshold(spot) - firstCheck(spot);
   if (wanted == 0) return true;
   const Tally& tally = tallyOf(prototype, counter);
   // Close is enough, or a threshold that keeps growing would never be met.
   const bool is_due = tally.total >= wanted - wanted / 4;
-  if (is_due && (caution_ < kFlatCaution || tally.in_epoch > std::max(epoch_sum_, kEpochLength / 4) / 4)) return true;
+  if (is_due && (backoff_ < kFlatBackoff || tally.in_epoch > std::max(epoch_sum_, kEpochLength / 4) / 4)) return true;
   // The first wait is short, so that a spot which is never reached again counts for little.
   const int64_t left = is_due ? kSamplingPeriod : wanted - tally.total;
   wait(prototype, counter,
@@ -112,14 +83,14 @@ bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
 }
 
 void Policy::rest(vm::Prototype* prototype, int32_t* counter) {
-  if (caution_ != 0 && !tallyOf(prototype, counter).is_urgent) wait(prototype, counter, caution_);
+  if (backoff_ != 0 && !tallyOf(prototype, counter).is_urgent) wait(prototype, counter, backoff_);
 }
 
 void Policy::startAfresh() {
-  traces = 0;
+  traces_ = 0;
   warm_size_ = epochs_passed_ = 0;
   size_before_ = global_->loaded_size;
-  updateCaution();
+  updateBackoff();
 }
 
 bool Policy::hasWaited(Warmth& warmth, int32_t threshold) {

@@ -4,9 +4,9 @@
 // of traces after it. The first traces of a small program are nearly always its inner loops, and come early. The more
 // traces it has had, the less another will earn, so thresholds grow with their number.
 //
-// A large program mostly has a flat profile, where next to nothing pays. It is treated with caution, except while its
-// time goes to a few places. The counters themselves sample that, so no clock is read and each run compiles the same
-// traces.
+// A large program mostly has a flat profile, where next to nothing pays. There the thresholds back off, except while
+// its time goes to a few places. The counters themselves sample that, so no clock is read and each run compiles the
+// same traces.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@
 
 namespace limb::jit {
 
-enum class Spot : uint8_t { Loop, Call, Exit, Landing };
+enum class Spot : uint8_t { Loop, Call, Exit, Entry };
 
 struct Warmth {
   int32_t count = 0;
@@ -35,17 +35,16 @@ class Policy {
   void rest(vm::Prototype* prototype, int32_t* counter);
   // Whether a function has run enough to be worth any records.
   bool isWarm(const vm::Prototype* prototype) const {
-    return is_eager || prototype->compiler_data != nullptr || prototype->serial != 0;
+    return is_eager_ || prototype->compiler_data != nullptr || prototype->serial != 0;
   }
   // These count one visit, and one attempt if they give true. A spot whose recordings keep being dropped waits twice as
   // long each time.
   bool isHot(Warmth& warmth, Spot spot) const { return hasWaited(warmth, threshold(spot)); }
   bool mayTry(Warmth& warmth) const { return hasWaited(warmth, 1); }
 
+  void setEager(bool is_eager) { is_eager_ = is_eager; }
+  void countTrace() { ++traces_; }
   void startAfresh();
-
-  bool is_eager = false;
-  uint32_t traces = 0;
 
  private:
   struct Tally {
@@ -60,9 +59,11 @@ class Policy {
   static bool hasWaited(Warmth& warmth, int32_t threshold);
   Tally& tallyOf(vm::Prototype* prototype, int32_t* counter);
   void wait(vm::Prototype* prototype, int32_t* counter, int32_t count);
-  void updateCaution();
+  void updateBackoff();
 
   const vm::Global* global_;
+  bool is_eager_ = false;
+  uint32_t traces_ = 0;
   std::unordered_map<const int32_t*, Tally> tallies_;
   uint64_t size_before_ = 0;  // of the code that was loaded before the last fresh start
   uint64_t warm_size_ = 0;    // of the functions whose counters have run out
@@ -72,7 +73,7 @@ class Policy {
 
   // Raises the thresholds, and is how long a counter waits after it has led to compiled code. Going there and back
   // costs more than a short run saves, so such runs are only sampled, until the exits that end them have traces too.
-  int32_t caution_ = 0;
+  int32_t backoff_ = 0;
   int focused_epochs_ = 0;
   uint64_t epochs_passed_ = 0;
   uint16_t epoch_ = 0;

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cinttypes>
 #include <cstdio>
 
@@ -40,8 +39,6 @@ void printBusiestExits(const ExitCounts& counts) {
 }
 
 }  // namespace
-
-uint64_t nanoseconds() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 std::string sourceOf(const vm::Prototype* prototype) {
   char name[LUA_IDSIZE];

@@ -22,7 +22,6 @@ struct Options {
   Report report = Report::None;
   uint8_t dumped_stages = 0;
   bool writes_perf_map = false;
-  size_t code_limit = size_t{64} << 20;
 
   // For testing the compiler.
   uint32_t trace_limit = UINT32_MAX;    // no trace is compiled after this many

@@ -1,6 +1,7 @@
 // What the compiler has done, for --stats.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -12,7 +13,7 @@ struct Statistics {
   uint64_t side_traces = 0;
   uint64_t aborts = 0;         // recordings that were dropped
   uint64_t exits = 0;          // to the interpreter
-  uint64_t invalidations = 0;  // traces whose constants changed or died
+  uint64_t invalidations = 0;  // traces that were killed: to be recorded again, or for a constant that changed or died
   uint64_t flushes = 0;
   uint64_t code_bytes = 0;
   uint64_t nodes = 0;  // as recorded
@@ -56,6 +57,17 @@ constexpr StatisticName kStatisticNames[] = {
 
 using ExitCounts = std::map<std::string, uint64_t>;  // by source line and reason
 
-uint64_t nanoseconds();  // of a steady clock
+class Stopwatch {
+ public:
+  // Adds the nanoseconds since the last lap, or else since the start.
+  void lap(uint64_t& total) {
+    const auto now = std::chrono::steady_clock::now();
+    total += std::chrono::nanoseconds(now - since_).count();
+    since_ = now;
+  }
+
+ private:
+  std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
+};
 
 }  // namespace limb::jit

@@ -118,7 +118,7 @@ void lua_sethook(lua_State* L, lua_Hook hook, int mask, int count) {
   L->hook = is_on ? hook : nullptr;
   L->hook_period = L->hook_countdown = count;
   L->hook_mask = is_on ? static_cast<uint8_t>(mask) : 0;
-  ++L->global->disturbances;
+  ++L->global->deoptimizations;
   if (is_on) L->global->interrupts.fetch_or(kInterruptHook, std::memory_order_relaxed);
 }
 

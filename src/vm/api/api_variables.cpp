@@ -125,7 +125,7 @@ const char* lua_setlocal(lua_State* L, const lua_Debug* record, int number) {
     makeMutable(L->global, upvalue);
     objectBarrier(L->global, upvalue);
   }
-  ++L->global->disturbances;
+  ++L->global->deoptimizations;
   return local.name;
 }
 
@@ -141,7 +141,7 @@ const char* lua_setupvalue(lua_State* L, int function, int number) {
   // One that is set before any code relies on it, as a chunk's own environment is, can still become a constant.
   auto* captured = upvalue.owner->kind == Tag::Upvalue ? static_cast<Upvalue*>(upvalue.owner) : nullptr;
   if (captured != nullptr && captured->is_watched) makeMutable(L->global, captured);
-  ++L->global->disturbances;  // an open upvalue is a local
+  ++L->global->deoptimizations;  // an open upvalue is a local
   *upvalue.slot = *--L->top;
   writeBarrier(L->global, upvalue.owner, upvalue.slot);
   return upvalue.name;

@@ -32,7 +32,7 @@ void adoptStack(lua_State* state, Value* stack, ptrdiff_t size, uintptr_t old_ad
   }
   state->stack = stack;
   state->stack_limit = stack + size;
-  ++state->global->disturbances;
+  ++state->global->deoptimizations;
 }
 
 bool tryResizeStack(lua_State* state, ptrdiff_t size) {

@@ -96,9 +96,9 @@ struct List {
 
 struct Global {
   std::atomic<uint32_t> interrupts;
-  // Counts the events after which suspended compiled code cannot go on: a stack moved, debug.setlocal, a new hook, an
-  // invalidation.
-  uint32_t disturbances;
+  // Counts the events after which compiled code that is waiting for a call cannot go on: a stack that moved,
+  // debug.setlocal, a new hook, a trace that was killed.
+  uint32_t deoptimizations;
   lua_State* running;
   Value* compiled_stack_limit;   // the compiler's
   void* compiled_stack_pointer;  // the compiler's

@@ -1,24 +1,19 @@
 #include "jit/record/ends/entries.h"
+#include "vm/bytecode/loop_layout.h"
 
 #include <algorithm>
 #include <cassert>
 
-#include "jit/engine.h"
-
 namespace limb::jit {
 
 namespace {
-
-// Past this many versions of a site, links go to the one that assumes nothing.
-constexpr size_t kMostVersions = 4;
-constexpr int kMostCopiesOfLoop = 3;
 
 const vm::Value& seenAt(Recorder& recorder, const Destination& destination, int slot) {
   return recorder.observed(destination.shift + slot);
 }
 
 bool isKnown(Recorder& recorder, int index, const Fact& fact) {
-  const Slot& slot = recorder.slots[index];
+  const Slot& slot = recorder.slot(index);
   if (!slot.is_typed || slot.value.type != fact.tag) return false;
   if (fact.type_code != 0 && slot.value.type_code != fact.type_code) return false;
   return !fact.has_payload ||
@@ -27,9 +22,9 @@ bool isKnown(Recorder& recorder, int index, const Fact& fact) {
 
 // What the trace knows of the slots in shift..end, as an entry would have it.
 void describe(Recorder& recorder, int shift, int end, bool takes_shadows, Entry& offer) {
-  for (int index = shift; index < std::min(end, recorder.top); ++index) {
-    const Slot& slot = recorder.slots[index];
-    const Operand& value = slot.value;
+  for (int index = shift; index < std::min(end, recorder.top()); ++index) {
+    const Slot& slot = recorder.slot(index);
+    const TraceValue& value = slot.value;
     const auto place = static_cast<uint16_t>(index - shift);
     if (slot.cell != kNoRef || !slot.is_typed || recorder.isShared(index)) continue;
     if (takes_shadows && isUnboxed(slot)) {
@@ -55,19 +50,19 @@ void keepCommonFacts(std::vector<Fact>& facts, const std::vector<Fact>& others) 
 
 // A loop's trace keeps its variables in registers only if it is told their types.
 void typeCarriedSlots(Recorder& recorder, const Loop& loop) {
-  for (int slot = recorder.frame().base; slot < recorder.slotOf(recorder.flow().liveTop(recorder.pc)); ++slot) {
+  for (int slot = recorder.frame().base; slot < recorder.slotOf(recorder.flow().liveTop(recorder.pc())); ++slot) {
     if (!isCarriedBy(loop, recorder, slot)) continue;
-    const Operand value = recorder.readTyped(slot);
+    const TraceValue value = recorder.readTyped(slot);
     if (value.seen.isBox()) recorder.unbox(value);
   }
 }
 
 const std::vector<Fact>& factsOf(const Recorder& recorder, const Entry& entry) {
-  return &entry == recorder.trace->entry ? recorder.required : entry.facts;
+  return &entry == recorder.trace().entry ? recorder.requiredFacts() : entry.facts;
 }
 
 bool isCompiled(const Recorder& recorder, const Entry& entry) {
-  return entry.trace != nullptr || &entry == recorder.trace->entry;
+  return entry.trace != nullptr || &entry == recorder.trace().entry;
 }
 
 Entry* findCompiled(Recorder& recorder, const Site& site, int shift, const Entry& offer, bool may_guard) {
@@ -94,12 +89,12 @@ Entry* findCompiled(Recorder& recorder, const Site& site, int shift, const Entry
 
 // The copy of a loop that the trace came from, or the next one if that suits the trace's own way better.
 Entry* findCopy(Recorder& recorder, Site& site, int shift, const Entry& offer) {
-  Entry* copy = recorder.trace->home;
-  if (copy->site != &site || (copy->rank == 0 && !recorder.trace->seeks_alternative)) return nullptr;
-  if (recorder.trace->seeks_alternative) {
+  Entry* copy = recorder.trace().home;
+  if (copy->site != &site || (copy->rank == 0 && !recorder.trace().seeks_alternative)) return nullptr;
+  if (recorder.trace().seeks_alternative) {
     if (copy->rank + 1 == kMostCopiesOfLoop) return nullptr;
     if (copy->alternative == nullptr) {
-      copy->alternative = &recorder.engine.newEntry(site);
+      copy->alternative = &recorder.traces.newEntry(site);
       copy->alternative->rank = copy->rank + 1;
       copy->alternative->facts = offer.facts;
       copy->alternative->shadows = offer.shadows;
@@ -110,10 +105,9 @@ Entry* findCopy(Recorder& recorder, Site& site, int shift, const Entry& offer) {
   return fits ? copy : nullptr;
 }
 
-Entry* chooseVersion(Recorder& recorder, Site& site, int shift, int end) {
+Entry* chooseVersion(Recorder& recorder, Site& site, int shift, int end, bool may_guard) {
   const bool is_running = site.position.phase == Phase::Running;
-  const bool may_guard = !recorder.isWidened(ExitKind::Type) && recorder.sequel != Sequel::Retry;
-  const Loop* loop = is_running ? recorder.flow().loopAt(recorder.pc) : nullptr;
+  const Loop* loop = is_running ? recorder.flow().loopAt(recorder.pc()) : nullptr;
   if (loop != nullptr && may_guard) typeCarriedSlots(recorder, *loop);
   Entry offer;
   describe(recorder, shift, end, is_running, offer);
@@ -125,11 +119,10 @@ Entry* chooseVersion(Recorder& recorder, Site& site, int shift, int end) {
     keepCommonFacts(entry->facts, offer.facts);
     return entry.get();
   }
-  const size_t most = offer.shadows.empty() ? kMostVersions : 4 * kMostVersions;
-  if (static_cast<size_t>(std::ranges::count_if(site.entries, [](const auto& entry) { return entry->rank == 0; })) >=
-      most)
-    return &recorder.engine.generalEntry(site);
-  Entry& entry = recorder.engine.newEntry(site);
+  const size_t versions = std::ranges::count_if(site.entries, [](const auto& entry) { return entry->rank == 0; });
+  if (versions >= (offer.shadows.empty() ? kMostLinkedVersions : kMostShadowedVersions))
+    return &recorder.traces.generalEntry(site, recorder.requiredFacts().empty() ? nullptr : recorder.trace().entry);
+  Entry& entry = recorder.traces.newEntry(site);
   entry.facts = std::move(offer.facts);
   entry.shadows = std::move(offer.shadows);
   return &entry;
@@ -152,7 +145,7 @@ bool isCarriedBy(const Loop& loop, Recorder& recorder, int slot) {
 }
 
 Position positionOf(const Recorder& recorder, size_t first, size_t last, int pc) {
-  Position position{{recorder.frames.begin() + first, recorder.frames.begin() + last + 1}, pc};
+  Position position{{recorder.frames().begin() + first, recorder.frames().begin() + last + 1}, pc};
   const int16_t shift = position.frames[0].called;
   for (InlineFrame& frame : position.frames) {
     frame.called -= shift;
@@ -164,25 +157,29 @@ Position positionOf(const Recorder& recorder, size_t first, size_t last, int pc)
   return position;
 }
 
-Destination chooseEntry(Recorder& recorder, size_t& first, size_t last, int pc, int returned_slot, size_t most_sites) {
-  const InlineFrame& frame = recorder.frames[last];
-  Profile& profile = recorder.engine.profileOf(frame.prototype);
+Destination chooseEntry(Recorder& recorder, size_t& first, const LinkTarget& target) {
+  const size_t last = target.last;
+  const int pc = target.pc;
+  const int returned_slot = target.returned_slot;
+  const InlineFrame& frame = recorder.frames()[last];
+  FunctionInfo& function = recorder.traces.infoOf(frame.prototype);
   Position position = positionOf(recorder, first, last, pc);
-  int shift = recorder.frames[first].called;
+  int shift = recorder.frames()[first].called;
   const auto set_phase = [&] {
     if (returned_slot == 0) return;
     position.phase = Phase::Returned;
     position.returned_slot = returned_slot - shift;
   };
   set_phase();
-  if (profile.findSite(position) == nullptr && profile.at(pc).sites.size() >= most_sites) {
+  if (function.findSite(position) == nullptr && function.at(pc).sites.size() >= target.most_sites) {
     first = last;
     shift = frame.base - 1;
     position = {{{.prototype = frame.prototype}}, pc};
     set_phase();
   }
-  const int end = returned_slot != 0 ? returned_slot : frame.base + profile.flow.liveTop(pc);
-  const Destination destination{chooseVersion(recorder, profile.siteAt(position), shift, end), shift};
+  const int end = returned_slot != 0 ? returned_slot : frame.base + function.flow.liveTop(pc);
+  const bool may_guard = target.may_guard && !recorder.isWidened(ExitKind::Type);
+  const Destination destination{chooseVersion(recorder, function.siteAt(position), shift, end, may_guard), shift};
   destination.entry->is_unlinked = false;
   guardEntry(recorder, destination, factsOf(recorder, *destination.entry));
   return destination;
@@ -200,25 +197,25 @@ void guardEntry(Recorder& recorder, const Destination& destination, const std::v
   for (const Fact& fact : facts) {
     const int slot = destination.shift + fact.slot;
     if (isKnown(recorder, slot, fact)) continue;
-    const Operand value = recorder.readTyped(slot);
+    const TraceValue value = recorder.readTyped(slot);
     assert(value.type == fact.tag);
     if (fact.has_payload) recorder.identify(value, ExitKind::Type);
     if (fact.type_code != 0) recorder.unbox(value);
   }
   for (const ShadowSlot& shadow : destination.entry->shadows) {
     const int slot = destination.shift + shadow.slot;
-    if (!recorder.slots[slot].is_shadowed || destination.shift != 0) recorder.unbox(recorder.readTyped(slot));
+    if (!recorder.slot(slot).is_shadowed || destination.shift != 0) recorder.unbox(recorder.readTyped(slot));
   }
 }
 
 void passSlots(Recorder& recorder, const Destination& destination) {
-  std::vector<std::pair<int, Operand>> moved;
+  std::vector<std::pair<int, TraceValue>> moved;
   for (const ShadowSlot& shadow : destination.entry->shadows) {
     const int index = destination.shift + shadow.slot;
-    Slot& slot = recorder.slots[index];
+    const Slot& slot = recorder.slot(index);
     if (slot.cell != kNoRef) continue;
     if (!slot.is_shadowed || destination.shift != 0) moved.emplace_back(shadow.slot, slot.value);
-    slot.is_dirty = false;
+    recorder.passInShadow(index);
   }
   recorder.flush();
   for (const auto& [slot, value] : moved) recorder.storeShadow(slot, value);

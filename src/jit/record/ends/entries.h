@@ -14,9 +14,16 @@ struct Destination {
 // The position of frames first..last, at `pc` of the last.
 Position positionOf(const Recorder& recorder, size_t first, size_t last, int pc);
 
+struct LinkTarget {
+  size_t last;        // of the frames
+  int pc;             // in that frame
+  int returned_slot;  // or 0, for Phase::Running
+  size_t most_sites;
+  bool may_guard;  // or else only an entry will do whose facts are known
+};
 // Picks a site for frames first..last, or for just the last if too many sites are there already, and then raises
-// `first`. `returned_slot` is 0 for Phase::Running. Emits the guards that the chosen entry needs.
-Destination chooseEntry(Recorder& recorder, size_t& first, size_t last, int pc, int returned_slot, size_t most_sites);
+// `first`. Emits the guards that the chosen entry needs.
+Destination chooseEntry(Recorder& recorder, size_t& first, const LinkTarget& target);
 
 // Whether the entry's assumptions hold in the run being recorded, and their guards.
 bool canEnter(Recorder& recorder, const Destination& destination, const std::vector<Fact>& facts);

@@ -1,20 +1,22 @@
-// The ways to end a trace at Recorder::pc, for boundaries.cpp, which decides where to.
+// Ending a trace with a jump to another: a *link*. See boundaries.h for where that is done.
+//
+// Inlined frames that the entry does not have become machine calls, whose returns lead to entries of their own.
 #pragma once
 
 #include "jit/record/recorder.h"
 
 namespace limb::jit {
 
-// How many inlining contexts get code of their own at one instruction.
-constexpr size_t kMostLoopSites = 4;
-constexpr size_t kMostReturnSites = 8;
-constexpr size_t kMostJoinSites = 48;
-
-// Comes first. `sequel` is what a side trace does if one of the link's guards fails.
-void beginLink(Recorder& recorder, Sequel sequel);
-// Goes to an entry for the frames from `first` on. The others become native calls.
+// Goes to an entry for the frames from `first` on. The trace's required facts must be fixed by now.
 void link(Recorder& recorder, size_t first, size_t most_sites);
-// False unless the trace is back at its own start, and can repeat.
-bool tryCloseLoop(Recorder& recorder);
+// Ends the trace by calling `target` for the last frame, which is in Phase::Called.
+void callThroughEntry(Recorder& recorder, Ref target, Ref argument_count);
+void endWithJump(Recorder& recorder, Ref target, std::initializer_list<Ref> arguments);
+
+// What code that may run again and again has to do each time.
+void poll(Recorder& recorder);
+void countWork(Recorder& recorder);  // for --max-work
+// Objects that were sunk add nothing to the collector's debt, yet a loop may be waiting for a collection.
+void payForSunkObjects(Recorder& recorder);
 
 }  // namespace limb::jit

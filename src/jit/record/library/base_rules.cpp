@@ -11,11 +11,11 @@ namespace {
 bool giveFirstResultSeen(BuiltinCall& call) {
   const vm::Value values[] = {call.callee.seen, call.seen(0)};
   vm::Value results[vm::kMaxFastResults];
-  if (call.count() == 0 || call.builtin->fast(call.recorder.state, values + 1, 1, results) < 1) return false;
+  if (call.count() == 0 || call.builtin->fast(call.recorder.state(), values + 1, 1, results) < 1) return false;
   return call.give(call.recorder.constant(results[0]));
 }
 
-bool lacksField(Recorder& recorder, const Operand& metatable, std::string_view name) {
+bool lacksField(Recorder& recorder, const TraceValue& metatable, std::string_view name) {
   if (metatable.is(Tag::Nil)) return true;
   vm::String* key = vm::tryNewString(recorder.global, name.data(), name.size());
   return key != nullptr && metafield(recorder, metatable, key).is(Tag::Nil);
@@ -32,7 +32,7 @@ bool type(Recorder& recorder, BuiltinCall& call) {
       builder.binary(dag::Op::Shl, recorder.loadUnsigned(dag::kI8, entry, 0, memory::kConstant), recorder.i64(3));
   const Ref name = builder.load(dag::kI64, builder.binary(dag::Op::Add, recorder.context(), offset),
                                 offsetof(vm::Global, library.names), memory::kConstant);
-  return call.give(Operand::of(Tag::ShortString, name));
+  return call.give(TraceValue::of(Tag::ShortString, name));
 }
 
 bool assertTrue(Recorder& recorder, BuiltinCall& call) {
@@ -48,66 +48,66 @@ bool select(Recorder& recorder, BuiltinCall& call) {
   if (!counts && (!selector.isInteger() || selector.integer < 1)) return false;
   if (!recorder.isConstant(call.typed(0)) && recorder.isWidened(ExitKind::Identity)) return false;
   recorder.identify(call.typed(0));
-  if (counts) return call.give(Operand::integer(recorder.i64(call.count() - 1)));
+  if (counts) return call.give(TraceValue::integer(recorder.i64(call.count() - 1)));
   for (int64_t index = selector.integer; index < call.count(); ++index) call.give(call.arguments[index]);
   return true;
 }
 
 // A vector and a limb.array have iterators of their own.
 bool ipairs(Recorder& recorder, BuiltinCall& call) {
-  if (const Operand subject = call.typed(0); subject.is(Tag::Userdata)) {
+  if (const TraceValue subject = call.typed(0); subject.is(Tag::Userdata)) {
     const Ref kind =
         recorder.builder.load(dag::kI32, subject.payload, offsetof(vm::Userdata, library_kind), memory::kConstant);
     recorder.guard(recorder.compare(dag::Condition::Equal, kind, subject.seen.userdata->library_kind), ExitKind::Type);
   }
-  return giveFirstResultSeen(call) && call.give(call.loose(0)) && call.give(Operand::integer(recorder.i64(0)));
+  return giveFirstResultSeen(call) && call.give(call.loose(0)) && call.give(TraceValue::integer(recorder.i64(0)));
 }
 
 bool nextIndex(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isTable() || !call.seen(1).isInteger()) return false;
-  const Operand table = call.typed(0);
-  const Operand previous = call.typed(1);
-  Operand key = Operand::integer(recorder.add(previous.payload, 1));
+  const TraceValue table = call.typed(0);
+  const TraceValue previous = call.typed(1);
+  TraceValue key = TraceValue::integer(recorder.add(previous.payload, 1));
   key.seen = vm::Value::ofInteger(static_cast<int64_t>(previous.seen.bits + 1));
-  const Operand value = rawRead(recorder, table, key);
+  const TraceValue value = rawRead(recorder, table, key);
   if (!recorder.follow(recorder.hasTag(value, Tag::Nil), value.seen.isNil(), ExitKind::Branch)) {
     return call.give(key) && call.give(value);
   }
-  return hasNoMetamethod(recorder, table, vm::Metamethod::Index) && call.give(Operand::nil());
+  return hasNoMetamethod(recorder, table, vm::Metamethod::Index) && call.give(TraceValue::nil());
 }
 
 bool pairs(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isTable() || recorder.isWidened(ExitKind::Shape)) return false;
-  const Operand table = call.typed(0);
+  const TraceValue table = call.typed(0);
   return lacksField(recorder, metatableOf(recorder, table), "__pairs") && giveFirstResultSeen(call) &&
-         call.give(table) && call.give(Operand::nil());
+         call.give(table) && call.give(TraceValue::nil());
 }
 
 bool rawGet(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isTable() || call.count() < 2) return false;
-  const Operand table = call.typed(0);
+  const TraceValue table = call.typed(0);
   return call.give(rawRead(recorder, table, call.typed(1)));
 }
 
 bool rawEqual(Recorder& recorder, BuiltinCall& call) {
   if (call.count() < 2) return false;
-  const Operand left = call.typed(0);
-  return call.give(Operand::boolean(rawEquality(recorder, left, call.typed(1))));
+  const TraceValue left = call.typed(0);
+  return call.give(TraceValue::boolean(rawEquality(recorder, left, call.typed(1))));
 }
 
 bool rawLength(Recorder& recorder, BuiltinCall& call) {
-  return call.seen(0).isTable() && call.give(Operand::integer(borderOf(recorder, call.typed(0))));
+  return call.seen(0).isTable() && call.give(TraceValue::integer(borderOf(recorder, call.typed(0))));
 }
 
 bool getMetatable(Recorder& recorder, BuiltinCall& call) {
   if (call.count() == 0 || recorder.isWidened(ExitKind::Shape)) return false;
-  const Operand metatable = metatableOf(recorder, call.typed(0));
+  const TraceValue metatable = metatableOf(recorder, call.typed(0));
   return lacksField(recorder, metatable, "__metatable") && call.give(metatable);
 }
 
 bool setMetatable(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isTable() || !call.seen(1).isTable() || recorder.isWidened(ExitKind::Shape)) return false;
-  const Operand table = call.typed(0);
+  const TraceValue table = call.typed(0);
   return trySetMetatable(recorder, table, call.typed(1)) && call.give(table);
 }
 

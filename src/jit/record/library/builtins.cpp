@@ -1,5 +1,4 @@
 // Calls of library functions that need no frame: by a rule, or else through the function's fast form.
-#include "jit/engine.h"
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
 #include "vm/exec/call.h"
@@ -38,7 +37,7 @@ Ref integerArgument(BuiltinCall& call, int index) {
   return call.seen(index).isNumber() ? exactInteger(call.recorder, call.typed(index)) : kNoRef;
 }
 
-const vm::Builtin* pinBuiltin(Recorder& recorder, Operand& callee) {
+const vm::Builtin* pinBuiltin(Recorder& recorder, TraceValue& callee) {
   if (callee.is(Tag::Builtin)) {
     callee = recorder.identify(callee, ExitKind::Callee);
     return callee.seen.builtin;
@@ -60,11 +59,12 @@ bool recordByRule(BuiltinCall& call) {
   return false;
 }
 
-bool callByRule(Recorder& recorder, const Operand& handler, std::initializer_list<Operand> arguments, Operand& result) {
+bool callByRule(Recorder& recorder, const TraceValue& handler, std::initializer_list<TraceValue> arguments,
+                TraceValue& result) {
   BuiltinCall call{recorder, nullptr, handler, arguments, 1, {}};
   call.builtin = pinBuiltin(recorder, call.callee);
   if (call.builtin == nullptr || !recordByRule(call)) return false;
-  result = call.results.empty() ? Operand::nil() : call.results[0];
+  result = call.results.empty() ? TraceValue::nil() : call.results[0];
   return true;
 }
 
@@ -87,11 +87,11 @@ bool recordFastCall(BuiltinCall& call, int result_slot) {
   if (is_open) {
     recorder.forgetFrom(result_slot);
     recorder.forgetStack(result_slot);
-    recorder.open = {result_slot, recorder.builder.convert(dag::Op::ZeroExtend, dag::kI64, count)};
+    recorder.setOpenList({result_slot, recorder.builder.convert(dag::Op::ZeroExtend, dag::kI64, count)});
     return true;
   }
   for (int index = 0; index < std::min(call.wanted, vm::kMaxFastResults); ++index) {
-    const Operand value = recorder.loadValue(recorder.scratch(index), 0, memory::kPrivate, vm::Value::nil());
+    const TraceValue value = recorder.loadValue(recorder.scratch(index), 0, memory::kPrivate, vm::Value::nil());
     call.give(nilUnless(recorder, recorder.compare(Condition::GreaterS, count, index), value));
   }
   placeResults(recorder, result_slot, call.results, call.wanted);

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "jit/record/numeric/box_type.h"
 #include "jit/record/recorder.h"
 #include "vm/object/builtin.h"
 
@@ -15,18 +16,18 @@ using vm::Intrinsic;
 struct BuiltinCall {
   Recorder& recorder;
   const vm::Builtin* builtin;
-  Operand callee;  // a Builtin constant, or a C closure that is guarded to be of `builtin`
-  std::vector<Operand> arguments;
+  TraceValue callee;  // a Builtin constant, or a C closure that is guarded to be of `builtin`
+  std::vector<TraceValue> arguments;
   int wanted;  // how many results are used, or vm::kAllResults
-  std::vector<Operand> results;
+  std::vector<TraceValue> results;
 
   int count() const { return static_cast<int>(arguments.size()); }
   // These count from 0, and give nil past the end.
-  Operand loose(int index) const { return index < count() ? arguments[index] : Operand::nil(); }
-  Operand typed(int index) const { return recorder.typed(loose(index)); }
+  TraceValue loose(int index) const { return index < count() ? arguments[index] : TraceValue::nil(); }
+  TraceValue typed(int index) const { return recorder.typed(loose(index)); }
   vm::Value seen(int index) const { return loose(index).seen; }
 
-  bool give(const Operand& result) {
+  bool give(const TraceValue& result) {
     results.push_back(result);
     return true;
   }
@@ -51,10 +52,9 @@ std::span<const IntrinsicRule> tableRules();
 // An argument that is a float with an integer's value counts too. kNoRef if it is neither.
 Ref integerArgument(BuiltinCall& call, int index);
 
-// The three below are defined in record/native. Operators on boxes and arrays arrive as calls of their metamethods.
+// The two below are defined in record/numeric. Operators on boxes and arrays arrive as calls of their metamethods.
 BuiltinRule findNativeRule(const vm::Builtin* builtin);  // or null
-dag::Type typeOfBox(uint32_t type_code);                 // a box's words are the words of a value of this type
 // The i1 of vm::equalNative on two typed operands, or kNoRef to have that function called.
-Ref recordNativeEquality(Recorder& recorder, const Operand& left, const Operand& right);
+Ref recordNativeEquality(Recorder& recorder, const TraceValue& left, const TraceValue& right);
 
 }  // namespace limb::jit

@@ -12,7 +12,7 @@ using dag::Op;
 namespace {
 
 // floor(n / c) is how Lua before 5.3 divides integers. Below 2^53 the quotient cannot round up to the next integer.
-Ref integerQuotient(Recorder& recorder, const Operand& quotient) {
+Ref integerQuotient(Recorder& recorder, const TraceValue& quotient) {
   const dag::Graph& graph = recorder.graph;
   const dag::Node node = graph[quotient.payload];
   if ((node.op != Op::FDiv && node.op != Op::FMul) || graph[node.operands[0]].op != Op::SignedToFloat ||
@@ -39,41 +39,41 @@ bool roundToInteger(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isFloat() || !(std::fabs(call.seen(0).number) < 0x1p62) || recorder.isWidened(ExitKind::Range))
     return false;
   if (const Ref quotient = kRounding == Op::Floor ? integerQuotient(recorder, call.typed(0)) : kNoRef)
-    return call.give(Operand::integer(quotient));
+    return call.give(TraceValue::integer(quotient));
   dag::Builder& builder = recorder.builder;
   const Ref integer = builder.convert(Op::FloatToSigned, dag::kI64, builder.unary(kRounding, call.typed(0).payload));
   // What does not fit converts to the minimum, the only value from which taking one overflows.
   recorder.guard(builder.invert(builder.emit(Op::SubOverflowS, dag::kBool, integer, recorder.i64(1))), ExitKind::Range);
-  return call.give(Operand::integer(integer));
+  return call.give(TraceValue::integer(integer));
 }
 
 bool absolute(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isNumber()) return false;
-  const Operand value = call.typed(0);
+  const TraceValue value = call.typed(0);
   return call.give(
-      Operand::of(value.type, recorder.builder.unary(value.is(Tag::Float) ? Op::FAbs : Op::Abs, value.payload)));
+      TraceValue::of(value.type, recorder.builder.unary(value.is(Tag::Float) ? Op::FAbs : Op::Abs, value.payload)));
 }
 
 bool squareRoot(Recorder& recorder, BuiltinCall& call) {
   return call.seen(0).isNumber() &&
-         call.give(Operand::number(recorder.builder.unary(Op::Sqrt, recorder.toFloat(call.typed(0)))));
+         call.give(TraceValue::number(recorder.builder.unary(Op::Sqrt, recorder.toFloat(call.typed(0)))));
 }
 
 template <double (*kFunction)(double)>
 bool ofOneNumber(Recorder& recorder, BuiltinCall& call) {
   if (call.count() != 1 || !call.seen(0).isNumber()) return false;
-  return call.give(Operand::number(recorder.callPure(dag::kF64, kFunction, {recorder.toFloat(call.typed(0))})));
+  return call.give(TraceValue::number(recorder.callPure(dag::kF64, kFunction, {recorder.toFloat(call.typed(0))})));
 }
 
 // The result keeps its type, so between an integer and a float the trace follows the one that won.
 template <bool kIsMaximum>
 bool extreme(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isNumber()) return false;
-  Operand best = call.typed(0);
+  TraceValue best = call.typed(0);
   for (int index = 1; index < call.count(); ++index) {
     if (!call.seen(index).isNumber()) return false;
-    const Operand next = call.typed(index);
-    const Operand &low = kIsMaximum ? best : next, &high = kIsMaximum ? next : best;
+    const TraceValue next = call.typed(index);
+    const TraceValue &low = kIsMaximum ? best : next, &high = kIsMaximum ? next : best;
     const bool wins = vm::numberLess(low.seen, high.seen);
     if (best.type != next.type) {
       if (recorder.follow(numberLess(recorder, low, high, false), wins, ExitKind::Branch)) best = next;
@@ -81,7 +81,7 @@ bool extreme(Recorder& recorder, BuiltinCall& call) {
     }
     const Op op = best.is(Tag::Float) ? (kIsMaximum ? Op::FMax : Op::FMin) : (kIsMaximum ? Op::MaxS : Op::MinS);
     const vm::Value seen = wins ? next.seen : best.seen;
-    best = Operand::of(best.type, recorder.builder.binary(op, best.payload, next.payload));
+    best = TraceValue::of(best.type, recorder.builder.binary(op, best.payload, next.payload));
     best.seen = seen;
   }
   return call.give(best);
@@ -90,12 +90,12 @@ bool extreme(Recorder& recorder, BuiltinCall& call) {
 bool toInteger(Recorder& recorder, BuiltinCall& call) {
   if (call.seen(0).isFloat() && recorder.isWidened(ExitKind::Range)) return false;
   const Ref integer = integerArgument(call, 0);
-  return integer != kNoRef && call.give(Operand::integer(integer));
+  return integer != kNoRef && call.give(TraceValue::integer(integer));
 }
 
 bool numberType(Recorder& recorder, BuiltinCall& call) {
   if (call.count() == 0) return false;
-  if (!call.typed(0).seen.isNumber()) return call.give(Operand::nil());
+  if (!call.typed(0).seen.isNumber()) return call.give(TraceValue::nil());
   const std::string_view name = call.seen(0).isFloat() ? "float" : "integer";
   const vm::String* text = vm::tryNewString(recorder.global, name.data(), name.size());
   return text != nullptr && call.give(recorder.constant(text));
@@ -104,7 +104,7 @@ bool numberType(Recorder& recorder, BuiltinCall& call) {
 bool unsignedLess(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isInteger() || !call.seen(1).isInteger()) return false;
   const Ref left = call.typed(0).payload;
-  return call.give(Operand::boolean(recorder.builder.compare(Condition::LessU, left, call.typed(1).payload)));
+  return call.give(TraceValue::boolean(recorder.builder.compare(Condition::LessU, left, call.typed(1).payload)));
 }
 
 constexpr IntrinsicRule kRules[] = {

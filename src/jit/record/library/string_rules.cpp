@@ -10,8 +10,6 @@ using dag::Op;
 
 namespace {
 
-constexpr int kMostBytes = 16;
-
 // A position counted from 1 at the start, with its value in the run being recorded.
 struct Place {
   Ref value = kNoRef;
@@ -19,7 +17,7 @@ struct Place {
 };
 
 // Guards on the sign, since few places in a program see both.
-Place placeOf(BuiltinCall& call, int index, int64_t fallback, const Operand& text) {
+Place placeOf(BuiltinCall& call, int index, int64_t fallback, const TraceValue& text) {
   Recorder& recorder = call.recorder;
   Place place{recorder.i64(fallback), fallback};
   if (call.seen(index).isNil()) {
@@ -36,27 +34,27 @@ Place placeOf(BuiltinCall& call, int index, int64_t fallback, const Operand& tex
   return {recorder.follow(is_negative, place.seen < 0, ExitKind::Range) ? from_end : place.value, seen};
 }
 
-Ref byteAt(Recorder& recorder, const Operand& text, Ref index, int offset = 0) {
+Ref byteAt(Recorder& recorder, const TraceValue& text, Ref index, int offset = 0) {
   const Ref address = recorder.builder.binary(Op::Add, text.payload, index);
   return recorder.loadUnsigned(dag::kI8, address, int64_t{sizeof(vm::String)} + offset, memory::kConstant);
 }
 
-bool isInside(const Operand& text, int64_t position) {
+bool isInside(const TraceValue& text, int64_t position) {
   return static_cast<uint64_t>(position) - 1 < text.seen.string->length;
 }
 
 // Gives the index from 0, which is guarded to be inside the string. That makes a guard on its sign needless.
-Ref guardInside(Recorder& recorder, const Operand& text, Ref position) {
+Ref guardInside(Recorder& recorder, const TraceValue& text, Ref position) {
   const Ref index = recorder.add(position, -1);
   recorder.guardBounds(recorder.builder.compare(Condition::LessU, index, stringLength(recorder, text)));
   return index;
 }
 
-Operand characterString(Recorder& recorder, Ref byte) {
+TraceValue characterString(Recorder& recorder, Ref byte) {
   const Ref entry =
       recorder.builder.binary(Op::Add, recorder.context(), recorder.builder.binary(Op::Shl, byte, recorder.i64(3)));
   const Ref text = recorder.builder.load(dag::kI64, entry, offsetof(vm::Global, character_strings), memory::kLibrary);
-  return Operand::of(Tag::ShortString, text);
+  return TraceValue::of(Tag::ShortString, text);
 }
 
 // All 256 exist from then on, so that a trace need not check.
@@ -68,27 +66,27 @@ bool makeCharacterStrings(vm::Global* global) {
   return true;
 }
 
-bool isOneIndex(BuiltinCall& call, const Operand& text) {
+bool isOneIndex(BuiltinCall& call, const TraceValue& text) {
   if (!call.seen(1).isInteger() || !isInside(text, call.seen(1).integer) || call.recorder.isWidened(ExitKind::Bounds))
     return false;
   return call.count() == 2 || (call.seen(2).isInteger() && call.typed(1).payload == call.typed(2).payload);
 }
 
 // Short and long strings alike.
-Operand stringArgument(BuiltinCall& call) {
-  const Operand text = call.loose(0);
+TraceValue stringArgument(BuiltinCall& call) {
+  const TraceValue text = call.loose(0);
   if (text.isTyped()) return text;
   const Ref above_short =
-      call.recorder.builder.binary(Op::Sub, text.tag, call.recorder.tagOf(Operand::of(Tag::ShortString, kNoRef)));
+      call.recorder.builder.binary(Op::Sub, text.tag, call.recorder.tagOf(TraceValue::of(Tag::ShortString, kNoRef)));
   call.recorder.guard(call.recorder.compare(Condition::LessU, above_short, 2), ExitKind::Type);
   return text;
 }
 
 bool byte(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isString()) return false;
-  const Operand text = stringArgument(call);
+  const TraceValue text = stringArgument(call);
   if (isOneIndex(call, text))
-    return call.give(Operand::integer(byteAt(recorder, text, guardInside(recorder, text, call.typed(1).payload))));
+    return call.give(TraceValue::integer(byteAt(recorder, text, guardInside(recorder, text, call.typed(1).payload))));
   if (recorder.isWidened(ExitKind::Bounds) || recorder.isWidened(ExitKind::Count)) return false;
   const Place first = placeOf(call, 1, 1, text);
   const Place last = call.count() > 2 ? placeOf(call, 2, 0, text) : first;
@@ -99,7 +97,7 @@ bool byte(Recorder& recorder, BuiltinCall& call) {
     return true;
   }
   if (!isInside(text, first.seen) || !isInside(text, last.seen) || last.seen < first.seen ||
-      last.seen - first.seen >= kMostBytes)
+      last.seen - first.seen >= kMostRecordedBytes)
     return false;
   const Ref index = guardInside(recorder, text, first.value);
   guardInside(recorder, text, last.value);
@@ -107,13 +105,13 @@ bool byte(Recorder& recorder, BuiltinCall& call) {
                                   last.seen - first.seen),
                  ExitKind::Count);
   for (int offset = 0; offset <= last.seen - first.seen; ++offset)
-    call.give(Operand::integer(byteAt(recorder, text, index, offset)));
+    call.give(TraceValue::integer(byteAt(recorder, text, index, offset)));
   return true;
 }
 
 bool substring(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isString() || !call.seen(1).isNumber()) return false;
-  const Operand text = stringArgument(call);
+  const TraceValue text = stringArgument(call);
   if (call.count() > 2 && isOneIndex(call, text) && makeCharacterStrings(recorder.global)) {
     return call.give(
         characterString(recorder, byteAt(recorder, text, guardInside(recorder, text, call.typed(1).payload))));
@@ -142,7 +140,7 @@ bool character(Recorder& recorder, BuiltinCall& call) {
 }
 
 bool length(Recorder& recorder, BuiltinCall& call) {
-  return call.seen(0).isString() && call.give(Operand::integer(stringLength(recorder, stringArgument(call))));
+  return call.seen(0).isString() && call.give(TraceValue::integer(stringLength(recorder, stringArgument(call))));
 }
 
 constexpr IntrinsicRule kRules[] = {{Intrinsic::StringByte, byte},
@@ -154,14 +152,15 @@ constexpr IntrinsicRule kRules[] = {{Intrinsic::StringByte, byte},
 
 std::span<const IntrinsicRule> stringRules() { return kRules; }
 
-Ref stringLength(Recorder& recorder, const Operand& text) {
+Ref stringLength(Recorder& recorder, const TraceValue& text) {
   if (recorder.isConstant(text)) return recorder.i64(static_cast<int64_t>(text.seen.string->length));
   const Ref length = recorder.builder.load(dag::kI64, text.payload, offsetof(vm::String, length), memory::kConstant);
   return recorder.builder.emit(Op::AssertRange, dag::kI64, length, kNoRef, kNoRef, int64_t{1} << 56);
 }
 
-Operand stringOperand(Recorder& recorder, Ref text) {
-  return Operand::dynamic(recorder.builder.load(dag::kI8, text, offsetof(vm::Object, kind), memory::kConstant), text);
+TraceValue stringOperand(Recorder& recorder, Ref text) {
+  return TraceValue::dynamic(recorder.builder.load(dag::kI8, text, offsetof(vm::Object, kind), memory::kConstant),
+                             text);
 }
 
 }  // namespace limb::jit

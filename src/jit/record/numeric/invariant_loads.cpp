@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "jit/engine.h"
 #include "jit/record/numeric/steps.h"
 #include "jit/record/recorder.h"
 
@@ -13,21 +12,19 @@ using dag::Op;
 using vm::numeric::Primitive;
 using vm::numeric::Step;
 
-constexpr int kDeepestAddress = 8;
-constexpr size_t kLoadsPerGuard = 3;  // about what a guard costs
-
 // What is not in a register would be read from the stack instead.
 size_t spareRegisters(const Recorder& recorder) {
-  return recorder.engine.options().level() == isel::CpuLevel::V4 ? 26 : 10;
+  return recorder.options.level() == isel::CpuLevel::V4 ? kSpareVectorRegistersAtV4 : kSpareVectorRegisters;
 }
 
 bool looksInvariant(const Recorder& recorder, Ref ref, int depth = 0) {
   const dag::Node& node = recorder.graph[ref];
-  if (node.op == Op::Const || ref == recorder.anchor) return true;
-  if (node.op == Op::Carried || depth == kDeepestAddress) return false;
-  if (node.op == Op::Load && node.operands[0] == recorder.anchor) {
-    const int64_t index = recorder.anchor_slot + node.offset() / int64_t{sizeof(vm::Value)} - recorder.own_base;
-    return index < 0 || (index < std::ssize(recorder.own_loop->assigned) && !recorder.own_loop->assigned[index]);
+  if (node.op == Op::Const || ref == recorder.anchor()) return true;
+  if (node.op == Op::Carried || depth == kDeepestInvariantAddress) return false;
+  if (node.op == Op::Load && node.operands[0] == recorder.anchor()) {
+    const int index = recorder.slotAtOffset(node.offset()) - recorder.ownLoop().base;
+    const RegisterSet& assigned = recorder.ownLoop().loop->assigned;
+    return index < 0 || (index < std::ssize(assigned) && !assigned[index]);
   }
   if (node.op == Op::Load ? node.alias == memory::kBytes.alias : !dag::isPure(node.op)) return false;
   return std::ranges::all_of(recorder.graph.operandsOf(ref), [&](Ref operand) {
@@ -43,7 +40,7 @@ void InvariantLoads::clear() {
 }
 
 Ref InvariantLoads::emit(Recorder& recorder, const Step& step) {
-  if (recorder.own_loop == nullptr) return emitStep(recorder.builder, step);
+  if (recorder.ownLoop().loop == nullptr) return emitStep(recorder.builder, step);
   if (step.primitive == Primitive::Load) return emitLoad(recorder, step);
   const bool is_store = step.primitive == Primitive::Store || step.primitive == Primitive::MaskedStore;
   return emitStep(recorder.builder, step, is_store && guardStore(recorder, step) ? dag::kDisjoint : 0);

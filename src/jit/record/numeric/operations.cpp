@@ -24,8 +24,8 @@ class OperationTracer final : public vm::numeric::Tracer {
 
   bool record(const vm::numeric::Operation& operation) {
     std::vector<vm::Value> seen{call_.callee.seen};
-    for (const Operand& argument : call_.arguments) seen.push_back(argument.seen);
-    vm::numeric::Call call(recorder_.state, operation, seen.data() + 1, call_.count(), this);
+    for (const TraceValue& argument : call_.arguments) seen.push_back(argument.seen);
+    vm::numeric::Call call(recorder_.state(), operation, seen.data() + 1, call_.count(), this);
     // An open list of results must fit in the stack's spare slots. Only `unpack` gives more, and it has no effects.
     if (runRecipe(call) && (call_.wanted != vm::kAllResults || call_.results.size() <= vm::kMaxFastResults))
       return true;
@@ -37,18 +37,19 @@ class OperationTracer final : public vm::numeric::Tracer {
     return recorder_.builder.constantWords(typeOf(format), {words, static_cast<size_t>(format.wordCount())});
   }
 
-  uint32_t emit(const vm::numeric::Step& step) override { return recorder_.invariant_loads.emit(recorder_, step); }
+  uint32_t emit(const vm::numeric::Step& step) override { return recorder_.invariantLoads().emit(recorder_, step); }
 
   bool isConstant(uint32_t node) override { return recorder_.isConstant(node); }
 
   // A side trace that starts here must get past this check, whatever later ones would say.
   void guard(uint32_t condition, bool outcome, Check check) override {
-    const bool is_retry = recorder_.steps == 0 && recorder_.trace->parent != nullptr;
+    const bool is_retry = recorder_.steps() == 0 && recorder_.trace().parent != nullptr;
     if (check == Check::Plain || !outcome || is_retry || isConstant(condition)) {
       recorder_.follow(condition, outcome, ExitKind::Range);
       return;
     }
-    const bool hoists = check == Check::Bounds && recorder_.is_in_counted_loop && !recorder_.isWidened(ExitKind::Guess);
+    const bool hoists =
+        check == Check::Bounds && recorder_.ownLoop().is_counted && !recorder_.isWidened(ExitKind::Guess);
     recorder_.builder.emit({.op = dag::Op::Guard,
                             .flags = static_cast<dag::Flags>(dag::kMergeable | (hoists ? dag::kHoistable : 0)),
                             .operands = {condition, recorder_.snapshot()},
@@ -56,7 +57,7 @@ class OperationTracer final : public vm::numeric::Tracer {
   }
 
   uint32_t argument(int index) override {
-    const Operand typed = call_.typed(index);
+    const TraceValue typed = call_.typed(index);
     return call_.seen(index).isBox() ? fullIfInherited(recorder_.unbox(typed).unboxed, call_.seen(index).box)
                                      : typed.payload;
   }
@@ -66,10 +67,10 @@ class OperationTracer final : public vm::numeric::Tracer {
   void give(Tag tag, const Term& term) override {
     if (result_seen != nullptr) *result_seen = valueOf(tag, term);
     if (tag == Tag::True) {
-      call_.give(Operand::boolean(term.node));
+      call_.give(TraceValue::boolean(term.node));
     } else {
-      call_.give(vm::isCollectable(tag) ? Operand::native(tag, term.format.code(), term.node)
-                                        : Operand::of(tag, term.node));
+      call_.give(vm::isCollectable(tag) ? TraceValue::native(tag, term.format.code(), term.node)
+                                        : TraceValue::of(tag, term.node));
     }
   }
 
@@ -127,8 +128,8 @@ BuiltinRule findNativeRule(const vm::Builtin* builtin) {
 
 dag::Type typeOfBox(uint32_t type_code) { return typeOf(Format::ofCode(type_code)); }
 
-std::optional<Operand> recordNativeOperator(Recorder& recorder, Operand handler, const Operand& left,
-                                            const Operand& right) {
+std::optional<TraceValue> recordNativeOperator(Recorder& recorder, TraceValue handler, const TraceValue& left,
+                                               const TraceValue& right) {
   const vm::numeric::Operation* operation = vm::numeric::operationOf(pinBuiltin(recorder, handler));
   // A script can put any function in a metatable, and some of these write memory.
   if (operation == nullptr || !operation->isMetamethod() || (operation->subjects & vm::numeric::kArrays) != 0 ||
@@ -144,8 +145,8 @@ std::optional<Operand> recordNativeOperator(Recorder& recorder, Operand handler,
   return call.results[0];
 }
 
-Ref recordNativeEquality(Recorder& recorder, const Operand& left, const Operand& right) {
-  BuiltinCall call{recorder, &vm::numeric::kEquality, Operand::nil(), {left, right}, 1};
+Ref recordNativeEquality(Recorder& recorder, const TraceValue& left, const TraceValue& right) {
+  BuiltinCall call{recorder, &vm::numeric::kEquality, TraceValue::nil(), {left, right}, 1};
   return recordOperation(recorder, call) ? call.results[0].condition : kNoRef;
 }
 

@@ -8,7 +8,7 @@
 namespace limb::jit {
 
 // The result has its `seen` set. There is none if the handler is not an operation that a trace can do inline.
-std::optional<Operand> recordNativeOperator(Recorder& recorder, Operand handler, const Operand& left,
-                                            const Operand& right);
+std::optional<TraceValue> recordNativeOperator(Recorder& recorder, TraceValue handler, const TraceValue& left,
+                                               const TraceValue& right);
 
 }  // namespace limb::jit

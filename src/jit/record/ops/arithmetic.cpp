@@ -126,17 +126,18 @@ Ref floatArithmetic(Recorder& recorder, Arithmetic operation, Ref left, Ref righ
   return operation == Arithmetic::IDiv ? builder.unary(Op::Floor, result) : result;
 }
 
-void applyOperator(Recorder& recorder, int target, Arithmetic operation, const Operand& left, const Operand& right) {
+Next applyOperator(Recorder& recorder, int target, Arithmetic operation, const TraceValue& left,
+                   const TraceValue& right) {
   if (left.seen.isNumber() && right.seen.isNumber()) {
-    const std::optional<Operand> result = numberArithmetic(recorder, operation, left, right);
-    return result ? recorder.write(recorder.slotOf(target), *result) : recordSlowly(recorder);
+    const std::optional<TraceValue> result = numberArithmetic(recorder, operation, left, right);
+    return result ? giveResult(recorder, target, *result) : recordSlowly(recorder);
   }
-  applyMetamethod(recorder, eventOf(operation), left, right);
+  return applyMetamethod(recorder, eventOf(operation), left, right);
 }
 
 }  // namespace
 
-Ref exactInteger(Recorder& recorder, const Operand& number) {
+Ref exactInteger(Recorder& recorder, const TraceValue& number) {
   if (number.is(Tag::Integer)) return number.payload;
   int64_t ignored = 0;
   if (!number.is(Tag::Float) || !vm::floatToInteger(number.seen.number, &ignored)) return kNoRef;
@@ -147,25 +148,26 @@ Ref exactInteger(Recorder& recorder, const Operand& number) {
   return integer;
 }
 
-std::optional<Operand> numberArithmetic(Recorder& recorder, Arithmetic operation, const Operand& left,
-                                        const Operand& right) {
+std::optional<TraceValue> numberArithmetic(Recorder& recorder, Arithmetic operation, const TraceValue& left,
+                                           const TraceValue& right) {
   vm::Value seen;
   if (!vm::tryArithmetic(operation, left.seen, right.seen, &seen)) return std::nullopt;
-  Operand result;
+  TraceValue result;
   if (seen.isInteger()) {
     int64_t seen_left = 0;
     int64_t seen_right = 0;
     vm::toInteger(left.seen, &seen_left);
     vm::toInteger(right.seen, &seen_right);
     const Ref first = exactInteger(recorder, left);
-    result = Operand::integer(
+    result = TraceValue::integer(
         integerArithmetic(recorder, operation, first, exactInteger(recorder, right), seen_left, seen_right));
   } else {
     const Ref first = recorder.toFloat(left);
     const Ref second = recorder.toFloat(right);
-    result = Operand::number(operation == Arithmetic::Mod
-                                 ? floatModulo(recorder, first, second, vm::floatOf(left.seen), vm::floatOf(right.seen))
-                                 : floatArithmetic(recorder, operation, first, second));
+    result =
+        TraceValue::number(operation == Arithmetic::Mod
+                               ? floatModulo(recorder, first, second, vm::floatOf(left.seen), vm::floatOf(right.seen))
+                               : floatArithmetic(recorder, operation, first, second));
   }
   result.seen = seen;
   return result;
@@ -194,33 +196,32 @@ Calculation calculationAt(Recorder& recorder, int pc, bool has_number) {
   return general.k() ? Calculation{operation, constant, first} : Calculation{operation, first, constant};
 }
 
-void recordArithmetic(Recorder& recorder, Bytecode code) {
+Next recordArithmetic(Recorder& recorder, Bytecode code) {
   const bool has_number = recorder.observed(recorder.slotOf(code.b())).isNumber();
-  const Calculation calculation = calculationAt(recorder, recorder.pc, has_number);
+  const Calculation calculation = calculationAt(recorder, recorder.pc(), has_number);
   const bool divides = calculation.operation == Arithmetic::Mod || calculation.operation == Arithmetic::IDiv;
-  if (calculation.left.index >= 0) guessSteadyValue(recorder, calculation.left.index, false);
-  if (calculation.right.index >= 0) guessSteadyValue(recorder, calculation.right.index, divides);
-  const Operand left = readSource(recorder, calculation.left);
-  applyOperator(recorder, code.a(), calculation.operation, left, readSource(recorder, calculation.right));
+  if (calculation.left.index >= 0) guessInvariant(recorder, calculation.left.index, false);
+  if (calculation.right.index >= 0) guessInvariant(recorder, calculation.right.index, divides);
+  const TraceValue left = readSource(recorder, calculation.left);
+  return applyOperator(recorder, code.a(), calculation.operation, left, readSource(recorder, calculation.right));
 }
 
-void recordLength(Recorder& recorder, Bytecode code) {
-  const Operand value = recorder.readTyped(recorder.slotOf(code.b()));
-  const int target = recorder.slotOf(code.a());
-  if (value.seen.isString()) return recorder.write(target, Operand::integer(stringLength(recorder, value)));
+Next recordLength(Recorder& recorder, Bytecode code) {
+  const TraceValue value = recorder.readTyped(recorder.slotOf(code.b()));
+  if (value.seen.isString()) return giveResult(recorder, code.a(), TraceValue::integer(stringLength(recorder, value)));
   if (value.is(Tag::Table) && hasNoMetamethod(recorder, value, vm::Metamethod::Len)) {
-    return recorder.write(target, Operand::integer(borderOf(recorder, value)));
+    return giveResult(recorder, code.a(), TraceValue::integer(borderOf(recorder, value)));
   }
   if (recorder.isWidened(ExitKind::Shape)) return recordSlowly(recorder);
-  callMetamethod(recorder, metamethodOf(recorder, value, vm::Metamethod::Len), {value, value});
+  return callMetamethod(recorder, metamethodOf(recorder, value, vm::Metamethod::Len), {value, value});
 }
 
-void recordConcatenation(Recorder& recorder, Bytecode code) {
+Next recordConcatenation(Recorder& recorder, Bytecode code) {
   const int first = recorder.slotOf(code.a());
   for (int slot = first; slot < first + code.b(); ++slot) {
     if (recorder.observed(slot).isString() || recorder.observed(slot).isNumber()) continue;
     if (code.b() != 2) return recordSlowly(recorder);
-    const Operand left = recorder.readTyped(first);
+    const TraceValue left = recorder.readTyped(first);
     return applyMetamethod(recorder, vm::Metamethod::Concat, left, recorder.readTyped(first + 1));
   }
   if (recorder.isWidened(ExitKind::Declined)) return recordSlowly(recorder);
@@ -229,6 +230,7 @@ void recordConcatenation(Recorder& recorder, Bytecode code) {
                                  {recorder.context(), recorder.scratch(0), recorder.i64(code.b())}, kReadsScratch);
   recorder.guard(recorder.compare(Condition::NotEqual, text, 0), ExitKind::Declined);
   recorder.write(first, stringOperand(recorder, text));
+  return {};
 }
 
 }  // namespace limb::jit

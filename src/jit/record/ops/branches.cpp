@@ -11,7 +11,7 @@ using dag::Op;
 namespace {
 
 // Whether every integer that this may be is exactly a float.
-bool guardFitsFloat(Recorder& recorder, const Operand& number) {
+bool guardFitsFloat(Recorder& recorder, const TraceValue& number) {
   if (number.is(Tag::Float)) return true;
   constexpr uint64_t kLimit = uint64_t{1} << 53;
   if (number.seen.bits + kLimit > 2 * kLimit) return false;
@@ -21,15 +21,15 @@ bool guardFitsFloat(Recorder& recorder, const Operand& number) {
   return true;
 }
 
-Ref callPredicate(Recorder& recorder, bool (*predicate)(const vm::Value&, const vm::Value&), const Operand& left,
-                  const Operand& right) {
+Ref callPredicate(Recorder& recorder, bool (*predicate)(const vm::Value&, const vm::Value&), const TraceValue& left,
+                  const TraceValue& right) {
   const Ref first = recorder.toScratch(0, left);
   const Ref result = recorder.call(dag::kI8, predicate, {first, recorder.toScratch(1, right)}, kReadsScratch);
   return recorder.compare(Condition::NotEqual, result, 0);
 }
 
-Ref compareNumbers(Recorder& recorder, const Operand& left, const Operand& right, Condition integers, Condition floats,
-                   bool (*exact)(const vm::Value&, const vm::Value&)) {
+Ref compareNumbers(Recorder& recorder, const TraceValue& left, const TraceValue& right, Condition integers,
+                   Condition floats, bool (*exact)(const vm::Value&, const vm::Value&)) {
   if (left.is(Tag::Integer) && right.is(Tag::Integer))
     return recorder.builder.compare(integers, left.payload, right.payload);
   if (!guardFitsFloat(recorder, left) || !guardFitsFloat(recorder, right))
@@ -43,19 +43,19 @@ bool isEqualByPayload(Tag tag) {
          tag != Tag::Vector;
 }
 
-Ref equalsTyped(Recorder& recorder, const Operand& any, const Operand& typed) {
+Ref equalsTyped(Recorder& recorder, const TraceValue& any, const TraceValue& typed) {
   const Ref same_tag = recorder.hasTag(any, typed.type);
   if (typed.type <= Tag::True || (recorder.isConstant(same_tag) && recorder.constantOf(same_tag) == 0)) return same_tag;
   const Ref same_payload = recorder.builder.compare(Condition::Equal, recorder.bitsOf(any), typed.payload);
   return recorder.builder.binary(Op::And, same_tag, same_payload);
 }
 
-bool isCharacter(Recorder& recorder, const Operand& text) {
+bool isCharacter(Recorder& recorder, const TraceValue& text) {
   return recorder.isConstant(text) && text.seen.string->length == 1 && text.seen.string->data()[0] != '\0';
 }
 
 // A number that has the same order, beside that of a string of one byte. An empty string starts with its ending zero.
-Ref orderOfStart(Recorder& recorder, const Operand& text) {
+Ref orderOfStart(Recorder& recorder, const TraceValue& text) {
   if (isCharacter(recorder, text)) return recorder.i64(static_cast<uint8_t>(text.seen.string->data()[0]) * int64_t{2});
   dag::Builder& builder = recorder.builder;
   const Ref first = recorder.loadUnsigned(dag::kI8, text.payload, sizeof(vm::String), memory::kConstant);
@@ -64,7 +64,7 @@ Ref orderOfStart(Recorder& recorder, const Operand& text) {
                         builder.convert(Op::ZeroExtend, dag::kI64, goes_on));
 }
 
-Ref compareStrings(Recorder& recorder, const Operand& left, const Operand& right, bool or_equal) {
+Ref compareStrings(Recorder& recorder, const TraceValue& left, const TraceValue& right, bool or_equal) {
   const bool has_character = isCharacter(recorder, left) || isCharacter(recorder, right);
   if (has_character && vm::collatesByBytes() && !recorder.isWidened(ExitKind::Declined)) {
     // Only a C function can change the locale, and it may write any memory.
@@ -79,7 +79,7 @@ Ref compareStrings(Recorder& recorder, const Operand& left, const Operand& right
   return recorder.compare(or_equal ? Condition::LessEqualS : Condition::LessS, order, 0);
 }
 
-void recordOrder(Recorder& recorder, const Operand& left, const Operand& right, bool or_equal) {
+Next recordOrder(Recorder& recorder, const TraceValue& left, const TraceValue& right, bool or_equal) {
   if (left.seen.isNumber() && right.seen.isNumber()) {
     const bool holds = (or_equal ? vm::numberLessEqual : vm::numberLess)(left.seen, right.seen);
     return branchOn(recorder, numberLess(recorder, left, right, or_equal), holds);
@@ -88,21 +88,21 @@ void recordOrder(Recorder& recorder, const Operand& left, const Operand& right, 
     const int order = vm::compareStrings(left.seen.string, right.seen.string);
     return branchOn(recorder, compareStrings(recorder, left, right, or_equal), or_equal ? order <= 0 : order < 0);
   }
-  applyMetamethod(recorder, or_equal ? vm::Metamethod::Le : vm::Metamethod::Lt, left, right);
+  return applyMetamethod(recorder, or_equal ? vm::Metamethod::Le : vm::Metamethod::Lt, left, right);
 }
 
-void recordBoxEquality(Recorder& recorder, const Operand& any_left, const Operand& any_right) {
-  const Operand left = recorder.typed(any_left);
-  const Operand right = recorder.typed(any_right);
+Next recordBoxEquality(Recorder& recorder, const TraceValue& any_left, const TraceValue& any_right) {
+  const TraceValue left = recorder.typed(any_left);
+  const TraceValue right = recorder.typed(any_right);
   Ref equal = recordNativeEquality(recorder, left, right);
   if (equal == kNoRef) equal = callPredicate(recorder, &vm::equalNative, left, right);
-  branchOn(recorder, equal, vm::equalNative(left.seen, right.seen));
+  return branchOn(recorder, equal, vm::equalNative(left.seen, right.seen));
 }
 
 // Two different tables, or two userdata, may be equal by __eq.
-void recordObjectEquality(Recorder& recorder, const Operand& any_left, const Operand& any_right) {
-  const Operand left = recorder.typed(any_left);
-  const Operand right = recorder.typed(any_right);
+Next recordObjectEquality(Recorder& recorder, const TraceValue& any_left, const TraceValue& any_right) {
+  const TraceValue left = recorder.typed(any_left);
+  const TraceValue right = recorder.typed(any_right);
   const Ref same = recorder.builder.compare(Condition::Equal, left.payload, right.payload);
   const bool is_same = left.seen.bits == right.seen.bits;
   if (hasNoMetamethod(recorder, left, vm::Metamethod::Eq) && hasNoMetamethod(recorder, right, vm::Metamethod::Eq)) {
@@ -110,13 +110,13 @@ void recordObjectEquality(Recorder& recorder, const Operand& any_left, const Ope
   }
   if (recorder.follow(same, is_same, ExitKind::Branch))
     return branchOn(recorder, recorder.builder.constant(dag::kBool, 1), true);
-  applyMetamethod(recorder, vm::Metamethod::Eq, left, right);
+  return applyMetamethod(recorder, vm::Metamethod::Eq, left, right);
 }
 
 bool mayHaveEqualityHandler(Tag tag) { return tag == Tag::Table || tag == Tag::Userdata; }
 
-void recordEquality(Recorder& recorder, Operand left, Operand right) {
-  const auto is_numeric = [](const Operand& value) { return value.seen.isBox() || value.seen.isNumber(); };
+Next recordEquality(Recorder& recorder, TraceValue left, TraceValue right) {
+  const auto is_numeric = [](const TraceValue& value) { return value.seen.isBox() || value.seen.isNumber(); };
   if ((left.seen.isBox() || right.seen.isBox()) && is_numeric(left) && is_numeric(right)) {
     return recordBoxEquality(recorder, left, right);
   }
@@ -124,7 +124,7 @@ void recordEquality(Recorder& recorder, Operand left, Operand right) {
     return recordObjectEquality(recorder, left, right);
   }
   // One side's type often settles it, as in a test for nil or for a certain string.
-  const auto decides = [](const Operand& value) {
+  const auto decides = [](const TraceValue& value) {
     return isEqualByPayload(value.seen.tag) && !mayHaveEqualityHandler(value.seen.tag);
   };
   if (decides(left) && (left.isTyped() || !decides(right))) std::swap(left, right);
@@ -141,30 +141,28 @@ void recordEquality(Recorder& recorder, Operand left, Operand right) {
     return branchOn(recorder, recorder.compare(Condition::NotEqual, answer, 0), holds);
   }
   left = recorder.typed(left);
-  branchOn(recorder, rawEquality(recorder, left, recorder.typed(right)), holds);
+  return branchOn(recorder, rawEquality(recorder, left, recorder.typed(right)), holds);
 }
 
 // `x = a < b` is compiled as a jump over the loading of false. Its value is the condition itself.
 bool tryMaterialize(Recorder& recorder, Ref jumps) {
   const Flow& flow = recorder.flow();
-  const int pc = recorder.pc;
+  const int pc = recorder.pc();
   if (flow.at(pc + 1).sj() != 1 || flow.at(pc + 2).opcode() != Opcode::LFalseSkip || recorder.isConstant(jumps))
     return false;
-  recorder.write(recorder.slotOf(flow.at(pc + 2).a()), Operand::boolean(jumps));
-  recorder.skipped_end = pc + 4;
-  recorder.next_pc = pc + 4;
+  recorder.write(recorder.slotOf(flow.at(pc + 2).a()), TraceValue::boolean(jumps));
   return true;
 }
 
 }  // namespace
 
-Ref numberLess(Recorder& recorder, const Operand& left, const Operand& right, bool or_equal) {
+Ref numberLess(Recorder& recorder, const TraceValue& left, const TraceValue& right, bool or_equal) {
   if (or_equal)
     return compareNumbers(recorder, left, right, Condition::LessEqualS, Condition::LessEqualF, &vm::numberLessEqual);
   return compareNumbers(recorder, left, right, Condition::LessS, Condition::LessF, &vm::numberLess);
 }
 
-Ref rawEquality(Recorder& recorder, const Operand& left, const Operand& right) {
+Ref rawEquality(Recorder& recorder, const TraceValue& left, const TraceValue& right) {
   if (left.seen.isNumber() && right.seen.isNumber()) {
     return compareNumbers(recorder, left, right, Condition::Equal, Condition::EqualF, &vm::numbersEqual);
   }
@@ -173,15 +171,16 @@ Ref rawEquality(Recorder& recorder, const Operand& left, const Operand& right) {
                                      : callPredicate(recorder, &vm::rawEqual, left, right);
 }
 
-void branchOn(Recorder& recorder, Ref condition, bool holds) {
-  const bool jumps_if = recorder.flow().at(recorder.pc).k();
-  recorder.skipped_from = recorder.pc + 1;  // the test's own jump
-  recorder.skipped_end = recorder.pc + 2;
-  if (tryMaterialize(recorder, jumps_if ? condition : recorder.builder.invert(condition))) return;
-  const Flow::Successors successors = recorder.flow().successorsOf(recorder.pc);
+Next branchOn(Recorder& recorder, Ref condition, bool holds) {
+  const bool jumps_if = recorder.bytecode().k();
+  const int after_jump = recorder.pc() + 2;
+  const int after_loads = after_jump + 2;
+  if (tryMaterialize(recorder, jumps_if ? condition : recorder.builder.invert(condition)))
+    return {after_loads, after_loads};
+  const Flow::Successors successors = recorder.flow().successorsOf(recorder.pc());
   const bool jumps = holds == jumps_if;
   recorder.guardBranch(holds ? condition : recorder.builder.invert(condition), successors.targets[!jumps]);
-  recorder.next_pc = successors.targets[jumps];
+  return {successors.targets[jumps], after_jump};
 }
 
 Comparison comparisonOf(Recorder& recorder, Bytecode code) {
@@ -201,33 +200,33 @@ Comparison comparisonOf(Recorder& recorder, Bytecode code) {
   }
 }
 
-void recordComparison(Recorder& recorder, Bytecode code) {
-  if (trySelect(recorder)) return;
+Next recordComparison(Recorder& recorder, Bytecode code) {
+  if (const std::optional<Next> next = trySelect(recorder)) return *next;
   const Comparison test = comparisonOf(recorder, code);
   if (test.event == vm::Metamethod::Eq) {
-    if (trySwitch(recorder, test)) return;
-    const Operand left = recorder.read(recorder.slotOf(test.left.index));
+    if (const std::optional<Next> next = trySwitch(recorder, test)) return *next;
+    const TraceValue left = recorder.read(recorder.slotOf(test.left.index));
     const bool is_constant = test.right.index < 0;
     return recordEquality(
         recorder, left,
         is_constant ? readSource(recorder, test.right) : recorder.read(recorder.slotOf(test.right.index)));
   }
-  const Operand left = readSource(recorder, test.left);
-  recordOrder(recorder, left, readSource(recorder, test.right), test.event == vm::Metamethod::Le);
+  const TraceValue left = readSource(recorder, test.left);
+  return recordOrder(recorder, left, readSource(recorder, test.right), test.event == vm::Metamethod::Le);
 }
 
-void recordTest(Recorder& recorder, Bytecode code) {
-  if (trySelect(recorder)) return;
-  const Operand value = recorder.read(recorder.slotOf(code.a()));
-  branchOn(recorder, recorder.truthOf(value), !value.seen.isFalsy());
+Next recordTest(Recorder& recorder, Bytecode code) {
+  if (const std::optional<Next> next = trySelect(recorder)) return *next;
+  const TraceValue value = recorder.read(recorder.slotOf(code.a()));
+  return branchOn(recorder, recorder.truthOf(value), !value.seen.isFalsy());
 }
 
-void recordTestSet(Recorder& recorder, Bytecode code) {
-  if (trySelect(recorder)) return;
-  const Operand value = recorder.read(recorder.slotOf(code.b()));
-  if (recorder.follow(recorder.truthOf(value), !value.seen.isFalsy(), ExitKind::Branch) != code.k()) return;
+Next recordTestSet(Recorder& recorder, Bytecode code) {
+  if (const std::optional<Next> next = trySelect(recorder)) return *next;
+  const TraceValue value = recorder.read(recorder.slotOf(code.b()));
+  if (recorder.follow(recorder.truthOf(value), !value.seen.isFalsy(), ExitKind::Branch) != code.k()) return {};
   recorder.write(recorder.slotOf(code.a()), value);
-  recorder.next_pc = recorder.flow().successorsOf(recorder.pc).targets[1];
+  return {recorder.flow().successorsOf(recorder.pc()).targets[1]};
 }
 
 }  // namespace limb::jit

@@ -1,6 +1,5 @@
 // Calls. Every call of a known Lua function is recorded as an inlined frame; boundaries.cpp then decides whether the
-// trace goes on into it, or ends with a native call.
-#include "jit/engine.h"
+// trace goes on into it, or ends with a machine call.
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
 #include "vm/exec/call.h"
@@ -15,12 +14,9 @@ using vm::CallWord;
 
 namespace {
 
-// A stack check asks for a little more than it needs, which covers the next few inlined calls.
-constexpr int kStackSlack = 12;
-
 // Guards which function is called, and that its frame fits. Null where it varies too much, or where there is no memory
 // for the instructions that an exit would resume.
-vm::Prototype* pinPrototype(Recorder& recorder, Operand& callee, int called, int argument_count) {
+vm::Prototype* pinPrototype(Recorder& recorder, TraceValue& callee, int called, int argument_count) {
   vm::Prototype* prototype = callee.seen.closure->prototype;
   if (argument_count == kUnknownCount || argument_count > kMostOpenValues + prototype->parameter_count) return nullptr;
   if (prototype->instructions == nullptr && !vm::tryQuicken(recorder.global, prototype)) return nullptr;
@@ -40,62 +36,39 @@ vm::Prototype* pinPrototype(Recorder& recorder, Operand& callee, int called, int
   return prototype;
 }
 
-void callUnknownFunction(Recorder& recorder, const Operand& callee, Ref argument_count) {
+void callUnknownFunction(Recorder& recorder, const TraceValue& callee, Ref argument_count) {
   dag::Builder& builder = recorder.builder;
   const Ref prototype = builder.load(dag::kI64, callee.payload, offsetof(vm::LuaClosure, prototype), memory::kConstant);
   const Ref code =
       builder.load(dag::kI64, prototype, offsetof(vm::Prototype, entry_code), {memory::kThread.alias, dag::kVolatile});
-  const Ref cold = builder.address(recorder.engine.data().cold_call);
+  const Ref cold = builder.address(recorder.space.data().cold_call);
   callThroughEntry(recorder, builder.select(recorder.compare(Condition::NotEqual, code, 0), code, cold),
                    argument_count);
 }
 
 // The last frame has its function and `count` arguments in its slots.
-void beginFrame(Recorder& recorder, const Operand& callee, vm::Prototype* prototype, Ref count) {
-  InlineFrame& frame = recorder.frame();
-  frame.prototype = prototype;
-  frame.base = static_cast<int16_t>(frame.called + 1);
-  frame.vararg_count = kUnknownCount;
-  recorder.open = {};
-  if (prototype == nullptr) return callUnknownFunction(recorder, callee, count);
+Next beginFrame(Recorder& recorder, const TraceValue& callee, vm::Prototype* prototype, Ref count) {
+  recorder.startFunction(prototype);
+  if (prototype == nullptr) {
+    callUnknownFunction(recorder, callee, count);
+    return {};
+  }
+  const InlineFrame& frame = recorder.frame();
   const int given = static_cast<int>(recorder.constantOf(count));
   const int kept = prototype->is_vararg ? std::max<int>(given, prototype->parameter_count) : prototype->parameter_count;
-  for (int index = given; index < kept; ++index) recorder.assign(frame.base + index, Operand::nil());
+  for (int index = given; index < kept; ++index) recorder.assign(frame.base + index, TraceValue::nil());
   recorder.forgetFrom(frame.base + kept);
-  if (prototype->is_vararg) recorder.open = {frame.base, recorder.i64(kept)};
-  recorder.enterFrame(0);
-  recorder.sequel = Sequel::NewFrame;
-}
-
-void pushFrame(Recorder& recorder, int called, CallWord link) {
-  recorder.frames.push_back({.link = link.word,
-                             .called = static_cast<int16_t>(called),
-                             .base = static_cast<int16_t>(called + 1),
-                             .is_written = false});
+  if (prototype->is_vararg) recorder.setOpenList({frame.base, recorder.i64(kept)});
+  return {.pc = 0, .arrival = Arrival::Call};
 }
 
 Ref countOf(Recorder& recorder, int function_slot, int argument_count) {
   if (argument_count != kUnknownCount) return recorder.i64(argument_count);
-  return recorder.add(recorder.open.count, recorder.open.first - function_slot - 1);
-}
-
-void markTailCalled(Recorder& recorder) {
-  InlineFrame& frame = recorder.frame();
-  ++frame.tail_calls;
-  if (recorder.frames.size() > 1) {
-    frame.link |= CallWord::kTailCalled;
-    frame.is_written = false;
-    return;
-  }
-  dag::Builder& builder = recorder.builder;
-  const int64_t offset = recorder.offsetOf(frame.called) + int64_t{offsetof(vm::Value, spare)};
-  const Ref flags = builder.load(dag::kI8, recorder.anchor, offset, memory::kStack);
-  builder.store(recorder.anchor, offset,
-                builder.binary(Op::Or, flags, builder.constant(dag::kI8, CallWord::kTailCalled >> 8)), memory::kStack);
+  return recorder.add(recorder.openList().count, recorder.openList().first - function_slot - 1);
 }
 
 // The arguments start at `first`.
-void tailCall(Recorder& recorder, int first, Operand callee, int argument_count) {
+Next tailCall(Recorder& recorder, int first, TraceValue callee, int argument_count) {
   const InlineFrame& frame = recorder.frame();
   if (recorder.prototype()->is_vararg && frame.vararg_count == kUnknownCount) return recordTransfer(recorder);
   const int slot = first - 1;
@@ -110,21 +83,20 @@ void tailCall(Recorder& recorder, int first, Operand callee, int argument_count)
                   {memory::kUpvalues, memory::kUpvalues});
     recorder.forgetFrom(called);
   } else {
-    std::vector<Operand> values{callee};
+    std::vector<TraceValue> values{callee};
     for (int index = 1; index <= argument_count; ++index) values.push_back(recorder.read(slot + index));
     recorder.forgetFrom(called);
     for (int index = 0; index <= argument_count; ++index) recorder.assign(called + index, values[index]);
   }
-  markTailCalled(recorder);
-  beginFrame(recorder, callee, prototype, count);
+  recorder.markTailCalled();
+  return beginFrame(recorder, callee, prototype, count);
 }
 
-void callLua(Recorder& recorder, int slot, Operand callee, int argument_count) {
-  if (recorder.flow().at(recorder.pc).opcode() == Opcode::TailCall)
-    return tailCall(recorder, slot + 1, callee, argument_count);
+Next callLua(Recorder& recorder, int slot, TraceValue callee, int argument_count) {
+  if (recorder.bytecode().opcode() == Opcode::TailCall) return tailCall(recorder, slot + 1, callee, argument_count);
   vm::Prototype* prototype = pinPrototype(recorder, callee, slot, argument_count);
-  pushFrame(recorder, slot, CallWord::make(Tag::LuaClosure, CallKind::Lua, recorder.instruction()));
-  beginFrame(recorder, callee, prototype, countOf(recorder, slot, argument_count));
+  recorder.pushFrame(slot, CallWord::make(Tag::LuaClosure, CallKind::Lua, recorder.instruction()));
+  return beginFrame(recorder, callee, prototype, countOf(recorder, slot, argument_count));
 }
 
 void guardCallDepth(Recorder& recorder) {
@@ -133,14 +105,14 @@ void guardCallDepth(Recorder& recorder) {
 }
 
 // `distance` is 1 for pcall. It is 2 for xpcall, whose function and handler change places.
-void callProtected(Recorder& recorder, int slot, int argument_count, int distance) {
+Next callProtected(Recorder& recorder, int slot, int argument_count, int distance) {
   const bool is_simple = argument_count >= distance && recorder.observed(slot + 1).tag == Tag::LuaClosure &&
                          recorder.observed(slot + distance).isFunction();
-  if (!is_simple || recorder.state->c_calls + 1 >= vm::kMaxCCalls || recorder.isWidened(ExitKind::Declined)) {
+  if (!is_simple || recorder.state()->c_calls + 1 >= vm::kMaxCCalls || recorder.isWidened(ExitKind::Declined)) {
     return recordTransfer(recorder);
   }
-  Operand callee = recorder.readTyped(slot + 1);
-  const Operand handler = recorder.readTyped(slot + distance);
+  TraceValue callee = recorder.readTyped(slot + 1);
+  const TraceValue handler = recorder.readTyped(slot + distance);
   vm::Prototype* prototype = pinPrototype(recorder, callee, slot + distance, argument_count - distance);
   guardCallDepth(recorder);
   countCCalls(recorder, 1);
@@ -148,29 +120,29 @@ void callProtected(Recorder& recorder, int slot, int argument_count, int distanc
     recorder.assign(slot + 1, handler);
     recorder.assign(slot + 2, callee);
   }
-  pushFrame(recorder, slot, CallWord::make(Tag::Builtin, CallKind::Lua, recorder.instruction()));
-  pushFrame(recorder, slot + distance, CallWord::make(Tag::LuaClosure, CallKind::Protected, distance));
-  beginFrame(recorder, callee, prototype, recorder.i64(argument_count - distance));
+  recorder.pushFrame(slot, CallWord::make(Tag::Builtin, CallKind::Lua, recorder.instruction()));
+  recorder.pushFrame(slot + distance, CallWord::make(Tag::LuaClosure, CallKind::Protected, distance));
+  return beginFrame(recorder, callee, prototype, recorder.i64(argument_count - distance));
 }
 
 void callInFull(Recorder& recorder, int slot, int argument_count, int wanted, bool tries_fast_form) {
-  if (argument_count != kUnknownCount) recorder.open = {slot + 1, recorder.i64(argument_count)};
+  if (argument_count != kUnknownCount) recorder.setOpenList({slot + 1, recorder.i64(argument_count)});
   publishState(recorder);
   const Ref count =
       recorder.call(dag::kI64, &callCFunction,
                     {recorder.thread(), recorder.addressOf(slot), recorder.i64(tries_fast_form)}, kAnyEffects);
   recorder.forgetFrom(slot);
   recorder.forgetRegisters();
-  if (wanted == vm::kAllResults) recorder.open = {slot, count};
+  if (wanted == vm::kAllResults) recorder.setOpenList({slot, count});
 }
 
-bool callWithoutFrame(Recorder& recorder, const vm::Builtin* builtin, const Operand& callee, int first, int end,
+bool callWithoutFrame(Recorder& recorder, const vm::Builtin* builtin, const TraceValue& callee, int first, int end,
                       int slot, int wanted) {
   BuiltinCall call{recorder, builtin, callee, {}, wanted, {}};
   for (int index = first; index < end; ++index) {
     // The tag of a number is tested in memory, so that a float is loaded as one.
-    const bool is_number =
-        recorder.observed(index).isNumber() && recorder.touch(index).is_pristine && !recorder.isWidened(ExitKind::Type);
+    const bool is_number = recorder.observed(index).isNumber() && recorder.slot(index).is_from_entry &&
+                           !recorder.isWidened(ExitKind::Type);
     call.arguments.push_back(is_number ? recorder.readTyped(index) : recorder.read(index));
   }
   if (!recordByRule(call)) return first > slot && recordFastCall(call, slot);
@@ -184,7 +156,7 @@ bool protectBuiltin(Recorder& recorder, int slot, int argument_count, int wanted
       wanted == vm::kAllResults || recorder.isWidened(ExitKind::Declined)) {
     return false;
   }
-  Operand callee = recorder.readTyped(slot + 1);
+  TraceValue callee = recorder.readTyped(slot + 1);
   const vm::Builtin* builtin = pinBuiltin(recorder, callee);
   guardCallDepth(recorder);
   if (!callWithoutFrame(recorder, builtin, callee, slot + 2, slot + 1 + argument_count, slot + 1,
@@ -194,41 +166,40 @@ bool protectBuiltin(Recorder& recorder, int slot, int argument_count, int wanted
   return true;
 }
 
-void callC(Recorder& recorder, int slot, Operand callee, int argument_count, int wanted) {
+Next callC(Recorder& recorder, int slot, TraceValue callee, int argument_count, int wanted) {
   if (!recorder.isConstant(callee) && recorder.isWidened(ExitKind::Callee)) return recordTransfer(recorder);
   const vm::Builtin* builtin = pinBuiltin(recorder, callee);
-  if (builtin == &vm::kPcall && protectBuiltin(recorder, slot, argument_count, wanted)) return;
+  if (builtin == &vm::kPcall && protectBuiltin(recorder, slot, argument_count, wanted)) return {};
   if (builtin == &vm::kPcall || builtin == &vm::kXpcall)
     return callProtected(recorder, slot, argument_count, builtin == &vm::kPcall ? 1 : 2);
   if (builtin != nullptr && builtin->control != nullptr) {
-    if (!trySwitchThreads(recorder, builtin, callee, slot, argument_count)) recordTransfer(recorder);
-    return;
+    return trySwitchThreads(recorder, builtin, callee, slot, argument_count) ? Next{} : recordTransfer(recorder);
   }
   const bool may_be_frameless = builtin != nullptr && argument_count != kUnknownCount;
   if (may_be_frameless &&
       callWithoutFrame(recorder, builtin, callee, slot + 1, slot + 1 + argument_count, slot, wanted))
-    return;
+    return {};
   callInFull(recorder, slot, argument_count, wanted, builtin != nullptr && builtin->fast != nullptr);
+  return {};
 }
 
-void callObject(Recorder& recorder, int slot, const Operand& object, int argument_count, int wanted) {
+Next callObject(Recorder& recorder, int slot, const TraceValue& object, int argument_count, int wanted) {
   if (argument_count == kUnknownCount || recorder.isWidened(ExitKind::Shape)) return recordTransfer(recorder);
-  Operand handler = metamethodOf(recorder, object, vm::Metamethod::Call);
+  TraceValue handler = metamethodOf(recorder, object, vm::Metamethod::Call);
   if (handler.is(Tag::LuaClosure)) {
-    if (recorder.flow().at(recorder.pc).opcode() == Opcode::TailCall)
-      return tailCall(recorder, slot, handler, argument_count + 1);
+    if (recorder.bytecode().opcode() == Opcode::TailCall) return tailCall(recorder, slot, handler, argument_count + 1);
     checkStack(recorder, slot + argument_count + 2);
     vm::Prototype* prototype = pinPrototype(recorder, handler, slot, argument_count + 1);
     for (int index = argument_count; index >= 0; --index)
       recorder.assign(slot + index + 1, recorder.read(slot + index));
     recorder.assign(slot, handler);
-    pushFrame(recorder, slot, CallWord::make(Tag::LuaClosure, CallKind::Lua, recorder.instruction()));
+    recorder.pushFrame(slot, CallWord::make(Tag::LuaClosure, CallKind::Lua, recorder.instruction()));
     return beginFrame(recorder, handler, prototype, recorder.i64(argument_count + 1));
   }
   const vm::Builtin* builtin = pinBuiltin(recorder, handler);
   if (builtin != nullptr && callWithoutFrame(recorder, builtin, handler, slot, slot + 1 + argument_count, slot, wanted))
-    return;
-  recordTransfer(recorder);
+    return {};
+  return recordTransfer(recorder);
 }
 
 }  // namespace
@@ -241,66 +212,65 @@ void countCCalls(Recorder& recorder, int change) {
 }
 
 void checkStack(Recorder& recorder, int top) {
-  if (top <= recorder.checked_top) return;
+  if (top <= recorder.checkedTop()) return;
   const Ref limit = recorder.builder.load(dag::kI64, recorder.context(), offsetof(vm::Global, compiled_stack_limit),
                                           memory::kConstant);
   recorder.guard(recorder.builder.compare(Condition::LessEqualU, recorder.addressOf(top + kStackSlack), limit),
                  ExitKind::Stack);
-  recorder.checked_top = top + kStackSlack;
-  recorder.forgetSnapshot();
+  recorder.raiseCheckedTop(top + kStackSlack);
 }
 
 bool pinOpenCount(Recorder& recorder) {
-  OpenList& open = recorder.open;
+  const OpenList open = recorder.openList();
   if (recorder.isConstant(open.count)) return true;
-  const int64_t seen = recorder.state->top - &recorder.observed(open.first);
+  const int64_t seen = recorder.state()->top - &recorder.observed(open.first);
   if (seen > kMostOpenValues || recorder.isWidened(ExitKind::Count)) return false;
   recorder.guard(recorder.compare(Condition::Equal, open.count, seen), ExitKind::Count);
-  open.count = recorder.i64(seen);
+  recorder.setOpenList({open.first, recorder.i64(seen)});
   // The values are in the stack, so their slots exist.
-  recorder.checked_top = std::max(recorder.checked_top, open.first + static_cast<int>(seen));
-  recorder.forgetSnapshot();
+  recorder.raiseCheckedTop(open.first + static_cast<int>(seen));
   return true;
 }
 
-void recordTransfer(Recorder& recorder) {
+Next recordTransfer(Recorder& recorder) {
   poll(recorder);
   publishState(recorder);
-  recorder.call(dag::kVoid, &transferControl, {recorder.thread()}, kAnyEffects);
-  const Ref params = recorder.builder.address(recorder.engine.data().transfer);
+  const Ref params = recorder.builder.address(recorder.space.data().transfer);
+  recorder.call(dag::kVoid, &transferControl, {recorder.thread(), params}, kAnyEffects);
   const auto param = [&](int index) {
     return recorder.builder.load(dag::kI64, params, index * int64_t{8}, memory::kPrivate);
   };
-  endWithJump(recorder, recorder.builder.address(recorder.engine.stubs().unwind),
+  endWithJump(recorder, recorder.builder.address(recorder.space.stubs().unwind),
               {param(0), param(1), param(2), param(3)});
+  return {};
 }
 
-void recordCallAt(Recorder& recorder, int slot, int argument_count, int wanted) {
-  const bool varies = recorder.isWidened(ExitKind::Type) && !recorder.touch(slot).is_typed;
+Next recordCallAt(Recorder& recorder, int slot, int argument_count, int wanted) {
+  const bool varies = recorder.isWidened(ExitKind::Type) && !recorder.slot(slot).is_typed;
   if (varies && recorder.observed(slot).tag != Tag::LuaClosure) return recordTransfer(recorder);
-  const Operand callee = recorder.readTyped(slot);
+  const TraceValue callee = recorder.readTyped(slot);
   if (callee.is(Tag::LuaClosure)) return callLua(recorder, slot, callee, argument_count);
   if (callee.seen.isFunction()) return callC(recorder, slot, callee, argument_count, wanted);
-  callObject(recorder, slot, callee, argument_count, wanted);
+  return callObject(recorder, slot, callee, argument_count, wanted);
 }
 
-void recordCall(Recorder& recorder, Bytecode code) {
+Next recordCall(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
   int count = code.b() - 1;
   if (code.b() == 0 && pinOpenCount(recorder)) {
-    count = recorder.open.first + static_cast<int>(recorder.constantOf(recorder.open.count)) - slot - 1;
+    count = recorder.openList().first + static_cast<int>(recorder.constantOf(recorder.openList().count)) - slot - 1;
   }
-  recordCallAt(recorder, slot, count, wantedResults(code));
+  return recordCallAt(recorder, slot, count, wantedResults(code));
 }
 
-void callMetamethod(Recorder& recorder, const Operand& handler, std::initializer_list<Operand> arguments) {
-  Operand result;
+Next callMetamethod(Recorder& recorder, const TraceValue& handler, std::initializer_list<TraceValue> arguments) {
+  TraceValue result;
   if (callByRule(recorder, handler, arguments, result)) return finishMetamethod(recorder, result);
   if (!handler.is(Tag::LuaClosure)) return recordSlowly(recorder);
-  enterMetamethod(recorder, handler, arguments, [] {});
+  return enterMetamethod(recorder, handler, arguments, [] {});
 }
 
-void enterMetamethod(Recorder& recorder, Operand callee, std::initializer_list<Operand> arguments,
+Next enterMetamethod(Recorder& recorder, TraceValue callee, std::initializer_list<TraceValue> arguments,
                      const std::function<void()>& after_guards) {
   const int distance = recorder.prototype()->frame_size + vm::kMetamethodGap;
   int slot = recorder.slotOf(distance);
@@ -308,34 +278,34 @@ void enterMetamethod(Recorder& recorder, Operand callee, std::initializer_list<O
   vm::Prototype* prototype = pinPrototype(recorder, callee, slot, count);
   after_guards();
   // How far an instruction that may call several metamethods has got.
-  const Bytecode code = recorder.flow().at(recorder.pc);
-  if (code.opcode() == Opcode::Concat) recorder.assign(slot - 2, Operand::integer(recorder.i64(1)));
+  const Bytecode code = recorder.bytecode();
+  if (code.opcode() == Opcode::Concat) recorder.assign(slot - 2, TraceValue::integer(recorder.i64(1)));
   if (code.opcode() == Opcode::Return)
-    recorder.assign(slot - 2, Operand::integer(recorder.i64(code.a() + code.b() - 1)));
-  pushFrame(recorder, slot, CallWord::make(Tag::LuaClosure, CallKind::Metamethod, recorder.instruction()));
-  recorder.assign(slot - 1, Operand::integer(recorder.i64(distance)));
+    recorder.assign(slot - 2, TraceValue::integer(recorder.i64(code.a() + code.b() - 1)));
+  recorder.pushFrame(slot, CallWord::make(Tag::LuaClosure, CallKind::Metamethod, recorder.instruction()));
+  recorder.assign(slot - 1, TraceValue::integer(recorder.i64(distance)));
   recorder.assign(slot, callee);
-  for (const Operand& argument : arguments) recorder.assign(++slot, argument);
-  beginFrame(recorder, callee, prototype, recorder.i64(count));
+  for (const TraceValue& argument : arguments) recorder.assign(++slot, argument);
+  return beginFrame(recorder, callee, prototype, recorder.i64(count));
 }
 
 void recordPrologue(Recorder& recorder) {
   const int parameter_count = recorder.prototype()->parameter_count;
-  const Ref count = recorder.open.count;
+  const Ref count = recorder.openList().count;
   checkStack(recorder, 1 + recorder.prototype()->frame_size);
   poll(recorder);
   const bool has_all =
-      recorder.state->top - recorder.state->base >= parameter_count && !recorder.isWidened(ExitKind::Count);
+      recorder.state()->top - recorder.state()->base >= parameter_count && !recorder.isWidened(ExitKind::Count);
   if (has_all) recorder.guard(recorder.compare(Condition::GreaterEqualS, count, parameter_count), ExitKind::Count);
   for (int index = 0; index < parameter_count && !has_all; ++index) {
-    const Operand given =
-        recorder.loadValue(recorder.anchor, recorder.offsetOf(1 + index), memory::kStack, vm::Value::nil());
+    const TraceValue given =
+        recorder.loadValue(recorder.anchor(), recorder.offsetOf(1 + index), memory::kStack, vm::Value::nil());
     recorder.assign(1 + index, nilUnless(recorder, recorder.compare(Condition::GreaterS, count, index), given));
     if (recorder.prototype()->is_vararg) recorder.flushSlot(1 + index);
   }
-  if (!has_all) recorder.open.count = recorder.builder.binary(Op::MaxS, count, recorder.i64(parameter_count));
-  if (!recorder.prototype()->is_vararg) recorder.open = {};
-  recorder.sequel = Sequel::Retry;
+  if (!has_all) recorder.setOpenList({1, recorder.builder.binary(Op::MaxS, count, recorder.i64(parameter_count))});
+  if (!recorder.prototype()->is_vararg) recorder.setOpenList({});
+  recorder.resumeBy(Resumption::Retry);
 }
 
 }  // namespace limb::jit

@@ -36,16 +36,16 @@ Ref slotNumber(Recorder& recorder, int slot) {
 
 bool isListEmpty(Recorder& recorder) {
   return recorder.follow(recorder.compare(Condition::Equal, sizeOfList(recorder), 0),
-                         recorder.state->to_be_closed.size == 0, ExitKind::Branch);
+                         recorder.state()->to_be_closed.size == 0, ExitKind::Branch);
 }
 
 // Guards that they are, when true. That is so for nearly every generic `for`, and takes no look at the list.
 bool areAllFalsy(Recorder& recorder, int first_register) {
-  const RegisterSet& closable = recorder.flow().capturesAt(recorder.pc).closable;
+  const RegisterSet& closable = recorder.flow().capturesAt(recorder.pc()).closable;
   if (recorder.prototype()->has_edited_controls) return false;
   for (int index = first_register; closable.any() && index < recorder.prototype()->frame_size; ++index) {
     if (!closable[index]) continue;
-    const Operand value = recorder.read(recorder.slotOf(index));
+    const TraceValue value = recorder.read(recorder.slotOf(index));
     if (!value.seen.isFalsy()) return false;
     recorder.follow(recorder.truthOf(value), false, ExitKind::Type);
   }
@@ -54,12 +54,12 @@ bool areAllFalsy(Recorder& recorder, int first_register) {
 
 }  // namespace
 
-void recordToBeClosed(Recorder& recorder, Bytecode code) {
+Next recordToBeClosed(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
-  const vm::List<uint32_t>& list = recorder.state->to_be_closed;
+  const vm::List<uint32_t>& list = recorder.state()->to_be_closed;
   if (recorder.isWidened(ExitKind::Type) || recorder.isWidened(ExitKind::Shape)) return recordSlowly(recorder);
-  const Operand value = recorder.readTyped(slot);
-  if (value.seen.isFalsy()) return;
+  const TraceValue value = recorder.readTyped(slot);
+  if (value.seen.isFalsy()) return {};
   if (list.size == list.capacity || metamethodOf(recorder, value, vm::Metamethod::Close).is(Tag::Nil))
     return recordSlowly(recorder);
   dag::Builder& builder = recorder.builder;
@@ -69,37 +69,42 @@ void recordToBeClosed(Recorder& recorder, Bytecode code) {
   builder.store(endOfList(recorder), 0, builder.convert(Op::Truncate, dag::kI32, slotNumber(recorder, slot)),
                 memory::kPrivate);
   resizeList(recorder, 1);
+  return {};
 }
 
 bool hasNothingToClose(Recorder& recorder, int first_register) {
   if (areAllFalsy(recorder, first_register)) return true;
   const int first = recorder.slotOf(first_register);
-  if (vm::hasPendingClose(recorder.state, &recorder.observed(first))) return false;
+  if (vm::hasPendingClose(recorder.state(), &recorder.observed(first))) return false;
   if (isListEmpty(recorder)) return true;
   const Ref last = lastInList(recorder);
   recorder.guard(recorder.builder.compare(Condition::LessU, last, slotNumber(recorder, first)), ExitKind::Branch);
   return true;
 }
 
-bool tryCloseLast(Recorder& recorder, int first_register) {
-  if (recorder.open.exists() || recorder.isWidened(ExitKind::Type) || recorder.isWidened(ExitKind::Shape)) return false;
-  const auto slot = static_cast<int>(recorder.state->to_be_closed.last() - recorder.origin);
+std::optional<Next> tryCloseLast(Recorder& recorder, int first_register) {
+  if (recorder.openList().exists() || recorder.isWidened(ExitKind::Type) || recorder.isWidened(ExitKind::Shape))
+    return std::nullopt;
+  const int slot = recorder.slotAt(recorder.state()->stack + recorder.state()->to_be_closed.last());
   isListEmpty(recorder);
   const Ref last = lastInList(recorder);
   recorder.guard(recorder.builder.compare(Condition::Equal, last, slotNumber(recorder, slot)), ExitKind::Branch);
-  const Operand value = recorder.readTyped(slot);
-  const Operand handler = metamethodOf(recorder, value, vm::Metamethod::Close);
-  if (!handler.is(Tag::LuaClosure)) return false;
-  enterMetamethod(recorder, handler, {value, Operand::nil()}, [&] {
+  const TraceValue value = recorder.readTyped(slot);
+  const TraceValue handler = metamethodOf(recorder, value, vm::Metamethod::Close);
+  if (!handler.is(Tag::LuaClosure)) return std::nullopt;
+  return enterMetamethod(recorder, handler, {value, TraceValue::nil()}, [&] {
     closeUpvalues(recorder, first_register);
     resizeList(recorder, -1);
   });
-  return true;
 }
 
-void recordClose(Recorder& recorder, Bytecode code) {
-  if (hasNothingToClose(recorder, code.a())) return closeUpvalues(recorder, code.a());
-  if (!tryCloseLast(recorder, code.a())) recordSlowly(recorder);
+Next recordClose(Recorder& recorder, Bytecode code) {
+  if (hasNothingToClose(recorder, code.a())) {
+    closeUpvalues(recorder, code.a());
+    return {};
+  }
+  const std::optional<Next> next = tryCloseLast(recorder, code.a());
+  return next ? *next : recordSlowly(recorder);
 }
 
 }  // namespace limb::jit

@@ -1,5 +1,4 @@
 // Resuming and yielding. The trace ends by returning from the other thread's top frame, with the values in registers.
-#include "jit/engine.h"
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
 #include "vm/exec/coroutine.h"
@@ -9,40 +8,39 @@ namespace limb::jit {
 namespace {
 
 void switchThreads(Recorder& recorder, int slot, Tag callee_tag, int64_t helper, Ref other,
-                   const std::vector<Operand>& values) {
+                   const std::vector<TraceValue>& values) {
   dag::Builder& builder = recorder.builder;
   poll(recorder);
   // The arguments stay in their registers, and are dead in the stack.
-  recorder.flushFrames();
-  for (int index = 0; index <= slot; ++index) recorder.flushSlot(index);
+  recorder.flushBelow(slot + 1);
   const vm::CallWord link = vm::CallWord::make(callee_tag, vm::CallKind::Lua, recorder.instruction());
-  builder.store(recorder.anchor, recorder.offsetOf(slot) + int64_t{offsetof(vm::Value, tag)},
+  builder.store(recorder.anchor(), recorder.offsetOf(slot) + int64_t{offsetof(vm::Value, tag)},
                 recorder.i64(static_cast<int64_t>(link.word)), memory::kStack);
   const Ref arguments[] = {recorder.thread(), recorder.addressOf(slot + 1), other};
   const Ref base = builder.call(dag::kI64, recorder.i64(helper), arguments, kAnyEffects);
   recorder.guard(recorder.compare(dag::Condition::NotEqual, base, 0), ExitKind::Bounds);
   const std::array<Ref, 4> params = passResults(recorder, base, values);
-  endWithJump(recorder, builder.address(recorder.engine.stubs().unwind), {params[0], params[1], params[2], params[3]});
+  endWithJump(recorder, builder.address(recorder.space.stubs().unwind), {params[0], params[1], params[2], params[3]});
 }
 
-std::vector<Operand> readSlots(Recorder& recorder, int first, int end) {
-  std::vector<Operand> values;
+std::vector<TraceValue> readSlots(Recorder& recorder, int first, int end) {
+  std::vector<TraceValue> values;
   for (int index = first; index < end; ++index) values.push_back(recorder.read(index));
   return values;
 }
 
 bool yield(Recorder& recorder, int slot, int end) {
-  if (!vm::canYieldInPlace(recorder.state)) return false;
-  const Tag resumer_tag = recorder.state->resumer->base[-1].tag;
-  std::vector<Operand> values = readSlots(recorder, slot + 1, end);
+  if (!vm::canYieldInPlace(recorder.state())) return false;
+  const Tag resumer_tag = recorder.state()->resumer->base[-1].tag;
+  std::vector<TraceValue> values = readSlots(recorder, slot + 1, end);
   if (resumer_tag == Tag::Builtin) values.insert(values.begin(), recorder.constant(vm::Value::ofBoolean(true)));
   switchThreads(recorder, slot, Tag::Builtin, reinterpret_cast<int64_t>(&yieldToResumer),
                 recorder.i64(static_cast<int>(resumer_tag)), values);
   return true;
 }
 
-bool resume(Recorder& recorder, int slot, Tag callee_tag, const Operand& target, int first, int end) {
-  if (target.seen.tag != Tag::Thread || !vm::canResumeInPlace(recorder.state, target.seen.thread)) return false;
+bool resume(Recorder& recorder, int slot, Tag callee_tag, const TraceValue& target, int first, int end) {
+  if (target.seen.tag != Tag::Thread || !vm::canResumeInPlace(recorder.state(), target.seen.thread)) return false;
   const Ref coroutine = recorder.typed(target).payload;
   switchThreads(recorder, slot, callee_tag, reinterpret_cast<int64_t>(&resumeSuspended), coroutine,
                 readSlots(recorder, first, end));
@@ -51,7 +49,7 @@ bool resume(Recorder& recorder, int slot, Tag callee_tag, const Operand& target,
 
 }  // namespace
 
-bool trySwitchThreads(Recorder& recorder, const vm::Builtin* builtin, const Operand& callee, int slot,
+bool trySwitchThreads(Recorder& recorder, const vm::Builtin* builtin, const TraceValue& callee, int slot,
                       int argument_count) {
   if (argument_count == kUnknownCount || argument_count >= vm::kMaxFastResults || recorder.isWidened(ExitKind::Bounds))
     return false;
@@ -60,7 +58,7 @@ bool trySwitchThreads(Recorder& recorder, const vm::Builtin* builtin, const Oper
   if (builtin->intrinsic == vm::Intrinsic::CoroutineResume)
     return argument_count != 0 && resume(recorder, slot, callee.type, recorder.read(slot + 1), slot + 2, end);
   if (builtin->intrinsic != vm::Intrinsic::CoroutineWrapper) return false;
-  const Operand wrapped =
+  const TraceValue wrapped =
       recorder.loadValue(callee.payload, sizeof(vm::CClosure), memory::kLibrary, callee.seen.c_closure->upvalues()[0]);
   return resume(recorder, slot, callee.type, wrapped, slot + 1, end);
 }

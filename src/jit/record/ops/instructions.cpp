@@ -10,99 +10,115 @@ namespace limb::jit {
 
 namespace {
 
-void recordMove(Recorder& recorder, Bytecode code) {
+Next recordMove(Recorder& recorder, Bytecode code) {
   const int source = recorder.slotOf(code.b());
-  guessSteadyValue(recorder, code.b(), false);
+  guessInvariant(recorder, code.b(), false);
   // A number is about to be used as one, and a float is better loaded as one.
-  const bool is_number = recorder.observed(source).isNumber() && recorder.touch(source).is_pristine;
+  const bool is_number = recorder.observed(source).isNumber() && recorder.slot(source).is_from_entry;
   recorder.write(recorder.slotOf(code.a()), is_number ? recorder.readTyped(source) : recorder.read(source));
+  return {};
 }
 
-void recordLiteral(Recorder& recorder, Bytecode code) {
-  recorder.write(recorder.slotOf(code.a()), recorder.constant(literalAt(recorder, recorder.pc)));
+Next recordLiteral(Recorder& recorder, Bytecode code) {
+  recorder.write(recorder.slotOf(code.a()), recorder.constant(literalAt(recorder, recorder.pc())));
+  return {};
 }
 
-void recordLoadNil(Recorder& recorder, Bytecode code) {
-  for (int index = 0; index <= code.b(); ++index) recorder.write(recorder.slotOf(code.a() + index), Operand::nil());
+Next recordLoadNil(Recorder& recorder, Bytecode code) {
+  for (int index = 0; index <= code.b(); ++index) recorder.write(recorder.slotOf(code.a() + index), TraceValue::nil());
+  return {};
 }
 
-void recordGetUpvalue(Recorder& recorder, Bytecode code) {
+Next recordGetUpvalue(Recorder& recorder, Bytecode code) {
   recorder.write(recorder.slotOf(code.a()), readUpvalue(recorder, code.b()));
+  return {};
 }
 
-void recordNot(Recorder& recorder, Bytecode code) {
+Next recordNot(Recorder& recorder, Bytecode code) {
   const Ref is_false = recorder.builder.invert(recorder.truthOf(recorder.read(recorder.slotOf(code.b()))));
   const bool is_known = recorder.isConstant(is_false);
   recorder.write(recorder.slotOf(code.a()),
                  is_known ? recorder.constant(vm::Value::ofBoolean(recorder.constantOf(is_false) != 0))
-                          : Operand::boolean(is_false));
+                          : TraceValue::boolean(is_false));
+  return {};
 }
 
-void recordNothing(Recorder&, Bytecode) {}
+Next recordNothing(Recorder&, Bytecode) { return {}; }
 
-using Rule = void (*)(Recorder&, Bytecode);
+using Rule = Next (*)(Recorder&, Bytecode);
 
-struct RuleRange {
-  Opcode first;
-  Opcode last;
+struct OpcodeRule {
+  Opcode opcode;
   Rule rule;
 };
 
-constexpr RuleRange kRuleRanges[] = {
-    {Opcode::Move, Opcode::Move, recordMove},
-    {Opcode::LoadI, Opcode::LoadTrue, recordLiteral},
-    {Opcode::LoadNil, Opcode::LoadNil, recordLoadNil},
-    {Opcode::GetUpval, Opcode::GetUpval, recordGetUpvalue},
-    {Opcode::SetUpval, Opcode::SetUpval, recordSetUpvalue},
-    {Opcode::GetTabUp, Opcode::GetField, recordIndex},
-    {Opcode::SetTabUp, Opcode::SetField, recordNewIndex},
-    {Opcode::NewTable, Opcode::NewTable, recordNewTable},
-    {Opcode::Self, Opcode::Self, recordIndex},
-    {Opcode::AddI, Opcode::Shr, recordArithmetic},
-    {Opcode::MmBin, Opcode::MmBinK, recordNothing},  // part of the instruction before
-    {Opcode::Unm, Opcode::BNot, recordArithmetic},
-    {Opcode::Not, Opcode::Not, recordNot},
-    {Opcode::Len, Opcode::Len, recordLength},
-    {Opcode::Concat, Opcode::Concat, recordConcatenation},
-    {Opcode::Close, Opcode::Close, recordClose},
-    {Opcode::Tbc, Opcode::Tbc, recordToBeClosed},
-    {Opcode::Jmp, Opcode::Jmp, recordNothing},
-    {Opcode::Eq, Opcode::GeI, recordComparison},
-    {Opcode::Test, Opcode::Test, recordTest},
-    {Opcode::TestSet, Opcode::TestSet, recordTestSet},
-    {Opcode::Call, Opcode::TailCall, recordCall},
-    {Opcode::Return, Opcode::Return1, recordReturn},
-    {Opcode::ForLoop, Opcode::ForLoop, recordForLoop},
-    {Opcode::ForPrep, Opcode::ForPrep, recordForPrep},
-    {Opcode::TForPrep, Opcode::TForPrep, recordIteratorPrep},
-    {Opcode::TForCall, Opcode::TForCall, recordIteratorCall},
-    {Opcode::TForLoop, Opcode::TForLoop, recordIteratorLoop},
-    {Opcode::SetList, Opcode::SetList, recordSetList},
-    {Opcode::Closure, Opcode::Closure, recordClosure},
-    {Opcode::Vararg, Opcode::Vararg, recordVararg},
-    {Opcode::VarargPrep, Opcode::VarargPrep, recordVarargPrep},
-    {Opcode::ExtraArg, Opcode::ExtraArg, recordNothing},
+constexpr OpcodeRule kOpcodeRules[] = {
+    {Opcode::Move, recordMove},
+    {Opcode::LoadNil, recordLoadNil},
+    {Opcode::GetUpval, recordGetUpvalue},
+    {Opcode::SetUpval, recordSetUpvalue},
+    {Opcode::NewTable, recordNewTable},
+    {Opcode::MmBin, recordNothing},  // part of the instruction before
+    {Opcode::MmBinI, recordNothing},
+    {Opcode::MmBinK, recordNothing},
+    {Opcode::ExtraArg, recordNothing},
+    {Opcode::Unm, recordArithmetic},
+    {Opcode::BNot, recordArithmetic},
+    {Opcode::Not, recordNot},
+    {Opcode::Len, recordLength},
+    {Opcode::Concat, recordConcatenation},
+    {Opcode::Close, recordClose},
+    {Opcode::Tbc, recordToBeClosed},
+    {Opcode::Jmp, recordNothing},
+    {Opcode::Test, recordTest},
+    {Opcode::TestSet, recordTestSet},
+    {Opcode::Call, recordCall},
+    {Opcode::TailCall, recordCall},
+    {Opcode::ForLoop, recordForLoop},
+    {Opcode::ForPrep, recordForPrep},
+    {Opcode::TForPrep, recordIteratorPrep},
+    {Opcode::TForCall, recordIteratorCall},
+    {Opcode::TForLoop, recordIteratorLoop},
+    {Opcode::SetList, recordSetList},
+    {Opcode::Closure, recordClosure},
+    {Opcode::Vararg, recordVararg},
+    {Opcode::VarargPrep, recordVarargPrep},
 };
 
-// Fails to compile unless the ranges cover every opcode, in order.
-consteval std::array<Rule, vm::kOpcodeCount> ruleTable() {
-  std::array<Rule, vm::kOpcodeCount> rules{};
-  int next = 0;
-  for (const RuleRange& range : kRuleRanges) {
-    if (static_cast<int>(range.first) != next) __builtin_unreachable();
-    while (next <= static_cast<int>(range.last)) rules[next++] = range.rule;
+// For the opcodes that have no rule of their own.
+struct TraitRule {
+  vm::OpcodeTrait trait;
+  Rule rule;
+};
+
+constexpr TraitRule kTraitRules[] = {
+    {vm::kLiteral, recordLiteral},       {vm::kIndexes, recordIndex},   {vm::kAssigns, recordNewIndex},
+    {vm::kArithmetic, recordArithmetic}, {vm::kTest, recordComparison}, {vm::kReturns, recordReturn},
+};
+
+// Fails to compile for an opcode that has no rule.
+constexpr Rule ruleFor(Opcode opcode) {
+  for (const OpcodeRule& row : kOpcodeRules) {
+    if (row.opcode == opcode) return row.rule;
   }
-  if (next != vm::kOpcodeCount) __builtin_unreachable();
-  return rules;
+  for (const TraitRule& row : kTraitRules) {
+    if (vm::hasTrait(opcode, row.trait)) return row.rule;
+  }
+  __builtin_unreachable();
 }
-constexpr auto kRules = ruleTable();
+
+constexpr auto kRules = [] {
+  std::array<Rule, vm::kOpcodeCount> rules{};
+  for (int index = 0; index < vm::kOpcodeCount; ++index) rules[index] = ruleFor(static_cast<Opcode>(index));
+  return rules;
+}();
 
 // What the runtime has put in the stack replaces whatever the recorder knew.
 void forgetWritten(Recorder& recorder, Bytecode code) {
   const vm::RegisterRange written = vm::registersWrittenBy(code);
-  const int end = std::min(recorder.slotOf(written.end), std::max(recorder.top, recorder.slotOf(written.first) + 4));
+  const int end = std::min(recorder.slotOf(written.end), std::max(recorder.top(), recorder.slotOf(written.first) + 4));
   for (int slot = recorder.slotOf(written.first); slot < std::min(end, recorder.slotOf(written.end)); ++slot) {
-    recorder.slots[slot] = {};
+    recorder.forget(slot);
   }
 }
 
@@ -119,18 +135,17 @@ vm::Value literalAt(Recorder& recorder, int pc) {
   }
 }
 
-Operand constantOperand(Recorder& recorder, int index) {
+TraceValue constantOperand(Recorder& recorder, int index) {
   return recorder.constant(recorder.prototype()->constants[index]);
 }
 
-Operand registerOrConstant(Recorder& recorder, Bytecode code) {
+TraceValue registerOrConstant(Recorder& recorder, Bytecode code) {
   return code.k() ? constantOperand(recorder, code.c()) : recorder.read(recorder.slotOf(code.c()));
 }
 
-void recordInstruction(Recorder& recorder) {
-  const Bytecode code = recorder.flow().at(recorder.pc);
-  recorder.next_pc = recorder.flow().successorsOf(recorder.pc).targets[0];
-  kRules[static_cast<int>(code.opcode())](recorder, code);
+Next recordInstruction(Recorder& recorder) {
+  const Bytecode code = recorder.bytecode();
+  return kRules[static_cast<int>(code.opcode())](recorder, code);
 }
 
 void publishState(Recorder& recorder) {
@@ -139,25 +154,25 @@ void publishState(Recorder& recorder) {
   const Ref thread = recorder.thread();
   builder.store(thread, offsetof(lua_State, base), recorder.addressOf(recorder.frame().base), memory::kThread);
   builder.store(thread, offsetof(lua_State, pc), builder.address(recorder.instruction()), memory::kThread);
-  if (!recorder.open.exists()) return;
-  const Ref size = builder.binary(dag::Op::Shl, recorder.open.count, recorder.i64(4));
-  const Ref end = builder.binary(dag::Op::Add, recorder.addressOf(recorder.open.first), size);
+  if (!recorder.openList().exists()) return;
+  const Ref size = builder.binary(dag::Op::Shl, recorder.openList().count, recorder.i64(4));
+  const Ref end = builder.binary(dag::Op::Add, recorder.addressOf(recorder.openList().first), size);
   builder.store(thread, offsetof(lua_State, top), end, memory::kThread);
-  recorder.open = {};
+  recorder.setOpenList({});
 }
 
-void recordSlowly(Recorder& recorder) {
-  const Bytecode code = recorder.flow().at(recorder.pc);
+Next recordSlowly(Recorder& recorder) {
+  const Bytecode code = recorder.bytecode();
   publishState(recorder);
   const Ref next = recorder.call(dag::kI64, &executeInstruction, {recorder.thread()}, kAnyEffects);
   forgetWritten(recorder, code);
   recorder.forgetRegisters();
-  const Flow::Successors successors = recorder.flow().successorsOf(recorder.pc);
-  if (successors.count < 2) return;
+  const Flow::Successors successors = recorder.flow().successorsOf(recorder.pc());
+  if (successors.count < 2) return {};
   // Which way it goes is not known yet. If it goes the other way, the trace ends with an exit for each.
   const auto fall_through = reinterpret_cast<int64_t>(recorder.prototype()->instructions + successors.targets[0]);
-  recorder.touch(recorder.slotOf(recorder.flow().liveTop(successors.targets[0])));
   recorder.guardBranch(recorder.compare(dag::Condition::Equal, next, fall_through), successors.targets[1]);
+  return {};
 }
 
 }  // namespace limb::jit

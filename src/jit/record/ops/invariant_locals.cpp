@@ -6,16 +6,16 @@
 
 namespace limb::jit {
 
-void guessSteadyValue(Recorder& recorder, int index, bool is_divisor) {
+void guessInvariant(Recorder& recorder, int index, bool is_divisor) {
   const int slot = recorder.slotOf(index);
   const Tag tag = recorder.observed(slot).tag;
   if (tag != Tag::Integer && tag != Tag::WideInteger) return;
-  const Loop* loop = recorder.flow().outermostLoopAround(recorder.pc);
+  const Loop* loop = recorder.flow().outermostLoopAround(recorder.pc());
   if (loop == nullptr || loop->assigned[index] || recorder.isShared(slot)) return;
   const bool runs_once = recorder.prototype()->first_line == 0;  // as a main chunk mostly does
   if (!loop->literals[index] && !(runs_once && (is_divisor || tag == Tag::WideInteger))) return;
   if (recorder.isWidened(ExitKind::Guess) || recorder.isWidened(ExitKind::Type)) return;
-  const Operand value = recorder.readTyped(slot);
+  const TraceValue value = recorder.readTyped(slot);
   if (value.payload != kNoRef) recorder.identify(value, ExitKind::Guess);
 }
 

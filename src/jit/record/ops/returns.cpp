@@ -20,93 +20,83 @@ struct Run {
   Ref count;
 };
 
-Operand valueOf(Recorder& recorder, Run run, int index) {
+TraceValue valueOf(Recorder& recorder, Run run, int index) {
   return nilUnless(recorder, recorder.compare(Condition::GreaterS, run.count, index), recorder.read(run.first + index));
 }
 
-void endWithReturn(Recorder& recorder, const std::array<Ref, 4>& params) {
-  recorder.builder.emitList(Op::Return, dag::kVoid, params);
-  recorder.status = Recorder::Status::Complete;
-}
-
-CallWord popFrame(Recorder& recorder) {
-  const InlineFrame frame = recorder.frame();
-  const CallWord link{frame.link};
-  recorder.frames.pop_back();
-  recorder.open = {};
-  recorder.forgetFrom(frame.called - (link.kind() == CallKind::Metamethod ? 2 : 0));
-  if (link.kind() == CallKind::Protected) return link;
-  recorder.enterFrame(vm::indexOf(recorder.prototype(), link.instruction()));
-  recorder.next_pc = recorder.flow().successorsOf(recorder.pc).targets[0];
-  return link;
-}
-
-void returnToCaller(Recorder& recorder, std::vector<Operand>& results) {
-  recorder.is_at_join |= recorder.flow().branchCount() != 0;
+Next returnToCaller(Recorder& recorder, std::vector<TraceValue>& results) {
+  const Arrival arrival = recorder.flow().branchCount() != 0 ? Arrival::Join : Arrival::Plain;
   int called = recorder.frame().called;
-  CallWord link = popFrame(recorder);
+  CallWord link = recorder.popFrame();
   if (link.kind() == CallKind::Protected) {
     countCCalls(recorder, -1);
     results.insert(results.begin(), recorder.constant(vm::Value::ofBoolean(true)));
     called = recorder.frame().called;
-    link = popFrame(recorder);
+    link = recorder.popFrame();
   }
-  if (link.kind() == CallKind::Metamethod)
-    return finishMetamethod(recorder, results.empty() ? Operand::nil() : results[0]);
-  placeResults(recorder, called, results, wantedResults(recorder.flow().at(recorder.pc)));
+  Next next;
+  if (link.kind() == CallKind::Metamethod) {
+    next = finishMetamethod(recorder, results.empty() ? TraceValue::nil() : results[0]);
+  } else {
+    placeResults(recorder, called, results, wantedResults(recorder.bytecode()));
+  }
+  next.arrival = arrival;
+  return next;
 }
 
 // How many of the last frame's results are used, if that is known.
 int usedResults(Recorder& recorder) {
-  size_t index = recorder.frames.size() - 1;
+  size_t index = recorder.frames().size() - 1;
   if (index == 0) return vm::kAllResults;
-  if (CallWord{recorder.frames[index].link}.kind() == CallKind::Protected) --index;
-  const CallWord link{recorder.frames[index].link};
+  if (CallWord{recorder.frames()[index].link}.kind() == CallKind::Protected) --index;
+  const CallWord link{recorder.frames()[index].link};
   if (link.kind() == CallKind::Metamethod) return 1;
-  const vm::Prototype* caller = recorder.frames[index - 1].prototype;
+  const vm::Prototype* caller = recorder.frames()[index - 1].prototype;
   return wantedResults({caller->code[vm::indexOf(caller, link.instruction())]});
 }
 
-void returnRun(Recorder& recorder, Run run) {
-  const bool is_outermost = recorder.frames.size() == 1;
+Next returnRun(Recorder& recorder, Run run) {
+  const bool is_outermost = recorder.frames().size() == 1;
   if (!is_outermost && CallWord{recorder.frame().link}.kind() != CallKind::Lua) return recordTransfer(recorder);
   closeUpvalues(recorder, 0);
-  for (int slot = run.first; slot < recorder.top; ++slot) recorder.flushSlot(slot);
+  for (int slot = run.first; slot < recorder.top(); ++slot) recorder.flushSlot(slot);
   if (is_outermost) {
-    const Operand first = valueOf(recorder, run, 0);
+    const TraceValue first = valueOf(recorder, run, 0);
     const Ref base = calledBase(recorder);
     recorder.call(dag::kVoid, &vm::moveValues, {base, recorder.addressOf(run.first + 1), recorder.add(run.count, -1)},
                   kMovesSlots);
     std::array<Ref, 4> params = passResults(recorder, base, {&first, 1});
     params[3] = run.count;
-    return endWithReturn(recorder, params);
+    recorder.endWith(Op::Return, params);
+    return {};
   }
   const int called = recorder.frame().called;
   recorder.call(dag::kVoid, &vm::moveValues, {recorder.addressOf(called), recorder.addressOf(run.first), run.count},
                 kMovesSlots);
-  popFrame(recorder);
+  recorder.popFrame();
   recorder.forgetStack(called);
-  recorder.open = {called, run.count};
+  recorder.setOpenList({called, run.count});
+  return {};
 }
 
 }  // namespace
 
-std::array<Ref, 4> passResults(Recorder& recorder, Ref base, std::span<const Operand> results) {
+std::array<Ref, 4> passResults(Recorder& recorder, Ref base, std::span<const TraceValue> results) {
   for (size_t index = 1; index < results.size(); ++index) {
     recorder.storeValue(base, static_cast<int64_t>((index - 1) * sizeof(vm::Value)), results[index], memory::kStack);
   }
-  const Operand first = results.empty() ? Operand::nil() : results[0];
+  const TraceValue first = results.empty() ? TraceValue::nil() : results[0];
   const Ref bits = recorder.bitsOf(first);
   const Ref tag = recorder.builder.convert(Op::ZeroExtend, dag::kI64, recorder.tagOf(first));
   return {base, bits == kNoRef ? recorder.builder.emit(Op::Undefined, dag::kI64) : bits, tag,
           recorder.i64(static_cast<int64_t>(results.size()))};
 }
 
-Operand nilUnless(Recorder& recorder, Ref exists, const Operand& value) {
-  if (recorder.isConstant(exists)) return recorder.constantOf(exists) != 0 ? value : Operand::nil();
+TraceValue nilUnless(Recorder& recorder, Ref exists, const TraceValue& value) {
+  if (recorder.isConstant(exists)) return recorder.constantOf(exists) != 0 ? value : TraceValue::nil();
   const Ref bits = recorder.bitsOf(value);
-  const Ref tag = recorder.builder.select(exists, recorder.tagOf(value), recorder.tagOf(Operand::nil()));
-  Operand result = Operand::dynamic(tag, bits == kNoRef ? recorder.i64(0) : bits);
+  const Ref tag = recorder.builder.select(exists, recorder.tagOf(value), recorder.tagOf(TraceValue::nil()));
+  TraceValue result = TraceValue::dynamic(tag, bits == kNoRef ? recorder.i64(0) : bits);
   result.seen = value.seen;
   return result;
 }
@@ -116,57 +106,53 @@ int wantedResults(Bytecode call) {
   return call.opcode() == Opcode::TForCall ? call.c() : call.c() - 1;
 }
 
-void placeResults(Recorder& recorder, int slot, std::span<const Operand> results, int wanted) {
+void placeResults(Recorder& recorder, int slot, std::span<const TraceValue> results, int wanted) {
   const int given = static_cast<int>(results.size());
   const int count = wanted == vm::kAllResults ? given : wanted;
   recorder.forgetFrom(slot);
   for (int index = 0; index < count; ++index)
-    recorder.assign(slot + index, index < given ? results[index] : Operand::nil());
-  recorder.open = wanted == vm::kAllResults ? OpenList{slot, recorder.i64(count)} : OpenList{};
-  recorder.forgetSnapshot();
+    recorder.assign(slot + index, index < given ? results[index] : TraceValue::nil());
+  recorder.setOpenList(wanted == vm::kAllResults ? OpenList{slot, recorder.i64(count)} : OpenList{});
 }
 
-void finishMetamethod(Recorder& recorder, const Operand& result) {
-  const Bytecode code = recorder.flow().at(recorder.pc);
-  if (mayCloseSeveral(code.opcode())) {
-    recorder.next_pc = recorder.pc;
-    return;
-  }
+Next finishMetamethod(Recorder& recorder, const TraceValue& result) {
+  const Bytecode code = recorder.bytecode();
+  if (mayCloseSeveral(code.opcode())) return {recorder.pc()};
   if (vm::isTest(code.opcode())) return branchOn(recorder, recorder.truthOf(result), !result.seen.isFalsy());
   if (vm::infoOf(code.opcode()).writes != vm::Writes::None) recorder.write(recorder.slotOf(code.a()), result);
+  return {};
 }
 
-void receiveResults(Recorder& recorder, int slot) {
+Next receiveResults(Recorder& recorder, int slot) {
   dag::Builder& builder = recorder.builder;
   const auto param = [&builder](int index) {
     return builder.emit(Op::Param, dag::kI64, kNoRef, kNoRef, kNoRef, index);
   };
   const Ref payload = param(1);
-  const Operand first = Operand::dynamic(builder.convert(Op::Truncate, dag::kI8, param(2)), payload);
+  const TraceValue first = TraceValue::dynamic(builder.convert(Op::Truncate, dag::kI8, param(2)), payload);
   const Ref count = param(3);
-  const Bytecode code = recorder.flow().at(recorder.pc);
-  recorder.next_pc = recorder.flow().successorsOf(recorder.pc).targets[0];
-  recorder.steps = 1;
+  const Bytecode code = recorder.bytecode();
   if (!vm::hasTrait(code.opcode(), vm::kCalls)) return finishMetamethod(recorder, first);
   const int wanted = wantedResults(code);
   if (wanted != 0) recorder.assign(slot, first);
-  if (wanted == vm::kAllResults) recorder.open = {slot, count};
+  if (wanted == vm::kAllResults) recorder.setOpenList({slot, count});
   for (int index = 1; index < wanted; ++index) recorder.assign(slot + index, valueOf(recorder, {slot, count}, index));
+  return {};
 }
 
-void recordReturn(Recorder& recorder, Bytecode code) {
+Next recordReturn(Recorder& recorder, Bytecode code) {
   const int first = recorder.slotOf(code.a());
   int count = code.opcode() == Opcode::Return ? code.b() - 1 : code.opcode() == Opcode::Return1;
   if (!hasNothingToClose(recorder, 0)) {
-    if (!tryCloseLast(recorder, 0)) recordTransfer(recorder);
-    return;
+    const std::optional<Next> next = tryCloseLast(recorder, 0);
+    return next ? *next : recordTransfer(recorder);
   }
-  std::vector<Operand> results;
+  std::vector<TraceValue> results;
   if (count == kUnknownCount) {
     const int used = usedResults(recorder);
     const bool needs_count = used == vm::kAllResults || used > vm::kMaxFastResults;
     if (needs_count) pinOpenCount(recorder);
-    const Run run{first, recorder.add(recorder.open.count, recorder.open.first - first)};
+    const Run run{first, recorder.add(recorder.openList().count, recorder.openList().first - first)};
     if (recorder.isConstant(run.count)) {
       count = static_cast<int>(recorder.constantOf(run.count));
     } else if (used == vm::kAllResults) {
@@ -174,7 +160,7 @@ void recordReturn(Recorder& recorder, Bytecode code) {
     } else if (needs_count) {
       return recordTransfer(recorder);
     }
-    const int64_t seen = recorder.state->top - &recorder.observed(first);
+    const int64_t seen = recorder.state()->top - &recorder.observed(first);
     for (int index = 0; count == kUnknownCount && index < used; ++index) {
       results.push_back(valueOf(recorder, run, index));
       if (index >= seen) results.back().seen = vm::Value::nil();
@@ -182,8 +168,9 @@ void recordReturn(Recorder& recorder, Bytecode code) {
   }
   for (int index = 0; index < count; ++index) results.push_back(recorder.read(first + index));
   closeUpvalues(recorder, 0);
-  recorder.frames.size() == 1 ? endWithReturn(recorder, passResults(recorder, calledBase(recorder), results))
-                              : returnToCaller(recorder, results);
+  if (recorder.frames().size() > 1) return returnToCaller(recorder, results);
+  recorder.endWith(Op::Return, passResults(recorder, calledBase(recorder), results));
+  return {};
 }
 
 }  // namespace limb::jit

@@ -13,10 +13,6 @@ namespace limb::jit {
 
 namespace {
 
-constexpr int kLongestRegion = 32;
-constexpr int kMostSteps = 40;  // ways that share a tail count it each time
-constexpr int kMostSelects = 4;
-
 // What is cheap enough to do in vain, and cannot raise on values of the types seen.
 bool isSpeculable(Opcode opcode) {
   constexpr Opcode kCostly[] = {Opcode::Mod, Opcode::IDiv, Opcode::Pow, Opcode::PowK};
@@ -32,14 +28,14 @@ bool isTruthValue(const vm::Value& value) { return value.tag == Tag::True || val
 struct Way {
   struct Written {
     int index;
-    Operand value;
+    TraceValue value;
   };
 
-  const Operand* find(int index) const {
+  const TraceValue* find(int index) const {
     const auto found = std::ranges::find(written, index, &Written::index);
     return found == written.end() ? nullptr : &found->value;
   }
-  void write(int index, const Operand& value) {
+  void write(int index, const TraceValue& value) {
     std::erase_if(written, [index](const Written& each) { return each.index == index; });
     written.push_back({index, value});
   }
@@ -52,51 +48,48 @@ class Converter {
  public:
   Converter(Recorder& recorder, Region region) : recorder_(recorder), flow_(recorder.flow()), region_(region) {}
 
-  bool run() {
+  std::optional<Next> run() {
     Way way;
-    if (!follow(recorder_.pc, way) || !has_branched_) return false;
+    if (!follow(recorder_.pc(), way) || !has_branched_) return std::nullopt;
     for (const auto& [index, value] : way.written) {
       if (index < flow_.liveTop(way.end)) recorder_.write(recorder_.slotOf(index), value);
     }
-    recorder_.skipped_from = recorder_.pc + 1;
-    recorder_.skipped_end = region_.end;
-    recorder_.next_pc = way.end;
-    return true;
+    return Next{way.end, region_.end};
   }
 
  private:
   vm::Value seenIn(const Way& way, int index) const {
-    const Operand* value = way.find(index);
+    const TraceValue* value = way.find(index);
     return value != nullptr ? value->seen : recorder_.observed(recorder_.slotOf(index));
   }
-  Operand read(const Way& way, int index) {
-    const Operand* value = way.find(index);
+  TraceValue read(const Way& way, int index) {
+    const TraceValue* value = way.find(index);
     return value != nullptr ? *value : recorder_.read(recorder_.slotOf(index));
   }
-  Operand readTyped(const Way& way, Source source) {
-    const Operand* value = way.find(source.index);
+  TraceValue readTyped(const Way& way, Source source) {
+    const TraceValue* value = way.find(source.index);
     return value != nullptr ? recorder_.typed(*value) : readSource(recorder_, source);
   }
 
   // An operator on a wide integer or a vector.
-  std::optional<Operand> native(vm::Metamethod event, const Operand& left, const Operand& right) {
+  std::optional<TraceValue> native(vm::Metamethod event, const TraceValue& left, const TraceValue& right) {
     if (!left.seen.isBox() && !right.seen.isBox()) return std::nullopt;
-    const Operand& other = left.seen.isBox() ? right : left;
+    const TraceValue& other = left.seen.isBox() ? right : left;
     if (!other.seen.isBox() && !other.seen.isNumber()) return std::nullopt;
     return recordNativeOperator(recorder_, metamethodOf(recorder_, left.seen.isBox() ? left : right, event), left,
                                 right);
   }
 
-  std::optional<Operand> arithmetic(const Way& way, int pc) {
+  std::optional<TraceValue> arithmetic(const Way& way, int pc) {
     const Calculation calculation = calculationAt(recorder_, pc, seenIn(way, flow_.at(pc).b()).isNumber());
-    const Operand left = readTyped(way, calculation.left);
-    const Operand right = readTyped(way, calculation.right);
+    const TraceValue left = readTyped(way, calculation.left);
+    const TraceValue right = readTyped(way, calculation.right);
     if (!left.seen.isNumber() || !right.seen.isNumber()) return native(eventOf(calculation.operation), left, right);
     return numberArithmetic(recorder_, calculation.operation, left, right);
   }
 
   // Only of an element or a field that is there, since anything else may go to a metamethod.
-  std::optional<Operand> tableRead(const Way& way, Bytecode code) {
+  std::optional<TraceValue> tableRead(const Way& way, Bytecode code) {
     const Source key = code.opcode() == Opcode::GetTable ? Source::in(code.c())
                        : code.opcode() == Opcode::GetI   ? Source::of(vm::Value::ofInteger(code.c()))
                                                          : Source::of(recorder_.prototype()->constants[code.c()]);
@@ -106,13 +99,13 @@ class Converter {
       return std::nullopt;
     const vm::Value seen = vm::rawGet(table.table, seen_key);
     if (seen.isNil()) return std::nullopt;
-    const Operand object = readTyped(way, Source::in(code.b()));
-    Operand value = rawRead(recorder_, object, readTyped(way, key));
+    const TraceValue object = readTyped(way, Source::in(code.b()));
+    TraceValue value = rawRead(recorder_, object, readTyped(way, key));
     value.seen = seen;
     return value.condition != kNoRef ? value : recorder_.typed(value);
   }
 
-  std::optional<Operand> resultOf(const Way& way, int pc) {
+  std::optional<TraceValue> resultOf(const Way& way, int pc) {
     const Bytecode code = flow_.at(pc);
     switch (code.opcode()) {
       case Opcode::Move: return read(way, code.b());
@@ -126,13 +119,13 @@ class Converter {
     }
   }
 
-  static Operand truth(Ref condition, bool holds) {
-    Operand result = Operand::boolean(condition);
+  static TraceValue truth(Ref condition, bool holds) {
+    TraceValue result = TraceValue::boolean(condition);
     result.seen = vm::Value::ofBoolean(holds);
     return result;
   }
 
-  std::optional<Operand> comparison(const Way& way, Bytecode code) {
+  std::optional<TraceValue> comparison(const Way& way, Bytecode code) {
     const Comparison test = comparisonOf(recorder_, code);
     const auto seen = [&](Source source) { return source.index < 0 ? source.constant : seenIn(way, source.index); };
     const auto is_numeric = [&](Source source) { return seen(source).isNumber() || seen(source).isBox(); };
@@ -140,8 +133,8 @@ class Converter {
     const bool are_names =
         is_equality && seen(test.left).tag == Tag::ShortString && seen(test.right).tag == Tag::ShortString;
     if (!are_names && (!is_numeric(test.left) || !is_numeric(test.right))) return std::nullopt;
-    const Operand left = readTyped(way, test.left);
-    const Operand right = readTyped(way, test.right);
+    const TraceValue left = readTyped(way, test.left);
+    const TraceValue right = readTyped(way, test.right);
     if (left.seen.isBox() || right.seen.isBox()) {
       if (!is_equality) return native(test.event, left, right);
       const Ref equal = recordNativeEquality(recorder_, left, right);
@@ -154,7 +147,7 @@ class Converter {
   }
 
   // What a test looks at. Anything but a boolean is pinned to its type, which decides it.
-  std::optional<Operand> tested(const Way& way, Bytecode code) {
+  std::optional<TraceValue> tested(const Way& way, Bytecode code) {
     if (code.opcode() != Opcode::Test && code.opcode() != Opcode::TestSet) return comparison(way, code);
     const int index = code.opcode() == Opcode::Test ? code.a() : code.b();
     if (isTruthValue(seenIn(way, index))) return read(way, index);
@@ -162,21 +155,22 @@ class Converter {
   }
 
   // Values of different types stay behind a branch: the next guard on the type would be as hard to predict.
-  std::optional<Operand> select(Ref condition, const Operand& any_seen, const Operand& any_other) {
+  std::optional<TraceValue> select(Ref condition, const TraceValue& any_seen, const TraceValue& any_other) {
     dag::Builder& builder = recorder_.builder;
     const vm::Value seen = any_seen.seen;
-    const auto is_boolean = [](const Operand& value) { return value.tag == kNoRef && isTruthValue(value.seen); };
+    const auto is_boolean = [](const TraceValue& value) { return value.tag == kNoRef && isTruthValue(value.seen); };
     if (is_boolean(any_seen) && is_boolean(any_other)) {
       const Ref first = recorder_.truthOf(any_seen);
       return truth(builder.select(condition, first, recorder_.truthOf(any_other)), !seen.isFalsy());
     }
     if (seen.tag != any_other.seen.tag || seen.tag <= Tag::True) return std::nullopt;
     if (seen.isBox() && seen.box->type_code != any_other.seen.box->type_code) return std::nullopt;
-    const Operand first = seen.isBox() ? recorder_.unbox(any_seen) : recorder_.typed(any_seen);
-    const Operand second = seen.isBox() ? recorder_.unbox(any_other) : recorder_.typed(any_other);
-    Operand result = seen.isBox() ? Operand::native(seen.tag, first.type_code,
-                                                    builder.select(condition, first.unboxed, second.unboxed))
-                                  : Operand::of(seen.tag, builder.select(condition, first.payload, second.payload));
+    const TraceValue first = seen.isBox() ? recorder_.unbox(any_seen) : recorder_.typed(any_seen);
+    const TraceValue second = seen.isBox() ? recorder_.unbox(any_other) : recorder_.typed(any_other);
+    TraceValue result =
+        seen.isBox()
+            ? TraceValue::native(seen.tag, first.type_code, builder.select(condition, first.unboxed, second.unboxed))
+            : TraceValue::of(seen.tag, builder.select(condition, first.payload, second.payload));
     result.seen = seen;
     return result;
   }
@@ -192,8 +186,8 @@ class Converter {
     }
     if (indices.size() > kMostSelects) return false;
     for (const int index : indices) {
-      const Operand own = read(way, index);
-      const std::optional<Operand> merged =
+      const TraceValue own = read(way, index);
+      const std::optional<TraceValue> merged =
           select(condition, own, read(other, returns ? flow_.at(other.end).a() : index));
       if (!merged) return false;
       way.write(index, *merged);
@@ -203,7 +197,7 @@ class Converter {
 
   bool followTest(int pc, Way& way) {
     const Bytecode code = flow_.at(pc);
-    const std::optional<Operand> value = tested(way, code);
+    const std::optional<TraceValue> value = tested(way, code);
     if (!value) return false;
     const bool holds = !value->seen.isFalsy();
     const Ref is_true = recorder_.truthOf(*value);
@@ -229,10 +223,10 @@ class Converter {
     for (; (pc != region_.join || steps_ == 0) && flow_.at(pc).opcode() != Opcode::Return1;
          pc = flow_.successorsOf(pc).targets[0]) {
       const Bytecode code = flow_.at(pc);
-      if (++steps_ > kMostSteps) return false;
+      if (++steps_ > kMostRegionSteps) return false;
       if (vm::isTest(code.opcode())) return followTest(pc, way);
       if (code.opcode() == Opcode::Jmp) continue;
-      const std::optional<Operand> result = resultOf(way, pc);
+      const std::optional<TraceValue> result = resultOf(way, pc);
       if (!result) return false;
       way.write(code.a(), *result);
     }
@@ -274,11 +268,12 @@ std::optional<Region> regionAt(const Flow& flow, int test) {
   return Region{way_out.value_or(Region::kReturns), pc + 2};
 }
 
-bool trySelect(Recorder& recorder) {
+std::optional<Next> trySelect(Recorder& recorder) {
   // A side trace that starts here is on its way because one of these very guards failed.
-  if ((recorder.steps == 0 && recorder.trace->chain != 0) || !recorder.isWidened(ExitKind::Branch)) return false;
-  const std::optional<Region> region = regionAt(recorder.flow(), recorder.pc);
-  return region && Converter(recorder, *region).run();
+  if ((recorder.steps() == 0 && recorder.trace().failures_in_a_row != 0) || !recorder.isWidened(ExitKind::Branch))
+    return std::nullopt;
+  const std::optional<Region> region = regionAt(recorder.flow(), recorder.pc());
+  return region ? Converter(recorder, *region).run() : std::nullopt;
 }
 
 }  // namespace limb::jit

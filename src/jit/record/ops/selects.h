@@ -14,8 +14,8 @@ struct Region {
 };
 
 std::optional<Region> regionAt(const Flow& flow, int test);
-// Records the test at Recorder::pc and its whole region, if its branch is widened. It may emit guards and give false.
-bool trySelect(Recorder& recorder);
+// Records the test at Recorder::pc and its whole region, if its branch is widened.
+std::optional<Next> trySelect(Recorder& recorder);
 
 // A register, or else a constant.
 struct Source {
@@ -26,7 +26,7 @@ struct Source {
   static Source of(const vm::Value& constant) { return {-1, constant}; }
 };
 
-inline Operand readSource(Recorder& recorder, Source source) {
+inline TraceValue readSource(Recorder& recorder, Source source) {
   return source.index < 0 ? recorder.constant(source.constant) : recorder.readTyped(recorder.slotOf(source.index));
 }
 
@@ -47,8 +47,8 @@ struct Comparison {
 };
 Comparison comparisonOf(Recorder& recorder, Bytecode code);
 
-// switches.cpp. Records the equality at Recorder::pc with those that follow it. It may emit guards and give false.
-bool trySwitch(Recorder& recorder, const Comparison& test);
+// switches.cpp. Records the equality at Recorder::pc with those that follow it.
+std::optional<Next> trySwitch(Recorder& recorder, const Comparison& test);
 // Whether the read at Recorder::pc leads to the first constant of such a chain, as in `if code == Codes.ADD`.
 bool loadsFirstCase(const Recorder& recorder);
 

@@ -13,10 +13,6 @@ using dag::Op;
 
 namespace {
 
-constexpr size_t kFewestCases = 8;
-constexpr size_t kMostCases = 256;
-constexpr uint32_t kStringBuckets = 64;
-
 struct Case {
   vm::Value constant;
   int start;  // of the instructions that load the constant and compare
@@ -29,7 +25,7 @@ bool readsUpvalue(Bytecode code) { return code.opcode() == Opcode::GetUpval || c
 // Follows the load of an upvalue and of fields from `start` to the test, while each is a constant of the trace.
 std::optional<vm::Value> loadedConstant(Recorder& recorder, int start, int test) {
   const Bytecode first = recorder.flow().at(start);
-  Operand value = readUpvalue(recorder, first.b());
+  TraceValue value = readUpvalue(recorder, first.b());
   for (int pc = first.opcode() == Opcode::GetTabUp ? start : start + 1; pc < test; ++pc) {
     const Bytecode code = recorder.flow().at(pc);
     vm::String* name = recorder.prototype()->constants[code.c()].string;
@@ -69,7 +65,7 @@ Case caseAt(const Flow& flow, int start, int test, const vm::Value& constant) {
 
 // Looks at the code alone, so that a short chain costs nothing.
 bool isLongChain(const Flow& flow, int test) {
-  for (size_t count = 1; count < kFewestCases; ++count) {
+  for (size_t count = 1; count < kFewestSwitchCases; ++count) {
     const int start = caseAt(flow, test, test, vm::Value::nil()).next;
     if (start <= test || flow.loopAt(start) != nullptr || (test = testOf(flow, start, flow.at(test).a())) < 0)
       return false;
@@ -79,11 +75,11 @@ bool isLongChain(const Flow& flow, int test) {
 
 std::vector<Case> findCases(Recorder& recorder, const vm::Value& first) {
   const Flow& flow = recorder.flow();
-  std::vector<Case> cases{caseAt(flow, recorder.pc, recorder.pc, first)};
-  while (cases.size() < kMostCases) {
+  std::vector<Case> cases{caseAt(flow, recorder.pc(), recorder.pc(), first)};
+  while (cases.size() < kMostSwitchCases) {
     const int start = cases.back().next;
     const bool goes_on = start > cases.back().start && flow.loopAt(start) == nullptr;
-    const int test = goes_on ? testOf(flow, start, flow.at(recorder.pc).a()) : -1;
+    const int test = goes_on ? testOf(flow, start, flow.at(recorder.pc()).a()) : -1;
     if (test < 0) break;
     const std::optional<vm::Value> constant =
         test == start ? comparisonOf(recorder, flow.at(test)).right.constant : loadedConstant(recorder, start, test);
@@ -119,7 +115,7 @@ void guardBitSets(Recorder& recorder, Ref key, std::map<int64_t, int>& targets) 
 }
 
 // Strings go by their hashes to the first case that they may match.
-void guardOtherBuckets(Recorder& recorder, const Operand& value, std::span<const Case> cases) {
+void guardOtherBuckets(Recorder& recorder, const TraceValue& value, std::span<const Case> cases) {
   std::map<int64_t, int> targets;
   for (const Case& each : cases)
     targets.try_emplace(bucketOf(each.constant), value.is(Tag::Integer) ? each.body : each.start);
@@ -135,7 +131,7 @@ void guardOtherBuckets(Recorder& recorder, const Operand& value, std::span<const
 }
 
 // Gives where the value seen goes.
-int dispatch(Recorder& recorder, const Operand& value, std::span<const Case> cases) {
+int dispatch(Recorder& recorder, const TraceValue& value, std::span<const Case> cases) {
   guardOtherBuckets(recorder, value, cases);
   for (const Case& each : cases) {
     if (bucketOf(each.constant) != bucketOf(value.seen)) continue;
@@ -155,32 +151,30 @@ int dispatch(Recorder& recorder, const Operand& value, std::span<const Case> cas
 
 bool loadsFirstCase(const Recorder& recorder) {
   const Flow& flow = recorder.flow();
-  const Opcode read = flow.at(recorder.pc).opcode();
+  const Opcode read = flow.at(recorder.pc()).opcode();
   if (read != Opcode::GetField && read != Opcode::GetTabUp) return false;
-  const int test = skipFields(flow, recorder.pc);
-  return comparesWith(flow.at(test), flow.at(recorder.pc).a()) && isLongChain(flow, test);
+  const int test = skipFields(flow, recorder.pc());
+  return comparesWith(flow.at(test), flow.at(recorder.pc()).a()) && isLongChain(flow, test);
 }
 
-bool trySwitch(Recorder& recorder, const Comparison& test) {
+std::optional<Next> trySwitch(Recorder& recorder, const Comparison& test) {
   const Tag type = recorder.observed(recorder.slotOf(test.left.index)).tag;
   if ((type != Tag::Integer && type != Tag::ShortString) || recorder.isWidened(ExitKind::Type) ||
-      !isLongChain(recorder.flow(), recorder.pc)) {
-    return false;
+      !isLongChain(recorder.flow(), recorder.pc())) {
+    return std::nullopt;
   }
-  const Operand value = readSource(recorder, test.left);
-  const Operand first =
+  const TraceValue value = readSource(recorder, test.left);
+  const TraceValue first =
       test.right.index < 0 ? readSource(recorder, test.right) : recorder.read(recorder.slotOf(test.right.index));
-  if (!recorder.isConstant(first) || !first.is(type) || recorder.isConstant(value)) return false;
+  if (!recorder.isConstant(first) || !first.is(type) || recorder.isConstant(value)) return std::nullopt;
   const std::vector<Case> cases = findCases(recorder, first.seen);
   const auto seen =
       std::ranges::find_if(cases, [&](const Case& each) { return each.constant.bits == value.seen.bits; });
   const bool is_widened = recorder.isWidened(ExitKind::Case);
-  if (cases.size() < kFewestCases || (seen == cases.end() && !is_widened)) return false;
+  if (cases.size() < kFewestSwitchCases || (seen == cases.end() && !is_widened)) return std::nullopt;
   if (!is_widened) recorder.identify(value, ExitKind::Case);
-  recorder.next_pc = is_widened ? dispatch(recorder, value, cases) : seen->body;
-  recorder.skipped_from = recorder.pc + 1;
-  recorder.skipped_end = testOf(recorder.flow(), cases.back().start, test.left.index) + 2;
-  return true;
+  const int end = testOf(recorder.flow(), cases.back().start, test.left.index) + 2;
+  return Next{is_widened ? dispatch(recorder, value, cases) : seen->body, end};
 }
 
 }  // namespace limb::jit

@@ -3,7 +3,6 @@
 // An upvalue that a trace makes starts out closed, and the variable's slot is redirected to it (Slot::cell). If the
 // scope ends within the trace, as it does for most small closures, it never joins the thread's open list, and it may
 // be sunk along with its closure. Otherwise it is reopened when the slots are flushed.
-#include "jit/engine.h"
 #include "jit/record/ops/instructions.h"
 
 namespace limb::jit {
@@ -16,19 +15,15 @@ constexpr int64_t kLocation = offsetof(vm::Upvalue, location);
 constexpr int64_t kClosed = offsetof(vm::Upvalue, closed);
 
 // A function that has only ever had one closure is specialized to it.
-Operand runningClosure(Recorder& recorder) {
+TraceValue runningClosure(Recorder& recorder) {
   const int slot = recorder.frame().base - 1;
-  Slot& function = recorder.touch(slot);
-  if (!function.is_typed && !function.is_loaded) {
-    function.value = Operand::of(Tag::LuaClosure, kNoRef);
-    function.is_typed = true;
-  }
-  const Operand closure = recorder.readTyped(slot);
+  recorder.assumeType(slot, Tag::LuaClosure);
+  const TraceValue closure = recorder.readTyped(slot);
   const bool is_unique = recorder.prototype()->closure_count <= 1 && !recorder.isWidened(ExitKind::Identity);
   return is_unique ? recorder.identify(closure) : closure;
 }
 
-Ref upvalueOf(Recorder& recorder, const Operand& closure, int index) {
+Ref upvalueOf(Recorder& recorder, const TraceValue& closure, int index) {
   if (recorder.isConstant(closure)) return recorder.reference(closure.seen.closure->upvalues()[index]);
   const auto offset = static_cast<int64_t>(sizeof(vm::LuaClosure) + index * sizeof(void*));
   return recorder.builder.load(dag::kI64, closure.payload, offset, memory::kConstant);
@@ -42,30 +37,29 @@ Ref locationOf(Recorder& recorder, Ref upvalue, const vm::Upvalue* seen) {
 
 Ref newCell(Recorder& recorder, int slot, bool is_mutable, bool is_pending) {
   const Ref cell = recorder.allocate(sizeof(vm::Upvalue));
-  const Operand value = is_pending ? Operand::nil() : recorder.read(slot);
+  const TraceValue value = is_pending ? TraceValue::nil() : recorder.read(slot);
   recorder.builder.store(cell, 0, recorder.i64(static_cast<int>(Tag::Upvalue) | is_mutable << 16), memory::kMark);
   recorder.builder.store(cell, kLocation, recorder.add(cell, kClosed), memory::kBinding);
   recorder.storeValue(cell, kClosed, value, memory::kVariable);
-  recorder.touch(slot) = {.cell = cell};
+  recorder.moveToCell(slot, cell);
   return cell;
 }
 
 // Another closure may have captured the variable already, so the thread's list decides.
 Ref captureOpen(Recorder& recorder, int slot, const vm::UpvalueDescription& description) {
-  recorder.touch(slot);
   recorder.flushSlot(slot);
   const Ref upvalue = recorder.call(dag::kI64, &vm::tryCaptureSlot,
                                     {recorder.thread(), recorder.addressOf(slot), recorder.i64(description.is_mutable)},
                                     {memory::kUpvalues, memory::kUpvalues});
   recorder.guard(recorder.compare(Condition::NotEqual, upvalue, 0), ExitKind::Declined);
-  if (mayBeAssigned(recorder.global, description)) recorder.slots[slot] = {};
+  if (mayBeAssigned(recorder.global, description)) recorder.forget(slot);
   return upvalue;
 }
 
 }  // namespace
 
-Operand readUpvalue(Recorder& recorder, int index) {
-  const Operand closure = runningClosure(recorder);
+TraceValue readUpvalue(Recorder& recorder, int index) {
+  const TraceValue closure = runningClosure(recorder);
   vm::Upvalue* seen = closure.seen.closure->upvalues()[index];
   if (recorder.isConstant(closure) && !seen->is_mutable) {
     seen->is_watched = true;
@@ -77,26 +71,27 @@ Operand readUpvalue(Recorder& recorder, int index) {
   return recorder.loadSettled(location, 0, may_change ? memory::kVariable : memory::kBinding, *seen->location);
 }
 
-void recordSetUpvalue(Recorder& recorder, Bytecode code) {
-  const Operand closure = runningClosure(recorder);
-  const Operand value = recorder.read(recorder.slotOf(code.a()));
+Next recordSetUpvalue(Recorder& recorder, Bytecode code) {
+  const TraceValue closure = runningClosure(recorder);
+  const TraceValue value = recorder.read(recorder.slotOf(code.a()));
   const Ref upvalue = upvalueOf(recorder, closure, code.b());
   recorder.storeValue(locationOf(recorder, upvalue, closure.seen.closure->upvalues()[code.b()]), 0, value,
                       memory::kVariable);
   recorder.barrier(upvalue, upvalue, value);
+  return {};
 }
 
-void recordClosure(Recorder& recorder, Bytecode code) {
+Next recordClosure(Recorder& recorder, Bytecode code) {
   vm::Prototype* child = recorder.prototype()->children[code.bx()];
   const size_t size = sizeof(vm::LuaClosure) + child->upvalues.size * sizeof(void*);
   if (size > vm::kMaxCellSize || recorder.isWidened(ExitKind::Declined)) {
     recordSlowly(recorder);
     for (const vm::UpvalueDescription& description : child->upvalues) {
-      if (description.in_stack) recorder.slots[recorder.slotOf(description.index)] = {};
+      if (description.in_stack) recorder.forget(recorder.slotOf(description.index));
     }
-    return;
+    return {};
   }
-  const RegisterSet& captured = recorder.flow().capturesAt(recorder.pc).captured;
+  const RegisterSet& captured = recorder.flow().capturesAt(recorder.pc()).captured;
   const int target = recorder.slotOf(code.a());
   Ref upvalues[vm::kMaxCellSize / sizeof(void*)] = {};
   for (int index = 0; index < child->upvalues.size; ++index) {
@@ -104,7 +99,7 @@ void recordClosure(Recorder& recorder, Bytecode code) {
     const int slot = recorder.slotOf(description.index);
     if (!description.in_stack) {
       upvalues[index] = upvalueOf(recorder, runningClosure(recorder), description.index);
-    } else if (recorder.slots[slot].cell == kNoRef && captured[description.index]) {
+    } else if (recorder.slot(slot).cell == kNoRef && captured[description.index]) {
       upvalues[index] = captureOpen(recorder, slot, description);
     }
   }
@@ -112,12 +107,12 @@ void recordClosure(Recorder& recorder, Bytecode code) {
   for (int index = 0; index < child->upvalues.size; ++index) {
     if (upvalues[index] != kNoRef) continue;
     const int slot = recorder.slotOf(child->upvalues[index].index);
-    const Ref cell = recorder.slots[slot].cell;
+    const Ref cell = recorder.slot(slot).cell;
     upvalues[index] =
         cell != kNoRef ? cell : newCell(recorder, slot, child->upvalues[index].is_mutable, slot == target);
   }
   child->closure_count = UINT8_MAX;
-  const Ref closure = recorder.allocate(size);
+  const Ref closure = recorder.allocateObject(size);
   recorder.builder.store(closure, 0, recorder.i64(static_cast<int>(Tag::LuaClosure) | child->upvalues.size << 16),
                          memory::kMark);
   recorder.builder.store(closure, offsetof(vm::LuaClosure, prototype), recorder.reference(child), memory::kConstant);
@@ -125,26 +120,24 @@ void recordClosure(Recorder& recorder, Bytecode code) {
     recorder.builder.store(closure, static_cast<int64_t>(sizeof(vm::LuaClosure) + index * sizeof(void*)),
                            upvalues[index], memory::kConstant);
   }
-  recorder.has_allocated = true;
-  recorder.write(target, Operand::of(Tag::LuaClosure, closure));
+  recorder.write(target, TraceValue::of(Tag::LuaClosure, closure));
+  return {};
 }
 
 void closeUpvalues(Recorder& recorder, int first_register) {
-  const RegisterSet& captured = recorder.flow().capturesAt(recorder.pc).captured;
+  const RegisterSet& captured = recorder.flow().capturesAt(recorder.pc()).captured;
   if (captured.none()) return;
   bool may_be_open = false;
   for (int index = first_register; index < recorder.prototype()->frame_size; ++index) {
     const int slot = recorder.slotOf(index);
     if (!captured[index]) continue;
-    if (recorder.slots[slot].cell == kNoRef) {
+    if (recorder.slot(slot).cell == kNoRef) {
       may_be_open = true;
       continue;
     }
     // The condition of a `repeat` loop is tested after its variables are closed.
-    const Operand value = recorder.read(slot);
-    recorder.slots[slot] = {.value = value, .is_typed = value.isTyped(), .is_loaded = true, .is_dirty = true};
+    recorder.takeFromCell(slot);
   }
-  recorder.forgetSnapshot();
   if (!may_be_open) return;
   recorder.call(dag::kVoid, &vm::closeUpvalues,
                 {recorder.thread(), recorder.addressOf(recorder.slotOf(first_register))},

@@ -12,46 +12,41 @@ namespace {
 
 constexpr int64_t kSlotSize = sizeof(vm::Value);
 
-// The frame moves by a distance that only the runtime knows, so slots are counted afresh from its new place.
-void prepareSlowly(Recorder& recorder) {
-  recorder.origin = recorder.state->top - recorder.state->stack;
-  recordSlowly(recorder);
-  recorder.forgetFrom(0);
-  recorder.forgetStack(0);
-  recorder.anchor = recorder.builder.load(dag::kI64, recorder.thread(), offsetof(lua_State, base), memory::kThread);
-  recorder.anchor_slot = 1;
-  recorder.checked_top = 1 + recorder.prototype()->frame_size;
+// The frame moves by a distance that only the runtime knows.
+Next prepareSlowly(Recorder& recorder) {
+  const Next next = recordSlowly(recorder);
+  recorder.rebaseOnThread(recorder.state()->top);
+  return next;
 }
 
 Ref varargCount(Recorder& recorder) {
   const InlineFrame& frame = recorder.frame();
   if (frame.vararg_count != kUnknownCount) return recorder.i64(frame.vararg_count);
-  const Ref link = recorder.builder.load(dag::kI64, recorder.anchor,
+  const Ref link = recorder.builder.load(dag::kI64, recorder.anchor(),
                                          recorder.offsetOf(0) + int64_t{offsetof(vm::Value, tag)}, memory::kStack);
   const Ref distance = recorder.builder.binary(Op::Shr, link, recorder.i64(vm::CallWord::kPayloadShift));
   return recorder.add(distance, -1 - recorder.prototype()->parameter_count);
 }
 
 int seenVarargCount(Recorder& recorder) {
-  return static_cast<int>(vm::CallWord::of(recorder.state->base - 1).distance()) - 1 -
+  return static_cast<int>(vm::CallWord::of(recorder.state()->base - 1).distance()) - 1 -
          recorder.prototype()->parameter_count;
 }
 
 // `index` counts back from the end of the extra arguments, so it is negative.
-Operand loadVararg(Recorder& recorder, Ref index, int64_t seen_index) {
+TraceValue loadVararg(Recorder& recorder, Ref index, int64_t seen_index) {
   const int end = recorder.frame().base - 1;
   if (recorder.isConstant(index) && recorder.frame().vararg_count != kUnknownCount)
     return recorder.read(end + static_cast<int>(seen_index));
-  recorder.flushFrames();
   for (int slot = recorder.frame().called + 1; slot < end; ++slot) recorder.flushSlot(slot);
   const Ref address = recorder.builder.binary(Op::Add, recorder.addressOf(end),
                                               recorder.builder.binary(Op::Shl, index, recorder.i64(4)));
-  return recorder.loadValue(address, 0, memory::kStack, recorder.state->base[seen_index - 1]);
+  return recorder.loadValue(address, 0, memory::kStack, recorder.state()->base[seen_index - 1]);
 }
 
 // select('#', ...) and select(i, ...) read the extra arguments in place, however many there are.
-bool selectInPlace(Recorder& recorder, Bytecode code) {
-  const Bytecode call = recorder.flow().at(recorder.pc + 1);
+bool trySelectInPlace(Recorder& recorder, Bytecode code) {
+  const Bytecode call = recorder.flow().at(recorder.pc() + 1);
   if (code.c() != 0 || call.opcode() != Opcode::Call || call.a() + 2 != code.a()) return false;
   const int slot = recorder.slotOf(call.a());
   const vm::Value& function = recorder.observed(slot);
@@ -64,7 +59,7 @@ bool selectInPlace(Recorder& recorder, Bytecode code) {
     return false;
   recorder.identify(recorder.readTyped(slot));
   const Ref count = varargCount(recorder);
-  Operand result = Operand::integer(count);
+  TraceValue result = TraceValue::integer(count);
   if (counts) {
     recorder.identify(recorder.readTyped(slot + 1));
   } else {
@@ -73,8 +68,6 @@ bool selectInPlace(Recorder& recorder, Bytecode code) {
     result = loadVararg(recorder, recorder.builder.binary(Op::Sub, index, count), selector.integer - 1 - seen_count);
   }
   placeResults(recorder, slot, {&result, 1}, wantedResults(call));
-  recorder.skipped_from = recorder.pc + 1;
-  recorder.skipped_end = recorder.next_pc = recorder.pc + 2;
   return true;
 }
 
@@ -89,44 +82,43 @@ Ref calledBase(Recorder& recorder) {
       Op::Sub, recorder.add(recorder.addressOf(0), -recorder.prototype()->parameter_count * kSlotSize), size);
 }
 
-void recordVarargPrep(Recorder& recorder, Bytecode) {
+Next recordVarargPrep(Recorder& recorder, Bytecode) {
   if (!pinOpenCount(recorder)) return prepareSlowly(recorder);
   const int parameter_count = recorder.prototype()->parameter_count;
   const int called = recorder.frame().called;
-  const int count = static_cast<int>(recorder.constantOf(recorder.open.count));
+  const int count = static_cast<int>(recorder.constantOf(recorder.openList().count));
   const int copy = called + 1 + count;
   checkStack(recorder, copy + 1 + recorder.prototype()->frame_size);
   recorder.assign(copy, recorder.readTyped(called));
   for (int index = 1; index <= parameter_count; ++index) {
     recorder.assign(copy + index, recorder.read(called + index));
-    recorder.assign(called + index, Operand::nil());
+    recorder.assign(called + index, TraceValue::nil());
   }
-  InlineFrame& frame = recorder.frame();
-  frame.base = static_cast<int16_t>(copy + 1);
-  frame.vararg_count = static_cast<int16_t>(count - parameter_count);
-  frame.is_written = false;
-  recorder.open = {};
+  recorder.moveFrameTo(copy, count - parameter_count);
+  return {};
 }
 
-void recordVararg(Recorder& recorder, Bytecode code) {
-  if (selectInPlace(recorder, code)) return;
+Next recordVararg(Recorder& recorder, Bytecode code) {
+  const int after_call = recorder.pc() + 2;
+  if (trySelectInPlace(recorder, code)) return {after_call, after_call};
   const int slot = recorder.slotOf(code.a());
   const int seen_count = seenVarargCount(recorder);
   const Ref count = varargCount(recorder);
   if (!recorder.isConstant(count) && (seen_count > kMostOpenValues || recorder.isWidened(ExitKind::Count))) {
     recordSlowly(recorder);
-    if (code.c() == 0) recorder.open = {slot, count};
-    return;
+    if (code.c() == 0) recorder.setOpenList({slot, count});
+    return {};
   }
   recorder.guard(recorder.compare(Condition::Equal, count, seen_count), ExitKind::Count);
   const int used = code.c() == 0 ? seen_count : code.c() - 1;
   checkStack(recorder, slot + used);
-  std::vector<Operand> values(used);
+  std::vector<TraceValue> values(used);
   for (int index = 0; index < std::min(used, seen_count); ++index) {
     values[index] = loadVararg(recorder, recorder.i64(index - seen_count), index - seen_count);
   }
   for (int index = 0; index < used; ++index) recorder.write(slot + index, values[index]);
-  if (code.c() == 0) recorder.open = {slot, recorder.i64(used)};
+  if (code.c() == 0) recorder.setOpenList({slot, recorder.i64(used)});
+  return {};
 }
 
 }  // namespace limb::jit

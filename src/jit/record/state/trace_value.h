@@ -10,7 +10,7 @@ using dag::kNoRef;
 using dag::Ref;
 using vm::Tag;
 
-struct Operand {
+struct TraceValue {
   Tag type = Tag::Nil;      // meaningless while `tag` or `condition` is set
   int16_t entry_slot = -1;  // the slot that held this value when the trace was entered, if any
   Ref payload = kNoRef;     // an f64 for a float, else an i64; none for nil, a boolean, or a value that has no box yet
@@ -24,13 +24,13 @@ struct Operand {
   bool isTyped() const { return tag == kNoRef && condition == kNoRef; }
   bool is(Tag wanted) const { return isTyped() && type == wanted; }
 
-  static Operand of(Tag type, Ref payload) { return {.type = type, .payload = payload}; }
-  static Operand nil() { return {}; }
-  static Operand integer(Ref value) { return of(Tag::Integer, value); }
-  static Operand number(Ref value) { return of(Tag::Float, value); }
-  static Operand boolean(Ref truth) { return {.condition = truth}; }
-  static Operand dynamic(Ref tag, Ref payload) { return {.payload = payload, .tag = tag}; }
-  static Operand native(Tag type, uint32_t type_code, Ref value) {
+  static TraceValue of(Tag type, Ref payload) { return {.type = type, .payload = payload}; }
+  static TraceValue nil() { return {}; }
+  static TraceValue integer(Ref value) { return of(Tag::Integer, value); }
+  static TraceValue number(Ref value) { return of(Tag::Float, value); }
+  static TraceValue boolean(Ref truth) { return {.condition = truth}; }
+  static TraceValue dynamic(Ref tag, Ref payload) { return {.payload = payload, .tag = tag}; }
+  static TraceValue native(Tag type, uint32_t type_code, Ref value) {
     return {.type = type, .unboxed = value, .type_code = type_code};
   }
 };

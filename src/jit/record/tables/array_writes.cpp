@@ -17,7 +17,7 @@ bool suits(ArrayKind kind, const vm::Value& value) {
   return value.tag == (kind == ArrayKind::Integer ? Tag::Integer : Tag::Float);
 }
 
-Operand guardSuits(Recorder& recorder, ArrayKind kind, const Operand& value) {
+TraceValue guardSuits(Recorder& recorder, ArrayKind kind, const TraceValue& value) {
   if (value.tag == kNoRef) return value;
   if (kind == ArrayKind::Any) {
     recorder.guard(recorder.builder.invert(recorder.hasTag(value, Tag::Nil)), ExitKind::Type);
@@ -30,12 +30,11 @@ Operand guardSuits(Recorder& recorder, ArrayKind kind, const Operand& value) {
   return value;
 }
 
-void storeElement(Recorder& recorder, const Operand& table, Ref address, const Operand& value) {
+void storeElement(Recorder& recorder, const TraceValue& table, Ref address, const TraceValue& value) {
   const ArrayKind kind = table.seen.table->array_kind;
   const dag::Access access = memory::elements(static_cast<int>(kind));
-  recorder.forgetSnapshot();
   if (kind != ArrayKind::Any) {
-    return recorder.builder.store(address, 0, kind == ArrayKind::Boolean ? recorder.tagOf(value) : value.payload,
+    return recorder.storeInObject(address, 0, kind == ArrayKind::Boolean ? recorder.tagOf(value) : value.payload,
                                   access);
   }
   recorder.storeValue(address, 0, value, access);
@@ -43,8 +42,7 @@ void storeElement(Recorder& recorder, const Operand& table, Ref address, const O
 }
 
 void storeLength(Recorder& recorder, Ref table, Ref length) {
-  recorder.forgetSnapshot();
-  recorder.builder.store(table, offsetof(vm::Table, length), recorder.builder.convert(Op::Truncate, dag::kI32, length),
+  recorder.storeInObject(table, offsetof(vm::Table, length), recorder.builder.convert(Op::Truncate, dag::kI32, length),
                          memory::kLength);
 }
 
@@ -60,7 +58,8 @@ void giveSize(Recorder& recorder, Ref table, uint32_t size) {
 
 // An array that happens to be full now is seldom so, and only a side trace that starts here need make it grow.
 bool canAppend(Recorder& recorder, const vm::Table* table, const vm::Value& value) {
-  const bool will_have_room = table->length > vm::kMaxInlineElements && recorder.steps != 0 && !vm::isDictionary(table);
+  const bool will_have_room =
+      table->length > vm::kMaxInlineElements && recorder.steps() != 0 && !vm::isDictionary(table);
   return (table->length < table->capacity || will_have_room) && suits(table->array_kind, value) &&
          !recorder.isWidened(ExitKind::Shape);
 }
@@ -72,7 +71,7 @@ void guardNotHole(Recorder& recorder, ArrayKind kind, Ref address) {
   recorder.guard(recorder.compare(Condition::NotEqual, tag, static_cast<int>(Tag::Nil)), ExitKind::Bounds);
 }
 
-bool replaceNumber(Recorder& recorder, const Operand& table, Ref index, const Operand& value) {
+bool replaceNumber(Recorder& recorder, const TraceValue& table, Ref index, const TraceValue& value) {
   recorder.guardBounds(recorder.builder.compare(Condition::LessU, index, lengthOf(recorder, table.payload)));
   const Ref address = elementAddress(recorder, table, index);
   recorder.guard(recorder.holdsNumber(address, 0, memory::elements(0)), ExitKind::Branch);
@@ -80,13 +79,14 @@ bool replaceNumber(Recorder& recorder, const Operand& table, Ref index, const Op
   return true;
 }
 
-bool replaceElement(Recorder& recorder, const Operand& table, Ref index, uint64_t seen_index, const Operand& value) {
+bool replaceElement(Recorder& recorder, const TraceValue& table, Ref index, uint64_t seen_index,
+                    const TraceValue& value) {
   const vm::Table* real = table.seen.table;
   const ArrayKind kind = real->array_kind;
   const bool makes_hole = value.is(Tag::Nil) && vm::mayHaveHoles(kind);
   if (!makes_hole && !suits(kind, value.seen)) return false;
   const bool stays_number = kind == ArrayKind::Any && value.isTyped() && value.seen.isNumber() &&
-                            vm::elementAt(real, seen_index).isNumber() && recorder.is_in_counted_loop;
+                            vm::elementAt(real, seen_index).isNumber() && recorder.ownLoop().is_counted;
   if (stays_number) return replaceNumber(recorder, table, index, value);
   // Only __newindex cares whether it is a hole. A guard on the metatable can leave a loop, and reads no element.
   const bool may_be_hole =
@@ -104,7 +104,7 @@ bool replaceElement(Recorder& recorder, const Operand& table, Ref index, uint64_
 
 }  // namespace
 
-bool storeInArray(Recorder& recorder, const Operand& table, const Operand& key, const Operand& value) {
+bool storeInArray(Recorder& recorder, const TraceValue& table, const TraceValue& key, const TraceValue& value) {
   if (recorder.isWidened(ExitKind::Bounds) || recorder.isWidened(ExitKind::Shape)) return false;
   const vm::Table* real = table.seen.table;
   const uint64_t seen_index = isAboutToBeInside(recorder, table, key) ? 0 : key.seen.bits - 1;
@@ -122,19 +122,19 @@ bool storeInArray(Recorder& recorder, const Operand& table, const Operand& key, 
   return tryAppend(recorder, table, value);
 }
 
-bool tryAppend(Recorder& recorder, const Operand& table, const Operand& value) {
+bool tryAppend(Recorder& recorder, const TraceValue& table, const TraceValue& value) {
   if (!canAppend(recorder, table.seen.table, value.seen)) return false;
   const Ref length = lengthOf(recorder, table.payload);
   recorder.guard(recorder.builder.compare(Condition::LessU, length, capacityOf(recorder, table.payload)),
                  ExitKind::Bounds);
   const Ref address = elementAddress(recorder, table, length);
-  const Operand element = guardSuits(recorder, table.seen.table->array_kind, value);
+  const TraceValue element = guardSuits(recorder, table.seen.table->array_kind, value);
   storeLength(recorder, table.payload, recorder.add(length, 1));
   storeElement(recorder, table, address, element);
   return true;
 }
 
-bool tryRemoveLast(Recorder& recorder, const Operand& table) {
+bool tryRemoveLast(Recorder& recorder, const TraceValue& table) {
   const vm::Table* real = table.seen.table;
   if (real->length == 0 || (real->length > 1 && vm::elementAt(real, real->length - 2).isNil())) return false;
   dag::Builder& builder = recorder.builder;
@@ -149,13 +149,13 @@ bool tryRemoveLast(Recorder& recorder, const Operand& table) {
   return true;
 }
 
-void recordNewTable(Recorder& recorder, Bytecode code) {
+Next recordNewTable(Recorder& recorder, Bytecode code) {
   vm::learnTableSites(recorder.global);
   const vm::TableSite site = recorder.instruction()->site;
   if (code.k() || code.c() > site.element_count) return recordSlowly(recorder);
   dag::Builder& builder = recorder.builder;
   vm::Shape* shape = vm::emptyShape(recorder.global);
-  const Ref table = recorder.allocate(site.cellSize());
+  const Ref table = recorder.allocateObject(site.cellSize());
   const uint64_t header = static_cast<uint64_t>(Tag::Table) | static_cast<uint64_t>(site.array_kind) << 16 |
                           uint64_t{site.slot_count} << 24 | uint64_t{shape->id} << 32;
   builder.store(table, 0, recorder.i64(static_cast<int64_t>(header)), memory::kShape);
@@ -165,17 +165,17 @@ void recordNewTable(Recorder& recorder, Bytecode code) {
   builder.store(table, offsetof(vm::Table, array), array, memory::kArray);
   builder.store(table, offsetof(vm::Table, length), builder.constant(dag::kI32, 0), memory::kLength);
   builder.store(table, offsetof(vm::Table, capacity), builder.constant(dag::kI32, site.element_count), memory::kArray);
-  recorder.has_allocated = true;
-  recorder.write(recorder.slotOf(code.a()), Operand::of(Tag::Table, table));
+  recorder.write(recorder.slotOf(code.a()), TraceValue::of(Tag::Table, table));
+  return {};
 }
 
-void recordSetList(Recorder& recorder, Bytecode code) {
+Next recordSetList(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
   if (code.k() || (code.b() == 0 && !pinOpenCount(recorder))) return recordSlowly(recorder);
-  const int count = code.b() != 0
-                        ? code.b()
-                        : recorder.open.first + static_cast<int>(recorder.constantOf(recorder.open.count)) - slot - 1;
-  const Operand table = recorder.readTyped(slot);
+  const int count = code.b() != 0 ? code.b()
+                                  : recorder.openList().first +
+                                        static_cast<int>(recorder.constantOf(recorder.openList().count)) - slot - 1;
+  const TraceValue table = recorder.readTyped(slot);
   const vm::Table* real = table.seen.table;
   bool fits = code.c() == 0 && real->length == 0 && static_cast<uint32_t>(count) <= real->capacity;
   for (int index = 1; index <= count; ++index) fits = fits && suits(real->array_kind, recorder.observed(slot + index));
@@ -185,7 +185,7 @@ void recordSetList(Recorder& recorder, Bytecode code) {
   recorder.guard(recorder.compare(Condition::GreaterEqualU, capacityOf(recorder, table.payload), count),
                  ExitKind::Shape);
   const Ref array = elementAddress(recorder, table, recorder.i64(0));
-  Operand values[vm::Bytecode::kMaxOperand + kMostOpenValues];
+  TraceValue values[vm::Bytecode::kMaxOperand + kMostOpenValues];
   for (int index = 0; index < count; ++index)
     values[index] = guardSuits(recorder, real->array_kind, recorder.read(slot + 1 + index));
   storeLength(recorder, table.payload, recorder.i64(count));
@@ -193,7 +193,8 @@ void recordSetList(Recorder& recorder, Bytecode code) {
   const auto size = static_cast<int64_t>(vm::elementSize(real->array_kind));
   for (int index = 0; index < count; ++index)
     storeElement(recorder, table, recorder.add(array, index * size), values[index]);
-  recorder.open = {};
+  recorder.setOpenList({});
+  return {};
 }
 
 }  // namespace limb::jit

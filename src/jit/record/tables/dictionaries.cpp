@@ -13,9 +13,7 @@ using vm::Dictionary;
 
 namespace {
 
-constexpr int kMostInlineWords = 8;
-
-Ref entryZero(Recorder& recorder, const Operand& table) {
+Ref entryZero(Recorder& recorder, const TraceValue& table) {
   return recorder.add(slotsOf(recorder, table), sizeof(Dictionary) - sizeof(vm::Entry));
 }
 
@@ -23,7 +21,7 @@ Ref seedOf(Recorder& recorder) { return recorder.i64(static_cast<int64_t>(record
 Ref multiplier(Recorder& recorder) { return recorder.i64(static_cast<int64_t>(vm::kHashMultiplier)); }
 
 // As Dictionary::bucketOf and then Dictionary::find, or findByFragment for a box.
-Ref search(Recorder& recorder, const Operand& table, Tag tag, Ref hash) {
+Ref search(Recorder& recorder, const TraceValue& table, Tag tag, Ref hash) {
   dag::Builder& builder = recorder.builder;
   const Ref dictionary = slotsOf(recorder, table);
   const Ref mixed = builder.binary(Op::Mul, builder.binary(Op::Xor, hash, seedOf(recorder)), multiplier(recorder));
@@ -61,10 +59,10 @@ Ref hashOfInteger(Recorder& recorder, Ref value) {
   return hash;
 }
 
-Ref findBox(Recorder& recorder, const Operand& table, const Operand& key) {
+Ref findBox(Recorder& recorder, const TraceValue& table, const TraceValue& key) {
   Dictionary* real = table.seen.table->dictionary;
   const vm::Entry* seen = vm::findByBox(real, key.seen.box);
-  const bool is_inline = key.is(Tag::WideInteger) && key.seen.box->word_count <= kMostInlineWords &&
+  const bool is_inline = key.is(Tag::WideInteger) && key.seen.box->word_count <= kMostInlineKeyWords &&
                          seen == vm::findByFragment(real, key.seen.box) && !recorder.isWidened(ExitKind::Identity) &&
                          !recorder.isWidened(ExitKind::Type);
   if (!is_inline) {
@@ -74,7 +72,7 @@ Ref findBox(Recorder& recorder, const Operand& table, const Operand& key) {
   const Ref wanted = recorder.unbox(key).unboxed;
   const Ref entry = search(recorder, table, key.type, hashOfInteger(recorder, wanted));
   if (!followPresence(recorder, table, key, entry)) return entry;
-  Operand own = Operand::of(
+  TraceValue own = TraceValue::of(
       key.type, recorder.builder.load(dag::kI64, entry, offsetof(vm::Entry, key_bits), memory::kDictionary));
   own.seen = seen->key();
   recorder.guard(recorder.builder.compare(Condition::Equal, recorder.unbox(own).unboxed, wanted), ExitKind::Identity);
@@ -83,7 +81,7 @@ Ref findBox(Recorder& recorder, const Operand& table, const Operand& key) {
 
 }  // namespace
 
-Ref findEntry(Recorder& recorder, const Operand& table, const Operand& key) {
+Ref findEntry(Recorder& recorder, const TraceValue& table, const TraceValue& key) {
   const vm::Table* real = table.seen.table;
   const bool is_plain_key = key.isTyped() && key.type > Tag::True && !key.is(Tag::Float) && !key.is(Tag::LongString);
   if (!vm::isDictionary(real) || !is_plain_key || recorder.isWidened(ExitKind::Shape)) return kNoRef;
@@ -99,7 +97,7 @@ Ref findEntry(Recorder& recorder, const Operand& table, const Operand& key) {
   return key.seen.isBox() ? findBox(recorder, table, key) : search(recorder, table, key.type, key.payload);
 }
 
-bool followPresence(Recorder& recorder, const Operand& table, const Operand& key, Ref entry) {
+bool followPresence(Recorder& recorder, const TraceValue& table, const TraceValue& key, Ref entry) {
   const bool exists = vm::findEntry(table.seen.table->dictionary, key.seen) != nullptr;
   return recorder.follow(recorder.builder.compare(Condition::NotEqual, entry, entryZero(recorder, table)), exists,
                          ExitKind::Branch);

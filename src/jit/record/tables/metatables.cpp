@@ -15,8 +15,8 @@ using vm::ShapeKind;
 
 namespace {
 
-Operand pinned(Recorder& recorder, vm::Table* metatable) {
-  return metatable == nullptr ? Operand::nil() : recorder.constant(metatable);
+TraceValue pinned(Recorder& recorder, vm::Table* metatable) {
+  return metatable == nullptr ? TraceValue::nil() : recorder.constant(metatable);
 }
 
 void guardPointer(Recorder& recorder, Ref actual, const vm::Table* expected) {
@@ -25,16 +25,16 @@ void guardPointer(Recorder& recorder, Ref actual, const vm::Table* expected) {
   recorder.guard(recorder.builder.compare(Condition::Equal, actual, wanted), ExitKind::Shape);
 }
 
-Ref slotCapacityOf(Recorder& recorder, const Operand& table) {
+Ref slotCapacityOf(Recorder& recorder, const TraceValue& table) {
   return recorder.loadUnsigned(dag::kI8, table.payload, offsetof(vm::Table, slot_capacity), memory::kShape);
 }
 
-Ref slotAddress(Recorder& recorder, const Operand& table, Ref slot) {
+Ref slotAddress(Recorder& recorder, const TraceValue& table, Ref slot) {
   const Ref distance = recorder.builder.binary(Op::Shl, slot, recorder.i64(4));
   return recorder.builder.binary(Op::Add, slotsOf(recorder, table), distance);
 }
 
-Operand metatableOfTable(Recorder& recorder, const Operand& table) {
+TraceValue metatableOfTable(Recorder& recorder, const TraceValue& table) {
   vm::Table* real = table.seen.table;
   const bool is_owned = real->shape->shape_kind == ShapeKind::Owned;
   if (is_owned && recorder.isConstant(table) && watch(recorder, real, nullptr))
@@ -49,17 +49,17 @@ Operand metatableOfTable(Recorder& recorder, const Operand& table) {
   }
   if (!vm::holdsMetatable(real)) return pinned(recorder, vm::metatableOf(real));
   const Ref address = slotAddress(recorder, table, slotCapacityOf(recorder, table));
-  Operand held = Operand::of(Tag::Table, recorder.builder.load(dag::kI64, address, 0, memory::kDictionary));
+  TraceValue held = TraceValue::of(Tag::Table, recorder.builder.load(dag::kI64, address, 0, memory::kDictionary));
   held.seen = vm::Value::ofObject(vm::metatableOf(real));
   return held;
 }
 
-bool isOrdinary(Recorder& recorder, const Operand& metatable) {
+bool isOrdinary(Recorder& recorder, const TraceValue& metatable) {
   return metamethodIn(recorder, metatable, Metamethod::Gc).is(Tag::Nil) &&
          metamethodIn(recorder, metatable, Metamethod::Mode).is(Tag::Nil);
 }
 
-bool tryHold(Recorder& recorder, const Operand& table, const Operand& metatable) {
+bool tryHold(Recorder& recorder, const TraceValue& table, const TraceValue& metatable) {
   vm::Shape* shape = table.seen.table->shape;
   vm::Shape* next = vm::tryHoldingShape(recorder.global, shape);
   if (next == nullptr || shape->key_count >= table.seen.table->slot_capacity || recorder.isWidened(ExitKind::Bounds) ||
@@ -80,7 +80,7 @@ bool tryHold(Recorder& recorder, const Operand& table, const Operand& metatable)
 
 }  // namespace
 
-Operand metatableOf(Recorder& recorder, const Operand& value) {
+TraceValue metatableOf(Recorder& recorder, const TraceValue& value) {
   if (value.is(Tag::Table)) return metatableOfTable(recorder, value);
   vm::Table* metatable = vm::metatableOf(recorder.global, value.seen);
   if (value.seen.isBox()) recorder.unbox(value);
@@ -92,7 +92,7 @@ Operand metatableOf(Recorder& recorder, const Operand& value) {
   return pinned(recorder, metatable);
 }
 
-Operand metafield(Recorder& recorder, const Operand& metatable, vm::String* name) {
+TraceValue metafield(Recorder& recorder, const TraceValue& metatable, vm::String* name) {
   if (metatable.is(Tag::Nil)) return metatable;
   vm::Table* real = metatable.seen.table;
   if (recorder.isConstant(metatable) && watch(recorder, real, name))
@@ -100,15 +100,15 @@ Operand metafield(Recorder& recorder, const Operand& metatable, vm::String* name
   return recorder.typed(readField(recorder, metatable, name));
 }
 
-Operand metamethodIn(Recorder& recorder, const Operand& metatable, Metamethod event) {
+TraceValue metamethodIn(Recorder& recorder, const TraceValue& metatable, Metamethod event) {
   return metafield(recorder, metatable, recorder.global->metamethod_names[static_cast<int>(event)]);
 }
 
-Operand metamethodOf(Recorder& recorder, const Operand& value, Metamethod event) {
+TraceValue metamethodOf(Recorder& recorder, const TraceValue& value, Metamethod event) {
   return metamethodIn(recorder, metatableOf(recorder, value), event);
 }
 
-bool hasNoMetamethod(Recorder& recorder, const Operand& object, Metamethod event) {
+bool hasNoMetamethod(Recorder& recorder, const TraceValue& object, Metamethod event) {
   if (!vm::findMetamethod(recorder.global, object.seen, event)->isNil()) return false;
   if (!isPolymorphic(recorder, object)) return metamethodOf(recorder, object, event).is(Tag::Nil);
   const Ref found =
@@ -118,15 +118,15 @@ bool hasNoMetamethod(Recorder& recorder, const Operand& object, Metamethod event
   return true;
 }
 
-void applyMetamethod(Recorder& recorder, Metamethod event, const Operand& left, const Operand& right) {
+Next applyMetamethod(Recorder& recorder, Metamethod event, const TraceValue& left, const TraceValue& right) {
   if (recorder.isWidened(ExitKind::Shape) || recorder.isWidened(ExitKind::Type)) return recordSlowly(recorder);
-  Operand handler = metamethodOf(recorder, left, event);
+  TraceValue handler = metamethodOf(recorder, left, event);
   if (handler.is(Tag::Nil)) handler = metamethodOf(recorder, right, event);
-  callMetamethod(recorder, handler, {left, right});
+  return callMetamethod(recorder, handler, {left, right});
 }
 
 // The interpreter may choose the other way to keep it. Shapes only guide the recording, so that does no harm.
-bool trySetMetatable(Recorder& recorder, const Operand& table, const Operand& metatable) {
+bool trySetMetatable(Recorder& recorder, const TraceValue& table, const TraceValue& metatable) {
   vm::Shape* shape = table.seen.table->shape;
   vm::Table* real = metatable.seen.table;
   if (shape->shape_kind != ShapeKind::Shared || shape->metatable != nullptr || table.seen.table == real) return false;

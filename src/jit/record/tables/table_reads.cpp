@@ -2,7 +2,6 @@
 //
 // A field of a table that is itself a constant (the globals, a library, a class) is watched rather than loaded: the
 // trace takes its value as a constant, and is thrown away if the field is ever assigned.
-#include "jit/engine.h"
 #include "jit/record/ops/instructions.h"
 #include "jit/record/ops/selects.h"
 #include "jit/runtime/helpers.h"
@@ -18,19 +17,17 @@ using vm::ShapeKind;
 
 namespace {
 
-constexpr int kLongestIndexChain = 8;
-
 constexpr dag::Type kValueInRegisters = dag::Type::integer(128);
 
-Operand fromRegisters(Recorder& recorder, Ref both, const vm::Value& seen) {
+TraceValue fromRegisters(Recorder& recorder, Ref both, const vm::Value& seen) {
   dag::Builder& builder = recorder.builder;
   const Ref tag = builder.convert(Op::Truncate, dag::kI8, builder.binary(Op::Shr, both, recorder.i64(64)));
-  Operand value = Operand::dynamic(tag, builder.convert(Op::Truncate, dag::kI64, both));
+  TraceValue value = TraceValue::dynamic(tag, builder.convert(Op::Truncate, dag::kI64, both));
   value.seen = seen;
   return value;
 }
 
-Operand lookUp(Recorder& recorder, const Operand& table, const Operand& key) {
+TraceValue lookUp(Recorder& recorder, const TraceValue& table, const TraceValue& key) {
   const vm::Value seen = vm::rawGet(table.seen.table, key.seen);
   if (const Ref place = findEntry(recorder, table, key)) return recorder.loadSettled(place, 0, memory::kEntries, seen);
   const Ref found =
@@ -41,11 +38,11 @@ Operand lookUp(Recorder& recorder, const Operand& table, const Operand& key) {
   return recorder.settle(fromRegisters(recorder, found, seen));
 }
 
-void guardNoDictionary(Recorder& recorder, const Operand& table) {
+void guardNoDictionary(Recorder& recorder, const TraceValue& table) {
   recorder.guard(recorder.builder.invert(isDictionary(recorder, table)), ExitKind::Bounds);
 }
 
-Operand readElement(Recorder& recorder, const Operand& table, const Operand& key) {
+TraceValue readElement(Recorder& recorder, const TraceValue& table, const TraceValue& key) {
   const vm::Table* real = table.seen.table;
   if (recorder.isWidened(ExitKind::Bounds) || recorder.isWidened(ExitKind::Shape)) return lookUp(recorder, table, key);
   const Ref index = recorder.add(key.payload, -1);
@@ -57,17 +54,17 @@ Operand readElement(Recorder& recorder, const Operand& table, const Operand& key
   if (real->shape->shape_kind == ShapeKind::Dictionary) return lookUp(recorder, table, key);
   recorder.guard(recorder.builder.invert(inside), ExitKind::Bounds);
   guardNoDictionary(recorder, table);
-  return Operand::nil();
+  return TraceValue::nil();
 }
 
 // Reads a table's own field through the key's cache of slots, for a place that meets many shapes.
-bool readAnyShape(Recorder& recorder, const Operand& table, const Operand& key, Operand& result) {
+bool readAnyShape(Recorder& recorder, const TraceValue& table, const TraceValue& key, TraceValue& result) {
   if (!table.is(Tag::Table) || !key.is(Tag::ShortString) || !recorder.isConstant(key)) return false;
   SlotCache::Entry seen_entry{};
   fillSlotCache(&seen_entry, table.seen.table, key.seen.string);
   const vm::Value seen = seen_entry.offset < 0 ? vm::Value::nil() : vm::rawGet(table.seen.table, key.seen);
   const bool needs_more = seen.isNil() && (seen_entry.offset & SlotCache::kNilIsNotFinal) != 0;
-  const SlotCache* cache = needs_more ? nullptr : recorder.engine.slotCacheOf(key.seen.string);
+  const SlotCache* cache = needs_more ? nullptr : recorder.space.slotCacheOf(key.seen.string);
   if (cache == nullptr) return false;
   dag::Builder& builder = recorder.builder;
   const Ref id = builder.load(dag::kI32, table.payload, offsetof(vm::Table, shape_id), memory::kShape);
@@ -91,7 +88,7 @@ bool readAnyShape(Recorder& recorder, const Operand& table, const Operand& key, 
 }
 
 // Follows __index through tables at run time, for a place that meets too many kinds of object.
-bool indexGenerally(Recorder& recorder, const Operand& object, const Operand& key, Operand& result) {
+bool indexGenerally(Recorder& recorder, const TraceValue& object, const TraceValue& key, TraceValue& result) {
   const ValueInRegisters seen =
       tryIndex(recorder.global, object.seen.bits, object.seen.tag, key.seen.bits, key.seen.tag);
   if (recorder.isWidened(ExitKind::Declined) || static_cast<Tag>(seen.tag) == kDeclinedTag) return false;
@@ -110,7 +107,7 @@ bool indexGenerally(Recorder& recorder, const Operand& object, const Operand& ke
 }
 
 // Whether a raw read gives the result. Otherwise it is guarded to be nil, and there is an __index to follow.
-bool isFinal(Recorder& recorder, const Operand& table, const Operand& value) {
+bool isFinal(Recorder& recorder, const TraceValue& table, const TraceValue& value) {
   if (value.isTyped() && !value.is(Tag::Nil)) return true;
   const Ref is_nil = recorder.hasTag(value, Tag::Nil);
   const bool is_free = vm::metatableOf(table.seen.table) == nullptr &&
@@ -119,24 +116,24 @@ bool isFinal(Recorder& recorder, const Operand& table, const Operand& value) {
   return !recorder.follow(is_nil, value.seen.isNil(), ExitKind::Loaded);
 }
 
-void index(Recorder& recorder, Bytecode code, Operand object, const Operand& key) {
+Next index(Recorder& recorder, Bytecode code, TraceValue object, const TraceValue& key) {
   const int target = recorder.slotOf(code.a());
-  const Operand receiver = object;
-  const auto finish = [&](const Operand& result) {
+  const TraceValue receiver = object;
+  const auto finish = [&](const TraceValue& result) {
     if (code.opcode() == Opcode::Self) recorder.write(target + 1, receiver);
-    recorder.write(target, result);
+    return giveResult(recorder, code.a(), result);
   };
-  Operand result;
+  TraceValue result;
   if (!object.isTyped() || isPolymorphic(recorder, object)) {
     const bool is_done = readAnyShape(recorder, object, key, result) || indexGenerally(recorder, object, key, result);
     return is_done ? finish(result) : recordSlowly(recorder);
   }
-  for (int depth = 0; depth < kLongestIndexChain; ++depth) {
+  for (int depth = 0; depth < kLongestRecordedIndexChain; ++depth) {
     if (object.is(Tag::Table)) {
       result = rawRead(recorder, object, key);
       if (isFinal(recorder, object, result)) return finish(result);
     }
-    const Operand handler = metamethodOf(recorder, object, Metamethod::Index);
+    const TraceValue handler = metamethodOf(recorder, object, Metamethod::Index);
     if (handler.is(Tag::Nil)) break;
     if (handler.seen.isFunction()) {
       if (callByRule(recorder, handler, {object, key}, result)) return finish(result);
@@ -146,10 +143,10 @@ void index(Recorder& recorder, Bytecode code, Operand object, const Operand& key
     }
     object = handler;
   }
-  recordSlowly(recorder);
+  return recordSlowly(recorder);
 }
 
-Operand keyOf(Recorder& recorder, Bytecode code) {
+TraceValue keyOf(Recorder& recorder, Bytecode code) {
   if (code.opcode() == Opcode::GetI) return recorder.constant(vm::Value::ofInteger(code.c()));
   if (code.opcode() == Opcode::Self) return registerOrConstant(recorder, code);
   if (code.opcode() != Opcode::GetTable) return constantOperand(recorder, code.c());
@@ -159,31 +156,31 @@ Operand keyOf(Recorder& recorder, Bytecode code) {
 
 }  // namespace
 
-vm::Shape* guardShape(Recorder& recorder, const Operand& table) {
+vm::Shape* guardShape(Recorder& recorder, const TraceValue& table) {
   vm::Shape* shape = table.seen.table->shape;
   const Ref id = recorder.builder.load(dag::kI32, table.payload, offsetof(vm::Table, shape_id), memory::kShape);
   recorder.guard(recorder.compare(Condition::Equal, id, shape->id), ExitKind::Shape);
   return shape;
 }
 
-bool isShapeKnown(Recorder& recorder, const Operand& table) {
+bool isShapeKnown(Recorder& recorder, const TraceValue& table) {
   return recorder.isConstant(
       recorder.builder.load(dag::kI32, table.payload, offsetof(vm::Table, shape_id), memory::kShape));
 }
 
-bool isPolymorphic(Recorder& recorder, const Operand& value) {
+bool isPolymorphic(Recorder& recorder, const TraceValue& value) {
   return recorder.isWidened(ExitKind::Shape) && (!value.is(Tag::Table) || !isShapeKnown(recorder, value));
 }
 
-Ref shapeOf(Recorder& recorder, const Operand& table) {
+Ref shapeOf(Recorder& recorder, const TraceValue& table) {
   return recorder.builder.load(dag::kI64, table.payload, offsetof(vm::Table, shape), memory::kShape);
 }
 
-Ref slotsOf(Recorder& recorder, const Operand& table) {
+Ref slotsOf(Recorder& recorder, const TraceValue& table) {
   return recorder.builder.load(dag::kI64, table.payload, offsetof(vm::Table, slots), memory::kShape);
 }
 
-Ref isDictionary(Recorder& recorder, const Operand& table) {
+Ref isDictionary(Recorder& recorder, const TraceValue& table) {
   if (isShapeKnown(recorder, table))
     return recorder.builder.constant(dag::kBool, guardShape(recorder, table)->shape_kind == ShapeKind::Dictionary);
   const Ref kind =
@@ -197,7 +194,7 @@ bool watch(Recorder& recorder, vm::Table* table, vm::String* key) {
   return true;
 }
 
-Operand readField(Recorder& recorder, const Operand& table, vm::String* name) {
+TraceValue readField(Recorder& recorder, const TraceValue& table, vm::String* name) {
   vm::Table* real = table.seen.table;
   const vm::Value seen = *vm::findShortString(real, name);
   const bool is_constant = recorder.isConstant(table);
@@ -210,7 +207,7 @@ Operand readField(Recorder& recorder, const Operand& table, vm::String* name) {
   const bool is_owned = shape->shape_kind == ShapeKind::Owned;
   if (is_owned && !is_constant) return readField(recorder, recorder.constant(table.seen), name);
   const int slot = shape->find(name);
-  if (slot < 0) return is_owned ? lookUp(recorder, table, recorder.constant(name)) : Operand::nil();
+  if (slot < 0) return is_owned ? lookUp(recorder, table, recorder.constant(name)) : TraceValue::nil();
   return recorder.loadSettled(slotsOf(recorder, table), slot * int64_t{sizeof(vm::Value)}, memory::field(slot), seen);
 }
 
@@ -223,7 +220,7 @@ Ref capacityOf(Recorder& recorder, Ref table) {
 }
 
 // The mark's bit changes only along with the capacity, so it is loaded as a part of the array, and can leave a loop.
-bool isLengthTheBorder(Recorder& recorder, const Operand& table) {
+bool isLengthTheBorder(Recorder& recorder, const TraceValue& table) {
   dag::Builder& builder = recorder.builder;
   const Ref mark = recorder.loadUnsigned(dag::kI8, table.payload, offsetof(vm::Object, mark), memory::kArray);
   const Ref is_sized =
@@ -235,13 +232,13 @@ bool isLengthTheBorder(Recorder& recorder, const Operand& table) {
   return !recorder.follow(needs_search, vm::needsBorderSearch(table.seen.table), ExitKind::Branch);
 }
 
-Ref borderOf(Recorder& recorder, const Operand& table) {
+Ref borderOf(Recorder& recorder, const TraceValue& table) {
   if (isLengthTheBorder(recorder, table)) return lengthOf(recorder, table.payload);
   const Ref border = recorder.callPure(dag::kI32, &vm::searchSizedBorder, {table.payload}, memory::kTables);
   return recorder.builder.convert(Op::ZeroExtend, dag::kI64, border);
 }
 
-Ref elementAddress(Recorder& recorder, const Operand& table, Ref index) {
+Ref elementAddress(Recorder& recorder, const TraceValue& table, Ref index) {
   dag::Builder& builder = recorder.builder;
   const ArrayKind kind = table.seen.table->array_kind;
   const Ref actual = builder.load(dag::kI8, table.payload, offsetof(vm::Table, array_kind), memory::kArray);
@@ -251,52 +248,52 @@ Ref elementAddress(Recorder& recorder, const Operand& table, Ref index) {
   return builder.binary(Op::Add, array, distance);
 }
 
-Operand loadElement(Recorder& recorder, const Operand& table, Ref index, const vm::Value& seen) {
+TraceValue loadElement(Recorder& recorder, const TraceValue& table, Ref index, const vm::Value& seen) {
   const ArrayKind kind = table.seen.table->array_kind;
   const Ref address = elementAddress(recorder, table, index);
   const dag::Access access = memory::elements(static_cast<int>(kind));
   if (kind == ArrayKind::Any) return recorder.loadSettled(address, 0, access, seen);
-  Operand value;
+  TraceValue value;
   if (kind == ArrayKind::Boolean) {
     const Ref tag = recorder.builder.load(dag::kI8, address, 0, access);
-    value = Operand::dynamic(tag, recorder.i64(0));
+    value = TraceValue::dynamic(tag, recorder.i64(0));
     if (!seen.isNil() && !recorder.isWidened(ExitKind::Loaded)) {
       recorder.follow(recorder.hasTag(value, Tag::Nil), false, ExitKind::Loaded);
-      value = Operand::boolean(recorder.hasTag(value, Tag::True));
+      value = TraceValue::boolean(recorder.hasTag(value, Tag::True));
     }
   } else {
-    value = Operand::of(seen.tag, recorder.builder.load(seen.isFloat() ? dag::kF64 : dag::kI64, address, 0, access));
+    value = TraceValue::of(seen.tag, recorder.builder.load(seen.isFloat() ? dag::kF64 : dag::kI64, address, 0, access));
   }
   value.seen = seen;
   return value;
 }
 
-Operand rawRead(Recorder& recorder, const Operand& table, const Operand& key) {
+TraceValue rawRead(Recorder& recorder, const TraceValue& table, const TraceValue& key) {
   if (key.is(Tag::ShortString) && recorder.isConstant(key)) return readField(recorder, table, key.seen.string);
-  const std::optional<Operand> index = asIndexKey(recorder, key);
+  const std::optional<TraceValue> index = asIndexKey(recorder, key);
   return index ? readElement(recorder, table, *index) : lookUp(recorder, table, key);
 }
 
 // The guard will fail for the pass being recorded, which reads a value of the same type elsewhere.
-bool isAboutToBeInside(Recorder& recorder, const Operand& table, const Operand& key) {
+bool isAboutToBeInside(Recorder& recorder, const TraceValue& table, const TraceValue& key) {
   const vm::Table* real = table.seen.table;
-  return key.seen.integer == 0 && recorder.trace->entry != nullptr && recorder.is_in_counted_loop &&
+  return key.seen.integer == 0 && recorder.trace().entry != nullptr && recorder.ownLoop().is_counted &&
          !recorder.isConstant(key) && real->length > 1 && vm::getInteger(real, 0).tag == vm::elementAt(real, 0).tag &&
          !vm::elementAt(real, 0).isNil();
 }
 
-std::optional<Operand> asIndexKey(Recorder& recorder, const Operand& key) {
+std::optional<TraceValue> asIndexKey(Recorder& recorder, const TraceValue& key) {
   if (key.is(Tag::Integer)) return key;
   int64_t seen = 0;
   if (!key.is(Tag::Float) || recorder.isWidened(ExitKind::Range) || !vm::floatToInteger(key.seen.number, &seen))
     return std::nullopt;
-  Operand index = Operand::integer(exactInteger(recorder, key));
+  TraceValue index = TraceValue::integer(exactInteger(recorder, key));
   index.seen = vm::Value::ofInteger(seen);
   return index;
 }
 
-void recordIndex(Recorder& recorder, Bytecode code) {
-  Operand object = code.opcode() == Opcode::GetTabUp ? readUpvalue(recorder, code.b()) : Operand::nil();
+Next recordIndex(Recorder& recorder, Bytecode code) {
+  TraceValue object = code.opcode() == Opcode::GetTabUp ? readUpvalue(recorder, code.b()) : TraceValue::nil();
   const bool is_general = recorder.isWidened(ExitKind::Type);
   if (code.opcode() != Opcode::GetTabUp) {
     const int slot = recorder.slotOf(code.b());
@@ -304,7 +301,7 @@ void recordIndex(Recorder& recorder, Bytecode code) {
   } else {
     object = recorder.typed(object);
   }
-  index(recorder, code, object, keyOf(recorder, code));
+  return index(recorder, code, object, keyOf(recorder, code));
 }
 
 }  // namespace limb::jit

@@ -12,11 +12,7 @@ using vm::ShapeKind;
 
 namespace {
 
-// A field that is watched can be invalidated this often before it stays variable.
-constexpr int kMostRefusals = 3;
-constexpr int kLongestChain = 4;
-
-void storeSlot(Recorder& recorder, Ref table, int slot, const Operand& value) {
+void storeSlot(Recorder& recorder, Ref table, int slot, const TraceValue& value) {
   const Ref slots = recorder.builder.load(dag::kI64, table, offsetof(vm::Table, slots), memory::kShape);
   const int64_t offset = slot * int64_t{sizeof(vm::Value)};
   if (value.is(Tag::Integer) || value.is(Tag::Float)) {
@@ -28,11 +24,11 @@ void storeSlot(Recorder& recorder, Ref table, int slot, const Operand& value) {
   recorder.slotBarrier(table, slots, slot, value);
 }
 
-bool replaceField(Recorder& recorder, const Operand& table, int slot, const Operand& value) {
+bool replaceField(Recorder& recorder, const TraceValue& table, int slot, const TraceValue& value) {
   vm::Table* real = table.seen.table;
   if (!vm::allowDirectStore(real, slot)) {
     // This very store ends the watch, so a later recording can store directly.
-    if (recorder.profile->at(recorder.pc).refusals++ >= kMostRefusals) return false;
+    if (recorder.function().at(recorder.pc()).refusals++ >= kMostRefusals) return false;
     recorder.drop("a constant field is assigned");
     return true;
   }
@@ -43,7 +39,7 @@ bool replaceField(Recorder& recorder, const Operand& table, int slot, const Oper
   if (looks_at_old || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) {
     if (real->slots[slot].isNil()) return false;
     const Ref slots = slotsOf(recorder, table);
-    const Operand old =
+    const TraceValue old =
         recorder.loadValue(slots, slot * int64_t{sizeof(vm::Value)}, memory::field(slot), real->slots[slot]);
     recorder.follow(recorder.hasTag(old, Tag::Nil), false, ExitKind::Loaded);
   }
@@ -52,7 +48,7 @@ bool replaceField(Recorder& recorder, const Operand& table, int slot, const Oper
 }
 
 // The interpreter adds no key for a nil, and a trace must not either: the order of keys shows.
-bool addField(Recorder& recorder, const Operand& table, vm::String* name, const Operand& value) {
+bool addField(Recorder& recorder, const TraceValue& table, vm::String* name, const TraceValue& value) {
   const vm::Table* real = table.seen.table;
   const int slot = static_cast<int>(real->shape->key_count);
   if (real->shape->shape_kind != ShapeKind::Shared || (slot >= real->slot_capacity && !value.seen.isNil()))
@@ -71,7 +67,7 @@ bool addField(Recorder& recorder, const Operand& table, vm::String* name, const 
   return true;
 }
 
-bool storeField(Recorder& recorder, const Operand& table, vm::String* name, const Operand& value) {
+bool storeField(Recorder& recorder, const TraceValue& table, vm::String* name, const TraceValue& value) {
   const vm::Shape* shape = table.seen.table->shape;
   if (shape->shape_kind == ShapeKind::Dictionary || isPolymorphic(recorder, table)) return false;
   const int slot = shape->find(name);
@@ -83,7 +79,7 @@ void guardStored(Recorder& recorder, Ref stored) {
   recorder.guard(recorder.compare(Condition::NotEqual, stored, 0), ExitKind::Declined);
 }
 
-bool storeInDictionary(Recorder& recorder, const Operand& table, const Operand& key, const Operand& value) {
+bool storeInDictionary(Recorder& recorder, const TraceValue& table, const TraceValue& key, const TraceValue& value) {
   if (!vm::findMetamethod(recorder.global, table.seen, Metamethod::NewIndex)->isNil()) return false;
   const Ref place = recorder.isWidened(ExitKind::Declined) ? kNoRef : findEntry(recorder, table, key);
   if (place == kNoRef || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
@@ -100,27 +96,29 @@ bool storeInDictionary(Recorder& recorder, const Operand& table, const Operand& 
   return true;
 }
 
-void storeByHelper(Recorder& recorder, const Operand& table, const Operand& key, const Operand& value, bool is_field) {
+Next storeByHelper(Recorder& recorder, const TraceValue& table, const TraceValue& key, const TraceValue& value,
+                   bool is_field) {
   if (recorder.isWidened(ExitKind::Declined)) return recordSlowly(recorder);
   const Ref context = recorder.context();
   const Ref bits = recorder.bitsArgument(value);
   const Ref tag = recorder.tagArgument(value);
-  if (key.is(Tag::ShortString)) {
-    return guardStored(recorder, recorder.call(dag::kI8, is_field ? &tryStoreField : &tryStoreByString,
-                                               {context, table.payload, key.payload, bits, tag}, kChangesTables));
-  }
-  guardStored(recorder,
-              recorder.call(dag::kI8, &tryStore,
-                            {context, table.payload, recorder.bitsArgument(key), recorder.tagArgument(key), bits, tag},
-                            kChangesTables));
+  const Ref stored =
+      key.is(Tag::ShortString)
+          ? recorder.call(dag::kI8, is_field ? &tryStoreField : &tryStoreByString,
+                          {context, table.payload, key.payload, bits, tag}, kChangesTables)
+          : recorder.call(dag::kI8, &tryStore,
+                          {context, table.payload, recorder.bitsArgument(key), recorder.tagArgument(key), bits, tag},
+                          kChangesTables);
+  guardStored(recorder, stored);
+  return {};
 }
 
-bool goesToHandler(Recorder& recorder, const Operand& object, const Operand& key) {
+bool goesToHandler(Recorder& recorder, const TraceValue& object, const TraceValue& key) {
   const bool has_handler = !vm::findMetamethod(recorder.global, object.seen, Metamethod::NewIndex)->isNil();
   return !object.is(Tag::Table) || (has_handler && vm::rawGet(object.seen.table, key.seen).isNil());
 }
 
-Operand keyOf(Recorder& recorder, Bytecode code) {
+TraceValue keyOf(Recorder& recorder, Bytecode code) {
   if (code.opcode() == Opcode::SetI) return recorder.constant(vm::Value::ofInteger(code.b()));
   if (code.opcode() != Opcode::SetTable) return constantOperand(recorder, code.b());
   const int slot = recorder.slotOf(code.b());
@@ -131,35 +129,34 @@ Operand keyOf(Recorder& recorder, Bytecode code) {
 
 void storeShape(Recorder& recorder, Ref table, vm::Shape* shape) {
   dag::Builder& builder = recorder.builder;
-  recorder.forgetSnapshot();
-  builder.store(table, offsetof(vm::Table, shape_id), builder.constant(dag::kI32, shape->id), memory::kShape);
-  builder.store(table, offsetof(vm::Table, shape), recorder.reference(shape), memory::kShape);
-  recorder.barrier(table, table, Operand::of(Tag::Shape, kNoRef));
+  recorder.storeInObject(table, offsetof(vm::Table, shape_id), builder.constant(dag::kI32, shape->id), memory::kShape);
+  recorder.storeInObject(table, offsetof(vm::Table, shape), recorder.reference(shape), memory::kShape);
+  recorder.barrier(table, table, TraceValue::of(Tag::Shape, kNoRef));
 }
 
-void recordNewIndex(Recorder& recorder, Bytecode code) {
-  Operand object = code.opcode() == Opcode::SetTabUp ? recorder.typed(readUpvalue(recorder, code.a()))
-                                                     : recorder.readTyped(recorder.slotOf(code.a()));
-  const Operand key = keyOf(recorder, code);
-  const Operand value = registerOrConstant(recorder, code);
+Next recordNewIndex(Recorder& recorder, Bytecode code) {
+  TraceValue object = code.opcode() == Opcode::SetTabUp ? recorder.typed(readUpvalue(recorder, code.a()))
+                                                        : recorder.readTyped(recorder.slotOf(code.a()));
+  const TraceValue key = keyOf(recorder, code);
+  const TraceValue value = registerOrConstant(recorder, code);
   for (int depth = 0; goesToHandler(recorder, object, key); ++depth) {
-    if (recorder.isWidened(ExitKind::Shape) || depth == kLongestChain) return recordSlowly(recorder);
+    if (recorder.isWidened(ExitKind::Shape) || depth == kLongestRecordedNewIndexChain) return recordSlowly(recorder);
     if (object.is(Tag::Table))
       recorder.follow(recorder.hasTag(rawRead(recorder, object, key), Tag::Nil), true, ExitKind::Loaded);
-    const Operand handler = metamethodOf(recorder, object, Metamethod::NewIndex);
+    const TraceValue handler = metamethodOf(recorder, object, Metamethod::NewIndex);
     if (!handler.is(Tag::Table)) return callMetamethod(recorder, handler, {object, key, value});
     object = handler;
   }
   const bool is_field = code.opcode() == Opcode::SetField || code.opcode() == Opcode::SetTabUp;
-  const std::optional<Operand> index = asIndexKey(recorder, key);
+  const std::optional<TraceValue> index = asIndexKey(recorder, key);
   if (key.is(Tag::ShortString) && recorder.isConstant(key)) {
     const bool may_add = is_field || object.seen.table->shape->find(key.seen.string) >= 0;
-    if (may_add && storeField(recorder, object, key.seen.string, value)) return;
+    if (may_add && storeField(recorder, object, key.seen.string, value)) return {};
   } else if (index && storeInArray(recorder, object, *index, value)) {
-    return;
+    return {};
   }
-  if (!storeInDictionary(recorder, object, index.value_or(key), value))
-    storeByHelper(recorder, object, index.value_or(key), value, is_field);
+  if (storeInDictionary(recorder, object, index.value_or(key), value)) return {};
+  return storeByHelper(recorder, object, index.value_or(key), value, is_field);
 }
 
 }  // namespace limb::jit

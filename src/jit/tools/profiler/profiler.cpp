@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "jit/engine.h"
 #include "jit/tools/dump.h"
+#include "jit/trace_compiler.h"
 #include "vm/bytecode/opcodes.h"
 #include "vm/cache/instruction.h"
 #include "vm/exec/stack.h"
@@ -35,8 +35,8 @@ Place placeIn(const vm::Frame& frame) {
   return {prototype, vm::indexOf(prototype, frame.pc)};
 }
 
-const Trace* traceAt(const Engine& engine, const uint8_t* address) {
-  for (const auto& trace : engine.traces()) {
+const Trace* traceAt(const TraceTable& traces, const uint8_t* address) {
+  for (const auto& trace : traces.all()) {
     if (address >= trace->address && address < trace->address + trace->size) return trace.get();
   }
   return nullptr;
@@ -63,12 +63,13 @@ const isel::ExitSite* nearestGuard(const isel::Code& code, uint32_t offset, bool
 
 }  // namespace
 
-Profiler::Profiler(Engine& engine) : engine_(engine), ticker_(engine.global(), &engine.is_compiling) {
-  engine.global()->sampler = this;
-  engine.global()->interrupts |= vm::kInterruptSample;
+Profiler::Profiler(vm::Global* global, TraceCompiler& compiler)
+    : global_(global), compiler_(compiler), ticker_(global, compiler.isAtWork()) {
+  global->sampler = this;
+  global->interrupts |= vm::kInterruptSample;
 }
 
-Profiler::~Profiler() { engine_.global()->sampler = nullptr; }
+Profiler::~Profiler() { global_->sampler = nullptr; }
 
 Profiler::Calls Profiler::callsOf(const lua_State* state) {
   Calls calls;
@@ -90,7 +91,7 @@ Profiler::Calls Profiler::callsOf(const lua_State* state) {
 }
 
 Profiler::Calls Profiler::callsInTrace(const Tick& tick, bool* is_in_c) const {
-  const Trace* trace = traceAt(engine_, tick.address);
+  const Trace* trace = traceAt(compiler_.traces(), tick.address);
   if (trace == nullptr) return {};
   const isel::ExitSite* guard = nearestGuard(trace->code, tick.address - trace->address, tick.is_in_callee);
   if (guard == nullptr) return {};
@@ -111,7 +112,7 @@ Profiler::Calls Profiler::callsInTrace(const Tick& tick, bool* is_in_c) const {
 
 // The innermost calls at the moment of the tick, as far as it tells them.
 Profiler::Calls Profiler::callsAt(const Tick& tick, Activity* activity) const {
-  const bool is_compiled = engine_.isCode(tick.address);
+  const bool is_compiled = compiler_.space().contains(tick.address);
   const bool is_published = tick.is_in_full_call && is_compiled;
   const Place place = functions_.find(tick.pc);
   Calls calls;
@@ -170,8 +171,7 @@ void Profiler::add(const vm::Prototype* prototype) {
 }
 
 void Profiler::finish() {
-  const vm::Global* global = engine_.global();
-  if (global->heap.collector != nullptr) sample(global->running);
+  if (global_->heap.collector != nullptr) sample(global_->running);
   if (ticker_.isInOwnProcess()) writeProfile(path, samples_);
 }
 

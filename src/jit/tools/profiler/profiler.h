@@ -11,11 +11,11 @@
 
 namespace limb::jit {
 
-class Engine;
+class TraceCompiler;
 
 class Profiler final : public vm::Sampler {
  public:
-  explicit Profiler(Engine& engine);
+  Profiler(vm::Global* global, TraceCompiler& compiler);
   ~Profiler();
 
   void sample(lua_State* state) override;
@@ -38,7 +38,8 @@ class Profiler final : public vm::Sampler {
   Calls callsAt(const Tick& tick, Activity* activity) const;
   Sample join(const Tick& tick, Calls stack) const;
 
-  Engine& engine_;
+  vm::Global* global_;
+  TraceCompiler& compiler_;
   Functions functions_;
   Samples samples_;
   Ticker ticker_;

@@ -1,8 +1,7 @@
-// Operands to and from memory: constants, tags, boxes, stores and their barriers.
-#include <algorithm>
+// See graph_emitter.h.
+#include "jit/record/state/graph_emitter.h"
 
-#include "jit/engine.h"
-#include "jit/record/library/builtins.h"
+#include "jit/record/numeric/box_type.h"
 #include "vm/object/string.h"
 
 namespace limb::jit {
@@ -13,24 +12,53 @@ using dag::Op;
 namespace {
 
 constexpr int64_t kTagOffset = offsetof(vm::Value, tag);
+constexpr size_t kUsualSnapshots = 8;  // room for them saves the first few reallocations
 
 }  // namespace
 
-Ref Recorder::reference(const vm::Object* object) {
-  auto& references = trace->references;
+void GraphEmitter::startJob(bool has_allocated_object) {
+  builder.reset();
+  job_.trace = std::make_unique<Trace>();
+  job_.trace->layouts.reserve(kUsualSnapshots);
+  job_.trace->records.reserve(kUsualSnapshots * kUsualSnapshots);
+  job_.trace->references.reserve(kUsualSnapshots);
+  job_.required.clear();
+  job_.dependencies.clear();
+  job_.listing.clear();
+  boxes_.clear();
+  has_allocated_object_ = has_allocated_object;
+  status_ = Status::Recording;
+}
+
+void GraphEmitter::endWith(Op op, std::span<const Ref> operands) {
+  builder.emitList(op, dag::kVoid, operands);
+  if (status_ == Status::Recording) status_ = Status::Complete;
+}
+
+void GraphEmitter::drop(const char* reason) {
+  status_ = Status::Dropped;
+  drop_reason_ = reason;
+}
+
+Ref GraphEmitter::reference(const vm::Object* object) {
+  auto& references = job_.trace->references;
   if (std::ranges::find(references, object) == references.end()) references.push_back(const_cast<vm::Object*>(object));
   return builder.address(object);
 }
 
-void Recorder::depend(vm::Object* object, vm::String* key) {
+void GraphEmitter::depend(vm::Object* object, vm::String* key) {
   reference(object);
   if (key != nullptr) reference(key);
   const Dependency dependency{object, key};
-  if (std::ranges::find(dependencies, dependency) == dependencies.end()) dependencies.push_back(dependency);
+  if (std::ranges::count(job_.dependencies, dependency) == 0) job_.dependencies.push_back(dependency);
 }
 
-Operand Recorder::constant(const vm::Value& value) {
-  Operand result = Operand::of(value.tag, kNoRef);
+bool GraphEmitter::dependsOn(vm::Object* object, vm::String* key) const {
+  return std::ranges::any_of(job_.dependencies, [&](const Dependency& each) { return each.isBrokenBy(object, key); });
+}
+
+TraceValue GraphEmitter::constant(const vm::Value& value) {
+  TraceValue result = TraceValue::of(value.tag, kNoRef);
   result.seen = value;
   if (value.isBox()) {
     // A box has no identity, so the trace need not keep this one. It does, to store it without allocating.
@@ -47,49 +75,54 @@ Operand Recorder::constant(const vm::Value& value) {
   return result;
 }
 
-bool Recorder::isConstant(const Operand& value) const {
+bool GraphEmitter::isConstant(const TraceValue& value) const {
   if (!value.isTyped()) return false;
   if (value.payload != kNoRef) return isConstant(value.payload);
   return value.unboxed == kNoRef || isConstant(value.unboxed);
 }
 
-Ref Recorder::tagOf(const Operand& value) {
+Ref GraphEmitter::tagOf(const TraceValue& value) {
   if (value.tag != kNoRef) return value.tag;
   const auto of = [this](Tag tag) { return builder.constant(dag::kI8, static_cast<int>(tag)); };
   if (value.condition != kNoRef) return builder.select(value.condition, of(Tag::True), of(Tag::False));
   return of(value.type);
 }
 
-Ref Recorder::hasTag(const Operand& value, Tag tag) {
+Ref GraphEmitter::hasTag(const TraceValue& value, Tag tag) {
   if (value.tag != kNoRef) return compare(Condition::Equal, value.tag, static_cast<int>(tag));
   if (value.isTyped() || (tag != Tag::True && tag != Tag::False)) return builder.constant(dag::kBool, value.is(tag));
   return tag == Tag::True ? value.condition : builder.invert(value.condition);
 }
 
-Ref Recorder::truthOf(const Operand& value) {
+Ref GraphEmitter::truthOf(const TraceValue& value) {
   if (value.condition != kNoRef) return value.condition;
   if (value.isTyped()) return builder.constant(dag::kBool, value.type > Tag::False);
   return compare(Condition::GreaterU, value.tag, static_cast<int>(Tag::False));
 }
 
-Ref Recorder::bitsOf(const Operand& value) {
+Ref GraphEmitter::bitsOf(const TraceValue& value) {
   if (value.payload == kNoRef) return value.unboxed == kNoRef ? kNoRef : box(value);
   return value.is(Tag::Float) ? builder.convert(Op::Bitcast, dag::kI64, value.payload) : value.payload;
 }
 
-Ref Recorder::bitsArgument(const Operand& value) {
+Ref GraphEmitter::bitsArgument(const TraceValue& value) {
   const Ref bits = bitsOf(value);
   return bits != kNoRef ? bits : i64(0);
 }
 
-Ref Recorder::toFloat(const Operand& number) {
+Ref GraphEmitter::toFloat(const TraceValue& number) {
   return number.is(Tag::Float) ? number.payload : builder.convert(Op::SignedToFloat, dag::kF64, number.payload);
 }
 
-Ref Recorder::allocate(size_t size) {
+Ref GraphEmitter::allocate(size_t size) {
   const size_t run = offsetof(vm::Global, heap.free_cells) + vm::sizeClassOf(size) * sizeof(vm::FreeRun);
   const isel::CellSource source{static_cast<int32_t>(run), static_cast<int32_t>(vm::cellSizeFor(size))};
   return builder.emit(Op::Allocate, dag::kI64, kNoRef, kNoRef, kNoRef, __builtin_bit_cast(int64_t, source));
+}
+
+Ref GraphEmitter::allocateObject(size_t size) {
+  has_allocated_object_ = true;
+  return allocate(size);
 }
 
 // The first lanes of a vector, or all of them followed by zeros.
@@ -107,7 +140,7 @@ static Ref withLanes(dag::Builder& builder, Ref vector, int lanes) {
 }
 
 // Values of odd sizes are kept as whole words, whose unused bits are zero.
-Ref Recorder::box(const Operand& value) {
+Ref GraphEmitter::box(const TraceValue& value) {
   for (const auto& [unboxed, type_code, existing] : boxes_) {
     if (unboxed == value.unboxed && type_code == value.type_code) return existing;
   }
@@ -128,7 +161,7 @@ Ref Recorder::box(const Operand& value) {
   return cell;
 }
 
-Ref Recorder::loadBoxed(Ref cell, dag::Type type) {
+Ref GraphEmitter::loadBoxed(Ref cell, dag::Type type) {
   if (type.isVector() && !type.isMask()) {
     const dag::Type whole = dag::Type::vector(type, type.wordCount() * 64 / type.bits);
     return withLanes(builder, builder.load(whole, cell, sizeof(vm::Box), memory::kConstant), type.lanes);
@@ -137,59 +170,58 @@ Ref Recorder::loadBoxed(Ref cell, dag::Type type) {
   return builder.convert(Op::Bitcast, type, builder.convert(Op::Truncate, dag::Type::integer(type.totalBits()), words));
 }
 
-Operand Recorder::loadValue(Ref base, int64_t offset, dag::Access access, const vm::Value& seen) {
+TraceValue GraphEmitter::loadValue(Ref base, int64_t offset, dag::Access access, const vm::Value& seen) {
   const Ref tag = builder.load(dag::kI8, base, offset + kTagOffset, access);
-  Operand value = Operand::dynamic(tag, builder.load(dag::kI64, base, offset, access));
+  TraceValue value = TraceValue::dynamic(tag, builder.load(dag::kI64, base, offset, access));
   value.seen = seen;
   return value;
 }
 
-Operand Recorder::loadSettled(Ref base, int64_t offset, dag::Access access, const vm::Value& seen) {
-  if (seen.isCollectable() && !isWidened(ExitKind::Loaded)) access.flags |= dag::kApart;  // see storeNumber
-  if (!seen.isFloat() || isWidened(ExitKind::Loaded)) return settle(loadValue(base, offset, access, seen));
-  const Ref tag = builder.load(dag::kI8, base, offset + kTagOffset, access);
-  guard(compare(Condition::Equal, tag, static_cast<int>(Tag::Float)), ExitKind::Loaded);
-  Operand value = Operand::number(builder.load(dag::kF64, base, offset, access));
-  value.seen = seen;
-  return value;
+void GraphEmitter::storeValue(Ref base, int64_t offset, const TraceValue& value, dag::Access access) {
+  noteChange();
+  storeParts(base, offset, value, access);
 }
 
-void Recorder::storeValue(Ref base, int64_t offset, const Operand& value, dag::Access access) {
-  forgetSnapshot();
+void GraphEmitter::storeInObject(Ref base, int64_t offset, Ref value, dag::Access access) {
+  noteChange();
+  builder.store(base, offset, value, access);
+}
+
+void GraphEmitter::storeParts(Ref base, int64_t offset, const TraceValue& value, dag::Access access) {
   const Ref payload = value.is(Tag::Float) ? value.payload : bitsOf(value);
   if (payload != kNoRef) builder.store(base, offset, payload, access);
   builder.store(base, offset + kTagOffset, tagOf(value), access);
 }
 
 // A number that replaces a number cannot change a place that holds an object, such as a row of a matrix.
-void Recorder::storeNumber(Ref base, int64_t offset, const Operand& value, dag::Access access) {
+void GraphEmitter::storeNumber(Ref base, int64_t offset, const TraceValue& value, dag::Access access) {
   access.flags |= dag::kApart;
   storeValue(base, offset, value, access);
 }
 
-Ref Recorder::holdsNumber(Ref base, int64_t offset, dag::Access access) {
+Ref GraphEmitter::holdsNumber(Ref base, int64_t offset, dag::Access access) {
   const Ref tag = builder.load(dag::kI8, base, offset + kTagOffset, access);
-  return compare(Condition::LessU, builder.binary(Op::Sub, tag, tagOf(Operand::integer(kNoRef))), 2);
+  return compare(Condition::LessU, builder.binary(Op::Sub, tag, tagOf(TraceValue::integer(kNoRef))), 2);
 }
 
-static bool isNewBox(const Operand& value) { return value.unboxed != kNoRef && value.payload == kNoRef; }
+static bool isNewBox(const TraceValue& value) { return value.unboxed != kNoRef && value.payload == kNoRef; }
 
 // A blind barrier does not look at what was stored, so it serves for later stores too.
 template <typename Function>
-static void emitBarrier(Recorder& recorder, Function* function, bool is_blind, Ref owner, Ref address = kNoRef) {
-  dag::Builder& builder = recorder.builder;
+static void emitBarrier(GraphEmitter& emitter, Function* function, bool is_blind, Ref owner, Ref address = kNoRef) {
+  dag::Builder& builder = emitter.builder;
   const Ref mark = builder.load(dag::kI8, owner, offsetof(vm::Object, mark), memory::kMark);
   const Ref bit = builder.binary(Op::And, mark, builder.constant(dag::kI8, vm::kMarkNeedsBarrier));
-  const Ref needed = recorder.compare(Condition::NotEqual, bit, 0);
-  if (recorder.isConstant(needed) && recorder.constantOf(needed) == 0) return;
-  const Ref operands[] = {needed, builder.i64(reinterpret_cast<int64_t>(function)), recorder.context(), owner, address};
+  const Ref needed = emitter.compare(Condition::NotEqual, bit, 0);
+  if (emitter.isConstant(needed) && emitter.constantOf(needed) == 0) return;
+  const Ref operands[] = {needed, builder.i64(reinterpret_cast<int64_t>(function)), emitter.context(), owner, address};
   const dag::CallEffects effects{is_blind ? memory::setOf(memory::kMark) : memory::kTables,
                                  memory::setOf(memory::kMark)};
   builder.emitList(Op::CallIf, dag::kVoid, {operands, std::size(operands) - (address == kNoRef)},
                    __builtin_bit_cast(int64_t, effects), is_blind ? dag::kIdempotent : 0);
 }
 
-void Recorder::barrier(Ref owner, Ref address, const Operand& value) {
+void GraphEmitter::barrier(Ref owner, Ref address, const TraceValue& value) {
   if (value.condition != kNoRef || (value.isTyped() && !vm::isCollectable(value.type))) return;
   // A new box is young, so looking at it would save nothing.
   const bool is_blind = address == owner || isNewBox(value);
@@ -197,17 +229,15 @@ void Recorder::barrier(Ref owner, Ref address, const Operand& value) {
 }
 
 // One barrier then serves all the new boxes that go into a record.
-void Recorder::slotBarrier(Ref table, Ref slots_address, uint32_t slot, const Operand& value) {
+void GraphEmitter::slotBarrier(Ref table, Ref slots_address, uint32_t slot, const TraceValue& value) {
   if (isNewBox(value) && slot < vm::kLeadingSlots) return emitBarrier(*this, &vm::rememberLeadingSlots, true, table);
   barrier(table, add(slots_address, slot * int64_t{sizeof(vm::Value)}), value);
 }
 
-Ref Recorder::scratch(int index) { return builder.address(&engine.data().scratch[index]); }
+Ref GraphEmitter::scratch(int index) { return builder.address(&space.data().scratch[index]); }
 
-Ref Recorder::toScratch(int index, const Operand& value) {
-  const Ref kept = snapshot_;  // nothing that an exit rebuilds is in the scratch values
-  storeValue(scratch(index), 0, value, memory::kPrivate);
-  snapshot_ = kept;
+Ref GraphEmitter::toScratch(int index, const TraceValue& value) {
+  storeParts(scratch(index), 0, value, memory::kPrivate);  // which no snapshot describes
   return scratch(index);
 }
 

@@ -1,0 +1,163 @@
+// Every number that decides what the JIT compiles, and when. None changes what a script computes.
+//
+// Two costs are behind most of them. Compiling a trace takes as long as it saves in some thousands of runs. Leaving for
+// the interpreter and coming back takes about a three-hundredth of that.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace limb::jit {
+
+// ---- When code is hot (policy.h)
+
+// A spot is hot after `least` visits, plus so many for each trace made so far and for each step of back-off.
+struct Threshold {
+  int32_t least;
+  int32_t per_trace;
+  int32_t per_backoff;
+  int32_t most;
+};
+// A loop or a function brings a whole tree of traces after it, so it has to promise more than an exit does.
+constexpr Threshold kLoopThreshold{60, 120, 400, 100000};
+constexpr Threshold kCallThreshold{150, 240, 600, 100000};
+// By 300 visits, going to the interpreter has cost as much as a trace would have.
+constexpr Threshold kExitThreshold{20, 1, 2, 300};
+constexpr Threshold kEntryThreshold{10, 1, 2, 300};
+
+// Starting the compiler takes as long as twenty traces, which a script that barely loops should not pay.
+constexpr int kChecksBeforeStart = 12;
+constexpr uint32_t kFreeTraces = 8;  // the first traces are nearly always inner loops, and raise no threshold
+// An operation on a wide integer or a vector takes a hundred times as long uncompiled, so a few hundred pay for a
+// trace.
+constexpr uint64_t kNativeCallsPerTrace = 512;
+constexpr int kFreeAttempts = 4;            // a loop may well end during its first recordings. Then the wait doubles
+constexpr int kMostDoublings = 12;          // so that a spot is never given up for good
+constexpr int32_t kDormantCount = 1 << 16;  // while nothing can be compiled, a counter seldom needs to call
+
+// A large program has a flat profile as a rule, and backs off by its size.
+constexpr uint64_t kSmallProgram = 5000;           // instructions; so few cannot take many traces
+constexpr uint64_t kInstructionsPerBackoff = 200;  // beyond those: about one trace's worth
+constexpr uint64_t kLoadedPerWarm = 4;             // instructions, in a program that uses what it loads
+constexpr uint64_t kMostBackoff = 128;             // by which a call's threshold is near its most
+// From here up only a spot with a large share is compiled: the rest need hundreds of traces before any of them pays.
+constexpr int32_t kFlatBackoff = 32;
+
+// The counters themselves sample where the time goes, in epochs.
+constexpr int32_t kSamplingPeriod = 1000;  // visits between two samples of a spot, which makes sampling all but free
+constexpr int64_t kEpochLength = 400000;   // visits: some tens of milliseconds
+constexpr int64_t kFewSpots = 17;          // an epoch is focused if its profile is no flatter than so many equal spots
+constexpr uint64_t kEpochsPerHalving = 256;  // about ten seconds. A long enough run earns back any number of traces
+constexpr size_t kMostTallies = 1 << 14;     // counters of functions that are long gone would pile up
+// Halvings of the back-off, by the number of focused epochs in a row. Most programs have one or two, as in a lexer.
+constexpr int kBackoffHalvings[] = {0, 0, 1, 5, 8};
+
+// ---- When a guard keeps failing (position.h)
+
+// How many side traces in a row try another special case before one takes the general way. The dearer that way is, and
+// the fewer cases there tend to be, the more patience pays.
+constexpr int kPatienceWithTypes = 4;    // nil, false, integer and float at one place are common
+constexpr int kPatienceWithCallees = 4;  // the general way cannot inline
+constexpr int kPatienceWithShapes = 3;   // the general way is a cache
+constexpr int kPatienceWithBounds = 3;   // inside, just past the end, and elsewhere
+constexpr int kPatienceWithCounts = 2;   // an optional argument makes two
+constexpr int kLeastPatience = 1;        // where the general way costs little more
+constexpr int kMostFailuresInARow = 8;   // of whatever kinds, at one instruction. Then nothing is speculated there
+
+// ---- When a trace is recorded again (revision.h)
+
+constexpr size_t kMostChildrenLost = 6;   // side traces that a select is worth
+constexpr int kLongStreak = 10;           // passes in a row through one exit, which chance seldom gives
+constexpr int kMostAlternativeLinks = 3;  // from one copy of a loop to the next, since each copies a whole pass
+constexpr int kMostCopiesOfLoop = 3;      // loops seldom have more phases
+constexpr int kManyWays = 5;              // a loop with so many hot exits, such as an interpreter's, has no usual way
+// For each trace that recompiling a loop would drop, so that it costs a small share of what the side passes took.
+constexpr int64_t kSidePassesPerTrace = 30000;
+constexpr int kMostRecompilationWaits = 12;  // each is four times the last, and this keeps them in 64 bits
+
+// ---- Where a trace ends (boundaries.h)
+
+// Past these, a trace's snapshots and its compile time grow faster than a link would cost.
+constexpr uint32_t kMostNodes = 4000;
+constexpr int kMostSteps = 4000;
+constexpr uint32_t kMostPeeledNodes = 800;  // peeling doubles a loop, and gains a long one little
+constexpr int kMostLoopAttempts = 3;        // recordings that are dropped for leaving their loop, before one is kept
+
+// Inlining saves a call, and copies the callee's side traces for each caller.
+constexpr int kLargestInlined = 80;            // instructions
+constexpr int kLargestInlinedInItself = 32;    // once, which halves the calls of a small recursion
+constexpr int kLargestInlinedForValues = 600;  // where a call would box its arguments
+constexpr size_t kDeepestInlining = 12;        // every snapshot describes every frame
+constexpr int kHighestInlinedSlot = 600;       // leaves room below kMaxSlots for one more frame and an open list
+constexpr int kMostInlinedTailCalls = 3;       // or a loop of tail calls would be unrolled without end
+constexpr int kLargestSearch = 40;             // a loop that may return, whose first pass is inlined with its function
+
+struct UnrollLimit {
+  uint64_t passes;
+  int instructions;
+};
+constexpr UnrollLimit kMostUnrolled{8, 400};            // past this, the two links to and from the loop hardly count
+constexpr UnrollLimit kMostUnrolledForValues{32, 800};  // where a link would move wide values through memory
+
+constexpr int kMostCopiesOfJoin = 2;    // the two ways of an `if`. More would make code exponential in a row of them
+constexpr int kLongestCopiedTail = 16;  // instructions to a loop's end, which cost less than a link
+
+// How many inlining contexts get code of their own at one instruction: the less that is copied, the more.
+constexpr size_t kMostLoopSites = 4;
+constexpr size_t kMostReturnSites = 8;
+constexpr size_t kMostJoinSites = 48;
+// How many entries a site has before the one that assumes nothing is used.
+constexpr size_t kMostLinkedVersions = 4;
+constexpr size_t kMostShadowedVersions = 16;    // there the general one would box wide values
+constexpr size_t kMostInterpreterVersions = 6;  // the interpreter tries them in turn
+
+// ---- Single instructions
+
+constexpr int kMostOpenValues = 40;  // of an open list, held in registers. A longer one is moved by the runtime
+constexpr int kStackSlack = 12;      // slots that a stack check adds, which cover the next few inlined calls
+constexpr uint64_t kLargestGuessedStep = 256;  // a step up to here is likely to be a lane count, and so constant
+
+// A select does the work of both ways, which must cost less than a mispredicted branch.
+constexpr int kLongestRegion = 32;
+constexpr int kMostRegionSteps = 40;  // ways that share a tail count it each time
+constexpr size_t kMostSelects = 4;
+
+constexpr size_t kFewestSwitchCases = 8;  // fewer comparisons are as fast as an indirect jump
+constexpr size_t kMostSwitchCases = 256;  // each case has a snapshot. The rest make a second switch
+constexpr uint32_t kStringBuckets = 64;   // so that cases with one body can share a test of a bit in a word
+
+// These are recorded step by step, and anything longer goes to the runtime.
+constexpr int kLongestRecordedIndexChain = 8;
+constexpr int kLongestRecordedNewIndexChain = 4;
+constexpr int kLongestHelperIndexChain = 100;  // a longer one may be a loop, which has to raise an error
+constexpr int kMostRecordedBytes = 16;         // of string.byte
+constexpr int kMostRecordedUnpacked = 8;       // of table.unpack; as many as a fast function gives
+constexpr int kMostInlineKeyWords = 8;         // of a wide integer that is hashed inline
+
+constexpr int kMostRefusals = 3;  // recordings dropped for a store to a watched field, which stays variable after two
+
+// Array elements that a loop keeps in registers (invariant_loads.h).
+constexpr int kDeepestInvariantAddress = 8;   // nodes; addresses of elements are shallower
+constexpr size_t kLoadsPerGuard = 3;          // about what a guard against overlap costs
+constexpr size_t kSpareVectorRegisters = 10;  // six of the 16 are left for the work
+constexpr size_t kSpareVectorRegistersAtV4 = 26;
+
+// A loop whose objects are all sunk may be waiting for a collection, so it is charged a little all the same.
+constexpr int kPassesPerCharge = 4096;
+constexpr int kBytesPerSunkPass = 8;  // far less than an object's size: collecting nothing should stay cheap
+
+// ---- Memory (code_space.h)
+
+constexpr size_t kFirstCodeSize = size_t{256} << 10;    // enough for most programs
+constexpr size_t kMostCodeSize = size_t{64} << 20;      // far more than any has needed. Then all code is dropped
+constexpr size_t kCodeReserve = size_t{4} << 20;        // beyond that, so that the trace that reaches it still fits
+constexpr size_t kStressedCodeSize = size_t{64} << 10;  // under --stress=cache
+constexpr size_t kLeastDeadCode = size_t{1} << 20;      // that is worth recompiling the live code for
+constexpr size_t kWidestWindow = size_t{48} << 10;  // changing so many pages' protection costs as much as a second call
+constexpr size_t kLargeTrace = size_t{128} << 10;   // the room that a memory limit must leave for a recording
+constexpr size_t kLimitPerTraceByte = 4;            // under a memory limit, most of it is for the script's own data
+constexpr uint32_t kMostEntries = 1 << 18;          // one for each 256 bytes of code
+constexpr size_t kSpareEntries = 1024;              // more than one recording can make
+constexpr size_t kMostSlotCaches = 1024;            // keys; those after them are looked up by a call
+
+}  // namespace limb::jit
