@@ -21,7 +21,7 @@ struct Variable {
   Object* owner = nullptr;
 };
 
-// Where a frame's own values end: at the call it makes, short of any slots that the call's call word needs.
+// Where a frame's own values end: at the call it makes, short of any slots kept under the callee.
 const Value* endOfValues(const lua_State* state, const Frame& frame) {
   Frame callee = currentFrame(state);
   if (callee.base == frame.base) return liveTop(state);

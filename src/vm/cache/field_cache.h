@@ -1,7 +1,11 @@
 // The state's cache of what a field name gives on a shape: a slot, an inherited value, or nothing.
 //
-// It is behind the interpreter's inline caches, which know one shape and only its own slots. An entry holds while
-// Heap::lookup_epoch does, since every table on the way to an inherited value is observed. It keeps nothing alive.
+// An instruction's inline cache knows one shape, and only the fields that the table has itself. That is no help for
+// `object:method()`, where the method is found through __index, or at a site that sees several shapes. Those come here.
+//
+// An inherited value is right only while no table on the way to it changes. So each of those fields is observed (see
+// observeField), a change of any advances Heap::lookup_epoch, and an entry from an earlier epoch is a miss. The cache
+// keeps nothing alive.
 #pragma once
 
 #include "vm/object/state.h"
@@ -19,10 +23,12 @@ struct FieldCacheEntry {
   Value value;
 };
 
-// For a table, a probe has its shape id and the key's address. For any other value, it has the shape id of the
-// metatable and the address plus this.
+// An entry's `key` is the address of the name, whose low bits are free to tell three kinds of entry apart. With neither
+// of these added, `value` is what a table of that shape inherits.
+//
+// For a value that is no table, as in ("x"):rep(2). The shape id is then that of its metatable.
 constexpr uintptr_t kThroughMetatable = 1;
-// An entry has the address plus this when the shape has the key. Its payload is then the slot's byte offset.
+// The shape has the key itself. The payload of `value` is then the slot's byte offset.
 constexpr uintptr_t kOwnSlot = 2;
 
 inline FieldCacheEntry* placeInFieldCache(const Global* global, uint32_t shape_id, const String* key) {

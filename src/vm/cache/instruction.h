@@ -1,6 +1,9 @@
-// The quickened form of a function, which the interpreter runs: one Instruction for each word of Prototype::code, with
-// operands decoded and room for a cache. A copy of the constants follows the instructions in the same block, so an
-// instruction reaches its constant by a distance from itself.
+// The form of a function that the interpreter runs.
+//
+// Lua's bytecode is compact, but its operands have to be unpacked each time, and it has no room for a cache. So on its
+// first call a function is *quickened*: each word of Prototype::code becomes one 16-byte Instruction, with its operands
+// decoded and with room for an inline cache or a counter. A copy of the constants follows the instructions in the same
+// block, so an instruction reaches its constant by a distance from itself.
 #pragma once
 
 #include "vm/object/function.h"

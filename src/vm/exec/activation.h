@@ -1,9 +1,11 @@
-// Activations: the places on the C stack that an error or a yield can jump to. Each activation of the interpreter has
-// one.
+// Activations. Each time C code calls into Lua, as lua_call does, it starts one run of the interpreter's loop: an
+// activation. That is also the only kind of place on the C stack that an error or a yield can jump to.
 //
-// An activation runs Lua calls, metamethods, pcalls and coroutines with no further C frames. So when an error is caught
-// by a pcall, or a yield has C frames to drop, the jump goes to the innermost activation that still holds the frame
-// which is to go on, and that activation carries on from there.
+// Within an activation, Lua calls, metamethods, pcalls and coroutines take no further C frames. Suppose a script calls
+// pcall(table.sort, t, compare), and `compare` raises. There are two activations: the host's, and the one that sort
+// started for `compare`. The pcall is just a frame on the Lua stack, inside the first. So the error jumps to the first
+// activation, which drops sort's C frames, and that activation carries on at the pcall. A yield that has C frames to
+// drop does the same.
 #pragma once
 
 #include <csetjmp>

@@ -19,8 +19,10 @@ Transfer resumeCoroutine(lua_State* state, lua_State* coroutine, Value* first);
 // From the frame of coroutine.yield, passing all its values.
 Transfer yieldCoroutine(lua_State* state);
 
-// The plainest switches, for a caller that passes at most kMaxFastResults values itself: it makes them the results of
-// the other thread's frame. `base` is that of the pushed frame which the running thread leaves on top.
+// Most switches involve no hook, continuation or variable to close, and then amount to a few stores. These functions
+// do only those, *in place*, for the interpreter and compiled code. The caller copies the values itself, at most
+// kMaxFastResults of them, as the results of the other thread's top frame. `base` is that of the frame of resume or
+// yield, which the caller has pushed on the running thread.
 inline bool canResumeInPlace(const lua_State* state, const lua_State* coroutine) {
   return coroutine->status == LUA_YIELD &&
          (coroutine->hook_mask | coroutine->hook_shield | coroutine->continuations.size |

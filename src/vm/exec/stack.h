@@ -38,8 +38,9 @@ inline bool isBottom(const lua_State* state, const Frame& frame) { return frame.
 // The end of a Lua frame's registers.
 inline Value* frameEnd(Value* base) { return base + base[-1].closure->prototype->frame_size; }
 
-// Pushes a hidden frame at `slot`, so that C code can work over any frame as it would in its own. `flags` go in its
-// call word. There is always room. popShield puts `base`, `pc` and `top` back.
+// A hook, a finalizer or a message handler interrupts a frame that is not making a call, and must leave it as it was.
+// A *shield* is a hidden frame pushed at `slot`, over that one, in which C code can work as in its own. `flags` go in
+// its call word. There is always room. popShield puts `base`, `pc` and `top` back.
 void pushShield(lua_State* state, Value* slot, uint64_t flags);
 void popShield(lua_State* state);
 

@@ -17,9 +17,9 @@ namespace limb::vm {
 namespace {
 
 struct Catcher {
-  Activation*
-      boundary;  // the nearest activation that catches, or else where the thread was resumed; null if neither exists
-  Value* base;   // of a frame inside the boundary that catches first, or null
+  // The nearest activation that catches, or else where the thread was resumed. Null if neither exists.
+  Activation* boundary;
+  Value* base;  // of a frame inside the boundary that catches first, or null
   uint32_t handler;
 };
 

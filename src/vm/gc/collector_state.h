@@ -1,8 +1,12 @@
 // The collector's private state, and the steps that its files offer each other.
 //
-// An object is live in a collection when it has the live colour. Colours stick, so a young collection marks only what
-// is new, from the roots and from what the barrier remembered. A major cycle swaps the colours and marks everything,
-// in steps; young collections wait until that marking ends, but go on while its pages are swept.
+// The collector is generational and moves nothing. A new object has no colour, and marking gives it the *live colour*,
+// which it keeps afterwards. So a *young collection* stops at every old object, and marks only new ones, starting from
+// the roots and from the stores that the barrier remembered.
+//
+// To find old garbage, a *major cycle* makes the other of the two colours the live one, which unmarks everything at
+// once, and then marks the whole heap in steps. Young collections wait until that marking ends, but go on while its
+// pages are swept.
 //
 // Invariant: a live-coloured object that has been scanned refers to one that is not live-coloured only if it is in
 // `remembered`, or the place of the reference is in `remembered_spans`, `weak_spans` or `cleared_spans`.

@@ -1,8 +1,9 @@
 // Stopping a script: at its deadline, at the host's word, or far past its memory limit.
 //
-// A stop is a bit of Global::interrupts that stays set until its cause is lifted. Meanwhile Lua code raises at every
-// poll, and what catches an error on a script's behalf raises it again. C code is left alone, so the host keeps the use
-// of the API; a library function that can run long asks for itself.
+// An ordinary error would not do, since `while true do pcall(work) end` catches it and carries on. So a *stop* is a bit
+// of Global::interrupts that stays set until its cause is lifted. Meanwhile Lua code raises at every poll, and pcall
+// and the like raise again what they have caught. C code is left alone, so that the host can still use the API. A
+// library function that can run long therefore has to check for a stop itself.
 #pragma once
 
 #include "vm/object/state.h"

@@ -5,9 +5,12 @@
 
 namespace limb::vm {
 
-// A call with no frame, for the common cases. It never raises, collects, yields, runs Lua or invalidates. It returns
-// the number of results, at most kMaxFastResults, or kDeclined having changed nothing; the full function then runs.
-// arguments[-1] is the function. `results` may be arguments - 1, so arguments are read before results are written.
+// Pushing a frame costs more than the work of a function such as math.floor. So a builtin may have a *fast function*,
+// which takes its common cases with no frame. For that reason it must never raise, collect, yield, run Lua or
+// invalidate compiled code. It returns the number of results, at most kMaxFastResults. For any other case it returns
+// kDeclined, having changed nothing, and the full function then runs.
+//
+// arguments[-1] is the function. `results` may be arguments - 1, so read the arguments before writing a result.
 using FastFunction = int (*)(lua_State* state, const Value* arguments, int count, Value* results);
 constexpr int kDeclined = -1;
 constexpr int kMaxFastResults = 8;

@@ -1,13 +1,15 @@
 // Call frames, which live on the Lua stack in one layout for interpreted and compiled code.
 //
-//   base[-1]  the function; the seven bytes after its tag are the call word to the caller
-//   base[0]   the first argument, or register 0
+//   base[-1]  the function that was called
+//   base[0]   its first argument, or register 0
 //
-// Pushing a frame is one store, of the word that holds the tag and the call word. Nothing else records a call. A frame
-// whose slot holds no function is hidden from scripts: the bottom of a stack, or a call that failed to start.
+// Lua 5.4 keeps a record of each call in a list beside the stack. Limb has no such list. The function's slot has seven
+// spare bytes after its tag, and they say how to get back to the caller. Together with the tag they make the *call
+// word*, so pushing a frame is one store. For `f(x)` in Lua code, the word holds the address of the CALL instruction,
+// whose operands tell where the caller's frame starts and how many results it wants.
 //
-// A Protected frame adds one to lua_State::c_calls on entry (an error from kMaxCCalls up), and takes it off on return,
-// when pcall's own frame returns true and the results. It changes nothing else.
+// A frame whose slot holds no function is *hidden*: scripts and tracebacks do not see it. The bottom of a stack is
+// one, and so is a call that failed to start.
 #pragma once
 
 #include <cstring>
@@ -18,20 +20,32 @@ namespace limb::vm {
 
 struct Instruction;
 
+// Who made a call, and so what happens when it returns. It also says what the call word's payload is: the address of
+// an instruction, or a distance in slots down the stack.
 enum class CallKind : uint8_t {
-  Lua,  // by CALL or TFORCALL, which the call word points to; its operands give the caller's base and the results.
-        // TAILCALL calls anything but a Lua function this way too, and the RETURN after it passes the results on
-  Metamethod,  // by the instruction that the call word points to, which is finished on return; base[-2] is an integer,
-               // the distance from the caller's base to base[-1]
-  Vararg,      // the copy that VARARGPREP makes; the distance is to the original function slot, which has the real call
-               // word
-  Protected,   // by pcall (distance 1) or xpcall (distance 2, the handler between); the distance is to their slot
-  C,           // by C code; the distance is to the calling frame's function slot
-  Closing,     // a __close run while a protected call catches an error; the distance is to the catching frame's slot
-  Stopped,     // a hidden frame over a Lua frame, for a hook, finalizer or message handler; laid out as Metamethod
+  // By the CALL or TFORCALL that the payload points to. A TAILCALL of anything but a Lua function is made this way
+  // too, and the RETURN after it passes the results on.
+  Lua,
+  // By the instruction that the payload points to, which is finished on return. Its operands do not tell where the
+  // frame was put, so base[-2] holds the distance from the caller's base to base[-1].
+  Metamethod,
+  // A vararg function moves its frame above the extra arguments, and this is the copy. The distance is to the original
+  // function slot, whose call word leads to the caller.
+  Vararg,
+  // By pcall (distance 1) or xpcall (distance 2, with the handler between). Entering such a frame only adds one to
+  // lua_State::c_calls, which is an error from kMaxCCalls up. Its return takes that off, and ends pcall's own frame
+  // with true and the results.
+  Protected,
+  // By C code. The distance is to the calling frame's function slot.
+  C,
+  // A __close that runs while a protected call catches an error. The distance is to the catching frame's slot.
+  Closing,
+  // A hidden frame over an interrupted one, for a hook, a finalizer or a message handler. Laid out as Metamethod.
+  Stopped,
 };
 
-// A metamethod's function is this far past its caller's registers. Recording follows a call only if all agree on it.
+// How far past its caller's registers a metamethod's function is put. The recorder can follow the interpreter into
+// such a call only because both put the frame in the same place.
 constexpr int kMetamethodGap = 2;
 
 // Bits 0-7 are the function's tag, 8-10 the kind, 11-15 flags, and 16-63 an instruction's address or a distance.

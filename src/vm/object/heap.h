@@ -1,8 +1,12 @@
-// The allocator and the collector, as the rest of the VM and compiled code see them.
+// The layout of the heap, and the write barrier, as the rest of the VM and compiled code see them. gc/ has the code.
 //
-// Allocating never collects: it sets kInterruptCollect, and the next safepoint does the work. A function named try…
-// reports a lack of memory by its result, having changed nothing, so compiled code can call it with frames unwritten.
-// The others collect, retry, and then raise LUA_ERRMEM, so what their caller holds must be reachable.
+// A small object lives in a *cell*, on a page whose cells all have one size. Allocating takes the next free cell, and
+// never collects. When the collector is due it only sets kInterruptCollect, and the work is done at the next
+// *safepoint*, a place that polls for interrupts with every live value on a stack.
+//
+// Compiled code keeps values in registers, where an emergency collection or an error would miss them. So it calls only
+// functions named try…, which report a lack of memory by their result and change nothing. The others collect, retry,
+// and then raise LUA_ERRMEM, so what their caller holds must be reachable.
 #pragma once
 
 #include <array>
@@ -119,7 +123,9 @@ struct Heap {
   size_t limit;      // of the footprint
   Collector* collector;
   Shape* transition_hints[kTransitionHintCount];  // see tryAddFieldByHint; never null, and weak
-  // By address, where a cell has been given a colour or kMarkNeedsRelease since the last young collection.
+  // Most young objects die and own nothing, so most pages can be reused after a young collection with no look at their
+  // cells. A cell is *special* if it needs that look: it was given a colour or kMarkNeedsRelease since the last one.
+  // Each flag covers the patches of kPatchSize bytes whose addresses hash to it.
   bool has_special_cell[kPatchCount];
 
   static size_t patchOf(const void* address) { return reinterpret_cast<uintptr_t>(address) / kPatchSize % kPatchCount; }
@@ -136,8 +142,9 @@ struct Heap {
   }
 };
 
-// Refills an empty run of Heap::free_cells and takes a cell. It cannot fail: when the state's allocator refuses, it
-// overdraws, and the next safepoint collects or raises LUA_ERRMEM.
+// Refills an empty run of Heap::free_cells and takes a cell. Its callers have no way to raise an error, so it cannot
+// fail. When the state's allocator refuses, it borrows a page elsewhere (an *overdraft*; see gc/overdraft.cpp), and the
+// next safepoint collects or raises LUA_ERRMEM.
 void* refillCells(Global* global, FreeRun* run);
 
 // Blocks that an owner frees itself. They count towards the collector's debt.
@@ -145,9 +152,10 @@ void* tryResizeBlock(Global* global, void* block, size_t old_size, size_t new_si
 void* resizeBlock(lua_State* state, void* block, size_t old_size, size_t new_size);
 void freeBlock(Global* global, void* block, size_t size);
 
-// The write barrier. After storing a collectable value in an object whose mark has kMarkNeedsBarrier, call
-// rememberStore with the address written, or with the object's own after any other change (all of a table is then
-// scanned again).
+// The write barrier. A collection does not scan again an object that it has already marked, so it must be told when one
+// gains a reference. After storing a collectable value in an object whose mark has kMarkNeedsBarrier, call
+// rememberStore with the address written. After any other change, pass the object's own address, and all of it is
+// scanned again.
 void rememberStore(Global* global, Object* owner, const void* address);
 // The same without a look at the value. It covers every store to that address until the next safepoint, earlier or
 // later.
@@ -163,9 +171,9 @@ inline void objectBarrier(Global* global, Object* owner) {
   if ((owner->mark & kMarkNeedsBarrier) != 0) rememberStore(global, owner, owner);
 }
 
-// Stores to a stack need no barrier once objectBarrier has been called on its thread, which lasts for as long as the
-// thread is Global::running, and otherwise until the next collection. So it goes with each switch to a thread (back to
-// a resumer too), and with each store of a collectable value on a thread that may not be running.
+// A barrier on every store to a stack would cost too much, so a thread is remembered whole, by objectBarrier. That
+// lasts for as long as the thread is Global::running, and otherwise until the next collection. Call it at each switch
+// to a thread (back to a resumer too), and at each store of a collectable value on a thread that may not be running.
 
 // A safepoint's work when kInterruptCollect is set; clears it. May run finalizers, move stacks and raise
 // LUA_ERRMEM.

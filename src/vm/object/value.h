@@ -1,7 +1,7 @@
 // A Lua value: eight bytes of payload and a one-byte tag, in a 16-byte slot.
 //
-// The seven bytes after the tag belong to whoever owns the slot (a frame keeps its call word there), so assignment
-// copies the payload and the tag and nothing else.
+// That leaves seven spare bytes, which belong to whoever owns the slot: a call frame keeps its call word there, and a
+// dictionary its hash chain. So assignment copies the payload and the tag, and nothing else.
 #pragma once
 
 #include <cstddef>

@@ -52,7 +52,8 @@ inline bool tryAddField(Global* global, Table* table, const String* key, const V
   return tryAddSlot(global, table, next, value);
 }
 
-// The same where `site` repeats its last transition. No load waits for the shape that the store before it set.
+// The same when `site` makes the transition that it made last time, as a store in a constructor does. In a run of such
+// stores, each search would have to wait for the shape that the one before it set. A hint can be loaded at once.
 inline bool tryAddFieldByHint(Global* global, Table* table, const String* key, const Value& value, const void* site) {
   Shape* next = transitionHint(global, site);
   return next->parent == table->shape && next->edge == key && tryAddSlot(global, table, next, value);

@@ -1,10 +1,17 @@
-// Shapes: which keys a table has in which slots, and its metatable.
+// Shapes, elsewhere called hidden classes: which keys a table has in which slots, and its metatable.
 //
-// Tables built the same way share a shape. A table that others depend on (the globals, a library, a class) gets a shape
-// of its own, so that every cached store misses on it and a write to a watched field reaches the slow path.
-// Dictionaries have a shape too, which tells only the metatable.
+// Every table made as {x = 1, y = 2} has the same *shared* shape, which says that x is in slot 0 and y in slot 1. So
+// code that reads `p.y` can remember the shape's id and the slot, and next time needs one comparison and one load.
+// Adding a key or setting a metatable moves the table to another shape, by a *transition* that is shared too.
 //
-// Objects that each have a metatable of their own, as from setmetatable(o, {__index = Class}), would share no shape. So
+// A call of `math.floor` should need no load at all. Compiled code takes such a field as a constant, and *watches* it,
+// so that a change discards the code. But a store that was cached for another table of the same shape would change the
+// field unnoticed. So a table with watched fields (the globals, a library, a class) gets an *owned* shape, which no
+// store has cached, and writes to it reach the slow path, where the watches are checked.
+//
+// A table that is used as a map is a dictionary (see dictionary.h). Its shape tells only the metatable.
+//
+// With setmetatable(o, {__index = Class}), each object has a metatable of its own, and no two would share a shape. So
 // such a table *holds* its metatable, in a slot past those that it may use, and its shape says only that it does.
 #pragma once
 
@@ -78,8 +85,10 @@ bool mayHaveMetamethod(const Table* metatable, Event event) {
   return (metatable->shape->metamethod_keys >> static_cast<int>(event) & 1) != 0;
 }
 
-// Whether a table has a shape or a dictionary depends on warm-up, and the order of its keys must not. So both drop
-// cleared keys by one rule, and only at these counts, where no cache may add a key.
+// A key that was set to nil keeps its place until the table is compacted, and goes to the end if it is set again after
+// that. So `pairs` shows when compaction happens. Whether a table has a shape or a dictionary depends on warm-up, which
+// must not show, so both compact by one rule: only when a key is added at one of these counts. Caches leave those
+// additions to the slow path.
 constexpr bool mayCompactAt(uint32_t key_count) { return key_count >= 32 && std::has_single_bit(key_count); }
 
 inline uint32_t transitionHash(const Shape* parent, const Object* edge) {
@@ -127,7 +136,8 @@ bool trySetFirstMetatable(Global* global, Table* table, Table* metatable);
 // made: the field was invalidated twice or has a cached store, or the table is weak or a large map. Never raises.
 bool watchField(Global* global, Table* table, String* key);
 
-// The same promise to the interpreter, which is told by a change of Heap::lookup_epoch.
+// The same promise to the field cache, which remembers inherited values such as a class's methods. When an observed
+// field changes, so does Heap::lookup_epoch, and every entry of the cache is then out of date.
 bool observeField(Global* global, Table* table, String* key);
 
 // Whether a cache or a trace may store straight into this existing slot from now on. False while the field is watched;

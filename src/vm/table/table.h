@@ -53,14 +53,17 @@ inline void giveSize(Table* table, uint32_t size) {
 }
 inline bool isSized(const Table* table) { return (table->mark & kMarkSized) != 0; }
 
-// What `#` gives. Lua 5.4 looks at the last two places of the size, and only then searches.
+// What `#` gives. For a sized table, Lua 5.4 looks at the last two places, and searches for a border only if both are
+// nil. In every other case its answer is `length`.
 inline bool needsBorderSearch(const Table* table) { return isSized(table) && table->length + 1 < table->capacity; }
 uint32_t searchSizedBorder(const Table* table);
 inline uint32_t borderOf(const Table* table) {
   return __builtin_expect(needsBorderSearch(table), 0) ? searchSizedBorder(table) : table->length;
 }
 
-// What one constructor's tables grow to, learned from the first few. Only sizes and speed depend on it.
+// An allocation site: one table constructor in the program. After `local p = {}; p.x = 1; p.y = 2` has run a few times,
+// the site knows that its tables gain two fields, and allocates the next with room for them in the same cell. It learns
+// by *sampling* its first tables, to see later what they have become. Only sizes and speed depend on it.
 struct TableSite {
   uint8_t slot_count;
   uint8_t element_count;

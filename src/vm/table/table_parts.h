@@ -1,7 +1,9 @@
 // The inside of tables, shared by the files that implement them and by the collector.
 //
-// Beyond table.h's invariants: an integer key of a dictionary, cleared or not, is above `capacity` + 1 or below 1.
-// That is what lets an append skip the dictionary. `capacity` is lowered to keep it so, and the storage has the rest.
+// An append such as t[#t + 1] = v should not have to ask whether the dictionary already has that key. So there is one
+// invariant beyond those of table.h: an integer key of a dictionary, cleared or not, is above `capacity` + 1 or
+// below 1. When such a key comes close, `capacity` is lowered to stay clear of it, and Storage::unit_count keeps the
+// real room.
 #pragma once
 
 #include "vm/object/state.h"
@@ -74,7 +76,8 @@ inline bool hasObjectKey(const Entry* entry) { return isCollectable(entry->key_t
 inline bool hasIndexKey(const Entry* entry) {
   return entry->key_tag == Tag::Integer && isIndex(static_cast<int64_t>(entry->key_bits));
 }
-// A script can make an equal one again, which must find its old place whenever the collector ran.
+// Whether the key of an entry that was set to nil is kept alive. A script can make an equal string or box at any time.
+// If the old one had been freed, the key would get a new place, and the order of `pairs` would depend on the collector.
 inline bool keepsClearedKey(const Entry* entry) { return entry->key().isBox() || entry->key_tag == Tag::ShortString; }
 // Empties an entry whose key is about to be freed.
 void forgetKey(const Dictionary* dictionary, Entry* entry);

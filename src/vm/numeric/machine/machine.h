@@ -1,9 +1,12 @@
-// The small machine in which every operation of limb.int, limb.simd and limb.array is written, once.
+// The small machine in which every operation of limb.int, limb.simd and limb.array is written.
 //
-// An operation is straight-line code over Terms. The machine always computes each term's value. While a trace is being
-// recorded it also reports each step to a Tracer, which makes a node of it, and each decision, which becomes a guard.
-// So compiled code cannot mean anything but what the interpreter does, on one condition: an operation looks at a term's
-// value only through `branch` and `fix`, or once `isConstant` has said that it may.
+// Each operation has to be both interpreted and compiled, and two versions of it could disagree. So it is written once,
+// as C++ code over Terms. There, `a + b` is one *step*: the machine always computes its value, and while a trace is
+// being recorded it also reports the step to a Tracer, which makes a node of it. A decision, as in
+// `if (call.branch(condition))`, is reported too, and becomes a guard.
+//
+// Compiled code then means just what the interpreter does, on one condition: an operation looks at a term's value only
+// through `branch` and `fix`, or once `isConstant` has said that it may.
 #pragma once
 
 #include <cstddef>
