@@ -1,4 +1,4 @@
--- Wide integers as table keys and as steady locals, in hot loops where what the compiler has assumed stops holding.
+-- Wide integers as table keys and as invariant locals, in hot loops where what the compiler has assumed stops holding.
 local int = require "limb.int"
 local u128, u160 = int.u128, int.u160
 
@@ -32,7 +32,7 @@ do -- Keys come and go, and the map is rebuilt, collected and given a metatable 
   end
 end
 
-do -- A chunk's locals are steady in one run, and differ in the next.
+do -- A chunk's locals are invariant in one run, and differ in the next.
   local chunk = load [[
     local modulus, factor = ...
     local rest, product = 0, factor

@@ -89,7 +89,7 @@ void Flow::describeLoops() {
   }
 }
 
-// One that a join follows is likely to be one of two, as in `wide and 16 or 8`.
+// A literal just before a join is likely to be one of two, as in `wide and 16 or 8`, and so no constant.
 void Flow::findLiterals() {
   RegisterSet literals;
   for (int pc = 0, loops_left = static_cast<int>(loops_.size()); loops_left != 0; ++pc) {

@@ -19,23 +19,23 @@ constexpr int kUnknownCount = -1;
 
 struct InlineFrame {
   vm::Prototype* prototype = nullptr;  // null for the frame of pcall itself
-  uint64_t link = 0;                   // of the called slot; the outermost frame's is only in memory
+  uint64_t call_word = 0;              // of the called slot; the outermost frame's is only in memory
   int16_t called = 0;
   int16_t base = 1;                      // above called + 1 once VARARGPREP has copied the function
   int16_t vararg_count = kUnknownCount;  // unknown only in the outermost frame, whose slot 0 is then the copy
   uint8_t tail_calls = 0;
-  bool is_written = true;  // its links are in memory
+  bool is_written = true;  // its call words are in memory
 
   bool operator==(const InlineFrame&) const = default;
   bool isCopied() const { return base != called + 1; }
-  vm::CallWord copyLink() const {
+  vm::CallWord copyWord() const {
     return vm::CallWord::make(vm::Tag::LuaClosure, vm::CallKind::Vararg, base - 1 - called);
   }
 };
 
 enum class Phase : uint8_t {
   Running,   // Param 0 points to slot 1
-  Called,    // the frame is linked and no more; Params are its base and the number of arguments
+  Called,    // the frame has its call word and no more; Params are its base and the number of arguments
   Returned,  // the call at `pc` is over; Params are the callee's base, the first result's payload and tag, and the
              // number of results. The others are in their final slots
 };

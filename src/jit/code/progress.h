@@ -1,4 +1,4 @@
-// The rule that compiled code makes progress, which the engine checks before it installs a trace.
+// The rule that compiled code makes progress, which the pipeline checks before it installs a trace.
 //
 // Side traces form trees, so control can only come back to where it was through an entry or a loop's own back edge.
 // Three conditions then keep every such cycle from hanging, or from outrunning a deadline:

@@ -132,9 +132,9 @@ Transfer Dispatcher::run(const void* code, uint64_t params[4], uint64_t* results
     const uint64_t* handed = space.data().transfer;
     transfer = static_cast<Transfer>(outcome);
     if (outcome == kColdReturn) {
-      const vm::CallWord link = vm::CallWord::of(reinterpret_cast<vm::Value*>(handed[0]) - 1);
+      const vm::CallWord call_word = vm::CallWord::of(reinterpret_cast<vm::Value*>(handed[0]) - 1);
       transfer = putResults(state, handed);
-      if (link.kind() == vm::CallKind::C && global_->activation->thread == state) return transfer;
+      if (call_word.kind() == vm::CallKind::C && global_->activation->thread == state) return transfer;
     } else if (outcome == kColdCall) {
       state->base = reinterpret_cast<vm::Value*>(handed[0]);
       state->top = state->base + handed[1];

@@ -94,8 +94,8 @@ Transfer restoreAtExit(vm::Global* global, TraceData& data, const Trace& trace, 
   for (const SlotRecord& record : trace.recordsOf(layout)) next += restoreSlot(state, data, slots, record, next);
   for (const InlineFrame& frame : trace.framesOf(layout)) {
     if (frame.is_written) continue;
-    if (frame.link != 0) vm::CallWord{frame.link}.storeIn(slots + frame.called);
-    if (frame.isCopied()) frame.copyLink().storeIn(slots + frame.base - 1);
+    if (frame.call_word != 0) vm::CallWord{frame.call_word}.storeIn(slots + frame.called);
+    if (frame.isCopied()) frame.copyWord().storeIn(slots + frame.base - 1);
   }
   const InlineFrame& last = trace.framesOf(layout).back();
   moveTo(state, slots, last, layout.pc);

@@ -92,13 +92,13 @@ const vm::Instruction* executeInstruction(lua_State* state) {
 int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
   const Suspension suspension(state->global);
   vm::Instruction* call = state->pc;
-  const vm::CallWord link = vm::CallWord::make(function->tag, vm::CallKind::Lua, call);
+  const vm::CallWord call_word = vm::CallWord::make(function->tag, vm::CallKind::Lua, call);
   int64_t count = 0;
   if (tries_fast_form || state->stack_limit - state->top < LUA_MINSTACK) {
-    vm::startCall(state, function, link);
+    vm::startCall(state, function, call_word);
     count = state->top - state->base;
   } else {
-    link.storeIn(function);
+    call_word.storeIn(function);
     state->base = function + 1;
     count = cFunctionOf(*function)(state);
     if (state->to_be_closed.size != 0 || state->hook_mask != 0) vm::returnFromC(state, static_cast<int>(count));

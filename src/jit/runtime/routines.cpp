@@ -32,16 +32,16 @@ void leave(dag::Builder& builder, TraceData& data, const isel::Stubs& stubs) {
   builder.emitList(Op::Jump, dag::kVoid, jump);
 }
 
-// Goes to the code for the caller that the returning frame's link names.
+// Goes to the code for the caller that the returning frame's call word names.
 void dispatchReturn(dag::Builder& builder, TraceData& data, const isel::Stubs&) {
   const auto equals = [&builder](Ref value, uint64_t constant) {
     return builder.compare(Condition::Equal, value, builder.i64(static_cast<int64_t>(constant)));
   };
   const std::array<Ref, 4> params = takeParams(builder);
-  const Ref link = builder.load(kI64, params[0], kTagOffset - kSlotSize, memory::kStack);
-  const Ref payload = builder.binary(Op::Shr, link, builder.i64(vm::CallWord::kPayloadShift));
-  const Ref is_lua = equals(builder.binary(Op::And, link, builder.i64(7 << vm::CallWord::kKindShift)), 0);
-  const Ref without_flags = builder.binary(Op::And, link, builder.i64(~int64_t{0xf8ff}));
+  const Ref call_word = builder.load(kI64, params[0], kTagOffset - kSlotSize, memory::kStack);
+  const Ref payload = builder.binary(Op::Shr, call_word, builder.i64(vm::CallWord::kPayloadShift));
+  const Ref is_lua = equals(builder.binary(Op::And, call_word, builder.i64(7 << vm::CallWord::kKindShift)), 0);
+  const Ref without_flags = builder.binary(Op::And, call_word, builder.i64(~int64_t{0xf8ff}));
   const Ref is_pcall = equals(without_flags, vm::CallWord::make(Tag::Nil, vm::CallKind::Protected, 1).word);
   const Ref other =
       builder.select(is_pcall, builder.address(&data.protected_return), builder.address(&data.cold_return));

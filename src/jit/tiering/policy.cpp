@@ -59,8 +59,8 @@ void Policy::updateBackoff() {
 
 bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
   const Spot spot = counter == &prototype->heat ? Spot::Call : Spot::Loop;
-  if (global_->numeric_calls - native_calls_before_ >= kNativeCallsPerTrace) {
-    native_calls_before_ = global_->numeric_calls;
+  if (global_->numeric_calls - numeric_calls_before_ >= kNumericCallsPerTrace) {
+    numeric_calls_before_ = global_->numeric_calls;
     return tallyOf(prototype, counter).is_urgent = true;
   }
   if (!is_eager_ && checks_ < kChecksBeforeStart) {

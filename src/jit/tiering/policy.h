@@ -67,7 +67,7 @@ class Policy {
   std::unordered_map<const int32_t*, Tally> tallies_;
   uint64_t size_before_ = 0;  // of the code that was loaded before the last fresh start
   uint64_t warm_size_ = 0;    // of the functions whose counters have run out
-  uint64_t native_calls_before_ = 0;
+  uint64_t numeric_calls_before_ = 0;
   int checks_ = 0;
   uint16_t last_serial_ = 0;
 

@@ -30,7 +30,7 @@ constexpr int kChecksBeforeStart = 12;
 constexpr uint32_t kFreeTraces = 8;  // the first traces are nearly always inner loops, and raise no threshold
 // An operation on a wide integer or a vector takes a hundred times as long uncompiled, so a few hundred pay for a
 // trace.
-constexpr uint64_t kNativeCallsPerTrace = 512;
+constexpr uint64_t kNumericCallsPerTrace = 512;
 constexpr int kFreeAttempts = 4;            // a loop may well end during its first recordings. Then the wait doubles
 constexpr int kMostDoublings = 12;          // so that a spot is never given up for good
 constexpr int32_t kDormantCount = 1 << 16;  // while nothing can be compiled, a counter seldom needs to call

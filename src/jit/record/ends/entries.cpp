@@ -152,7 +152,7 @@ Position positionOf(const Recorder& recorder, size_t first, size_t last, int pc)
     frame.base -= shift;
     frame.is_written = true;
   }
-  position.frames[0].link = 0;
+  position.frames[0].call_word = 0;
   position.frames[0].tail_calls = 0;
   return position;
 }

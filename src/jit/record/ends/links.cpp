@@ -21,14 +21,14 @@ void chooseReturns(Recorder& recorder, size_t callee, bool may_guard, std::vecto
   TraceData& data = recorder.space.data();
   while (callee > 0) {
     const InlineFrame frame = recorder.frames()[callee];
-    const CallWord link{frame.link};
-    if (link.kind() == CallKind::Protected) {
-      slots.push_back(link.distance() == 1 ? &data.protected_return : &data.handled_return);
+    const CallWord call_word{frame.call_word};
+    if (call_word.kind() == CallKind::Protected) {
+      slots.push_back(call_word.distance() == 1 ? &data.protected_return : &data.handled_return);
       --callee;
       continue;
     }
     const vm::Prototype* caller = recorder.frames()[callee - 1].prototype;
-    const int pc = vm::indexOf(caller, link.instruction());
+    const int pc = vm::indexOf(caller, call_word.instruction());
     const Opcode opcode = Bytecode{caller->code[pc]}.opcode();
     if (vm::isTest(opcode) || mayCloseSeveral(opcode)) return slots.push_back(&data.cold_return);
     size_t first = 0;

@@ -7,7 +7,7 @@ namespace limb::jit {
 
 namespace {
 
-// The first result of the function's fast form on its first argument, for a function where that follows from guards.
+// Runs the function's fast form now, for a rule whose guards make its first result the same in every run.
 bool giveFirstResultSeen(BuiltinCall& call) {
   const vm::Value values[] = {call.callee.seen, call.seen(0)};
   vm::Value results[vm::kMaxFastResults];

@@ -42,7 +42,7 @@ bool roundToInteger(Recorder& recorder, BuiltinCall& call) {
     return call.give(TraceValue::integer(quotient));
   dag::Builder& builder = recorder.builder;
   const Ref integer = builder.convert(Op::FloatToSigned, dag::kI64, builder.unary(kRounding, call.typed(0).payload));
-  // What does not fit converts to the minimum, the only value from which taking one overflows.
+  // A float out of range converts to the least integer. That is the only value for which x - 1 overflows.
   recorder.guard(builder.invert(builder.emit(Op::SubOverflowS, dag::kBool, integer, recorder.i64(1))), ExitKind::Range);
   return call.give(TraceValue::integer(integer));
 }

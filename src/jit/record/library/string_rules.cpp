@@ -57,7 +57,7 @@ TraceValue characterString(Recorder& recorder, Ref byte) {
   return TraceValue::of(Tag::ShortString, text);
 }
 
-// All 256 exist from then on, so that a trace need not check.
+// Makes all 256 strings of one byte now, so that a trace can load one without checking that it exists.
 bool makeCharacterStrings(vm::Global* global) {
   for (int byte = 0; byte < 256; ++byte) {
     const auto character = static_cast<char>(byte);

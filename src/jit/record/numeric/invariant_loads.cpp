@@ -12,7 +12,7 @@ using dag::Op;
 using vm::numeric::Primitive;
 using vm::numeric::Step;
 
-// What is not in a register would be read from the stack instead.
+// Beyond these, hoisted elements would be spilled, and a reload costs as much as the load that it replaces.
 size_t spareRegisters(const Recorder& recorder) {
   return recorder.options.level() == isel::CpuLevel::V4 ? kSpareVectorRegistersAtV4 : kSpareVectorRegisters;
 }

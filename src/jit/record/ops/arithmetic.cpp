@@ -50,7 +50,8 @@ void guessDivisionRange(Recorder& recorder, Ref left, Ref right, int64_t seen_le
   }
 }
 
-// (x << n | x >> 32 - n) is a 32-bit rotation only if x has no more bits than that, as is surely meant.
+// (x << n | x >> 32 - n) is how Lua spells a 32-bit rotation. The builder can make it one only if it knows that x
+// fits in 32 bits, so that is guessed.
 void guessRotation(Recorder& recorder, Ref up, Ref down, int64_t seen_down) {
   const dag::Graph& graph = recorder.graph;
   const dag::Node& left = graph[up].op == Op::And ? graph[graph[up].operands[0]] : graph[up];

@@ -10,7 +10,7 @@ using dag::Op;
 
 namespace {
 
-// Whether every integer that this may be is exactly a float.
+// An integer can be compared as a float only up to 2^53. Guards that it is so small, and gives false if it is not.
 bool guardFitsFloat(Recorder& recorder, const TraceValue& number) {
   if (number.is(Tag::Float)) return true;
   constexpr uint64_t kLimit = uint64_t{1} << 53;
@@ -54,7 +54,8 @@ bool isCharacter(Recorder& recorder, const TraceValue& text) {
   return recorder.isConstant(text) && text.seen.string->length == 1 && text.seen.string->data()[0] != '\0';
 }
 
-// A number that has the same order, beside that of a string of one byte. An empty string starts with its ending zero.
+// To compare `text` with a string of one byte, as in `c >= "a"`, only its first byte matters, and whether more follow.
+// This packs the two into a number. An empty string has its ending zero as that byte.
 Ref orderOfStart(Recorder& recorder, const TraceValue& text) {
   if (isCharacter(recorder, text)) return recorder.i64(static_cast<uint8_t>(text.seen.string->data()[0]) * int64_t{2});
   dag::Builder& builder = recorder.builder;
@@ -67,7 +68,7 @@ Ref orderOfStart(Recorder& recorder, const TraceValue& text) {
 Ref compareStrings(Recorder& recorder, const TraceValue& left, const TraceValue& right, bool or_equal) {
   const bool has_character = isCharacter(recorder, left) || isCharacter(recorder, right);
   if (has_character && vm::collatesByBytes() && !recorder.isWidened(ExitKind::Declined)) {
-    // Only a C function can change the locale, and it may write any memory.
+    // The answer stands until a C function has run. Reading some alias class says so, since such a call writes all.
     const Ref by_bytes = recorder.callPure(dag::kI8, &vm::collatesByBytes, {}, memory::setOf(memory::kUserdata));
     recorder.guard(recorder.compare(Condition::NotEqual, by_bytes, 0), ExitKind::Declined);
     const Ref first = orderOfStart(recorder, left);

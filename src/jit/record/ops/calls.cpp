@@ -277,7 +277,7 @@ Next enterMetamethod(Recorder& recorder, TraceValue callee, std::initializer_lis
   const int count = static_cast<int>(arguments.size());
   vm::Prototype* prototype = pinPrototype(recorder, callee, slot, count);
   after_guards();
-  // How far an instruction that may call several metamethods has got.
+  // CONCAT and RETURN may call several metamethods. The runtime reads how far they have got from below the frame.
   const Bytecode code = recorder.bytecode();
   if (code.opcode() == Opcode::Concat) recorder.assign(slot - 2, TraceValue::integer(recorder.i64(1)));
   if (code.opcode() == Opcode::Return)

@@ -39,7 +39,8 @@ bool isListEmpty(Recorder& recorder) {
                          recorder.state()->to_be_closed.size == 0, ExitKind::Branch);
 }
 
-// Guards that they are, when true. That is so for nearly every generic `for`, and takes no look at the list.
+// Whether the to-be-closed variables are all nil or false, as in nearly every generic `for`. If so it guards that,
+// which is cheaper than looking at the thread's list.
 bool areAllFalsy(Recorder& recorder, int first_register) {
   const RegisterSet& closable = recorder.flow().capturesAt(recorder.pc()).closable;
   if (recorder.prototype()->has_edited_controls) return false;

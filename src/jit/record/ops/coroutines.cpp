@@ -13,9 +13,9 @@ void switchThreads(Recorder& recorder, int slot, Tag callee_tag, int64_t helper,
   poll(recorder);
   // The arguments stay in their registers, and are dead in the stack.
   recorder.flushBelow(slot + 1);
-  const vm::CallWord link = vm::CallWord::make(callee_tag, vm::CallKind::Lua, recorder.instruction());
+  const vm::CallWord call_word = vm::CallWord::make(callee_tag, vm::CallKind::Lua, recorder.instruction());
   builder.store(recorder.anchor(), recorder.offsetOf(slot) + int64_t{offsetof(vm::Value, tag)},
-                recorder.i64(static_cast<int64_t>(link.word)), memory::kStack);
+                recorder.i64(static_cast<int64_t>(call_word.word)), memory::kStack);
   const Ref arguments[] = {recorder.thread(), recorder.addressOf(slot + 1), other};
   const Ref base = builder.call(dag::kI64, recorder.i64(helper), arguments, kAnyEffects);
   recorder.guard(recorder.compare(dag::Condition::NotEqual, base, 0), ExitKind::Bounds);

@@ -13,7 +13,7 @@ namespace {
 Next recordMove(Recorder& recorder, Bytecode code) {
   const int source = recorder.slotOf(code.b());
   guessInvariant(recorder, code.b(), false);
-  // A number is about to be used as one, and a float is better loaded as one.
+  // A number is typed now, since its next use will need that. A float can then be loaded into a float register.
   const bool is_number = recorder.observed(source).isNumber() && recorder.slot(source).is_from_entry;
   recorder.write(recorder.slotOf(code.a()), is_number ? recorder.readTyped(source) : recorder.read(source));
   return {};
@@ -169,7 +169,7 @@ Next recordSlowly(Recorder& recorder) {
   recorder.forgetRegisters();
   const Flow::Successors successors = recorder.flow().successorsOf(recorder.pc());
   if (successors.count < 2) return {};
-  // Which way it goes is not known yet. If it goes the other way, the trace ends with an exit for each.
+  // The interpreter has not run it yet, so the trace bets on falling through. If it jumps, the trace is cut here.
   const auto fall_through = reinterpret_cast<int64_t>(recorder.prototype()->instructions + successors.targets[0]);
   recorder.guardBranch(recorder.compare(dag::Condition::Equal, next, fall_through), successors.targets[1]);
   return {};

@@ -70,7 +70,7 @@ bool isPolymorphic(Recorder& recorder,
 Ref shapeOf(Recorder& recorder, const TraceValue& table);
 Ref slotsOf(Recorder& recorder, const TraceValue& table);  // or its dictionary
 Ref isDictionary(Recorder& recorder, const TraceValue& table);
-// Whether the key is 0 only because a loop over an array that starts there has just begun.
+// Whether this is `t[0]` in the first pass of a loop from 0, whose later keys will be in the array part.
 bool isAboutToBeInside(Recorder& recorder, const TraceValue& table, const TraceValue& key);
 std::optional<TraceValue> asIndexKey(Recorder& recorder, const TraceValue& key);  // an integer, or a float that is one
 bool watch(Recorder& recorder, vm::Table* table, vm::String* key);                // depends on the field, if it can

@@ -17,7 +17,7 @@ TraceValue stepOf(Recorder& recorder, Bytecode code, int prep_pc) {
                           !recorder.flow().isJoin(prep_pc) && !recorder.prototype()->has_edited_controls;
   if (is_literal && recorder.observed(slot).isInteger()) return recorder.constant(vm::Value::ofInteger(load.sbx()));
   const TraceValue step = recorder.readTyped(slot);
-  // A small one is likely to be a lane count, and bounds checks leave the loop only if it is known.
+  // A small one is likely to be a lane count, and bounds checks can be hoisted only if it is known.
   if (recorder.ownLoop().is_counted && step.seen.bits - 2 < kLargestGuessedStep - 1) {
     recorder.guess(recorder.compare(Condition::Equal, step.payload, step.seen.integer));
   }
@@ -132,7 +132,7 @@ Next recordIteratorCall(Recorder& recorder, Bytecode code) {
   }
   for (int index = 0; index < vm::kIteratorCallSize; ++index)
     recorder.write(slot + vm::kForKey + index, recorder.read(slot + index));
-  // The interpreter has yet to copy them, and these registers are dead.
+  // The call is recorded from what the real stack shows, so the copy is made there too. The registers were dead.
   vm::Value* real = &recorder.observed(slot);
   for (int index = 0; index < vm::kIteratorCallSize; ++index) real[vm::kForKey + index] = real[index];
   return recordCallAt(recorder, slot + vm::kForKey, vm::kIteratorCallSize - 1, code.c());

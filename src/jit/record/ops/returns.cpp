@@ -27,15 +27,15 @@ TraceValue valueOf(Recorder& recorder, Run run, int index) {
 Next returnToCaller(Recorder& recorder, std::vector<TraceValue>& results) {
   const Arrival arrival = recorder.flow().branchCount() != 0 ? Arrival::Join : Arrival::Plain;
   int called = recorder.frame().called;
-  CallWord link = recorder.popFrame();
-  if (link.kind() == CallKind::Protected) {
+  CallWord call_word = recorder.popFrame();
+  if (call_word.kind() == CallKind::Protected) {
     countCCalls(recorder, -1);
     results.insert(results.begin(), recorder.constant(vm::Value::ofBoolean(true)));
     called = recorder.frame().called;
-    link = recorder.popFrame();
+    call_word = recorder.popFrame();
   }
   Next next;
-  if (link.kind() == CallKind::Metamethod) {
+  if (call_word.kind() == CallKind::Metamethod) {
     next = finishMetamethod(recorder, results.empty() ? TraceValue::nil() : results[0]);
   } else {
     placeResults(recorder, called, results, wantedResults(recorder.bytecode()));
@@ -48,16 +48,16 @@ Next returnToCaller(Recorder& recorder, std::vector<TraceValue>& results) {
 int usedResults(Recorder& recorder) {
   size_t index = recorder.frames().size() - 1;
   if (index == 0) return vm::kAllResults;
-  if (CallWord{recorder.frames()[index].link}.kind() == CallKind::Protected) --index;
-  const CallWord link{recorder.frames()[index].link};
-  if (link.kind() == CallKind::Metamethod) return 1;
+  if (CallWord{recorder.frames()[index].call_word}.kind() == CallKind::Protected) --index;
+  const CallWord call_word{recorder.frames()[index].call_word};
+  if (call_word.kind() == CallKind::Metamethod) return 1;
   const vm::Prototype* caller = recorder.frames()[index - 1].prototype;
-  return wantedResults({caller->code[vm::indexOf(caller, link.instruction())]});
+  return wantedResults({caller->code[vm::indexOf(caller, call_word.instruction())]});
 }
 
 Next returnRun(Recorder& recorder, Run run) {
   const bool is_outermost = recorder.frames().size() == 1;
-  if (!is_outermost && CallWord{recorder.frame().link}.kind() != CallKind::Lua) return recordTransfer(recorder);
+  if (!is_outermost && CallWord{recorder.frame().call_word}.kind() != CallKind::Lua) return recordTransfer(recorder);
   closeUpvalues(recorder, 0);
   for (int slot = run.first; slot < recorder.top(); ++slot) recorder.flushSlot(slot);
   if (is_outermost) {

@@ -243,7 +243,7 @@ class Converter {
 
 }  // namespace
 
-// Takes the pending instructions in order, until only one is left.
+// Walks all ways from the test at once, always moving the one that is furthest behind. They meet when one is left.
 std::optional<Region> regionAt(const Flow& flow, int test) {
   if (!vm::isTest(flow.at(test).opcode())) return std::nullopt;
   uint64_t pending = 1;        // a bit for each instruction from the test on
@@ -269,7 +269,7 @@ std::optional<Region> regionAt(const Flow& flow, int test) {
 }
 
 std::optional<Next> trySelect(Recorder& recorder) {
-  // A side trace that starts here is on its way because one of these very guards failed.
+  // If a side trace starts here, one of the select's own guards has failed, and the same select would fail again.
   if ((recorder.steps() == 0 && recorder.trace().failures_in_a_row != 0) || !recorder.isWidened(ExitKind::Branch))
     return std::nullopt;
   const std::optional<Region> region = regionAt(recorder.flow(), recorder.pc());

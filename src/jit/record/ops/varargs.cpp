@@ -22,9 +22,9 @@ Next prepareSlowly(Recorder& recorder) {
 Ref varargCount(Recorder& recorder) {
   const InlineFrame& frame = recorder.frame();
   if (frame.vararg_count != kUnknownCount) return recorder.i64(frame.vararg_count);
-  const Ref link = recorder.builder.load(dag::kI64, recorder.anchor(),
-                                         recorder.offsetOf(0) + int64_t{offsetof(vm::Value, tag)}, memory::kStack);
-  const Ref distance = recorder.builder.binary(Op::Shr, link, recorder.i64(vm::CallWord::kPayloadShift));
+  const Ref call_word = recorder.builder.load(dag::kI64, recorder.anchor(),
+                                              recorder.offsetOf(0) + int64_t{offsetof(vm::Value, tag)}, memory::kStack);
+  const Ref distance = recorder.builder.binary(Op::Shr, call_word, recorder.i64(vm::CallWord::kPayloadShift));
   return recorder.add(distance, -1 - recorder.prototype()->parameter_count);
 }
 

@@ -52,7 +52,7 @@ class FrameState : public GraphEmitter {
 
   const std::vector<InlineFrame>& frames() const { return frames_; }
   const InlineFrame& frame() const { return frames_.back(); }
-  void pushFrame(int called, vm::CallWord link);
+  void pushFrame(int called, vm::CallWord call_word);
   void startFunction(vm::Prototype* callee);  // in the last frame. Null for one that is known only at run time
   vm::CallWord popFrame();                    // goes back to the instruction that made the call
   void markTailCalled();

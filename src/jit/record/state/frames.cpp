@@ -36,8 +36,8 @@ bool FrameState::isInLastFrame(const lua_State* thread) const {
          thread->base[-1].closure->prototype == prototype();
 }
 
-void FrameState::pushFrame(int called, vm::CallWord link) {
-  frames_.push_back({.link = link.word,
+void FrameState::pushFrame(int called, vm::CallWord call_word) {
+  frames_.push_back({.call_word = call_word.word,
                      .called = static_cast<int16_t>(called),
                      .base = static_cast<int16_t>(called + 1),
                      .is_written = false});
@@ -54,12 +54,12 @@ void FrameState::startFunction(vm::Prototype* callee) {
 
 vm::CallWord FrameState::popFrame() {
   const InlineFrame last = frame();
-  const vm::CallWord link{last.link};
+  const vm::CallWord call_word{last.call_word};
   frames_.pop_back();
   setOpenList({});
-  forgetFrom(last.called - (link.kind() == vm::CallKind::Metamethod ? vm::kMetamethodGap : 0));
-  if (link.kind() != vm::CallKind::Protected) enterFrame(vm::indexOf(prototype(), link.instruction()));
-  return link;
+  forgetFrom(last.called - (call_word.kind() == vm::CallKind::Metamethod ? vm::kMetamethodGap : 0));
+  if (call_word.kind() != vm::CallKind::Protected) enterFrame(vm::indexOf(prototype(), call_word.instruction()));
+  return call_word;
 }
 
 // The outermost frame's call word is only in memory.
@@ -67,7 +67,7 @@ void FrameState::markTailCalled() {
   InlineFrame& last = frames_.back();
   ++last.tail_calls;
   if (frames_.size() > 1) {
-    last.link |= vm::CallWord::kTailCalled;
+    last.call_word |= vm::CallWord::kTailCalled;
     last.is_written = false;
     return;
   }
@@ -100,16 +100,16 @@ void FrameState::raiseCheckedTop(int top) {
 }
 
 void FrameState::flushFrames() {
-  const auto store_link = [this](int index, uint64_t link) {
-    builder.store(anchor_, offsetOf(index) + int64_t{offsetof(vm::Value, tag)}, i64(static_cast<int64_t>(link)),
+  const auto store_word = [this](int index, uint64_t call_word) {
+    builder.store(anchor_, offsetOf(index) + int64_t{offsetof(vm::Value, tag)}, i64(static_cast<int64_t>(call_word)),
                   memory::kStack);
     slots_[index].has_stored_tag = true;
-    slots_[index].stored_tag = static_cast<Tag>(link);
+    slots_[index].stored_tag = static_cast<Tag>(call_word);
   };
   for (InlineFrame& each : frames_) {
     if (each.is_written) continue;
-    if (each.link != 0) store_link(each.called, each.link);
-    if (each.isCopied()) store_link(each.base - 1, each.copyLink().word);
+    if (each.call_word != 0) store_word(each.called, each.call_word);
+    if (each.isCopied()) store_word(each.base - 1, each.copyWord().word);
     each.is_written = true;
     noteChange();
   }

@@ -56,7 +56,7 @@ void giveSize(Recorder& recorder, Ref table, uint32_t size) {
                 builder.binary(Op::Or, mark, builder.constant(dag::kI8, vm::kMarkSized)), memory::kMark);
 }
 
-// An array that happens to be full now is seldom so, and only a side trace that starts here need make it grow.
+// An array that doubles is seldom full. So even if it is now, the trace appends in place, and a side trace grows it.
 bool canAppend(Recorder& recorder, const vm::Table* table, const vm::Value& value) {
   const bool will_have_room =
       table->length > vm::kMaxInlineElements && recorder.steps() != 0 && !vm::isDictionary(table);
@@ -141,7 +141,7 @@ bool tryRemoveLast(Recorder& recorder, const TraceValue& table) {
   const Ref length = lengthOf(recorder, table.payload);
   recorder.guard(recorder.compare(Condition::NotEqual, length, 0), ExitKind::Bounds);
   const Ref shorter = recorder.add(length, -1);
-  // The new last element must not be a hole. With one element, this looks at that one, which is none.
+  // The new last element must not be a hole. If there will be none, the old one is tested instead, and passes.
   const Ref before = builder.binary(Op::MaxS, recorder.add(shorter, -1), recorder.i64(0));
   const Ref address = elementAddress(recorder, table, before);
   guardNotHole(recorder, real->array_kind, address);

@@ -274,7 +274,8 @@ TraceValue rawRead(Recorder& recorder, const TraceValue& table, const TraceValue
   return index ? readElement(recorder, table, *index) : lookUp(recorder, table, key);
 }
 
-// The guard will fail for the pass being recorded, which reads a value of the same type elsewhere.
+// Recording the read as inside the array suits the later passes. The first one will leave by the bounds guard. The
+// rest of it is recorded on the value at key 0, which must therefore have the type of the elements.
 bool isAboutToBeInside(Recorder& recorder, const TraceValue& table, const TraceValue& key) {
   const vm::Table* real = table.seen.table;
   return key.seen.integer == 0 && recorder.trace().entry != nullptr && recorder.ownLoop().is_counted &&

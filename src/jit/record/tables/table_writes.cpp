@@ -33,7 +33,7 @@ bool replaceField(Recorder& recorder, const TraceValue& table, int slot, const T
     return true;
   }
   guardShape(recorder, table);
-  // The old value is nearer than a metatable that the table holds.
+  // An old value that is not nil rules __newindex out, in fewer loads than looking into the table's own metatable.
   const bool looks_at_old =
       vm::holdsMetatable(real) && !real->slots[slot].isNil() && !recorder.isWidened(ExitKind::Loaded);
   if (looks_at_old || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) {
