@@ -1,5 +1,7 @@
 test('command line', find_program('command_line.sh'), args: limb, suite: 'command')
 test('reports', find_program('reports.sh'), args: limb, suite: 'command')
+test('walkthrough', find_program('walkthrough.sh'), args: [limb, meson.project_source_root() / 'docs/walkthrough.md'],
+  suite: 'command')
 
 # Coverage counters are writable globals, and need a library that hosts do not link.
 if not get_option('b_coverage')
