@@ -37,6 +37,23 @@ function cases.memory()
   end
 end
 
+-- A deep recursion allocates on its way back, where it passes no call and no loop.
+function cases.returns()
+  local function build(depth)
+    if depth == 0 then return end
+    local a = build(depth - 1)
+    a = {{a, a, a, a, a, a, a, a}, {a, a, a, a, a, a, a, a}, {a, a, a, a, a, a, a, a}, {a, a, a, a, a, a, a, a}}
+    a = {{a, a, a, a, a, a, a, a}, {a, a, a, a, a, a, a, a}, {a, a, a, a, a, a, a, a}, {a, a, a, a, a, a, a, a}}
+    a = {{a, a, a, a, a, a, a, a}, {a, a, a, a, a, a, a, a}, {a, a, a, a, a, a, a, a}, {a, a, a, a, a, a, a, a}}
+    return a
+  end
+  local _, message = pcall(function()
+    local list
+    while true do list = {list, build(3000)} end
+  end)
+  assert(message:find "not enough memory")
+end
+
 -- Each way to open a file works when dropped files hold every descriptor.
 function cases.descriptors()
   local path = os.tmpname()

@@ -6,7 +6,8 @@ test('runaways', find_program('runaways.sh'), args: limb, suite: 'limits', timeo
 exhaustions = [['descriptors', '-n', '64'], ['files']]
 # A sanitizer maps terabytes, and its malloc holds on to what is freed.
 if get_option('b_sanitize') == 'none'
-  exhaustions += [['stacks'], ['memory', '-v', '30000'], ['memory', '-v', '55000'], ['memory', '-v', '120000']]
+  exhaustions += [['stacks'], ['memory', '-v', '30000'], ['memory', '-v', '55000'], ['memory', '-v', '120000'],
+    ['returns', '-v', '60000'], ['returns', '-v', '61000'], ['returns', '-v', '65000']]
 endif
 foreach arguments : exhaustions
   test('exhaustion of ' + ' '.join(arguments), find_program('exhaustion.sh'), args: [limb, arguments], suite: 'limits',

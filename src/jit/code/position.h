@@ -130,6 +130,9 @@ enum class Resumption : uint8_t {
   Prologue,  // set up the last frame, which is in Phase::Called
 };
 
+// What a trace and its ancestors have allocated so far.
+enum class Allocation : uint8_t { Nothing, Cells, Objects };  // the last includes a table or a closure
+
 // The first value of every snapshot is a pointer to `anchor`; the records take the rest in order.
 struct SnapshotLayout {
   uint32_t first_record;
@@ -142,7 +145,7 @@ struct SnapshotLayout {
   uint8_t frame_count;
   Resumption resumption;
   bool is_first_step;  // nothing of the trace has run yet
-  bool has_allocated_object;
+  Allocation allocation;
 };
 
 // Whether it can pay to know which value of this type a slot holds.

@@ -21,7 +21,7 @@ void Recorder::reset(lua_State* thread, const Start& start) {
 void Recorder::startAtEntry(lua_State* thread, Entry& start) {
   const Position& position = start.site->position;
   const bool is_called = position.phase == Phase::Called;
-  startJob(false);
+  startJob(Allocation::Nothing);
   job().trace->entry = job().trace->home = &start;
   int checked_top = 1;
   for (const InlineFrame& each : position.frames) {
@@ -52,7 +52,7 @@ void Recorder::startAtExit(lua_State* thread, Trace& parent, uint32_t exit_index
   const SnapshotLayout& layout = parent.layoutOf(exit_index);
   const ExitKind kind = parent.kindOf(exit_index);
   const int patience = infoOf(kind).patience;
-  startJob(layout.has_allocated_object);
+  startJob(layout.allocation);
   Trace& side = *job().trace;
   side.parent = &parent;
   side.parent_exit = exit_index;

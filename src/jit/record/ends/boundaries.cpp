@@ -11,13 +11,6 @@ namespace limb::jit {
 
 namespace {
 
-bool hasUnboxed(const Recorder& recorder, int first_slot) {
-  for (int index = first_slot; index < recorder.top(); ++index) {
-    if (isUnboxed(recorder.slot(index))) return true;
-  }
-  return false;
-}
-
 // A search in an inlined function often returns from its first pass, which then costs no link and no frame.
 bool triesFirstPass(Recorder& recorder, const Loop& loop) {
   if (recorder.frames().size() == 1) return false;

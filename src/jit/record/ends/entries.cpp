@@ -134,6 +134,13 @@ bool isUnboxed(const Slot& slot) {
   return slot.is_dirty && (slot.is_shadowed || (slot.value.unboxed != kNoRef && slot.value.payload == kNoRef));
 }
 
+bool hasUnboxed(const Recorder& recorder, int first_slot) {
+  for (int index = first_slot; index < recorder.top(); ++index) {
+    if (isUnboxed(recorder.slot(index))) return true;
+  }
+  return false;
+}
+
 bool isCarriedBy(const Loop& loop, Recorder& recorder, int slot) {
   const vm::Value& seen = recorder.observed(slot);
   const int index = slot - recorder.frame().base;

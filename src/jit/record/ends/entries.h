@@ -33,6 +33,7 @@ void guardEntry(Recorder& recorder, const Destination& destination, const std::v
 void passSlots(Recorder& recorder, const Destination& destination);
 
 bool isUnboxed(const Slot& slot);  // it has no box, and would need one to be flushed
+bool hasUnboxed(const Recorder& recorder, int first_slot);
 bool isCarriedBy(const Loop& loop, Recorder& recorder, int slot);
 
 }  // namespace limb::jit

@@ -54,7 +54,7 @@ void countSidePass(Recorder& recorder) {
 }  // namespace
 
 void payForSunkObjects(Recorder& recorder) {
-  if (!recorder.hasAllocatedObject()) return;
+  if (recorder.allocation() != Allocation::Objects) return;
   dag::Builder& builder = recorder.builder;
   const Ref counter = builder.address(&recorder.space.data().unpaid_allocations);
   const Ref left = recorder.add(builder.load(dag::kI64, counter, 0, memory::kCounter), -1);

@@ -1,4 +1,5 @@
 // Returns: into an inlined caller, or out of the trace with the first result in registers.
+#include "jit/record/ends/entries.h"
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
 #include "vm/exec/call.h"
@@ -22,6 +23,13 @@ struct Run {
 
 TraceValue valueOf(Recorder& recorder, Run run, int index) {
   return nilUnless(recorder, recorder.compare(Condition::GreaterS, run.count, index), recorder.read(run.first + index));
+}
+
+// An entry that is returned to does not poll, so a deep recursion could allocate all the way back with no collection,
+// and no error when memory is gone. A result that has no box yet is about to get one.
+void pollIfAllocating(Recorder& recorder, int first_result) {
+  if (recorder.frames().size() != 1 || recorder.trace().home->site->position.phase != Phase::Returned) return;
+  if (recorder.allocation() != Allocation::Nothing || hasUnboxed(recorder, first_result)) poll(recorder);
 }
 
 Next returnToCaller(Recorder& recorder, std::vector<TraceValue>& results) {
@@ -147,6 +155,7 @@ Next recordReturn(Recorder& recorder, Bytecode code) {
     const std::optional<Next> next = tryCloseLast(recorder, 0);
     return next ? *next : recordTransfer(recorder);
   }
+  pollIfAllocating(recorder, first);
   std::vector<TraceValue> results;
   if (count == kUnknownCount) {
     const int used = usedResults(recorder);

@@ -16,7 +16,7 @@ constexpr size_t kUsualSnapshots = 8;  // room for them saves the first few real
 
 }  // namespace
 
-void GraphEmitter::startJob(bool has_allocated_object) {
+void GraphEmitter::startJob(Allocation inherited) {
   builder.reset();
   job_.trace = std::make_unique<Trace>();
   job_.trace->layouts.reserve(kUsualSnapshots);
@@ -26,7 +26,7 @@ void GraphEmitter::startJob(bool has_allocated_object) {
   job_.dependencies.clear();
   job_.listing.clear();
   boxes_.clear();
-  has_allocated_object_ = has_allocated_object;
+  allocation_ = inherited;
   status_ = Status::Recording;
 }
 
@@ -115,13 +115,14 @@ Ref GraphEmitter::toFloat(const TraceValue& number) {
 }
 
 Ref GraphEmitter::allocate(size_t size) {
+  allocation_ = std::max(allocation_, Allocation::Cells);
   const size_t run = offsetof(vm::Global, heap.free_cells) + vm::sizeClassOf(size) * sizeof(vm::FreeRun);
   const isel::CellSource source{static_cast<int32_t>(run), static_cast<int32_t>(vm::cellSizeFor(size))};
   return builder.emit(Op::Allocate, dag::kI64, kNoRef, kNoRef, kNoRef, __builtin_bit_cast(int64_t, source));
 }
 
 Ref GraphEmitter::allocateObject(size_t size) {
-  has_allocated_object_ = true;
+  allocation_ = Allocation::Objects;
   return allocate(size);
 }
 

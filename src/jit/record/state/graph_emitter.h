@@ -90,7 +90,7 @@ class GraphEmitter {
 
   Ref allocate(size_t size);
   Ref allocateObject(size_t size);  // a table or a closure, which counts towards collections even if it is sunk
-  bool hasAllocatedObject() const { return has_allocated_object_; }
+  Allocation allocation() const { return allocation_; }
 
   // ---- Calls of C++ functions that neither raise, collect nor run Lua, so that slots may stay in registers
 
@@ -121,7 +121,7 @@ class GraphEmitter {
  protected:
   CompileJob& job() { return job_; }
   const CompileJob& job() const { return job_; }
-  void startJob(bool has_allocated_object);
+  void startJob(Allocation inherited);
   void setStatus(Status status) { status_ = status; }
 
   // Counts the changes to whatever a snapshot describes: slots, frames, and the fields of objects that may be sunk.
@@ -145,7 +145,7 @@ class GraphEmitter {
   Status status_ = Status::Idle;
   const char* drop_reason_ = nullptr;
   uint32_t version_ = 0;
-  bool has_allocated_object_ = false;
+  Allocation allocation_ = Allocation::Nothing;
   std::vector<Boxed> boxes_;
 };
 

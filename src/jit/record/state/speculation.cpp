@@ -73,7 +73,7 @@ Ref Speculation::makeSnapshot(int at_pc, int live_top, Resumption first_task, Re
                         .frame_count = static_cast<uint8_t>(frames().size()),
                         .resumption = first_task,
                         .is_first_step = steps() == 0 && at_pc == pc(),
-                        .has_allocated_object = hasAllocatedObject()};
+                        .allocation = allocation()};
   if (!made.layouts.empty() && std::ranges::equal(frames(), made.framesOf(made.layouts.back()))) {
     layout.first_frame = made.layouts.back().first_frame;
   } else {
