@@ -21,7 +21,7 @@ namespace {
 
 void makeRoomOnStack(lua_State* state) {
   constexpr ptrdiff_t kLargestCheck = 320;  // a frame, an open list and the slack
-  // `top` may mean nothing. Or it ends a metamethod's arguments or a fast function's results, past the limit too.
+  // `top` may mean nothing. Or it ends a metamethod's arguments or a fast form's results, past the limit too.
   if (state->top < state->base || state->top > vm::stackEnd(state)) state->top = state->base;
   const ptrdiff_t wanted = std::max<ptrdiff_t>(state->stack_limit - state->top + 1, 0);
   if (state->stack_limit - std::max(state->base, state->top) < kLargestCheck) vm::tryGrowStack(state, wanted);

@@ -234,7 +234,7 @@ class Step {
   Pending closeForReturn() {
     if (word_.b() != 0) state_->top = &a() + word_.b() - 1;
     if (!word_.k()) return nullptr;
-    ensureStack(state_, 0);  // the results of a fast function may reach into the extra slots
+    ensureStack(state_, 0);  // the results of a fast form may reach into the extra slots
     base_ = state_->base;
     return closeNext(base_);
   }

@@ -26,7 +26,7 @@ void pushLibrary(lua_State* state, std::span<const Builtin> builtins);
 void convertArguments(lua_State* state, const char* signature);
 String* checkString(lua_State* state, int argument);
 
-// Runs a fast function on the running frame's arguments, which are such that it declines only for lack of memory
+// Runs a fast form on the running frame's arguments, which are such that it declines only for lack of memory
 // or a stop.
 int runFast(lua_State* state, FastFunction fast);
 

@@ -1,4 +1,4 @@
-// Builds a string, for a full function or a fast one.
+// Builds a string, for a builtin in either form.
 //
 // With a frame it is a luaL_Buffer, which keeps one stack slot and raises when memory is short. Without one it takes
 // blocks from the heap, drops what it cannot hold, and gives null at the end; `tryFinish` or `abandon` must be called.

@@ -5,10 +5,10 @@
 
 namespace limb::vm {
 
-// Pushing a frame costs more than the work of a function such as math.floor. So a builtin may have a *fast function*,
+// Pushing a frame costs more than the work of a function such as math.floor. So a builtin may have a *fast form*,
 // which takes its common cases with no frame. For that reason it must never raise, collect, yield, run Lua or
 // invalidate compiled code. It returns the number of results, at most kMaxFastResults. For any other case it returns
-// kDeclined, having changed nothing, and the full function then runs.
+// kDeclined, having changed nothing, and the full form then runs.
 //
 // arguments[-1] is the function. `results` may be arguments - 1, so read the arguments before writing a result.
 using FastFunction = int (*)(lua_State* state, const Value* arguments, int count, Value* results);
@@ -18,7 +18,7 @@ constexpr int kMaxFastResults = 8;
 // A function that passes control on (pcall, resume, yield) without nesting on the C stack. Its frame is pushed.
 using ControlFunction = Transfer (*)(lua_State* state);
 
-// What a fast function touches besides its arguments and new objects.
+// What a fast form touches besides its arguments and new objects.
 enum class FastEffects : uint8_t {
   None,          // the same arguments give equal results
   ReadsTables,   // also reads tables and metatables

@@ -1,4 +1,4 @@
-// What the standard library keeps for each Lua state, where its fast functions reach it without a lookup.
+// What the standard library keeps for each Lua state, where its fast forms reach it without a lookup.
 #pragma once
 
 #include "vm/object/value.h"

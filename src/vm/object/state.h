@@ -19,7 +19,7 @@ struct Instruction;
 struct Activation;
 struct Upvalue;
 
-// Slots that exist beyond `stack_limit`, for metamethod frames and the results of fast functions.
+// Slots that exist beyond `stack_limit`, for metamethod frames and the results of fast forms.
 constexpr int kExtraStack = 12;
 constexpr int kMaxCCalls = 200;
 constexpr int kMaxStack = 1000000;
