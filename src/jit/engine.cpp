@@ -76,6 +76,8 @@ void Engine::applyMode() {
 const char* Engine::applyRequest(const Request& request, Asker asker) {
   if (asker == Asker::Script && loosensLimit(request, global_)) return "a script can only tighten a limit";
   if (asker == Asker::Script && request.work_limit != options_.work_limit) return "a script cannot set --max-work";
+  // A host that has taken io and os away must not find a file overwritten.
+  if (asker == Asker::Script && request.profile && !request.profile->empty()) return "a script cannot name a file";
   if (request.memory_limit) vm::setMemoryLimit(global_, *request.memory_limit);
   if (request.timeout && !vm::setTimeout(global_, *request.timeout)) return "--timeout cannot start its thread";
   if (!request.profile) return nullptr;

@@ -1,5 +1,6 @@
 # The same tests are built against Debian's Lua 5.4, which proves what they expect.
-api_tests = files('auxiliary_test.cpp', 'control_test.cpp', 'locale_test.cpp', 'macros_test.cpp', 'values_test.cpp')
+api_tests = files('allocator_test.cpp', 'auxiliary_test.cpp', 'control_test.cpp', 'locale_test.cpp', 'macros_test.cpp',
+  'values_test.cpp')
 
 test('C API', executable('api_test', api_tests, include_directories: public_includes, link_with: limb_shared,
   dependencies: catch2, override_options: test_options, build_by_default: false), suite: 'api')

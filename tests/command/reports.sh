@@ -30,6 +30,10 @@ for mode in off eager; do
 done
 expect "^main chunk \(profiled.lua\);main chunk \(<b>&'\", [^;]*\);[^;]* [0-9]+$" "$(LC_ALL=C folded profiled.lua odd_name | LC_ALL=C tr -cd '\0-\177')"
 
+echo kept >kept.txt
+expect 'a script cannot name a file' "$("$limb" -E -e 'print(pcall(require "limb.jit".set, "--profile=kept.txt"))')"
+expect '^kept$' "$(cat kept.txt)"
+
 summary=$("$limb" -E --profile -e 'arg[1] = "lua" loadfile "profiled.lua" "lua" os.exit(0)' 2>&1)
 expect '^profile: [1-9][0-9]* ms of CPU time: compiled [1-9]' "$summary"
 expect '% .* arithmetic \(profiled.lua:2\)$' "$summary"

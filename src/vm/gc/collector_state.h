@@ -31,8 +31,9 @@ enum class PageOrigin : uint8_t {
   Overdraft,  // after the state's allocator refused; see overdraft.cpp
 };
 
-// Cells of one size follow the struct.
-struct alignas(16) Page {
+// Cells of one size follow the struct. They are aligned to 16 bytes if the page is, but a host's allocator may align it
+// to only 8, so the struct must not ask for more.
+struct Page {
   Page* next;
   FreeRun free_cells;
   uint32_t size;
@@ -41,9 +42,11 @@ struct alignas(16) Page {
   uint16_t free_count;  // 0 once the free cells are handed out
   PageOrigin origin;
   bool was_empty;  // when they were
+  uint64_t padding;
 
   char* cells() { return reinterpret_cast<char*>(this + 1); }
 };
+static_assert(sizeof(Page) % 16 == 0 && alignof(Page) == 8);
 
 constexpr uint32_t kOverdraftPageSize = sizeof(Page) + 2 * kMaxCellSize;
 

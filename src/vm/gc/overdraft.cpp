@@ -22,7 +22,7 @@ constexpr ptrdiff_t kReservePageCount = 1024;
 
 union Block {
   Block* next;
-  alignas(Page) char bytes[kOverdraftPageSize];
+  alignas(16) char bytes[kOverdraftPageSize];
 };
 
 class Reserve {

@@ -11,7 +11,7 @@ namespace limb::vm {
 void* tryRefillCells(Global* global, FreeRun* run);
 void* tryAllocateLarge(Global* global, size_t size);
 
-// Uninitialized. It is aligned to 16 bytes if `size` is a multiple of that.
+// Uninitialized. It is aligned to 16 bytes if `size` is a multiple of that, and the state's allocator aligns so.
 inline void* tryAllocate(Global* global, size_t size) {
   if (size > kMaxCellSize) [[unlikely]]
     return tryAllocateLarge(global, size);
