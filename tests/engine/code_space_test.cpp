@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <catch2/catch.hpp>
+#include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <lua.hpp>
@@ -64,12 +65,13 @@ bool holdsInChild(Check check) {
 }
 
 // Takes the page after each writable mapping with no name, the code cache's among them.
-int blockGrowth(lua_State*) {
+int blockGrowth(lua_State* state) {
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {
     if (line.find(" rw-p ") == std::string::npos || line.find_first_of("/[") != std::string::npos) continue;
     auto* end = reinterpret_cast<void*>(std::stoull(line.substr(line.find('-') + 1), nullptr, 16));
-    (void)mmap(end, kPageSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    const void* taken = mmap(end, kPageSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    if (taken == MAP_FAILED && errno != EEXIST) return luaL_error(state, "cannot map the page");
   }
   return 0;
 }
