@@ -66,8 +66,8 @@ function targets.number(input)
 end
 
 function targets.integer(input)
-  if not is_limb or #input < 2 then return end
-  local int, shape = require "limb.int", string.unpack("<I2", input)
+  if not is_limb then return end
+  local int, shape = require "limb.int", string.unpack("<I2", input .. "\0\0")
   local Type = (shape & 1 == 1 and int.signed or int.unsigned)(shape // 2 % 1024 + 1)
   local text = input:sub(3)
   pcall(function() return int[text], require("limb.simd")[text], require("limb.array").new(text, 1) end)
