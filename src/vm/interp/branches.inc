@@ -92,7 +92,8 @@ JumpBackOfTest:
 
 ForPrep: {
   Value* loop = RA;
-  if (UNLIKELY(!loop[kForIndex].isInteger() || !loop[kForLimit].isInteger() || !loop[kForStep].isInteger() || loop[kForStep].integer == 0)) {
+  if (UNLIKELY(!loop[kForIndex].isInteger() || !loop[kForLimit].isInteger() || !loop[kForStep].isInteger() ||
+               loop[kForStep].integer == 0)) {
     SAVE_POSITION();
     if (startNumericLoop(state, loop)) NEXT(1);
     JUMP();
