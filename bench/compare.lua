@@ -7,7 +7,7 @@ local fail = shell.fail
 
 local USAGE = [[
 usage: ./dev bench [OPTION...] [NAME...]
-  NAME          only the programs whose name contains it, such as nbody, lua/ or native/
+  NAME          only the programs whose name contains it, such as nbody, lua/ or cliffs/
   --runs=N      runs of each program on each engine (default 3)
   --peers=LIST  some of lua5.4,luajit,jit-off,c (default all)
   --json        print JSON in place of the tables

@@ -96,6 +96,15 @@ for _, kind in ipairs { { "keys", 100000 }, { "churn", 300000 }, { "coroutines",
   end
 end
 
+-- Each of these makes one cache, hint or speculation lose every time, and takes the amount of work as its argument.
+for name in shell.run("ls bench/cliffs"):gmatch "(%S+)%.lua\n" do
+  for _, scale in ipairs { 1, 10 } do
+    local arguments = (" bench/cliffs/%s.lua %d"):format(name, scale)
+    local commands = { limb = { LIMB .. arguments }, ["lua5.4"] = { "lua5.4" .. arguments } }
+    add { name = ("cliffs/%s_x%d"):format(name, scale), commands = commands }
+  end
+end
+
 for _, count in ipairs { 10, 40 } do
   add { name = "branches/" .. count, commands = without_luajit("bench/scaling/branches.lua " .. count), reports = REPORTED }
 end

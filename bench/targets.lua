@@ -33,6 +33,16 @@ local function growth(field)
   end
 end
 
+-- Limb's figure over Lua 5.4's, less what starting the compiler may cost however short the run is.
+---@param field "seconds"|"kilobytes"
+---@param allowance number
+---@return fun(measures: table<string, Measure>): number?
+local function loss(field, allowance)
+  return function(measures)
+    return measures["lua5.4"] and math.max(measures.limb[field] - allowance, 0) / measures["lua5.4"][field]
+  end
+end
+
 local function code_per_branch(measures, _, rows)
   return rows["branches/10"] and measures.limb.reported / 4 / rows["branches/10"].measures.limb.reported
 end
@@ -63,6 +73,8 @@ local TARGETS = {
   { name = "memory meanwhile over LuaJIT's", rows = "^collector/", ratio = over("kilobytes", "limb", "luajit"), at_most = 1 },
   { name = "growth in time over Lua 5.4's, worst", rows = "^growth/.*x10", ratio = growth "seconds", at_most = 1 },
   { name = "growth in memory over Lua 5.4's, worst", rows = "^growth/.*x10", ratio = growth "kilobytes", at_most = 1 },
+  { name = "cliffs: time less 20 ms over Lua 5.4's, worst", rows = "^cliffs/", ratio = loss("seconds", 0.02), at_most = 1.25 },
+  { name = "cliffs: memory less 4 MB over Lua 5.4's, worst", rows = "^cliffs/", ratio = loss("kilobytes", 4096), at_most = 2 },
   { name = "start-up time over Lua 5.4's", rows = "^start/", ratio = time_over_lua, at_most = 1.25 },
   { name = "typed call: time over LuaJIT's FFI's", rows = "/typed_call", ratio = over("seconds", "limb", "luajit"), at_most = 1.25 },
   { name = "lua_CFunction call: time over Lua 5.4's", rows = "^embedding/c_function", ratio = time_over_lua, at_most = 1 },
