@@ -22,13 +22,17 @@ system_libraries = [cpp.find_library('m'), dependency('dl'), dependency('threads
 
 subdir('src')
 
-parts = [support_part, dag_part, legalize_part, isel_part, vm_part, jit_part]
+common_parts = [support_part, dag_part, legalize_part, isel_part, vm_part, jit_part]
+parts = common_parts + catch_point_parts['jumping']
 exports = files('src/exports.map')
 export_arguments = ['-Wl,--version-script=' + meson.current_source_dir() / 'src/exports.map']
 
 limb_static = static_library('limb', link_whole: parts, dependencies: [asmjit, system_libraries], install: true)
 limb_shared = shared_library('limb', link_whole: parts, dependencies: [asmjit, system_libraries], install: true,
   link_args: [export_arguments, '-Wl,-Bsymbolic-functions'], link_depends: exports, version: meson.project_version())
+limb_for_cpp = shared_library('limb-c++', link_whole: common_parts + catch_point_parts['throwing'], install: true,
+  dependencies: [asmjit, system_libraries], link_args: [export_arguments, '-Wl,-Bsymbolic-functions'], link_depends: exports,
+  version: meson.project_version())
 limb_dep = declare_dependency(link_with: limb_static, include_directories: public_includes)
 meson.override_dependency('limb', limb_dep)
 

@@ -6,9 +6,11 @@ install_man('limb.1')
 
 # With this folder in LD_LIBRARY_PATH, a program that was linked to Lua 5.4 runs on Limb.
 install_symlink('liblua5.4.so.0', pointing_to: '../liblimb.so.0', install_dir: get_option('libdir') / 'limb')
+install_symlink('liblua5.4-c++.so.0', pointing_to: '../liblimb-c++.so.0', install_dir: get_option('libdir') / 'limb')
 
 import('pkgconfig').generate(limb_shared, subdirs: 'limb', libraries_private: ['-lasmjit', '-lstdc++', '-lm'],
   description: 'Lua 5.4 with a tracing JIT, wide integers and SIMD vectors')
+import('pkgconfig').generate(limb_for_cpp, subdirs: 'limb', description: 'Limb, with errors that unwind C++ frames')
 
 way_to_prefix = []
 foreach folder : get_option('libdir').split('/')

@@ -2,6 +2,7 @@
 #include <limb.h>
 #include <malloc.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -170,6 +171,8 @@ int main(int count, char** words) {
   // The collector frees in bursts, after which malloc would hand the memory back only to fault it in again.
   mallopt(M_MMAP_THRESHOLD, 2 << 20);
   mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  // The command has its own unwinder, which must have run once before a module's exception can pass through Limb.
+  _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; }, nullptr);
   lua_State* state = luaL_newstate();
   if (state == nullptr) {
     printError(line.program(), "cannot create state: not enough memory");

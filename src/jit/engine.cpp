@@ -43,8 +43,10 @@ uint64_t leaveTrace(void* context, uint32_t number, const isel::MachineState* ma
   return static_cast<uint64_t>(Engine::of(static_cast<vm::Global*>(context)).dispatcher().leave(number, *machine));
 }
 
-constexpr isel::Runtime kRuntime{
-    .refill = refill, .exit = leaveTrace, .stack_pointer_offset = offsetof(vm::Global, compiled_stack_pointer)};
+constexpr isel::Runtime kRuntime{.refill = refill,
+                                 .exit = leaveTrace,
+                                 .stack_pointer_offset = offsetof(vm::Global, compiled_stack_pointer),
+                                 .stack_floor_offset = offsetof(vm::Global, compiled_stack_floor)};
 
 }  // namespace
 

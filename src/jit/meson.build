@@ -2,6 +2,7 @@ jit_sources = files(
   'api.cpp',
   'engine.cpp',
   'trace_compiler.cpp',
+  'workspace.cpp',
   'code/code_cache.cpp',
   'code/code_space.cpp',
   'code/dependencies.cpp',

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
-#include "jit/code/pipeline.h"
-#include "jit/record/recorder.h"
 #include "jit/tools/dump.h"
+#include "jit/workspace.h"
 
 namespace limb::jit {
 
@@ -17,7 +17,36 @@ TraceCompiler::TraceCompiler(vm::Global* global, const Options& options, Statist
                              const isel::Runtime& runtime)
     : global_(global), options_(options), statistics_(statistics), runtime_(runtime) {}
 
-TraceCompiler::~TraceCompiler() = default;
+TraceCompiler::~TraceCompiler() {
+  if (is_started_ && workspace_ == nullptr) freeSpareWorkspace();
+}
+
+Workspace& TraceCompiler::workspace() {
+  if (workspace_ == nullptr || workspace_->level != options_.level()) {
+    recorder_ = nullptr;
+    workspace_ = borrowWorkspace(options_.level(), runtime_);
+  }
+  dag::RewriteWatch* watch = options_.rewrite_limit == UINT32_MAX ? nullptr : &rewrites_;
+  workspace_->job.builder.watch(watch);
+  workspace_->passes.optimizer.watch(watch);
+  return *workspace_;
+}
+
+Recorder& TraceCompiler::newRecorder() {
+  Workspace& memory = workspace();
+  const Recorder::Surroundings around{global_, options_, statistics_, space_, traces_};
+  recorder_ = nullptr;
+  recorder_ = std::make_unique<Recorder>(around, memory.job, memory.slots);
+  return *recorder_;
+}
+
+// One in which memory ran out may be in any state.
+void TraceCompiler::returnIdleWorkspace() {
+  if (isRecording() && !is_unavailable_) return;
+  recorder_ = nullptr;
+  if (!is_unavailable_) returnWorkspace(std::move(workspace_));
+  workspace_ = nullptr;
+}
 
 bool TraceCompiler::isRecording() const { return recorder_ != nullptr && recorder_->status() != Status::Idle; }
 
@@ -25,42 +54,34 @@ bool TraceCompiler::isRecording() const { return recorder_ != nullptr && recorde
 template <typename Prepare>
 bool TraceCompiler::restart(Prepare prepare) {
   is_unavailable_ = true;
-  bool is_prepared = false;
-  const bool has_memory = whileMemoryLasts([&] {
-    is_prepared = prepare();
-    if (is_prepared) space_.emitSharedCode(*pipeline_);
+  whileMemoryLasts([&] {
+    if (!prepare()) return;
+    Pipeline pipeline(workspace().passes, options_, statistics_);
+    space_.emitSharedCode(pipeline);
+    is_unavailable_ = space_.isDenied();
   });
-  is_unavailable_ = !has_memory || !is_prepared;
-  applyStress();
   return !is_unavailable_;
 }
 
 bool TraceCompiler::start() {
-  if (pipeline_ != nullptr || is_unavailable_) return !is_unavailable_;
-  return restart([this] {
-    if (!space_.open(kFirstCodeSize)) return false;
-    recorder_ = std::make_unique<Recorder>(Recorder::Surroundings{global_, options_, statistics_, space_, traces_});
-    pipeline_ = std::make_unique<Pipeline>(options_, statistics_, runtime_);
-    return true;
-  });
+  if (std::exchange(is_started_, true) || is_unavailable_) return !is_unavailable_;
+  return restart([this] { return space_.open(kFirstCodeSize, 0); });
 }
 
 // The shared stubs suit one level. A trace that is waiting for this call still leaves through the old ones.
 void TraceCompiler::changeCpuLevel() {
-  if (pipeline_ == nullptr || is_unavailable_) return;
+  if (!is_started_ || is_unavailable_) return;
   dropAllCode();
-  restart([this] {
-    pipeline_ = std::make_unique<Pipeline>(options_, statistics_, runtime_);
-    return true;
-  });
+  restart([] { return true; });
 }
 
 // Where the cache cannot grow in place, all code is dropped, and it starts again in a larger one.
 bool TraceCompiler::makeRoomForCode(size_t size) {
-  if (space_.cache().tryMakeRoom(size)) return true;
+  const size_t entry_count = traces_.entryCount();
+  if (space_.tryMakeRoom(size, entry_count)) return true;
   const size_t wanted = 4 * (space_.cache().used() + size);
   dropAllCode();
-  if (!space_.cache().isAtItsLargest()) restart([&] { return space_.open(wanted); });
+  if (!space_.cache().isAtItsLargest()) restart([&] { return space_.open(wanted, 4 * entry_count); });
   return false;
 }
 
@@ -70,9 +91,9 @@ void TraceCompiler::giveUp() {
 }
 
 void TraceCompiler::dropAllCode() {
-  if (pipeline_ == nullptr || is_unavailable_) return;
+  if (!is_started_ || is_unavailable_) return;
   if (isRecording()) ++statistics_.aborts;
-  recorder_->cancel();
+  if (recorder_ != nullptr) recorder_->cancel();
   traces_.clear();
   dependencies_.clear();
   space_.clear();
@@ -86,14 +107,10 @@ void TraceCompiler::applyStress() {
   } else {
     global_->interrupts.fetch_and(~uint32_t{vm::kInterruptMoveStack}, std::memory_order_relaxed);
   }
-  if (pipeline_ == nullptr) return;
   rewrites_.limit = options_.rewrite_limit;
   rewrites_.observe = [](dag::RewriteWatch& watch) {
     if (watch.count == watch.limit) std::fprintf(stderr, "limb: rewrite %lu is %s\n", watch.count, watch.last);
   };
-  dag::RewriteWatch* watch = options_.rewrite_limit == UINT32_MAX ? nullptr : &rewrites_;
-  recorder_->builder.watch(watch);
-  pipeline_->watch(watch);
 }
 
 bool TraceCompiler::hasMemoryToCompile() const {
@@ -114,10 +131,14 @@ bool TraceCompiler::mayRecord() {
   return !is_short && !is_unavailable_ && statistics_.flushes == flushes && statistics_.traces < options_.trace_limit;
 }
 
-void TraceCompiler::recordEntry(lua_State* state, Entry& entry) { recorder_->startAtEntry(state, entry); }
+void TraceCompiler::recordEntry(lua_State* state, Entry& entry) {
+  const isel::QuietFloats quiet;
+  newRecorder().startAtEntry(state, entry);
+}
 
 void TraceCompiler::recordExit(lua_State* state, Trace& parent, uint32_t exit_index, bool is_usual_way) {
-  recorder_->startAtExit(state, parent, exit_index, is_usual_way);
+  const isel::QuietFloats quiet;
+  newRecorder().startAtExit(state, parent, exit_index, is_usual_way);
 }
 
 Transfer TraceCompiler::record(lua_State* state) {
@@ -125,6 +146,7 @@ Transfer TraceCompiler::record(lua_State* state) {
   // A C function may run for any length of time between two steps.
   if (recorder_->hasFullCall()) recording_time_ = {};
   whileMemoryLasts([&] {
+    const isel::QuietFloats quiet;
     recorder_->step(state);
     if (recorder_->status() != Status::Recording) conclude();
   });
@@ -138,6 +160,7 @@ void TraceCompiler::stopRecording() {
   if (!isRecording()) return;
   recording_time_ = {};
   whileMemoryLasts([this] {
+    const isel::QuietFloats quiet;
     recorder_->cut();
     conclude();
   });
@@ -156,8 +179,9 @@ const char* TraceCompiler::compile(CompileJob& job) {
   job.trace->number = static_cast<uint32_t>(statistics_.traces + 1);
   job.trace->address = space_.cache().next();
   job.trace->first_exit = traces_.exitCount();
-  if (const char* problem = pipeline_->prepare(job, space_.stubs())) return problem;
-  const std::span<const uint8_t> bytes = pipeline_->emit(job);
+  Pipeline pipeline(workspace_->passes, options_, statistics_);
+  if (const char* problem = pipeline.prepare(job, space_.stubs())) return problem;
+  const std::span<const uint8_t> bytes = pipeline.emit(job, space_.stubs());
   if (!makeRoomForCode(bytes.size())) return "the code cache is full";
 
   Stopwatch watch;

@@ -15,6 +15,7 @@
 namespace limb::jit {
 
 class Recorder;
+struct Workspace;
 
 class TraceCompiler {
  public:
@@ -40,6 +41,7 @@ class TraceCompiler {
     }
     is_done = is_done && !space_.isDenied();
     if (!is_done) giveUp();
+    if (workspace_ != nullptr && !was_at_work) returnIdleWorkspace();
     is_at_work_ = was_at_work;
     return is_done;
   }
@@ -62,6 +64,9 @@ class TraceCompiler {
  private:
   bool isRecording() const;
   bool start();
+  Workspace& workspace();
+  Recorder& newRecorder();
+  void returnIdleWorkspace();
   void giveUp();
   bool hasMemoryToCompile() const;
   bool makeRoomForCode(size_t size);
@@ -79,10 +84,11 @@ class TraceCompiler {
   CodeSpace space_;
   TraceTable traces_{global_, space_, statistics_};
   Dependencies dependencies_{global_, traces_};
-  std::unique_ptr<Pipeline> pipeline_;
+  std::unique_ptr<Workspace> workspace_;  // these two only while it is at work or recording
   std::unique_ptr<Recorder> recorder_;
   dag::RewriteWatch rewrites_;
   Stopwatch recording_time_;
+  bool is_started_ = false;
   bool is_unavailable_ = false;
   volatile bool is_at_work_ = false;
 };

@@ -46,7 +46,7 @@ bool isAllowed(const ZydisDecodedInstruction& instruction, CpuLevel level) {
 CodeRunner::CodeRunner(CpuLevel level, Refill refill, int32_t stack_pointer_offset)
     : level_(level),
       refill_(refill),
-      backend_(level, {refill, takeExit, stack_pointer_offset}),
+      backend_(level, {refill, takeExit, stack_pointer_offset, offsetof(Context, stack_floor)}),
       memory_(static_cast<uint8_t*>(
           mmap(nullptr, kMemorySize, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
   auto** return_slot = reinterpret_cast<const void**>(memory_ + kEntryStubs) - 1;

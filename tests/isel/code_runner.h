@@ -15,6 +15,7 @@ struct Context {
   uint64_t stack_pointer;
   class CodeRunner* runner;
   uint64_t words[14];
+  uint64_t stack_floor;
 };
 
 struct Trace {

@@ -2,5 +2,5 @@ test('includes', limb, args: [files('includes.lua'), meson.project_source_root()
 
 # Linked whole, so that any reference from the VM to the compiler's parts is an error.
 without_jit = executable('without_jit', 'without_jit.cpp', include_directories: includes,
-  link_whole: [support_part, vm_part], dependencies: system_libraries)
+  link_whole: [support_part, vm_part, catch_point_parts['jumping']], dependencies: system_libraries)
 test('the VM without a JIT', without_jit, args: files('without_jit.lua'), suite: 'layout')

@@ -23,6 +23,8 @@ std::span<const uint8_t> Backend::emitStubs(uint8_t* address, const void* const*
   return state_->generator.emitStubs(address, return_slot, stubs);
 }
 
+void Backend::useStubs(const Stubs& stubs) { state_->generator.useStubs(stubs); }
+
 std::span<const uint8_t> Backend::compile(const dag::Graph& legal, const Request& request, Code& code) {
   State& state = *state_;
   const Probe& probe = request.probe;

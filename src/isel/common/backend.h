@@ -34,6 +34,9 @@ struct Runtime {
   // Where in the context `enter` keeps its stack pointer. After a longjmp past an `enter`, put back what it held
   // before.
   int32_t stack_pointer_offset;
+  // Where the context has a lower bound for the stack pointer. Below that, a call first drops the earlier ones from the
+  // machine stack, as Stubs::unwind does.
+  int32_t stack_floor_offset;
 };
 
 // The code that all traces share.
@@ -49,7 +52,15 @@ struct Stubs {
   const void* unwind;  // a Jump target: drops all compiled frames, then acts as a Return of its Params
   // For a function that a trace has called: drops all compiled frames and makes `enter` return `result`.
   void (*abandon)(void* context, uint64_t result);
+  SharedCode shared;  // for the back end alone
 };
+
+// Calls `function` with the three arguments, so that an exception, a backtrace or a debugger can get from there to
+// whatever called `enter`. For traces to call. `enter_frame` is what the context has at Runtime::stack_pointer_offset.
+[[gnu::visibility("hidden")]] uint64_t callOut(uint64_t first, uint64_t second, uint64_t third, const void* function,
+                                               const void* enter_frame) asm("limb_callOut");
+// Where in a trace it was called, from its stack pointer during the call.
+const uint8_t* callerOfCallOut(const void* stack_pointer);
 
 // Where one exit's values are. It owns what it needs, and is small: there is one for each guard.
 struct ExitSite {
@@ -117,6 +128,7 @@ class Backend {
   // These give bytes to copy to the address, valid until the next call.
   std::span<const uint8_t> emitStubs(uint8_t* address, const void* const* return_slot, Stubs& stubs);
   std::span<const uint8_t> compile(const dag::Graph& legal, const Request& request, Code& code);
+  void useStubs(const Stubs& stubs);  // for what is compiled next, in place of those emitted last
 
  private:
   struct State;

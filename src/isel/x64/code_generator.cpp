@@ -22,9 +22,12 @@ CodeGenerator::~CodeGenerator() { delete state_; }
 std::span<const uint8_t> CodeGenerator::emitStubs(uint8_t* address, const void* const* return_slot, Stubs& stubs) {
   State& state = *state_;
   state.encoder.start(address, nullptr, false);
-  state.shared = writeStubs(state.encoder, state.level, state.runtime, return_slot, stubs);
+  writeStubs(state.encoder, state.level, state.runtime, return_slot, stubs);
+  useStubs(stubs);
   return state.encoder.finish({}, 1);
 }
+
+void CodeGenerator::useStubs(const Stubs& stubs) { state_->shared = stubs.shared; }
 
 void CodeGenerator::select(const dag::Graph& legal, const Request& request, Program& program) {
   state_->selector.run(legal, state_->level, request, program);

@@ -195,13 +195,27 @@ void Emitter::emitExit(Flag flag) {
   }
 }
 
-// Each PushReturn is a call of the next step, followed by the jump that its Return comes back to.
+// The machine stack holds nothing but predictions of returns, so recursion need not take more of it than it is given.
 void Emitter::emitJump(const Operand& target) {
-  int64_t frame = code_->frame_size;
   if (return_slots_.empty()) {
-    adjustStack(frame);
+    adjustStack(code_->frame_size);
     return emitLink(target, false);
   }
+  emit_(Inst::Cmp, {physical(kRsp), memoryAt(kContextRegister, shared_->stack_floor_offset)});
+  const Offset is_deep = emit_.branch(Flag::Below, "deep");
+  const Offset calls = emit_.offset();
+  emit_.note("calls:");
+  emitCalls(target);
+  emit_.note("deep:");
+  emit_.point(is_deep, emit_.offset());
+  emit_(Inst::Mov, {physical(kRsp), memoryAt(kContextRegister, shared_->stack_pointer_offset)});
+  adjustStack(-int64_t{code_->frame_size} - kEntryDepth);
+  emit_.branchBack(Flag::Always, calls, "calls");
+}
+
+// Each PushReturn is a call of the next step, followed by the jump that its Return comes back to.
+void Emitter::emitCalls(const Operand& target) {
+  int64_t frame = code_->frame_size;
   for (size_t index = 0; index < return_slots_.size(); ++index, frame = 0) {
     adjustStack(frame - kReturnPadding);
     const bool is_last = index + 1 == return_slots_.size();

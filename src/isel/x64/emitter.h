@@ -47,6 +47,7 @@ class Emitter {
   void emitInstruction(const Instruction& instruction);
   void emitExit(Flag flag);
   void emitJump(const Operand& target);
+  void emitCalls(const Operand& target);
   void emitLink(const Operand& target, bool is_call);
   void emitRarePath(const RarePath& path);
   void emitExitStubs(uint32_t first_number);

@@ -31,6 +31,7 @@ class StubWriter {
     return reinterpret_cast<Pointer>(reinterpret_cast<uintptr_t>(emit_.address() + emit_.offset()));
   }
 
+  // call_out.cpp describes this frame to unwinders.
   void enter(const void* const* return_slot) {
     for (const Register reg : kSavedByEnter) emit_(Inst::Push, {physical(reg)});
     move(physical(kContextRegister), physical(kRdi));
@@ -69,7 +70,7 @@ class StubWriter {
   void returnToEnter(bool leaves) {
     move(physical(kRsi), saved_stack_);
     if (leaves) move(memoryAt(kRsi, 0), immediate(1));
-    emit_(Inst::Lea, {physical(kRsp), memoryAt(kRsi, -8 - kReturnPadding)});
+    emit_(Inst::Lea, {physical(kRsp), memoryAt(kRsi, -kEntryDepth)});
     emit_(Inst::Ret, {immediate(kReturnPadding)});
   }
 
@@ -159,10 +160,13 @@ class StubWriter {
 
 }  // namespace
 
-SharedCode writeStubs(Encoder& encoder, CpuLevel level, const Runtime& runtime, const void* const* return_slot,
-                      Stubs& stubs) {
+void writeStubs(Encoder& encoder, CpuLevel level, const Runtime& runtime, const void* const* return_slot,
+                Stubs& stubs) {
   StubWriter writer(encoder, level, runtime);
-  SharedCode shared{.refill = reinterpret_cast<const void*>(runtime.refill)};
+  SharedCode& shared = stubs.shared;
+  shared.refill = reinterpret_cast<const void*>(runtime.refill);
+  shared.stack_pointer_offset = runtime.stack_pointer_offset;
+  shared.stack_floor_offset = runtime.stack_floor_offset;
   stubs.enter = writer.start<decltype(stubs.enter)>();
   writer.enter(return_slot);
   stubs.abandon = writer.start<decltype(stubs.abandon)>();
@@ -180,7 +184,6 @@ SharedCode writeStubs(Encoder& encoder, CpuLevel level, const Runtime& runtime, 
     shared.rare_calls[static_cast<int>(saved)] = writer.start();
     writer.rareCall(saved);
   }
-  return shared;
 }
 
 }  // namespace limb::isel

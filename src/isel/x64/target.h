@@ -26,6 +26,20 @@ enum class CpuLevel : uint8_t { V1 = 1, V2, V3, V4 };
 
 CpuLevel hostCpuLevel();
 
+// While it lives no float operation traps, and afterwards none has left a flag. A compiler computes with values that
+// the program never would, as on the way that a select does not take.
+class QuietFloats {
+ public:
+  QuietFloats() { __builtin_ia32_ldmxcsr(saved_ | kMasks); }
+  QuietFloats(const QuietFloats&) = delete;
+  QuietFloats& operator=(const QuietFloats&) = delete;
+  ~QuietFloats() { __builtin_ia32_ldmxcsr(saved_); }
+
+ private:
+  static constexpr uint32_t kMasks = 0x1f80;
+  uint32_t saved_ = __builtin_ia32_stmxcsr();
+};
+
 // Registers
 
 // clang-format off
@@ -77,6 +91,17 @@ struct MachineState {
   uint64_t stackPointer() const { return general[kRsp]; }
   // What that Param would be, had a Jump or a Return come here.
   uint64_t param(int index) const { return general[kParamRegisters[index]]; }
+};
+
+// What traces use of the stubs and the runtime, besides Stubs.
+struct SharedCode {
+  const void* exits[2];  // by Code::wide. The exit's number is on top of the stack.
+  // By SavedState. On the stack are a function, up to six integers, and after all six any floats. It calls the function
+  // with those, puts the result in the function's place, and leaves every register as it was.
+  const void* rare_calls[3];
+  const void* refill;
+  int32_t stack_pointer_offset;
+  int32_t stack_floor_offset;
 };
 
 // Instructions
@@ -155,6 +180,7 @@ class CodeGenerator {
   ~CodeGenerator();
 
   std::span<const uint8_t> emitStubs(uint8_t* address, const void* const* return_slot, Stubs& stubs);
+  void useStubs(const Stubs& stubs);
   void select(const dag::Graph& legal, const Request& request, Program& program);
   std::span<const uint8_t> emit(Allocation& allocation, const Request& request, Program& program, Code& code);
 

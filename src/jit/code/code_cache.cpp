@@ -43,16 +43,18 @@ CodeCache::~CodeCache() {
 }
 
 // Pages with no code yet stay writable, so that a Window at the end moves a border and splits no mapping.
-bool CodeCache::open(size_t data_size, size_t code_size, size_t largest_code_size) {
-  data_size = roundUp(data_size, kPageSize);
-  const size_t span = data_size + roundUp(largest_code_size, kPageSize);
-  const size_t size = std::min(data_size + roundUp(code_size, kPageSize), span);
-  void* mapping = mapNearLibrary(size, span);
+bool CodeCache::open(size_t data_size, Extent first, Extent largest) {
+  const size_t below = roundUp(first.below_data, kPageSize);
+  const size_t writable = below + roundUp(data_size, kPageSize);
+  const size_t most_code = roundUp(largest.code, kPageSize);
+  const size_t size = writable + std::min(roundUp(first.code, kPageSize), most_code);
+  void* mapping = mapNearLibrary(size, roundUp(2 * largest.below_data + data_size, kPageSize) + most_code);
   if (mapping == MAP_FAILED) return false;
   mapping_ = static_cast<uint8_t*>(mapping);
-  code_ = next_ = mapping_ + data_size;
+  data_ = mapping_ + below;
+  code_ = next_ = mapping_ + writable;
   end_ = mapping_ + size;
-  limit_ = mapping_ + span;
+  limit_ = code_ + most_code;
   return mprotect(code_, kPageSize, PROT_READ | PROT_EXEC) == 0;
 }
 
@@ -62,6 +64,14 @@ bool CodeCache::tryMakeRoom(size_t size) {
   if (growth == 0 || tryMapAt(reinterpret_cast<uintptr_t>(end_), growth) == nullptr) return false;
   end_ += growth;
   return size <= static_cast<size_t>(end_ - next_);
+}
+
+bool CodeCache::tryReachBelow(size_t size) {
+  if (size <= static_cast<size_t>(data_ - mapping_)) return true;
+  uint8_t* start = data_ - roundUp(2 * size, kPageSize);
+  if (tryMapAt(reinterpret_cast<uintptr_t>(start), mapping_ - start) == nullptr) return false;
+  mapping_ = start;
+  return true;
 }
 
 void CodeCache::append(std::span<const uint8_t> bytes) {

@@ -1,5 +1,5 @@
 // The memory that compiled code lives in: one private mapping, with writable data below code that is never writable
-// and executable at once. Being private, it is safe across fork. It starts small, and grows at its end.
+// and executable at once. Being private, it is safe across fork. It starts small, and grows at both ends.
 #pragma once
 
 #include <cstddef>
@@ -15,13 +15,19 @@ class CodeCache {
   CodeCache& operator=(const CodeCache&) = delete;
   ~CodeCache();
 
+  // The parts that grow.
+  struct Extent {
+    size_t below_data;
+    size_t code;
+  };
   // False where the system grants no executable memory.
-  bool open(size_t data_size, size_t code_size, size_t largest_code_size);
+  bool open(size_t data_size, Extent first, Extent largest);
 
-  void* data() const { return mapping_; }  // zeroed
+  void* data() const { return data_; }     // zeroed
   uint8_t* next() const { return next_; }  // where `append` will put code
   size_t used() const { return next_ - code_; }
-  bool tryMakeRoom(size_t size);  // for so much more code. False when the addresses that follow cannot be had
+  bool tryMakeRoom(size_t size);    // for so much more code. False when the addresses that follow cannot be had
+  bool tryReachBelow(size_t size);  // for so many bytes in all below the data
   bool isAtItsLargest() const { return end_ == limit_; }
 
   void append(std::span<const uint8_t> bytes);
@@ -51,6 +57,7 @@ class CodeCache {
 
  private:
   uint8_t* mapping_ = nullptr;
+  uint8_t* data_ = nullptr;
   uint8_t* code_ = nullptr;
   uint8_t* next_ = nullptr;
   uint8_t* end_ = nullptr;

@@ -5,13 +5,23 @@
 
 namespace limb::jit {
 
-bool CodeSpace::open(size_t code_size) {
+namespace {
+
+size_t bytesForSlots(size_t entry_count) { return (entry_count + kSpareEntries) * sizeof(void*); }
+
+}  // namespace
+
+bool CodeSpace::open(size_t code_size, size_t entry_count) {
   auto cache = std::make_unique<CodeCache>();
-  if (!cache->open(sizeof(TraceData) + kMostEntries * sizeof(void*), code_size, kMostCodeSize + kCodeReserve))
-    return false;
+  const CodeCache::Extent first{2 * bytesForSlots(entry_count), code_size};
+  if (!cache->open(sizeof(TraceData), first, {bytesForSlots(kMostEntries), kMostCodeSize + kCodeReserve})) return false;
   if (cache_ != nullptr) outgrown_caches_.emplace_back().swap(cache_);
   cache_ = std::move(cache);
   return true;
+}
+
+bool CodeSpace::tryMakeRoom(size_t code_size, size_t entry_count) {
+  return cache_->tryMakeRoom(code_size) && cache_->tryReachBelow(bytesForSlots(entry_count));
 }
 
 void CodeSpace::emitSharedCode(Pipeline& pipeline) {
@@ -27,7 +37,7 @@ void CodeSpace::emitSharedCode(Pipeline& pipeline) {
 }
 
 void CodeSpace::clear() {
-  slot_cache_numbers_.clear();
+  slot_caches_.clear();
   stub_pages_.clear();
   cache_->truncate(shared_bytes_);
 }
@@ -48,11 +58,13 @@ const void* CodeSpace::entryStub(uint32_t number) {
 }
 
 SlotCache* CodeSpace::slotCacheOf(const vm::String* key) {
-  if (slot_cache_numbers_.size() == kMostSlotCaches && !slot_cache_numbers_.contains(key)) return nullptr;
-  const auto [place, is_new] = slot_cache_numbers_.try_emplace(key, slot_cache_numbers_.size());
-  SlotCache* cache = data().slot_caches + place->second;
-  if (is_new) *cache = {};
-  return cache;
+  return slot_caches_.size() < kMostSlotCaches || slot_caches_.contains(key) ? &slot_caches_[key] : nullptr;
+}
+
+uint8_t* CodeSpace::shadow(int slot, int byte_count) {
+  if (byte_count <= kSmallShadow) return data().small_shadows[slot];
+  if (large_shadows_ == nullptr) large_shadows_ = std::make_unique_for_overwrite<LargeShadows>();
+  return large_shadows_->bytes[slot];
 }
 
 }  // namespace limb::jit

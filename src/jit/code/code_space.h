@@ -1,7 +1,7 @@
 // What lies in a state's code cache besides its traces.
 //
-//   TraceData | a slot for each entry | stubs and routines that all traces share | traces and entry stubs ...
-//   writable                            executable
+//   ... a slot for each entry | TraceData | stubs and routines that all traces share | traces and entry stubs ...
+//   writable                                executable
 #pragma once
 
 #include <memory>
@@ -25,7 +25,9 @@ class CodeSpace {
   static constexpr size_t kStubRoom = 2 * kSpareEntries * isel::kEntryStubSize;
 
   // Maps a new cache, which has no shared code yet. False where the system refuses.
-  bool open(size_t code_size);
+  bool open(size_t code_size, size_t entry_count);
+  // For so much more code, and the entries of one more recording. False where the cache cannot grow.
+  bool tryMakeRoom(size_t code_size, size_t entry_count);
   void emitSharedCode(Pipeline& pipeline);
   void clear();  // keeps the shared code
 
@@ -38,18 +40,24 @@ class CodeSpace {
     return cache_ != nullptr && address >= cache_->data() && address < cache_->next();
   }
 
-  const void** entrySlots() const { return reinterpret_cast<const void**>(&data() + 1); }
+  const void** entrySlot(uint32_t number) const { return static_cast<const void**>(cache_->data()) - 1 - number; }
   const void* entryStub(uint32_t number);         // for the numbers in order
   SlotCache* slotCacheOf(const vm::String* key);  // or null
+  uint8_t* shadow(int slot, int byte_count);      // the first large one allocates
 
  private:
+  struct LargeShadows {
+    alignas(64) uint8_t bytes[kMaxSlots][kLargeShadow];
+  };
+
   std::unique_ptr<CodeCache> cache_;
   // A trace that is waiting for a call to return still leaves through the stubs of the cache that it was in.
   std::vector<std::unique_ptr<CodeCache>> outgrown_caches_;
   isel::Stubs stubs_{};
   size_t shared_bytes_ = 0;
   std::vector<uint8_t*> stub_pages_;
-  std::unordered_map<const vm::String*, size_t> slot_cache_numbers_;
+  std::unordered_map<const vm::String*, SlotCache> slot_caches_;
+  std::unique_ptr<LargeShadows> large_shadows_;
 };
 
 }  // namespace limb::jit

@@ -47,12 +47,6 @@ struct BackendLaps {
 
 }  // namespace
 
-Pipeline::Pipeline(const Options& options, Statistics& statistics, const isel::Runtime& runtime)
-    : options_(options),
-      statistics_(statistics),
-      legalizer_(isel::targetFor(options.level())),
-      backend_(options.level(), runtime) {}
-
 void Pipeline::inspect(const CompileJob& job, Stage stage, const char* name) const {
   if (options_.has(Stress::Verify)) abortOnFault(job, name, dag::verify(job.graph));
   if (options_.dumps(stage)) printStage(*job.trace, name, stage == Stage::Trace ? job.listing : dag::toText(job.graph));
@@ -62,10 +56,10 @@ const char* Pipeline::prepare(CompileJob& job, const isel::Stubs& stubs) {
   Stopwatch watch;
   statistics_.nodes += job.graph.size();
   inspect(job, Stage::Trace, "bytecode");
-  optimizer_.run(job.builder);
+  passes_.optimizer.run(job.builder);
   watch.lap(statistics_.optimize_ns);
   inspect(job, Stage::Dag, "dag");
-  legalizer_.run(job.graph);
+  passes_.legalizer.run(job.graph);
   job.trace->peeled_exits = guardsBeforeLoop(job.graph);
   const char* stall = findStall(job.graph, passageOf(job, stubs));
   watch.lap(statistics_.legalize_ns);
@@ -74,7 +68,8 @@ const char* Pipeline::prepare(CompileJob& job, const isel::Stubs& stubs) {
   return stall;
 }
 
-std::span<const uint8_t> Pipeline::emit(CompileJob& job) {
+std::span<const uint8_t> Pipeline::emit(CompileJob& job, const isel::Stubs& stubs) {
+  passes_.backend.useStubs(stubs);
   Trace& trace = *job.trace;
   std::string listing;
   BackendLaps laps{{&statistics_.select_ns, &statistics_.allocate_ns}};
@@ -84,14 +79,14 @@ std::span<const uint8_t> Pipeline::emit(CompileJob& job) {
       trace.parent != nullptr ? &job.inheritance : nullptr,
       options_.dumps(Stage::Asm) ? &listing : nullptr,
       {.few_registers = options_.has(Stress::Registers), .stage_done = BackendLaps::next, .data = &laps}};
-  const std::span<const uint8_t> bytes = backend_.compile(job.graph, request, trace.code);
+  const std::span<const uint8_t> bytes = passes_.backend.compile(job.graph, request, trace.code);
   laps.watch.lap(statistics_.emit_ns);
   if (options_.dumps(Stage::Asm)) printStage(trace, "asm", listing);
   return bytes;
 }
 
 std::span<const uint8_t> Pipeline::emitStubs(uint8_t* address, TraceData& data, isel::Stubs& stubs) {
-  return backend_.emitStubs(address, &data.dispatch_return, stubs);
+  return passes_.backend.emitStubs(address, &data.dispatch_return, stubs);
 }
 
 std::span<const uint8_t> Pipeline::emitRoutine(uint8_t* address, Routine build, TraceData& data,
@@ -99,9 +94,9 @@ std::span<const uint8_t> Pipeline::emitRoutine(uint8_t* address, Routine build, 
   dag::Graph graph;
   dag::Builder builder(graph);
   build(builder, data, stubs);
-  legalizer_.run(graph);
+  passes_.legalizer.run(graph);
   isel::Code code;
-  return backend_.compile(graph, {.address = address}, code);
+  return passes_.backend.compile(graph, {.address = address}, code);
 }
 
 }  // namespace limb::jit

@@ -10,17 +10,26 @@
 
 namespace limb::jit {
 
-// The passes keep their working memory from one trace to the next. Bytes that they give are valid until the next call.
+// They keep their working memory from one trace to the next.
+struct Passes {
+  Passes(isel::CpuLevel level, const isel::Runtime& runtime)
+      : legalizer(isel::targetFor(level)), backend(level, runtime) {}
+
+  dag::Optimizer optimizer;
+  legalize::Legalizer legalizer;
+  isel::Backend backend;
+};
+
+// Runs the passes for one state. Bytes that it gives are valid until the next call.
 class Pipeline {
  public:
-  Pipeline(const Options& options, Statistics& statistics, const isel::Runtime& runtime);
-
-  void watch(dag::RewriteWatch* rewrites) { optimizer_.watch(rewrites); }
+  Pipeline(Passes& passes, const Options& options, Statistics& statistics)
+      : passes_(passes), options_(options), statistics_(statistics) {}
 
   // Leaves the job's graph legal. Gives null, or why the trace must not run.
   const char* prepare(CompileJob& job, const isel::Stubs& stubs);
   // The code of a prepared job, whose trace has its address and its first exit number.
-  std::span<const uint8_t> emit(CompileJob& job);
+  std::span<const uint8_t> emit(CompileJob& job, const isel::Stubs& stubs);
 
   // The code that all traces share.
   std::span<const uint8_t> emitStubs(uint8_t* address, TraceData& data, isel::Stubs& stubs);
@@ -29,11 +38,9 @@ class Pipeline {
  private:
   void inspect(const CompileJob& job, Stage stage, const char* name) const;
 
+  Passes& passes_;
   const Options& options_;
   Statistics& statistics_;
-  dag::Optimizer optimizer_;
-  legalize::Legalizer legalizer_;
-  isel::Backend backend_;
 };
 
 }  // namespace limb::jit

@@ -28,7 +28,7 @@ Entry& TraceTable::newEntry(Site& site) {
   Entry& entry = *site.entries.emplace_back(std::make_unique<Entry>());
   entries_.push_back(&entry);
   entry.site = &site;
-  entry.slot = space_.entrySlots() + number;
+  entry.slot = space_.entrySlot(number);
   *entry.slot = entry.stub = space_.entryStub(number);
   return entry;
 }
@@ -91,11 +91,11 @@ void TraceTable::patchLinksTo(Entry& entry, const uint8_t* writable_from) {
 }
 
 void TraceTable::patchLinksFrom(Trace& trace) {
-  const void* const* slots = space_.entrySlots();
+  const void* const* first_slot = space_.entrySlot(0);
   for (uint32_t index = 0; index < trace.code.links.size(); ++index) {
     const isel::LinkSite& link = trace.code.links[index];
-    if (link.slot < slots) continue;  // it goes to a shared routine
-    Entry& target = *entries_[link.slot - slots];
+    if (link.slot > first_slot) continue;  // it goes to a shared routine
+    Entry& target = *entries_[first_slot - link.slot];
     target.linkers.push_back({&trace, index, target.trace != nullptr});
     if (target.trace != nullptr) isel::patchLink(link, trace.address, target.trace->address);
   }

@@ -30,6 +30,7 @@ class TraceTable {
   // These take the numbers that compiled code leaves with.
   Entry& entry(uint32_t number) const { return *entries_[number]; }
   Exit& exit(uint32_t number) { return exits_[number]; }
+  size_t entryCount() const { return entries_.size(); }
   uint32_t exitCount() const { return static_cast<uint32_t>(exits_.size()); }
   const std::vector<std::unique_ptr<Trace>>& all() const { return traces_; }
   // Large enough for the values of any exit, since an exit cannot allocate.

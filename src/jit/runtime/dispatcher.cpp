@@ -2,6 +2,7 @@
 #include "jit/runtime/dispatcher.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 #include <utility>
 
@@ -18,6 +19,11 @@ namespace limb::jit {
 using vm::Transfer;
 
 namespace {
+
+// Activations that are twice as deep get half as much each, so that all together take little.
+size_t machineStackFor(const lua_State* state) {
+  return kMachineStack >> (std::bit_width(state->activation->depth) - 1);
+}
 
 void makeRoomOnStack(lua_State* state) {
   constexpr ptrdiff_t kLargestCheck = 320;  // a frame, an open list and the slack
@@ -127,6 +133,7 @@ Transfer Dispatcher::run(const void* code, uint64_t params[4], uint64_t* results
   do {
     countWork(1);
     limitStack(global_->running);
+    global_->compiled_stack_floor = static_cast<char*>(__builtin_frame_address(0)) - machineStackFor(global_->running);
     const uint64_t outcome = space.stubs().enter(global_, code, params, std::exchange(results, nullptr));
     lua_State* state = global_->running;
     const uint64_t* handed = space.data().transfer;
@@ -134,7 +141,7 @@ Transfer Dispatcher::run(const void* code, uint64_t params[4], uint64_t* results
     if (outcome == kColdReturn) {
       const vm::CallWord call_word = vm::CallWord::of(reinterpret_cast<vm::Value*>(handed[0]) - 1);
       transfer = putResults(state, handed);
-      if (call_word.kind() == vm::CallKind::C && global_->activation->thread == state) return transfer;
+      if (call_word.kind() == vm::CallKind::C && state->activation->thread == state) return transfer;
     } else if (outcome == kColdCall) {
       state->base = reinterpret_cast<vm::Value*>(handed[0]);
       state->top = state->base + handed[1];
@@ -153,11 +160,11 @@ Transfer Dispatcher::run(const void* code, uint64_t params[4], uint64_t* results
 Transfer Dispatcher::leave(uint32_t number, const isel::MachineState& machine) {
   last_exit_ = number;
   TraceTable& traces = compiler_.traces();
-  TraceData& data = compiler_.space().data();
+  CodeSpace& space = compiler_.space();
   if ((number & kEntryStubFlag) != 0)
-    return restoreAtEntry(global_, data, traces.entry(number & ~kEntryStubFlag), machine);
+    return restoreAtEntry(global_, space, traces.entry(number & ~kEntryStubFlag), machine);
   const Trace& trace = *traces.exit(number).trace;
-  return restoreAtExit(global_, data, trace, number - trace.first_exit, machine, traces.exitWords());
+  return restoreAtExit(global_, space, trace, number - trace.first_exit, machine, traces.exitWords());
 }
 
 void Dispatcher::abandon(Transfer transfer) {

@@ -7,14 +7,8 @@
 
 namespace limb::jit {
 
-// Each machine call takes 16 bytes of C stack, and at least as much Lua stack. So limiting the second bounds the first:
-// to 1.5 MB over all the activations that can nest.
-inline void limitStack(const lua_State* state) {
-  vm::Global* global = state->global;
-  const int depth = global->activation->depth;
-  const ptrdiff_t window = depth <= 3 ? 16384 : depth <= 12 ? 2048 : 128;
-  global->compiled_stack_limit = state->stack_limit - state->base < window ? state->stack_limit : state->base + window;
-}
+// Traces check frames against a copy of the running thread's limit, which is one load nearer.
+inline void limitStack(const lua_State* state) { state->global->compiled_stack_limit = state->stack_limit; }
 
 class Dispatcher {
  public:

@@ -31,12 +31,12 @@ Value boxed(vm::Global* global, Tag tag, uint32_t type_code, const void* content
   return {tag, box};
 }
 
-Value boxedShadow(vm::Global* global, TraceData& data, int slot, Tag tag, uint32_t type_code) {
-  return boxed(global, tag, type_code, data.shadow(slot, typeOfBox(type_code).wordCount() * 8));
+Value boxedShadow(vm::Global* global, CodeSpace& space, int slot, Tag tag, uint32_t type_code) {
+  return boxed(global, tag, type_code, space.shadow(slot, typeOfBox(type_code).wordCount() * 8));
 }
 
 // Gives the number of words that the record takes.
-int restoreSlot(lua_State* state, TraceData& data, Value* slots, const SlotRecord& record, const uint64_t* words) {
+int restoreSlot(lua_State* state, CodeSpace& space, Value* slots, const SlotRecord& record, const uint64_t* words) {
   Value& slot = slots[record.slot];
   switch (record.kind) {
     case SlotRecord::Kind::Stored:
@@ -46,7 +46,7 @@ int restoreSlot(lua_State* state, TraceData& data, Value* slots, const SlotRecor
     case SlotRecord::Kind::Dynamic: slot = Value(static_cast<Tag>(words[1]), words[0]); break;
     case SlotRecord::Kind::Boolean: slot = Value::ofBoolean((words[0] & 1) != 0); break;
     case SlotRecord::Kind::Shadowed:
-      slot = boxedShadow(state->global, data, record.slot, record.tag, record.type_code);
+      slot = boxedShadow(state->global, space, record.slot, record.tag, record.type_code);
       break;
     case SlotRecord::Kind::Cell: vm::reopenUpvalue(state, reinterpret_cast<vm::Upvalue*>(words[0]), &slot); break;
     case SlotRecord::Kind::Open: state->top = &slot + words[0]; break;
@@ -84,14 +84,14 @@ void takeResults(lua_State* state, uint64_t params[4]) {
   vm::moveValues(base, base + 1, count - 1);
 }
 
-Transfer restoreAtExit(vm::Global* global, TraceData& data, const Trace& trace, uint32_t exit_index,
+Transfer restoreAtExit(vm::Global* global, CodeSpace& space, const Trace& trace, uint32_t exit_index,
                        const isel::MachineState& machine, std::vector<uint64_t>& words) {
   const SnapshotLayout& layout = trace.layoutOf(exit_index);
   isel::readExit(trace.code, exit_index, machine, global, takeCellAtExit, words);
   lua_State* state = global->running;
   const uint64_t* next = words.data();
   Value* slots = reinterpret_cast<Value*>(*next++) - layout.anchor;
-  for (const SlotRecord& record : trace.recordsOf(layout)) next += restoreSlot(state, data, slots, record, next);
+  for (const SlotRecord& record : trace.recordsOf(layout)) next += restoreSlot(state, space, slots, record, next);
   for (const InlineFrame& frame : trace.framesOf(layout)) {
     if (frame.is_written) continue;
     if (frame.call_word != 0) vm::CallWord{frame.call_word}.storeIn(slots + frame.called);
@@ -102,13 +102,13 @@ Transfer restoreAtExit(vm::Global* global, TraceData& data, const Trace& trace, 
   return layout.resumption == Resumption::Prologue ? Transfer::Call : Transfer::Resume;
 }
 
-Transfer restoreAtEntry(vm::Global* global, TraceData& data, const Entry& entry, const isel::MachineState& machine) {
+Transfer restoreAtEntry(vm::Global* global, CodeSpace& space, const Entry& entry, const isel::MachineState& machine) {
   lua_State* state = global->running;
   const uint64_t params[] = {machine.param(0), machine.param(1), machine.param(2), machine.param(3)};
   if (entry.site->position.phase == Phase::Returned) return putResults(state, params);
   Value* slots = reinterpret_cast<Value*>(params[0]) - 1;
   for (const ShadowSlot& shadow : entry.shadows)
-    slots[shadow.slot] = boxedShadow(global, data, shadow.slot, shadow.tag, shadow.type_code);
+    slots[shadow.slot] = boxedShadow(global, space, shadow.slot, shadow.tag, shadow.type_code);
   moveTo(state, slots, entry.site->position.frames.back(), entry.site->position.pc);
   return Transfer::Resume;
 }

@@ -29,11 +29,13 @@ class Suspension {
   explicit Suspension(vm::Global* global)
       : global_(global),
         stack_pointer_(global->compiled_stack_pointer),
+        stack_floor_(global->compiled_stack_floor),
         stack_limit_(global->compiled_stack_limit),
         deoptimizations_(global->deoptimizations) {}
 
   bool resume() const {
     global_->compiled_stack_pointer = stack_pointer_;
+    global_->compiled_stack_floor = stack_floor_;
     global_->compiled_stack_limit = stack_limit_;
     return global_->deoptimizations == deoptimizations_;
   }
@@ -46,6 +48,7 @@ class Suspension {
  private:
   vm::Global* global_;
   void* stack_pointer_;
+  void* stack_floor_;
   Value* stack_limit_;
   uint32_t deoptimizations_;
 };
@@ -101,7 +104,7 @@ int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
     call_word.storeIn(function);
     state->base = function + 1;
     count = cFunctionOf(*function)(state);
-    if (state->to_be_closed.size != 0 || state->hook_mask != 0) vm::returnFromC(state, static_cast<int>(count));
+    if (!vm::returnsPlainly(state)) vm::returnFromC(state, static_cast<int>(count));
   }
   vm::returnToLua(state, call, state->top - count);
   suspension.resumeOrInterpret();

@@ -17,8 +17,9 @@ constexpr dag::AliasSet kIndexable = memory::kTables | memory::setOf(memory::kUs
 constexpr dag::CallEffects kFillsCache{kIndexable, memory::setOf(memory::kShape)};
 constexpr dag::CallEffects kChangesTables{memory::kTables, memory::kTables};
 
-// These need the frames written and the thread's base and pc set. They can run Lua, collect and raise. If that leaves
-// the trace unable to go on, they do not return to it: the interpreter takes over at the next instruction.
+// These need the frames written and the thread's base and pc set. They can run Lua, collect and raise, and are called
+// through isel::callOut. If that leaves the trace unable to go on, they do not return to it: the interpreter takes over
+// at the next instruction.
 const vm::Instruction* executeInstruction(lua_State* state);  // gives the next one
 // The arguments end at `top`. Gives the number of results.
 int64_t callCFunction(lua_State* state, vm::Value* function, bool tries_fast_form);

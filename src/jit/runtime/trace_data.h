@@ -38,12 +38,6 @@ struct TraceData {
 
   // No value rests in a shadow across a call that can run Lua, so all threads and activations share these.
   alignas(64) uint8_t small_shadows[kMaxSlots][kSmallShadow];
-  uint8_t large_shadows[kMaxSlots][kLargeShadow];
-  SlotCache slot_caches[kMostSlotCaches];
-
-  uint8_t* shadow(int slot, int byte_count) {
-    return byte_count <= kSmallShadow ? small_shadows[slot] : large_shadows[slot];
-  }
 };
 
 }  // namespace limb::jit

@@ -148,7 +148,7 @@ constexpr int kBytesPerSunkPass = 8;  // far less than an object's size: collect
 
 // ---- Memory (code_space.h)
 
-constexpr size_t kFirstCodeSize = size_t{256} << 10;    // enough for most programs
+constexpr size_t kFirstCodeSize = size_t{64} << 10;     // for some dozens of traces, since a host may have many states
 constexpr size_t kMostCodeSize = size_t{64} << 20;      // far more than any has needed. Then all code is dropped
 constexpr size_t kCodeReserve = size_t{4} << 20;        // beyond that, so that the trace that reaches it still fits
 constexpr size_t kStressedCodeSize = size_t{64} << 10;  // under --stress=cache
@@ -158,6 +158,9 @@ constexpr size_t kLargeTrace = size_t{128} << 10;   // the room that a memory li
 constexpr size_t kLimitPerTraceByte = 4;            // under a memory limit, most of it is for the script's own data
 constexpr uint32_t kMostEntries = 1 << 18;          // one for each 256 bytes of code
 constexpr size_t kSpareEntries = 1024;              // more than one recording can make
-constexpr size_t kMostSlotCaches = 1024;            // keys; those after them are looked up by a call
+constexpr size_t kMostSpareWorkspaces = 16;         // so many threads can compile at once and each find one
+// Of the C stack, for the return addresses of recursion. A processor predicts far fewer than fit.
+constexpr size_t kMachineStack = size_t{8} << 10;
+constexpr size_t kMostSlotCaches = 1024;  // keys; those after them are looked up by a call
 
 }  // namespace limb::jit

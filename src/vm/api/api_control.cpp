@@ -16,7 +16,7 @@ void lua_close(lua_State* L) { closeState(L); }
 
 lua_State* lua_newthread(lua_State* L) {
   lua_State* thread = pushNewThread(L);
-  safepoint(L->global->running);
+  safepoint(L);
   return thread;
 }
 

@@ -73,7 +73,7 @@ const char* lua_tolstring(lua_State* L, int index, size_t* length) {
   if (value->isNumber()) {
     string = numberToString(L, *value);
     storeAt(L, index, Value::ofObject(string));
-    safepoint(L->global->running);
+    safepoint(L);
   }
   if (length != nullptr) *length = string != nullptr ? string->length : 0;
   return string != nullptr ? string->data() : nullptr;
@@ -129,7 +129,7 @@ const char* lua_pushstring(lua_State* L, const char* text) {
 
 const char* lua_pushvfstring(lua_State* L, const char* format, va_list arguments) {
   const char* text = pushFormattedList(L, format, arguments);
-  safepoint(L->global->running);
+  safepoint(L);
   return text;
 }
 
@@ -189,7 +189,7 @@ void lua_concat(lua_State* L, int count) {
     L->top = first + count - 1;
     pushWithBarrier(L, complete(L, outcome));
   }
-  safepoint(L->global->running);
+  safepoint(L);
 }
 
 void lua_len(lua_State* L, int index) { pushWithBarrier(L, complete(L, resolveLength(L, *slotAt(L, index)))); }

@@ -27,10 +27,10 @@ inline void pushWithBarrier(lua_State* state, const Value& value) {
   objectBarrier(state->global, state);
 }
 
-// For a new object, after which a collection may be due. Its finalizers run on the running thread.
+// For a new object, after which a collection may be due.
 inline void pushAllocated(lua_State* state, const Object* object) {
   pushWithBarrier(state, Value::ofObject(object));
-  safepoint(state->global->running);
+  safepoint(state);
 }
 
 }  // namespace limb::vm

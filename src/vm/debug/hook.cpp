@@ -28,6 +28,7 @@ void runHook(lua_State* state, int event, int line) {
   const uint32_t barriers = event == LUA_HOOKLINE || event == LUA_HOOKCOUNT ? 0 : 1;
   state->yield_barriers += barriers;
   hook(state, &record);
+  keepRunning(state);
   state->yield_barriers -= barriers;
   state->traced_pc = traced_pc;
   if (state->status == LUA_YIELD) return;

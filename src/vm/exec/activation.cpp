@@ -3,18 +3,8 @@
 
 #include "lua.h"
 #include "vm/exec/call.h"
-#include "vm/exec/compiler.h"
 #include "vm/exec/error.h"
 #include "vm/object/list.h"
-
-// The compiler's own jumps save three words, so that an activation costs about as much as a call.
-#ifdef __SANITIZE_THREAD__
-#define LIMB_SET_JUMP _setjmp
-#define LIMB_LONG_JUMP longjmp  // the sanitizer does not see _longjmp
-#else
-#define LIMB_SET_JUMP __builtin_setjmp
-#define LIMB_LONG_JUMP __builtin_longjmp
-#endif
 
 namespace limb::vm {
 namespace {
@@ -27,34 +17,13 @@ struct CallFromC {
   uint64_t call_flags;
 };
 
-Transfer enterLuaFunction(lua_State* state) {
-  const bool is_hot = state->base[-1].closure->prototype->compiler_data != nullptr;
-  return is_hot ? state->global->compiler->call(state) : Transfer::Call;
-}
-
 Transfer startCallFromC(lua_State* state, void* data) {
   const auto* request = static_cast<const CallFromC*>(data);
   enterCCall(state);
-  state->global->activation->counted_calls = 1;
+  state->activation->counted_calls = 1;
   Value* function = state->stack + request->function;
   const CallWord call_word = CallWord::make(Tag::Nil, CallKind::C, function - (state->base - 1));
   return startCall(state, function, call_word.with(request->call_flags));
-}
-
-// As runActivation, for a Lua function whose frame is pushed. Hosts and comparators come here for every call.
-[[gnu::noinline]] int runLuaFunction(Activation* activation, lua_State* state) {
-  Transfer transfer;
-  if (LIMB_SET_JUMP(activation->target) == 0) {
-    const ptrdiff_t height = state->base - state->stack;
-    transfer = enterLuaFunction(state);
-    const bool has_returned = transfer == Transfer::Return && state->base == state->stack + height;
-    if (has_returned && state->global->running == state) return LUA_OK;
-  } else {
-    if (activation->arrival == nullptr) return activation->failure.status;
-    transfer = activation->arrival(state->global->running, activation->failure);
-  }
-  interpret(state->global, transfer);
-  return LUA_OK;
 }
 
 [[gnu::always_inline]] inline int runCallFromC(lua_State* state, Activation* activation, Value* function,
@@ -67,7 +36,7 @@ Transfer startCallFromC(lua_State* state, void* data) {
   activation->counted_calls = 1;
   CallWord::make(Tag::LuaClosure, CallKind::C, function - (state->base - 1)).with(call_flags).storeIn(function);
   state->base = function + 1;
-  return runLuaFunction(activation, state);
+  return runLuaFunction(activation);
 }
 
 // Back in the calling C frame, puts the results of the frame that returned in place of its function.
@@ -112,33 +81,19 @@ struct Body {
 Transfer startBody(lua_State* state, void* data) {
   const auto* body = static_cast<const Body*>(data);
   body->function(state, body->data);
-  jumpTo(state->global->activation, nullptr, {LUA_OK, 0});
+  jumpTo(state->activation, nullptr, {LUA_OK, 0});
 }
 
 }  // namespace
 
-[[gnu::noinline]] int runActivation(Activation* activation, Start start, void* data) {
-  Transfer transfer;
-  if (LIMB_SET_JUMP(activation->target) == 0) {
-    transfer = start(activation->thread, data);
-    if (transfer == Transfer::Return && endsActivation(activation->thread->global->running)) return LUA_OK;
-  } else {
-    if (activation->arrival == nullptr) return activation->failure.status;
-    transfer = activation->arrival(activation->thread->global->running, activation->failure);
-  }
-  interpret(activation->thread->global, transfer);
-  return LUA_OK;
-}
-
 [[gnu::noinline]] void jumpTo(Activation* activation, Arrival arrival, Failure failure) {
-  activation->thread->global->activation = activation;
   activation->arrival = arrival;
   activation->failure = failure;
   LIMB_LONG_JUMP(activation->target, 1);
 }
 
 bool endsActivation(const lua_State* state) {
-  const Activation* activation = state->global->activation;
+  const Activation* activation = state->activation;
   if (activation->thread != state) return false;
   const Value* function = state->base - 1;
   const CallWord call_word = CallWord::of(function);
@@ -149,11 +104,8 @@ bool endsActivation(const lua_State* state) {
 void call(lua_State* state, Value* function, int wanted) {
   Activation activation;
   openActivation(state, &activation);
-  // An error must not cross from one thread's frames into another's without unwinding them.
-  activation.catches = activation.was_running != state && activation.previous != nullptr;
   ++state->yield_barriers;
-  const int status = runCall(state, &activation, function, 0, wanted);
-  if (status != LUA_OK) passErrorOn(state, activation.was_running, status);
+  runCall(state, &activation, function, 0, wanted);
 }
 
 int callProtected(lua_State* state, Value* function, int wanted, uint32_t handler) {
@@ -174,7 +126,7 @@ void callYieldable(lua_State* state, const Continuation& continuation, uint64_t 
 }
 
 void runMetamethod(lua_State* state, Value* function) {
-  Activation* innermost = state->global->activation;
+  Activation* innermost = state->activation;
   if (innermost->depth >= kMaxMetamethodActivations) {
     jumpTo(innermost, arriveAtMetamethod, {LUA_OK, slotNumber(state, function)});
   }

@@ -191,6 +191,7 @@ Transfer replaceFrame(lua_State* state, Value* function) {
 }
 
 Transfer returnFromC(lua_State* state, int count) {
+  keepRunning(state);
   if (state->to_be_closed.size != 0) [[unlikely]]
     closeCFrame(state, count);
   if (state->hook_mask != 0) [[unlikely]]

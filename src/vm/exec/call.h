@@ -55,6 +55,10 @@ inline Transfer returnToLua(lua_State* state, Instruction* call, const Value* fi
 Transfer returnFromLua(lua_State* state, Value* first);
 // Replaces the running Lua frame, which is closed, by a call of the Lua function in that slot. Gives Call.
 Transfer replaceFrame(lua_State* state, Value* function);
+// Whether a C function's return is no more than a move of its results, so that returnFromC is not needed.
+inline bool returnsPlainly(const lua_State* state) {
+  return state->to_be_closed.size == 0 && state->hook_mask == 0 && state->global->running == state;
+}
 // Ends the running C frame, which returns its last `count` values. Gives Return.
 Transfer returnFromC(lua_State* state, int count);
 
@@ -64,9 +68,10 @@ void handleInterrupts(lua_State* state);
 // The same with the stack live up to `top`, as in a C frame.
 void handleInterruptsBelowTop(lua_State* state);
 
+// From a C frame. Finalizers cannot run on a thread that is suspended or dead.
 inline void safepoint(lua_State* state) {
   if (state->global->interrupts.load(std::memory_order_relaxed) != 0) [[unlikely]]
-    handleInterruptsBelowTop(state);
+    handleInterruptsBelowTop(state->status == 0 ? state : state->global->running);
 }
 
 }  // namespace limb::vm

@@ -71,8 +71,7 @@ Transfer continueAfterHook(lua_State* coroutine) {
 }
 
 // The coroutine is the running thread, and its arguments are on its stack.
-Transfer enterCoroutine(lua_State* coroutine, int argument_count, uint32_t c_calls) {
-  noteResume(coroutine, c_calls);
+Transfer enterCoroutine(lua_State* coroutine, int argument_count) {
   if (coroutine->status == LUA_OK) {
     Value* body = coroutine->top - argument_count - 1;
     return startCall(coroutine, body, CallWord::make(Tag::Nil, CallKind::C, body - coroutine->stack));
@@ -99,19 +98,24 @@ Transfer passResults(lua_State* coroutine, lua_State* resumer, ptrdiff_t count) 
 
 // The activation that resumed the coroutine is the innermost one.
 Transfer finishYield(lua_State* coroutine, Failure = {}) {
+  Activation* activation = coroutine->activation;
   lua_State* resumer = leaveCoroutine(coroutine);
-  if (resumer == nullptr) jumpTo(coroutine->global->activation, nullptr, {LUA_YIELD, 0});
+  if (resumer == nullptr) jumpTo(activation, nullptr, {LUA_YIELD, 0});
   return passResults(coroutine, resumer, coroutine->yielded_count);
 }
 
-[[noreturn]] void yieldAcrossActivations(lua_State* state) {
+[[noreturn]] void jumpToResumer(lua_State* state, int) {
   Activation* target = state->resume_activation;
-  for (Activation* activation = state->global->activation; activation != target; activation = activation->previous) {
-    state->c_calls -= activation->counted_calls;
-  }
+  for (; state->activation != target; state->activation = state->activation->previous)
+    state->c_calls -= state->activation->counted_calls;
   if (state->resumer != nullptr) jumpTo(target, finishYield, {});
   leaveCoroutine(state);
   jumpTo(target, nullptr, {LUA_YIELD, 0});
+}
+
+[[noreturn]] void yieldAcrossActivations(lua_State* state) {
+  unwindHostFrames(state, jumpToResumer, LUA_YIELD);
+  jumpToResumer(state, LUA_YIELD);
 }
 
 void beginYield(lua_State* state, ptrdiff_t count) {
@@ -131,14 +135,8 @@ void keepResults(lua_State* coroutine) {
   coroutine->yielded_count = static_cast<uint32_t>(coroutine->top - body);
 }
 
-struct ResumeFromC {
-  int argument_count;
-  uint32_t c_calls;
-};
-
-Transfer startResumeFromC(lua_State* coroutine, void* data) {
-  const auto* resume = static_cast<const ResumeFromC*>(data);
-  return enterCoroutine(coroutine, resume->argument_count, resume->c_calls);
+Transfer startResumeFromC(lua_State* coroutine, void* argument_count) {
+  return enterCoroutine(coroutine, *static_cast<const int*>(argument_count));
 }
 
 void pushReason(lua_State* state, void* reason) { pushFormatted(state, "%s", static_cast<const char*>(reason)); }
@@ -156,12 +154,13 @@ Transfer resumeCoroutine(lua_State* state, lua_State* coroutine, Value* first) {
   state->top = first;
   coroutine->resumer = state;
   switchTo(coroutine);
-  return enterCoroutine(coroutine, static_cast<int>(count), state->c_calls);
+  noteResume(coroutine, state->activation, state->c_calls);
+  return enterCoroutine(coroutine, static_cast<int>(count));
 }
 
 Transfer yieldCoroutine(lua_State* state) {
   beginYield(state, state->top - state->base);
-  if (state->global->activation != state->resume_activation) [[unlikely]]
+  if (state->activation != state->resume_activation) [[unlikely]]
     yieldAcrossActivations(state);
   return finishYield(state);
 }
@@ -172,6 +171,7 @@ Transfer finishCoroutine(lua_State* state) {
 }
 
 Transfer failCoroutine(lua_State* state, Failure failure) {
+  Activation* activation = state->activation;
   lua_State* resumer = leaveCoroutine(state);
   state->status = static_cast<uint8_t>(failure.status);
   state->c_calls = 0;
@@ -180,7 +180,7 @@ Transfer failCoroutine(lua_State* state, Failure failure) {
   if (resumer == nullptr) {
     push(state, state->top[-1]);
     state->yielded_count = 1;
-    jumpTo(state->global->activation, nullptr, failure);
+    jumpTo(activation, nullptr, failure);
   }
   if (!isWrapper(resumer)) return failResume(resumer, state->top[-1]);
   state->c_calls = resumer->c_calls;
@@ -188,9 +188,9 @@ Transfer failCoroutine(lua_State* state, Failure failure) {
   return failResume(resumer, *--state->top);
 }
 
-int resumeFromC(lua_State* coroutine, const lua_State* from, int argument_count, int* result_count) {
-  ResumeFromC resume{argument_count, from != nullptr ? from->c_calls : 0};
-  if (const char* reason = whyNotResumable(coroutine, argument_count, resume.c_calls)) {
+int resumeFromC(lua_State* coroutine, lua_State* from, int argument_count, int* result_count) {
+  const uint32_t c_calls = from != nullptr ? from->c_calls : 0;
+  if (const char* reason = whyNotResumable(coroutine, argument_count, c_calls)) {
     coroutine->top -= argument_count;
     *result_count = 1;
     const uint32_t level = slotNumber(coroutine, coroutine->top);
@@ -200,12 +200,16 @@ int resumeFromC(lua_State* coroutine, const lua_State* from, int argument_count,
   Activation activation;
   openActivation(coroutine, &activation);
   activation.base = 1;
-  const int status = runActivation(&activation, startResumeFromC, &resume);
+  const bool is_nested = from != nullptr && from != coroutine && from->activation != nullptr;
+  if (is_nested) activation.depth += from->activation->depth;
+  noteResume(coroutine, &activation, c_calls);
+  const int status = runActivation(&activation, startResumeFromC, &argument_count);
   if (status == LUA_OK) {
     keepResults(coroutine);
     leaveCoroutine(coroutine);
   }
   closeActivation(&activation);
+  if (is_nested) keepRunning(from);
   *result_count = static_cast<int>(coroutine->yielded_count);
   return status;
 }

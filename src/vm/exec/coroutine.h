@@ -30,28 +30,32 @@ inline bool canResumeInPlace(const lua_State* state, const lua_State* coroutine)
          state->c_calls + coroutine->c_calls + 1 < kMaxCCalls;
 }
 inline bool canYieldInPlace(const lua_State* state) {
-  return state->yield_barriers == 0 && state->resume_activation == state->global->activation &&
-         state->resumer != nullptr && state->resumer->hook_mask == 0;
+  return state->yield_barriers == 0 && state->resume_activation == state->activation && state->resumer != nullptr &&
+         state->resumer->hook_mask == 0;
 }
-inline void noteResume(lua_State* coroutine, uint32_t resumer_c_calls) {
-  coroutine->resume_activation = coroutine->global->activation;
+inline void noteResume(lua_State* coroutine, Activation* activation, uint32_t resumer_c_calls) {
+  coroutine->activation = coroutine->resume_activation = activation;
+  activation->running = coroutine;
   coroutine->inherited_c_calls = resumer_c_calls + 1;
   coroutine->c_calls += resumer_c_calls + 1;
 }
 // Gives the thread that was waiting, now running, or null under lua_resume.
 inline lua_State* leaveCoroutine(lua_State* coroutine) {
   lua_State* resumer = coroutine->resumer;
+  if (resumer != nullptr) {
+    coroutine->resume_activation->running = resumer;
+    switchTo(resumer);
+  }
   coroutine->resumer = nullptr;
-  coroutine->resume_activation = nullptr;
+  coroutine->activation = coroutine->resume_activation = nullptr;
   coroutine->c_calls -= coroutine->inherited_c_calls;
-  if (resumer != nullptr) switchTo(resumer);
   return resumer;
 }
 inline void resumeInPlace(lua_State* state, Value* base, lua_State* coroutine) {
   state->base = state->top = base;
   coroutine->resumer = state;
   coroutine->status = LUA_OK;
-  noteResume(coroutine, state->c_calls);
+  noteResume(coroutine, state->activation, state->c_calls);
   switchTo(coroutine);
 }
 inline lua_State* yieldInPlace(lua_State* state, Value* base) {
@@ -61,7 +65,7 @@ inline lua_State* yieldInPlace(lua_State* state, Value* base) {
 }
 
 // All of lua_resume and lua_yieldk. The second returns only in a hook, which then ends by a call of yieldFromHook.
-int resumeFromC(lua_State* coroutine, const lua_State* from, int argument_count, int* result_count);
+int resumeFromC(lua_State* coroutine, lua_State* from, int argument_count, int* result_count);
 void yieldFromC(lua_State* state, int count, decltype(Continuation::function) continuation, intptr_t context);
 [[noreturn]] void yieldFromHook(lua_State* state);
 

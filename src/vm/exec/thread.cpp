@@ -121,8 +121,6 @@ lua_State* newState(Allocator allocate, void* allocator_data) {
 void closeState(lua_State* state) {
   Global* global = state->global;
   state = global->main_thread;
-  global->activation = nullptr;
-  state->resume_activation = nullptr;
   switchTo(state);
   resetThread(state, LUA_OK);
   state->top = state->base;
@@ -153,6 +151,9 @@ int resetThread(lua_State* state, int status) {
   state->top = liveTop(state);
   state->base = state->stack + 1;
   state->status = LUA_OK;
+  state->activation = state->resume_activation = nullptr;
+  state->resumer = nullptr;
+  state->yield_barriers = 0;
   state->continuations.size = 0;
   state->hook_shield = 0;
   state->yielded_in_hook = false;

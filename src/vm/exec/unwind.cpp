@@ -34,10 +34,9 @@ uint32_t handlerOfContinuation(const lua_State* state, uint32_t base) {
 
 // With `wants_handler`, passes the activations that have no message handler of their own.
 Activation* findBoundary(const lua_State* state, bool wants_handler) {
-  Activation* activation = state->global->activation;
+  Activation* activation = state->activation;
   for (; activation != nullptr && activation != state->resume_activation; activation = activation->previous) {
-    const bool inherits = activation->handler == kInheritHandler && activation->was_running == state;
-    if (activation->catches && !(wants_handler && inherits)) break;
+    if (activation->catches && !(wants_handler && activation->handler == kInheritHandler)) break;
   }
   return activation;
 }
@@ -68,15 +67,36 @@ void dropFramesAbove(lua_State* state, uint32_t base) {
   while (continuations.size != 0 && continuations.last().base > base) --continuations.size;
 }
 
-// Undoes the calls from C that were made by the frame at slot `base` or above it, and gives the activation that is
-// left.
-Activation* dropActivations(lua_State* state, uint32_t base) {
-  Activation* activation = state->global->activation;
-  for (; activation != state->resume_activation && activation->base >= base; activation = activation->previous) {
-    state->c_calls = activation->c_calls;
-    state->yield_barriers = activation->yield_barriers;
-  }
+Activation* targetOf(const lua_State* state, const Catcher& catcher) {
+  if (catcher.base == nullptr) return catcher.boundary;
+  const uint32_t base = slotNumber(state, catcher.base);
+  Activation* activation = state->activation;
+  while (activation != state->resume_activation && activation->base >= base) activation = activation->previous;
   return activation;
+}
+
+// The coroutines that a thread is waiting for never go on, once an error or an exception has passed them.
+void leaveCoroutinesAbove(const lua_State* state, Activation* activation) {
+  while (activation->running != state && activation->running->resume_activation == activation)
+    leaveCoroutine(activation->running);
+}
+
+// Undoes the calls from C that were made inside `target`, or all of them.
+void dropActivations(lua_State* state, Activation* target) {
+  for (; state->activation != target; state->activation = state->activation->previous) {
+    leaveCoroutinesAbove(state, state->activation);
+    state->c_calls = state->activation->c_calls;
+    state->yield_barriers = state->activation->yield_barriers;
+  }
+  if (target != nullptr) leaveCoroutinesAbove(state, target);
+}
+
+// The lowest slot that the calls of the frame at slot `base` have taken.
+uint32_t calledSlotAbove(const lua_State* state, uint32_t base) {
+  const Value* slot = state->top;
+  for (Frame frame = currentFrame(state); frame.base > state->stack + base; frame = frame.caller())
+    slot = frame.calledSlot();
+  return slotNumber(state, slot);
 }
 
 // The running frame is a pcall's or a lua_pcallk's that has caught the error at top[-1]. Starts the next __close, which
@@ -103,12 +123,19 @@ Transfer recover(lua_State* state, Failure failure) {
   return returnFromC(state, 2);
 }
 
-[[noreturn]] void panic(lua_State* state, int status) {
+// As in Lua, an error that its own thread does not catch resets that thread, and goes to the main one.
+[[noreturn]] void passOnOrPanic(lua_State* state, int status) {
   Global* global = state->global;
-  global->activation = nullptr;  // a panic function may jump out, and the host go on
-  switchTo(global->main_thread);
-  state->yield_barriers = 0;
-  resetThread(state, status);
+  dropActivations(state, nullptr);
+  status = resetThread(state, status);
+  lua_State* main_thread = global->main_thread;
+  if (activationThatCatches(main_thread) != nullptr) {
+    main_thread->top = liveTop(main_thread);
+    push(main_thread, state->top[-1]);
+    objectBarrier(global, main_thread);
+    throwStatus(main_thread, status);
+  }
+  global->running = main_thread;
   if (global->panic != nullptr) global->panic(state);
   std::abort();
 }
@@ -119,6 +146,9 @@ void callHandler(lua_State* state, uint32_t handler) {
   push(state, state->stack[handler]);
   push(state, error);
   call(state, state->top - 2, 1);
+  const Value handled = state->top[-1];
+  popShield(state);
+  state->top[-1] = handled;
 }
 
 // A stop passes through no script's handler, and a host's that is written in Lua could not run.
@@ -129,33 +159,54 @@ bool usesHandler(const lua_State* state, const Catcher& catcher) {
 
 }  // namespace
 
-void throwStatus(lua_State* state, int status) {
-  if (state != state->global->running) passErrorOn(state, state->global->running, status);
-  const Catcher catcher = findCatcher(state, false);
+Activation* activationThatCatches(const lua_State* state) {
+  return state->activation == nullptr ? nullptr : targetOf(state, findCatcher(state, false));
+}
+
+void jumpToCatcher(lua_State* state, int status) {
+  const Catcher catcher = state->activation == nullptr ? Catcher{} : findCatcher(state, false);
+  Activation* target = targetOf(state, catcher);
+  if (target == nullptr) passOnOrPanic(state, status);
+  dropActivations(state, target);
+  keepRunning(state);
   const Failure failure{status, catcher.handler};
-  if (catcher.base != nullptr) {
-    const uint32_t base = slotNumber(state, catcher.base);
-    dropFramesAbove(state, base);
-    jumpTo(dropActivations(state, base), recover, failure);
-  }
-  if (catcher.boundary == nullptr) panic(state, status);
-  jumpTo(catcher.boundary, catcher.boundary == state->resume_activation ? failCoroutine : nullptr, failure);
+  if (catcher.base == nullptr) jumpTo(target, target == state->resume_activation ? failCoroutine : nullptr, failure);
+  dropFramesAbove(state, slotNumber(state, catcher.base));
+  jumpTo(target, recover, failure);
+}
+
+void throwStatus(lua_State* state, int status) {
+  unwindHostFrames(state, jumpToCatcher, status);
+  jumpToCatcher(state, status);
 }
 
 void raiseValue(lua_State* state) {
-  if (state == state->global->running) {
+  if (state->activation != nullptr) {
     const Catcher catcher = findCatcher(state, true);
     if (usesHandler(state, catcher)) callHandler(state, catcher.handler);
   }
   throwStatus(state, LUA_ERRRUN);
 }
 
-void passErrorOn(lua_State* from, lua_State* to, int status) {
-  if (from->global->activation == nullptr) panic(from, status);
-  to->top = liveTop(to);
-  push(to, *--from->top);
-  if (status == LUA_ERRRUN) raiseValue(to);
-  throwStatus(to, status);
+void abandonActivation(Activation* activation) {
+  if (wasReset(activation)) return;
+  lua_State* state = activation->thread;
+  leaveCoroutinesAbove(state, activation);
+  if (state->resume_activation == activation) {
+    leaveCoroutine(state);
+    return closeActivation(activation);
+  }
+  const uint32_t level = calledSlotAbove(state, activation->base);
+  state->top = liveTop(state);
+  push(state, Value::nil());  // what variables are closed with
+  unwindTo(activation, level, LUA_ERRRUN);
+  --state->top;
+}
+
+void dropCalledFrames(lua_State* state, uint32_t base) {
+  if (state->base <= state->stack + base) return;
+  closeUpvalues(state, state->stack + calledSlotAbove(state, base));
+  dropFramesAbove(state, base);
 }
 
 Transfer resumeRecovery(lua_State* state) {

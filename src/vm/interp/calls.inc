@@ -97,7 +97,7 @@ call_c_function: {
     goto act;
   }
   const int count = function(state);
-  if (UNLIKELY(state->to_be_closed.size != 0 || state->hook_mask != 0)) {
+  if (UNLIKELY(!returnsPlainly(state))) {
     transfer = returnFromC(state, count);
     goto act;
   }

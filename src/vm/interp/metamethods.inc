@@ -11,7 +11,7 @@ metamethod_returns: {
   const CallWord call_word = CallWord::of(base - 1);
   Value* caller = base - 1 - base[-2].integer;
   const HandlerKind kind = kindOf(call_word.instruction());
-  const bool ends_activation = caller == state->stack + global->activation->base;
+  const bool ends_activation = caller == state->stack + state->activation->base;
   const bool is_finished_here = kind != HandlerKind::Other && kind != HandlerKind::Transfer;
   if (!is_finished_here || call_word.has(CallWord::kNegates) || ends_activation) goto return_to_runtime;
   pc = call_word.instruction();

@@ -308,7 +308,7 @@ constexpr Builtin kType = checkedBuiltin<fastType, 'a'>("type").as(Intrinsic::Ty
 constexpr Builtin kFunctions[] = {
     {"assert", assertTrue, fastAssert, FastEffects::None, Intrinsic::Assert},
     {"collectgarbage", collectGarbage},
-    {"error", error},
+    Builtin{"error", error}.as(Intrinsic::Error),
     checkedBuiltin<fastGetMetatable, 'a'>("getmetatable", FastEffects::ReadsTables).as(Intrinsic::GetMetatable),
     checkedBuiltin<fastIpairs, 'a'>("ipairs").as(Intrinsic::Ipairs),
     {"pairs", pairs, fastPairs, FastEffects::ReadsTables, Intrinsic::Pairs},

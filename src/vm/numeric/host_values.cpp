@@ -49,7 +49,7 @@ void limb_pushnative(lua_State* state, const char* type, const void* bytes) {
   limb::support::zeroExtend(words, format.totalBits(), format.wordCount());
   registerType(state, format);
   pushBox(state, format, words);
-  safepoint(state->global->running);
+  safepoint(state);
 }
 
 int limb_tonative(lua_State* state, int index, const char* type, void* bytes) {

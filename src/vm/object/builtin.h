@@ -30,7 +30,8 @@ enum class FastEffects : uint8_t {
 // clang-format off
 enum class Intrinsic : uint8_t {
   None,
-  Assert, GetMetatable, Ipairs, IpairsStep, Pairs, RawEqual, RawGet, RawLength, Select, SetMetatable, ToNumber, Type,
+  Assert, Error, GetMetatable, Ipairs, IpairsStep, Pairs, RawEqual, RawGet, RawLength, Select, SetMetatable, ToNumber,
+  Type,
   CoroutineResume, CoroutineYield, CoroutineWrapper,
   MathAbs, MathAcos, MathAsin, MathCeil, MathCos, MathExp, MathFloor, MathLog, MathMax, MathMin, MathSin, MathSqrt,
   MathTan, MathToInteger, MathType, MathUlt,

@@ -55,7 +55,8 @@ void dropZeros(uint64_t* scaled, int* decimals) {
 
 // Null unless %g writes the number without an exponent.
 char* tryWriteGeneral(double magnitude, int digits, char* buffer) {
-  if (!(magnitude >= 1e-4 && magnitude < 1e15) || digits < 1 || digits > kMaxDecimals) return nullptr;
+  if (std::isnan(magnitude) || magnitude < 1e-4 || magnitude >= 1e15 || digits < 1 || digits > kMaxDecimals)
+    return nullptr;
   // Each of these fractions is the first float above the true one, so the comparisons are exact.
   int whole_digits = magnitude >= 0.1 ? 0 : magnitude >= 0.01 ? -1 : magnitude >= 0.001 ? -2 : -3;
   const auto whole = static_cast<uint64_t>(magnitude);

@@ -1,7 +1,6 @@
 // Arithmetic on numbers of either kind, exact comparison, and coercion.
 #include "vm/object/number.h"
 
-#include <cfloat>
 #include <cmath>
 #include <compare>
 
@@ -63,13 +62,19 @@ std::partial_ordering compare(const Value& left, const Value& right) {
 
 }  // namespace
 
+bool hasQuickModulo(double left, double right) {
+  return std::isfinite(right) && std::isgreater(right, std::fabs(left) * (1 / kLargestQuickQuotient));
+}
+
+// fmod takes a step for each bit of the quotient. This is exact too, while the quotient is at most one too large.
 double floatModulo(double left, double right) {
-  // fmod takes a step for each bit of the quotient. This is exact too, while the quotient is at most one too large.
-  const double size = std::fabs(left);
-  const double quotient = std::floor(size / right);
-  const bool is_short = right > 0 && right <= DBL_MAX && quotient < kLargestQuickQuotient;
-  const double rest = std::fma(-quotient, right, size);
-  const double remainder = is_short ? std::copysign(rest < 0 ? rest + right : rest, left) : std::fmod(left, right);
+  if (hasQuickModulo(left, right)) {
+    const double size = std::fabs(left);
+    const double rest = std::fma(-std::floor(size / right), right, size);
+    const double remainder = std::copysign(rest < 0 ? rest + right : rest, left);
+    return remainder < 0 ? remainder + right : remainder;
+  }
+  const double remainder = std::fmod(left, right);
   return (remainder > 0 && right < 0) || (remainder < 0 && right > 0) ? remainder + right : remainder;
 }
 
@@ -90,7 +95,13 @@ bool tryArithmetic(Arithmetic operation, const Value& left, const Value& right, 
   return true;
 }
 
-bool numbersEqual(const Value& left, const Value& right) { return std::is_eq(compare(left, right)); }
+bool numbersEqual(const Value& left, const Value& right) {
+  if (left.isFloat() && right.isFloat()) return left.number == right.number;
+  int64_t first = 0;
+  int64_t second = 0;
+  return exactInteger(left, &first) && exactInteger(right, &second) && first == second;
+}
+
 bool numberLess(const Value& left, const Value& right) { return std::is_lt(compare(left, right)); }
 bool numberLessEqual(const Value& left, const Value& right) { return std::is_lteq(compare(left, right)); }
 

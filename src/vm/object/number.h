@@ -36,12 +36,16 @@ inline int64_t shiftRight(int64_t value, int64_t count) {
 }
 
 constexpr double kLargestQuickQuotient = 0x1p52;
+// Whether a division gives the remainder. No operation here or after it is invalid or overflows, as a host may trap
+// those.
+bool hasQuickModulo(double left, double right);
 double floatModulo(double left, double right);
 double floatPower(double base, double exponent);
 
 // False unless the float has an integer's exact value.
 inline bool floatToInteger(double number, int64_t* result) {
-  if (!(number >= -0x1p63 && number < 0x1p63)) return false;
+  // A NaN may be a key to look up, and these comparisons do not trap on it.
+  if (!(__builtin_isgreaterequal(number, -0x1p63) && __builtin_isless(number, 0x1p63))) return false;
   *result = static_cast<int64_t>(number);
   return static_cast<double>(*result) == number;
 }

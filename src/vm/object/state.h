@@ -99,9 +99,11 @@ struct Global {
   // Counts the events after which compiled code that is waiting for a call cannot go on: a stack that moved,
   // debug.setlocal, a new hook, a trace that was killed.
   uint32_t deoptimizations;
-  lua_State* running;
-  Value* compiled_stack_limit;   // the compiler's
-  void* compiled_stack_pointer;  // the compiler's
+  lua_State* running;  // host code may leave another thread here; see exec/activation.h
+  // These three are the compiler's.
+  Value* compiled_stack_limit;
+  void* compiled_stack_pointer;
+  void* compiled_stack_floor;
   Heap heap;
   Compiler* compiler;
   lua_State* main_thread;
@@ -127,7 +129,6 @@ struct Global {
   const Builtin* next_iterator;
   const Builtin* ipairs_iterator;
   const Builtin* type_function;  // which the interpreter runs with no call too
-  Activation* activation;        // the innermost place that an error or a yield can jump to
 
   CFunction panic;
   void (*warn)(void* data, const char* message, int continues);
@@ -151,6 +152,7 @@ struct lua_State : limb::vm::Object {
   limb::vm::Value* stack;
   limb::vm::Value* stack_limit;
   limb::vm::Upvalue* open_upvalues;
+  limb::vm::Activation* activation;  // the innermost one that it runs in, or null
 
   // Positions on the stack are kept as slot numbers, since it moves.
   limb::vm::List<uint32_t> to_be_closed;  // ascending

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "lua.h"
+#include "vm/exec/activation.h"
 #include "vm/limits/limits.h"
 
 namespace limb::vm {
@@ -30,10 +31,16 @@ class Input {
   static constexpr size_t kSlice = size_t{64}
                                    << 10;  // a long piece is taken in slices, between which a stop is noticed
 
+  bool read() {
+    position_ = end_ = reader_(state_, data_, &unread_);
+    keepRunning(state_);
+    return position_ != nullptr && unread_ != 0;
+  }
+
   [[gnu::noinline]] bool refill() {
     if (unread_ != 0) {
       raiseIfStopped(state_);
-    } else if (reader_ == nullptr || (position_ = end_ = reader_(state_, data_, &unread_)) == nullptr || unread_ == 0) {
+    } else if (reader_ == nullptr || !read()) {
       reader_ = nullptr;
       unread_ = 0;
       return false;

@@ -40,11 +40,8 @@ bool roundToInteger(Recorder& recorder, BuiltinCall& call) {
     return false;
   if (const Ref quotient = kRounding == Op::Floor ? integerQuotient(recorder, call.typed(0)) : kNoRef)
     return call.give(TraceValue::integer(quotient));
-  dag::Builder& builder = recorder.builder;
-  const Ref integer = builder.convert(Op::FloatToSigned, dag::kI64, builder.unary(kRounding, call.typed(0).payload));
-  // A float out of range converts to the least integer. That is the only value for which x - 1 overflows.
-  recorder.guard(builder.invert(builder.emit(Op::SubOverflowS, dag::kBool, integer, recorder.i64(1))), ExitKind::Range);
-  return call.give(TraceValue::integer(integer));
+  return call.give(
+      TraceValue::integer(truncateInRange(recorder, recorder.builder.unary(kRounding, call.typed(0).payload))));
 }
 
 bool absolute(Recorder& recorder, BuiltinCall& call) {

@@ -87,9 +87,7 @@ Ref integerArithmetic(Recorder& recorder, Arithmetic operation, Ref left, Ref ri
 
 // The quick case of vm::floatModulo.
 Ref floatModulo(Recorder& recorder, Ref left, Ref right, double seen_left, double seen_right) {
-  const bool is_quick =
-      seen_right > 0 && std::isfinite(seen_right) && std::fabs(seen_left) / seen_right < vm::kLargestQuickQuotient;
-  if (!is_quick || recorder.isWidened(ExitKind::Range))
+  if (!vm::hasQuickModulo(seen_left, seen_right) || recorder.isWidened(ExitKind::Range))
     return recorder.callPure(dag::kF64, &vm::floatModulo, {left, right});
   dag::Builder& builder = recorder.builder;
   const auto number = [&builder](double value) { return builder.floatConstant(dag::kF64, value); };
@@ -105,10 +103,10 @@ Ref floatModulo(Recorder& recorder, Ref left, Ref right, double seen_left, doubl
     return builder.binary(Op::FSub, left, builder.binary(Op::FMul, whole, right));
   }
   const Ref size = builder.unary(Op::FAbs, left);
-  const Ref quotient = builder.unary(Op::Floor, builder.binary(Op::FDiv, size, right));
-  recorder.guard(builder.compare(Condition::GreaterF, right, number(0)), ExitKind::Range);
   recorder.guard(builder.compare(Condition::LessF, right, number(HUGE_VAL)), ExitKind::Range);
-  recorder.guard(builder.compare(Condition::LessF, quotient, number(vm::kLargestQuickQuotient)), ExitKind::Range);
+  const Ref least_divisor = builder.binary(Op::FMul, size, number(1 / vm::kLargestQuickQuotient));
+  recorder.guard(builder.compare(Condition::GreaterF, right, least_divisor), ExitKind::Range);
+  const Ref quotient = builder.unary(Op::Floor, builder.binary(Op::FDiv, size, right));
   const Ref rest = made_positive(builder.emit(Op::Fma, dag::kF64, builder.unary(Op::FNeg, quotient), right, size));
   if (seen_left <= 0 || recorder.isWidened(ExitKind::Guess))
     return made_positive(builder.binary(Op::CopySign, rest, left));
@@ -138,12 +136,21 @@ Next applyOperator(Recorder& recorder, int target, Arithmetic operation, const T
 
 }  // namespace
 
+// The range is tested first, since converting what does not fit is an invalid operation, which a host may trap.
+Ref truncateInRange(Recorder& recorder, Ref number) {
+  dag::Builder& builder = recorder.builder;
+  recorder.guard(builder.compare(Condition::LessF, number, builder.floatConstant(dag::kF64, 0x1p63)), ExitKind::Range);
+  recorder.guard(builder.compare(Condition::GreaterEqualF, number, builder.floatConstant(dag::kF64, -0x1p63)),
+                 ExitKind::Range);
+  return builder.convert(Op::FloatToSigned, dag::kI64, number);
+}
+
 Ref exactInteger(Recorder& recorder, const TraceValue& number) {
   if (number.is(Tag::Integer)) return number.payload;
   int64_t ignored = 0;
   if (!number.is(Tag::Float) || !vm::floatToInteger(number.seen.number, &ignored)) return kNoRef;
   dag::Builder& builder = recorder.builder;
-  const Ref integer = builder.convert(Op::FloatToSigned, dag::kI64, number.payload);
+  const Ref integer = truncateInRange(recorder, number.payload);
   const Ref back = builder.convert(Op::SignedToFloat, dag::kF64, integer);
   recorder.guard(builder.compare(Condition::EqualF, back, number.payload), ExitKind::Range);
   return integer;

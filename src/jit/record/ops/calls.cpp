@@ -128,9 +128,8 @@ Next callProtected(Recorder& recorder, int slot, int argument_count, int distanc
 void callInFull(Recorder& recorder, int slot, int argument_count, int wanted, bool tries_fast_form) {
   if (argument_count != kUnknownCount) recorder.setOpenList({slot + 1, recorder.i64(argument_count)});
   publishState(recorder);
-  const Ref count =
-      recorder.call(dag::kI64, &callCFunction,
-                    {recorder.thread(), recorder.addressOf(slot), recorder.i64(tries_fast_form)}, kAnyEffects);
+  const Ref count = recorder.callOut(dag::kI64, &callCFunction, recorder.thread(), recorder.addressOf(slot),
+                                     recorder.i64(tries_fast_form));
   recorder.forgetFrom(slot);
   recorder.forgetRegisters();
   if (wanted == vm::kAllResults) recorder.setOpenList({slot, count});
@@ -236,7 +235,7 @@ Next recordTransfer(Recorder& recorder) {
   poll(recorder);
   publishState(recorder);
   const Ref params = recorder.builder.address(recorder.space.data().transfer);
-  recorder.call(dag::kVoid, &transferControl, {recorder.thread(), params}, kAnyEffects);
+  recorder.callOut(dag::kVoid, &transferControl, recorder.thread(), params);
   const auto param = [&](int index) {
     return recorder.builder.load(dag::kI64, params, index * int64_t{8}, memory::kPrivate);
   };

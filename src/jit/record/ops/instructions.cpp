@@ -164,7 +164,7 @@ void publishState(Recorder& recorder) {
 Next recordSlowly(Recorder& recorder) {
   const Bytecode code = recorder.bytecode();
   publishState(recorder);
-  const Ref next = recorder.call(dag::kI64, &executeInstruction, {recorder.thread()}, kAnyEffects);
+  const Ref next = recorder.callOut(dag::kI64, &executeInstruction, recorder.thread());
   forgetWritten(recorder, code);
   recorder.forgetRegisters();
   const Flow::Successors successors = recorder.flow().successorsOf(recorder.pc());

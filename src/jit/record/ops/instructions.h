@@ -39,6 +39,7 @@ Next recordConcatenation(Recorder& recorder, Bytecode code);
 std::optional<TraceValue> numberArithmetic(Recorder& recorder, vm::Arithmetic operation, const TraceValue& left,
                                            const TraceValue& right);
 Ref exactInteger(Recorder& recorder, const TraceValue& number);  // kNoRef unless the typed operand has such a value
+Ref truncateInRange(Recorder& recorder, Ref number);             // a float, guarded to fit an integer
 
 // invariant_locals.cpp. Before an instruction reads a register, perhaps makes it a constant.
 void guessInvariant(Recorder& recorder, int index, bool is_divisor);

@@ -2,6 +2,7 @@
 //
 // Every way from the test to where the ways meet is recorded ahead of the interpreter, on registers of its own, and the
 // results are merged. Nothing on the ways may have an effect, so any guard that they need can run the test again.
+// That includes the flags and traps of float operations, which get harmless operands when their way is not taken.
 #include "jit/record/ops/selects.h"
 
 #include <algorithm>
@@ -39,9 +40,13 @@ struct Way {
     std::erase_if(written, [index](const Written& each) { return each.index == index; });
     written.push_back({index, value});
   }
+  void narrow(dag::Builder& builder, Ref condition) {
+    is_taken = is_taken == kNoRef ? condition : builder.binary(dag::Op::And, is_taken, condition);
+  }
 
   std::vector<Written> written;
-  int end = 0;  // where it meets the others, or returns
+  Ref is_taken = kNoRef;  // none before the first branch
+  int end = 0;            // where it meets the others, or returns
 };
 
 class Converter {
@@ -71,6 +76,25 @@ class Converter {
     return value != nullptr ? recorder_.typed(*value) : readSource(recorder_, source);
   }
 
+  // The number, or when the way is not taken `otherwise`.
+  TraceValue onlyIfTaken(const Way& way, TraceValue number, int otherwise) {
+    if (way.is_taken == kNoRef) return number;
+    dag::Builder& builder = recorder_.builder;
+    const Ref harmless = number.is(Tag::Float) ? builder.floatConstant(dag::kF64, otherwise) : builder.i64(otherwise);
+    number.payload = builder.select(way.is_taken, number.payload, harmless);
+    return number;
+  }
+
+  std::optional<TraceValue> onNumbers(const Way& way, vm::Arithmetic operation, TraceValue left, TraceValue right) {
+    using enum vm::Arithmetic;
+    const bool is_on_floats = left.is(Tag::Float) || right.is(Tag::Float) || operation == Div;
+    if (is_on_floats && operation != Unm && !vm::isBitwise(operation)) {
+      right = onlyIfTaken(way, right, operation == Add || operation == Sub ? 0 : 1);
+      if (operation == Mod) left = onlyIfTaken(way, left, 1);
+    }
+    return numberArithmetic(recorder_, operation, left, right);
+  }
+
   // An operator on a wide integer or a vector.
   std::optional<TraceValue> native(vm::Metamethod event, const TraceValue& left, const TraceValue& right) {
     if (!left.seen.isBox() && !right.seen.isBox()) return std::nullopt;
@@ -85,7 +109,7 @@ class Converter {
     const TraceValue left = readTyped(way, calculation.left);
     const TraceValue right = readTyped(way, calculation.right);
     if (!left.seen.isNumber() || !right.seen.isNumber()) return native(eventOf(calculation.operation), left, right);
-    return numberArithmetic(recorder_, calculation.operation, left, right);
+    return onNumbers(way, calculation.operation, left, right);
   }
 
   // Only of an element or a field that is there, since anything else may go to a metamethod.
@@ -142,7 +166,11 @@ class Converter {
     }
     if (is_equality) return truth(rawEquality(recorder_, left, right), vm::rawEqual(left.seen, right.seen));
     const bool or_equal = test.event == vm::Metamethod::Le;
-    return truth(numberLess(recorder_, left, right, or_equal),
+    const auto without_nan = [&](const TraceValue& number) {
+      return number.is(Tag::Float) && !recorder_.isConstant(number) ? onlyIfTaken(way, number, 0) : number;
+    };
+    const TraceValue first = without_nan(left);
+    return truth(numberLess(recorder_, first, without_nan(right), or_equal),
                  (or_equal ? vm::numberLessEqual : vm::numberLess)(left.seen, right.seen));
   }
 
@@ -216,6 +244,8 @@ class Converter {
     if (recorder_.isConstant(as_seen)) return has_branched_ && go(holds, way);
     has_branched_ = true;
     Way other = way;
+    way.narrow(recorder_.builder, as_seen);
+    other.narrow(recorder_.builder, recorder_.builder.invert(as_seen));
     return go(holds, way) && go(!holds, other) && merge(as_seen, way, other);
   }
 

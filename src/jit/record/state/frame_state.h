@@ -35,7 +35,10 @@ struct OpenList {
 
 class FrameState : public GraphEmitter {
  public:
-  explicit FrameState(const Surroundings& around) : GraphEmitter(around), slots_(kMaxSlots) {}
+  // There are kMaxSlots slots, which it finds and leaves empty.
+  FrameState(const Surroundings& around, CompileJob& memory, std::span<Slot> slots)
+      : GraphEmitter(around, memory), slots_(slots) {}
+  ~FrameState() { forgetStack(0); }
 
   // ---- The instruction being recorded
 
@@ -142,7 +145,7 @@ class FrameState : public GraphEmitter {
   int pc_ = 0;
   int steps_ = 0;
 
-  std::vector<Slot> slots_;
+  std::span<Slot> slots_;
   int top_ = 0;
   int checked_top_ = 0;
   OpenList open_;

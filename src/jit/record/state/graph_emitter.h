@@ -12,7 +12,7 @@ namespace limb::jit {
 
 class GraphEmitter {
  private:
-  CompileJob job_;  // first, since the references below are into it
+  CompileJob& job_;  // first, since the references below are into it
 
  public:
   // The parts of the JIT that a recording reads, or adds entries to.
@@ -24,8 +24,9 @@ class GraphEmitter {
     TraceTable& traces;
   };
 
-  explicit GraphEmitter(const Surroundings& around)
-      : global(around.global),
+  GraphEmitter(const Surroundings& around, CompileJob& memory)
+      : job_(memory),
+        global(around.global),
         options(around.options),
         statistics(around.statistics),
         space(around.space),
@@ -110,6 +111,15 @@ class GraphEmitter {
     std::ranges::copy(arguments, operands + 2);
     builder.emitList(dag::Op::CallIf, dag::kVoid, {operands, 2 + arguments.size()},
                      __builtin_bit_cast(int64_t, effects));
+  }
+  // For a function that can do anything, and so may run the host's code.
+  template <typename Function>
+  Ref callOut(dag::Type result, Function* function, Ref first, Ref second = kNoRef, Ref third = kNoRef) {
+    const auto given = [first](Ref argument) { return argument != kNoRef ? argument : first; };
+    const Ref frame = builder.load(dag::kI64, context(), offsetof(vm::Global, compiled_stack_pointer), memory::kThread);
+    return call(result, &isel::callOut,
+                {first, given(second), given(third), i64(reinterpret_cast<int64_t>(function)), frame},
+                {dag::kAllMemory, dag::kAllMemory});
   }
   // A value as two arguments of such a function.
   Ref bitsArgument(const TraceValue& value);

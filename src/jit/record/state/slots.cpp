@@ -24,7 +24,7 @@ bool FrameState::isShared(int slot) const {
 }
 
 Ref FrameState::shadowAddress(int slot, dag::Type type) {
-  return builder.address(space.data().shadow(slot, type.wordCount() * 8));
+  return builder.address(space.shadow(slot, type.wordCount() * 8));
 }
 
 void FrameState::storeShadow(int slot, const TraceValue& value) {

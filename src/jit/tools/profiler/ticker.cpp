@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "isel/common/backend.h"
 #include "jit/runtime/helpers.h"
 #include "vm/exec/activation.h"
 #include "vm/gc/collector.h"
@@ -40,13 +41,17 @@ bool isIn(_Unwind_Context* context, Function* function) {
   return _Unwind_GetRegionStart(context) == reinterpret_cast<uintptr_t>(function);
 }
 
-// Compiled code has no unwind tables, so the walk ends there by itself.
+// Compiled code has no unwind tables, so the walk ends there by itself, unless callOut would lead it past.
 _Unwind_Reason_Code visitFrame(_Unwind_Context* context, void* data) {
   auto& [tick, interrupted, has_left_handler] = *static_cast<Unwinding*>(data);
   tick.is_in_callee = has_left_handler;
   has_left_handler |= _Unwind_GetIP(context) == interrupted;
   tick.address = reinterpret_cast<const uint8_t*>(_Unwind_GetIP(context));
   tick.is_in_full_call |= isIn(context, callCFunction);
+  if (isIn(context, isel::callOut)) {
+    if (tick.is_in_callee) tick.address = isel::callerOfCallOut(reinterpret_cast<const void*>(_Unwind_GetCFA(context)));
+    return _URC_END_OF_STACK;
+  }
   tick.is_in_interpreter = isIn(context, vm::interpret);
   if (tick.is_in_interpreter) tick.pc = reinterpret_cast<const vm::Instruction*>(_Unwind_GetGR(context, kPcRegister));
   // Halfway through a jump the stack pointer and the tables disagree.
@@ -74,7 +79,7 @@ void onTick(int, siginfo_t* information, void* machine) {
   if (information->si_code != SI_TIMER) return;
   auto& inbox = *static_cast<Ticker::Inbox*>(information->si_value.sival_ptr);
   inbox.is_in_handler = true;
-  if (vm::Global* global = inbox.global; global != nullptr && global->activation != nullptr) {
+  if (vm::Global* global = inbox.global; global != nullptr && global->running->activation != nullptr) {
     noteTick(inbox, global, 1 + information->si_overrun, *static_cast<ucontext_t*>(machine));
   }
   inbox.is_in_handler = false;
