@@ -1,6 +1,7 @@
 // The `limb` command: Lua's standalone interpreter plus Limb's long options, as a client of the public C API.
 #include <limb.h>
 #include <malloc.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -178,6 +179,8 @@ int main(int count, char** words) {
     printError(line.program(), "cannot create state: not enough memory");
     return EXIT_FAILURE;
   }
+  if (rlimit stack{}; getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur >= rlim_t{1} << 20)
+    limb_setoption(state, "--c-stack=256K");
   lua_pushcfunction(state, runCommand);
   lua_pushlightuserdata(state, &line);
   const bool is_success = succeeded(state, lua_pcall(state, 1, 1, 0), line.program()) && lua_toboolean(state, -1) != 0;

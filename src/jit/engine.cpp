@@ -80,6 +80,8 @@ const char* Engine::applyRequest(const Request& request, Asker asker) {
   if (asker == Asker::Script && request.work_limit != options_.work_limit) return "a script cannot set --max-work";
   // A host that has taken io and os away must not find a file overwritten.
   if (asker == Asker::Script && request.profile && !request.profile->empty()) return "a script cannot name a file";
+  if (asker == Asker::Script && request.c_stack) return "a script cannot set --c-stack";
+  if (request.c_stack) dispatcher_.grantCStack(*request.c_stack);
   if (request.memory_limit) vm::setMemoryLimit(global_, *request.memory_limit);
   if (request.timeout && !vm::setTimeout(global_, *request.timeout)) return "--timeout cannot start its thread";
   if (!request.profile) return nullptr;

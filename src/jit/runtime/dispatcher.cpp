@@ -20,11 +20,6 @@ using vm::Transfer;
 
 namespace {
 
-// Activations that are twice as deep get half as much each, so that all together take little.
-size_t machineStackFor(const lua_State* state) {
-  return kMachineStack >> (std::bit_width(state->activation->depth) - 1);
-}
-
 void makeRoomOnStack(lua_State* state) {
   constexpr ptrdiff_t kLargestCheck = 320;  // a frame, an open list and the slack
   // `top` may mean nothing. Or it ends a metamethod's arguments or a fast form's results, past the limit too.
@@ -78,6 +73,19 @@ void Dispatcher::countWork(uint64_t amount) {
   if (options_.countsWork() && (statistics_.work += amount) > options_.work_limit) abortAtWorkLimit();
 }
 
+void Dispatcher::grantCStack(size_t size) {
+  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  granted_size_ = std::min(size, here);
+  granted_floor_ = here - granted_size_;
+}
+
+// Nothing tells how large a C stack is: a fiber's may even lie inside its thread's. So on one that was not granted,
+// activations that are twice as deep get half as much each, and all of them together take little.
+uintptr_t Dispatcher::floorFor(const lua_State* state, uintptr_t here) const {
+  const uintptr_t floor = here - (kMachineStack >> (std::bit_width(state->activation->depth) - 1));
+  return floor - granted_floor_ < granted_size_ ? granted_floor_ : floor;
+}
+
 Transfer Dispatcher::recordFromInterpreter(lua_State* state, Site& site) {
   TraceTable& traces = compiler_.traces();
   const auto is_spare = [](const auto& entry) { return entry->trace == nullptr && entry->is_unlinked; };
@@ -129,11 +137,12 @@ Transfer Dispatcher::call(lua_State* state) {
 // `results` spares a function that C has called the search for compiled code to return to.
 Transfer Dispatcher::run(const void* code, uint64_t params[4], uint64_t* results) {
   const CodeSpace& space = compiler_.space();
+  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   Transfer transfer = Transfer::Resume;
   do {
     countWork(1);
     limitStack(global_->running);
-    global_->compiled_stack_floor = static_cast<char*>(__builtin_frame_address(0)) - machineStackFor(global_->running);
+    global_->compiled_stack_floor = reinterpret_cast<void*>(floorFor(global_->running, here));
     const uint64_t outcome = space.stubs().enter(global_, code, params, std::exchange(results, nullptr));
     lua_State* state = global_->running;
     const uint64_t* handed = space.data().transfer;

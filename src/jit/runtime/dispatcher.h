@@ -24,12 +24,16 @@ class Dispatcher {
   // For a helper that cannot return to the trace that called it.
   [[noreturn]] void abandon(vm::Transfer transfer);
 
+  // Compiled recursion may take so much of the C stack that this is called on, from here down.
+  void grantCStack(size_t size);
+
   const ExitCounts& exitCounts() const { return exit_counts_; }
 
  private:
   static constexpr uint32_t kNoExit = UINT32_MAX;
 
   void countWork(uint64_t amount);
+  uintptr_t floorFor(const lua_State* state, uintptr_t here) const;
   vm::Transfer recordFromInterpreter(lua_State* state, Site& site);
   vm::Transfer run(const void* code, uint64_t params[4], uint64_t* results = nullptr);
   bool reportExit(const Trace& trace, uint32_t exit_index);
@@ -46,6 +50,8 @@ class Dispatcher {
   TraceCompiler& compiler_;
   Reviser reviser_{compiler_.traces()};
   ExitCounts exit_counts_;
+  uintptr_t granted_floor_ = 0;
+  size_t granted_size_ = 0;
   uint32_t last_exit_ = kNoExit;
   Position position_;  // reused, to look sites up without allocating
 };

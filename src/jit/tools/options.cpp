@@ -67,13 +67,14 @@ bool setLimit(Request& options, std::string_view text) {
 
 bool setTimeout(Request& options, std::string_view text) { return readAmount(text, options.timeout.emplace()); }
 
-bool setMemoryLimit(Request& options, std::string_view text) {
+template <auto kSize>
+bool setSize(Request& options, std::string_view text) {
   const size_t unit = text.empty() ? std::string_view::npos : std::string_view("KMGkmg").find(text.back());
   const bool has_unit = unit != std::string_view::npos;
   double bytes = 0;
   if (!readAmount(text.substr(0, text.size() - has_unit), bytes)) return false;
   bytes = std::ceil(has_unit ? std::ldexp(bytes, 10 * static_cast<int>(unit % 3 + 1)) : bytes);
-  options.memory_limit = static_cast<size_t>(std::min(bytes, 0x1p62));
+  options.*kSize = static_cast<size_t>(std::min(bytes, 0x1p62));
   return true;
 }
 
@@ -108,7 +109,10 @@ constexpr Row kRows[] = {
     {"--profile", setProfile, nullptr},
     {"--perf-map", [](Request& options, std::string_view value) { return options.writes_perf_map = value.empty(); },
      "--perf-map takes no value"},
-    {"--max-memory", setMemoryLimit, "--max-memory takes a number of bytes, with K, M or G for a unit, such as 64M"},
+    {"--max-memory", setSize<&Request::memory_limit>,
+     "--max-memory takes a number of bytes, with K, M or G for a unit, such as 64M"},
+    {"--c-stack", setSize<&Request::c_stack>,
+     "--c-stack takes a number of bytes, with K, M or G for a unit, such as 256K"},
     {"--timeout", setTimeout, "--timeout takes a number of seconds, such as 2.5"},
     {"--stress", setStress,
      "--stress takes none, or a list of verify, registers, cache, exits, stack, collect and heap, with commas between"},

@@ -39,6 +39,7 @@ struct Options {
 struct Request : Options {
   std::optional<double> timeout;
   std::optional<size_t> memory_limit;
+  std::optional<size_t> c_stack;
   std::optional<std::string_view> profile;  // a file's name, or empty for a report in text
 };
 
