@@ -35,6 +35,7 @@ limb_for_cpp = shared_library('limb-c++', link_whole: common_parts + catch_point
   version: meson.project_version())
 limb_dep = declare_dependency(link_with: limb_static, include_directories: public_includes)
 meson.override_dependency('limb', limb_dep)
+meson.override_dependency('limb-c++', declare_dependency(link_with: limb_for_cpp, include_directories: public_includes))
 
 # A sanitizer's own malloc has to stay visible to the C library.
 command_exports = get_option('b_sanitize') == 'none' ? export_arguments : []

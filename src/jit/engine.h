@@ -27,6 +27,7 @@ class Engine final : public vm::Compiler {
 
   vm::Transfer enter(lua_State* state, int32_t* counter) override { return dispatcher_.enter(state, counter); }
   vm::Transfer call(lua_State* state) override { return dispatcher_.call(state); }
+  vm::Transfer resume(lua_State* state) override { return dispatcher_.resume(state); }
   vm::Transfer record(lua_State* state) override { return compiler_.record(state); }
   void invalidate(vm::Object* object, vm::String* key) override { compiler_.invalidate(object, key); }
   void finishMarking(bool is_young_collection) override { compiler_.finishMarking(is_young_collection); }

@@ -46,6 +46,8 @@ expect 1 "unrecognized option '-x'" -x
 expect 1 "'-l' needs argument" -l
 expect 1 'eager' --jit=sometimes -e ''
 expect 1 "bad option '--timeout=soon': --timeout takes a number of seconds" --timeout=soon -e ''
+expect 1 'such as 256K' --c-stack=much -e ''
+expect 1 'cannot set --c-stack' -e 'require "limb.jit".set "--c-stack=1G"'
 for size in '' M -1 1e3 64MB inf; do expect 1 'such as 64M' --max-memory="$size" -e ''; done
 expect 1 'at the limit of 1536K' --max-memory=1.5m -e 'x = ("x"):rep(2e6)'
 expect 0 $'in ?\n> 1 + 1\n2' --timeout=0.2 -i <<<$'while true do end\n1 + 1'

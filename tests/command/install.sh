@@ -37,12 +37,20 @@ project(host C)
 find_package(limb REQUIRED)
 add_executable(with_cmake "${HOST}")
 target_link_libraries(with_cmake limb::limb)
+add_executable(for_cpp_with_cmake "${HOST}")
+target_link_libraries(for_cpp_with_cmake limb::limb-c++)
 CMAKE
 cmake -G Ninja -B cmake -DCMAKE_PREFIX_PATH="$prefix" -DHOST="$host" . >/dev/null
 cmake --build cmake >/dev/null
 expect Limb cmake/with_cmake
-
+expect Limb cmake/for_cpp_with_cmake
 # shellcheck disable=SC2046
-cc "$host" $(pkg-config --cflags --libs lua5.4) -o linked_to_lua
-expect Lua ./linked_to_lua
-expect Limb env LD_LIBRARY_PATH="$libraries/limb" ./linked_to_lua
+cc "$host" $(pkg-config --define-variable=prefix="$prefix" --cflags --libs limb-c++) -o for_cpp
+expect Limb env LD_LIBRARY_PATH="$libraries" ./for_cpp
+
+for lua in lua5.4 lua5.4-c++; do
+  # shellcheck disable=SC2046
+  cc "$host" $(pkg-config --cflags --libs $lua) -o linked_to_lua
+  expect Lua ./linked_to_lua
+  expect Limb env LD_LIBRARY_PATH="$libraries/limb" ./linked_to_lua
+done

@@ -7,7 +7,7 @@ test('walkthrough', find_program('walkthrough.sh'), args: [limb, meson.project_s
 if not get_option('b_coverage')
   test('shared data', find_program('shared_data.sh'), args: limb_shared, suite: 'command')
   test('install', find_program('install.sh'), args: meson.project_build_root(),
-    depends: [limb, limb_static, limb_shared], suite: 'command', timeout: 120)
+    depends: [limb, limb_static, limb_shared, limb_for_cpp], suite: 'command', timeout: 120)
 endif
 
 test('listings', needs_level, args: [every_level, files('listings.sh'), limb, meson.project_source_root() / 'bench/native'],

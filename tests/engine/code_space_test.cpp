@@ -93,7 +93,7 @@ TEST_CASE("code space starts small, and grows without dropping code") {
   const size_t before = addressSpace();
   REQUIRE(runs(state, "compile(1)"));
   CHECK(statistic(state, "traces") > 0);
-  CHECK(addressSpace() - before < 12 * kMegabyte);
+  CHECK(addressSpace() - before < 3 * kMegabyte);
   REQUIRE(runs(state, "compile(1500) kept_are_right()"));
   CHECK(statistic(state, "code_bytes") > kMegabyte);
   CHECK(statistic(state, "flushes") == 0);

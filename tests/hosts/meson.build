@@ -1,7 +1,7 @@
 # Hosts that know nothing of Limb. They run on both libraries in each mode, and on the two builds of Debian's Lua, which
 # proves what they expect. A tag names the only kind of library that a case is for.
-hosts_part = static_library('hosts', 'exceptions_test.cpp', 'floats_test.cpp', 'stacks_test.cpp', 'states_test.cpp',
-  'unwinding_test.cpp', include_directories: public_includes, dependencies: dependency('catch2'),
+hosts_part = static_library('hosts', 'exceptions_test.cpp', 'floats_test.cpp', 'resuming_test.cpp', 'stacks_test.cpp',
+  'states_test.cpp', 'unwinding_test.cpp', include_directories: public_includes, dependencies: dependency('catch2'),
   override_options: test_options, build_by_default: false)
 
 host_libraries = [

@@ -86,6 +86,16 @@ uintptr_t Dispatcher::floorFor(const lua_State* state, uintptr_t here) const {
   return floor - granted_floor_ < granted_size_ ? granted_floor_ : floor;
 }
 
+// `results` spares a function that C has called the search for compiled code to return to.
+[[gnu::always_inline]] inline uint64_t Dispatcher::runOnce(const lua_State* state, const void* code,
+                                                           const uint64_t params[4], uint64_t* results) {
+  countWork(1);
+  limitStack(state);
+  global_->compiled_stack_floor =
+      reinterpret_cast<void*>(floorFor(state, reinterpret_cast<uintptr_t>(__builtin_frame_address(0))));
+  return compiler_.space().stubs().enter(global_, code, params, results);
+}
+
 Transfer Dispatcher::recordFromInterpreter(lua_State* state, Site& site) {
   TraceTable& traces = compiler_.traces();
   const auto is_spare = [](const auto& entry) { return entry->trace == nullptr && entry->is_unlinked; };
@@ -111,8 +121,8 @@ Transfer Dispatcher::enter(lua_State* state, int32_t* counter) {
   const Site* site = instruction == nullptr ? nullptr : instruction->plain_site;
   if (const Entry* entry = site == nullptr ? nullptr : findEntry(state, *site)) {
     if (!compiler_.whileMemoryLasts([&] { compiler_.policy().rest(prototype, counter); })) return Transfer::Resume;
-    uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base)};
-    return run(entry->trace->address, params);
+    const uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base)};
+    return runOn(runOnce(state, entry->trace->address, params, nullptr));
   }
   Transfer transfer = Transfer::Resume;
   compiler_.whileMemoryLasts([&] {
@@ -123,30 +133,48 @@ Transfer Dispatcher::enter(lua_State* state, int32_t* counter) {
   return transfer;
 }
 
-// The usual case is tried here, since a comparator or a host's callback is often shorter than findCode.
-Transfer Dispatcher::call(lua_State* state) {
-  Transfer transfer = Transfer::Call;
-  uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base), static_cast<uint64_t>(state->top - state->base)};
-  const void* code = state->base[-1].closure->prototype->entry_code;
-  const bool is_calm = (state->hook_mask | global_->interrupts.load(std::memory_order_relaxed)) == 0;
-  if (code == nullptr || !is_calm || !compiler_.isOn()) [[unlikely]]
-    code = findCode(transfer, params);
-  return code != nullptr ? run(code, params, compiler_.space().data().transfer) : transfer;
+bool Dispatcher::isCalm(const lua_State* state) const {
+  return (state->hook_mask | global_->interrupts.load(std::memory_order_relaxed)) == 0 && compiler_.isOn();
 }
 
-// `results` spares a function that C has called the search for compiled code to return to.
-Transfer Dispatcher::run(const void* code, uint64_t params[4], uint64_t* results) {
-  const CodeSpace& space = compiler_.space();
-  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  Transfer transfer = Transfer::Resume;
-  do {
-    countWork(1);
-    limitStack(global_->running);
-    global_->compiled_stack_floor = reinterpret_cast<void*>(floorFor(global_->running, here));
-    const uint64_t outcome = space.stubs().enter(global_, code, params, std::exchange(results, nullptr));
+[[gnu::noinline]] Transfer Dispatcher::findCodeAndRun(Transfer transfer) {
+  uint64_t params[4] = {};
+  const void* code = findCode(transfer, params);
+  return code != nullptr ? runOn(runOnce(global_->running, code, params, nullptr)) : transfer;
+}
+
+// These two do the usual case themselves, since a comparator or a host's callback is often shorter than findCode.
+Transfer Dispatcher::call(lua_State* state) {
+  const void* code = state->base[-1].closure->prototype->entry_code;
+  if (code == nullptr || !isCalm(state)) [[unlikely]]
+    return findCodeAndRun(Transfer::Call);
+  const uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base), static_cast<uint64_t>(state->top - state->base)};
+  uint64_t* results = compiler_.space().data().transfer;
+  const uint64_t outcome = runOnce(state, code, params, results);
+  if (outcome != kColdReturn || results[0] != params[0] || results[3] > 1) [[unlikely]]
+    return runOn(outcome);
+  state->base = reinterpret_cast<vm::Value*>(results[0]);
+  *state->base = vm::Value(static_cast<Tag>(results[2]), results[1]);
+  state->top = state->base + results[3];
+  return Transfer::Return;
+}
+
+Transfer Dispatcher::resume(lua_State* state) {
+  const void* code = vm::CallWord::of(state->base - 1).instruction()->return_code;
+  if (code == nullptr || !isCalm(state)) [[unlikely]]
+    return findCodeAndRun(Transfer::Return);
+  uint64_t params[4];
+  takeResults(state, params);
+  const uint64_t outcome = runOnce(state, code, params, nullptr);
+  return outcome == kYielded ? Transfer::Yield : runOn(outcome);
+}
+
+// Acts on the way that compiled code has ended, and runs more of it for as long as there is any.
+[[gnu::noinline]] Transfer Dispatcher::runOn(uint64_t outcome) {
+  for (uint64_t params[4] = {}; outcome != kYielded;) {
     lua_State* state = global_->running;
-    const uint64_t* handed = space.data().transfer;
-    transfer = static_cast<Transfer>(outcome);
+    const uint64_t* handed = compiler_.space().data().transfer;
+    auto transfer = static_cast<Transfer>(outcome);
     if (outcome == kColdReturn) {
       const vm::CallWord call_word = vm::CallWord::of(reinterpret_cast<vm::Value*>(handed[0]) - 1);
       transfer = putResults(state, handed);
@@ -160,10 +188,14 @@ Transfer Dispatcher::run(const void* code, uint64_t params[4], uint64_t* results
       if ((last_exit_ & kEntryStubFlag) == 0) return afterExit(state, last_exit_, transfer);
       return afterEntryStub(state, compiler_.traces().entry(last_exit_ & ~kEntryStubFlag), transfer);
     }
-    code = findCode(transfer, params);
-  } while (code != nullptr);
-  statistics_.exits += transfer != Transfer::Return || !vm::endsActivation(global_->running) ? 1 : 0;
-  return transfer;
+    const void* code = findCode(transfer, params);
+    if (code == nullptr) {
+      statistics_.exits += transfer != Transfer::Return || !vm::endsActivation(global_->running) ? 1 : 0;
+      return transfer;
+    }
+    outcome = runOnce(global_->running, code, params, nullptr);
+  }
+  return Transfer::Yield;
 }
 
 Transfer Dispatcher::leave(uint32_t number, const isel::MachineState& machine) {
@@ -237,7 +269,7 @@ Transfer Dispatcher::afterEntryStub(lua_State* state, Entry& entry, Transfer tra
 const void* Dispatcher::findCode(Transfer& transfer, uint64_t params[4]) {
   for (;;) {
     lua_State* state = global_->running;
-    if (transfer == Transfer::Resume || transfer == Transfer::Record || state->hook_mask != 0 || !compiler_.isOn())
+    if ((transfer != Transfer::Call && transfer != Transfer::Return) || state->hook_mask != 0 || !compiler_.isOn())
       return nullptr;
     const vm::CallKind kind = vm::CallWord::of(state->base - 1).kind();
     if (transfer == Transfer::Call || kind == vm::CallKind::Lua) return findPublicCode(state, transfer, params);

@@ -18,6 +18,7 @@ class Dispatcher {
   // As vm::Compiler's functions of these names.
   vm::Transfer enter(lua_State* state, int32_t* counter);
   vm::Transfer call(lua_State* state);
+  vm::Transfer resume(lua_State* state);
 
   // Compiled code is leaving, by an exit or an entry's stub. Rebuilds the thread, and tells how it goes on.
   vm::Transfer leave(uint32_t number, const isel::MachineState& machine);
@@ -35,7 +36,10 @@ class Dispatcher {
   void countWork(uint64_t amount);
   uintptr_t floorFor(const lua_State* state, uintptr_t here) const;
   vm::Transfer recordFromInterpreter(lua_State* state, Site& site);
-  vm::Transfer run(const void* code, uint64_t params[4], uint64_t* results = nullptr);
+  bool isCalm(const lua_State* state) const;
+  uint64_t runOnce(const lua_State* state, const void* code, const uint64_t params[4], uint64_t* results);
+  vm::Transfer runOn(uint64_t outcome);
+  vm::Transfer findCodeAndRun(vm::Transfer transfer);
   bool reportExit(const Trace& trace, uint32_t exit_index);
   vm::Transfer afterExit(lua_State* state, uint32_t number, vm::Transfer transfer);
   vm::Transfer serveHotExit(lua_State* state, uint32_t number, vm::Transfer transfer);

@@ -140,6 +140,15 @@ Value* yieldToResumer(lua_State* state, Value* base, Tag resumer_tag) {
   return resumer->base;
 }
 
+bool yieldToHost(lua_State* state, Value* base, Value* top) {
+  if (!vm::canYieldToHost(state)) return false;
+  state->base = base;
+  state->top = top;
+  state->status = LUA_YIELD;
+  state->yielded_count = static_cast<uint32_t>(top - base);
+  return true;
+}
+
 bool tryAddEntry(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag) {
   if (key_tag == Tag::Integer) return vm::trySetInteger(global, table, static_cast<int64_t>(key_bits), {tag, bits});
   return tag == Tag::Nil || vm::addEntry({global, false}, table, {key_tag, key_bits}, {tag, bits});

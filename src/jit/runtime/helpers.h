@@ -30,6 +30,8 @@ void transferControl(lua_State* state, uint64_t params[4]);
 // They give null, having done nothing, in all but the plainest case.
 vm::Value* resumeSuspended(lua_State* state, vm::Value* base, lua_State* coroutine);
 vm::Value* yieldToResumer(lua_State* state, vm::Value* base, Tag resumer_tag);
+// The same where lua_resume is waiting, for the values in base..top.
+bool yieldToHost(lua_State* state, vm::Value* base, vm::Value* top);
 
 // A result that comes back in two registers.
 struct ValueInRegisters {

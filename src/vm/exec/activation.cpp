@@ -44,7 +44,11 @@ inline void takeResults(lua_State* state, Value* caller_base, int wanted) {
   Value* to = state->base - 1;
   const ptrdiff_t given = state->top - state->base;
   const ptrdiff_t count = wanted == kAllResults ? given : wanted;
-  adjustValues(to, count, to + 1, given);
+  if (count == 1 && given == 1) {
+    to[0] = to[1];
+  } else if (count != 0) {
+    adjustValues(to, count, to + 1, given);
+  }
   state->top = to + count;
   state->base = caller_base;
 }

@@ -114,7 +114,8 @@ inline void closeActivation(const Activation* activation) {
 }
 
 // Runs `start` and what follows from it under an open activation. Gives LUA_OK when the frame that `start` pushes is
-// about to return, as after Transfer::Return, or the status of a jump with no arrival.
+// about to return, as after Transfer::Return, and after Transfer::Yield. Else it gives the status of a jump with no
+// arrival.
 using Start = Transfer (*)(lua_State* state, void* data);
 int runActivation(Activation* activation, Start start, void* data);
 // The same for a Lua function whose frame is pushed. Hosts and comparators come here for every call.

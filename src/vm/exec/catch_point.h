@@ -18,7 +18,7 @@ namespace limb::vm {
 struct BeginWith {
   bool operator()(lua_State* state, Transfer* transfer) const {
     *transfer = start(state, data);
-    return *transfer == Transfer::Return && endsActivation(state->global->running);
+    return *transfer == Transfer::Yield || (*transfer == Transfer::Return && endsActivation(state->global->running));
   }
   Start start;
   void* data;

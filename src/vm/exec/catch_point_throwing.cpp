@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kStatusOfException = -1;  // as in Lua
 
-struct Departure {
+struct PendingLeap {
   lua_State* state;
   Leap leap;
   int status;
@@ -21,10 +21,10 @@ struct Departure {
 struct Escape {
   // A handler of the host's may swallow it after it has passed a call from C. That handler's frame then goes on.
   ~Escape() {
-    if (host_base != 0) dropCalledFrames(departure.state, host_base);
+    if (host_base != 0) dropCalledFrames(pending.state, host_base);
   }
 
-  Departure departure;
+  PendingLeap pending;
   Activation* target;
   uint32_t host_base = 0;  // of the frame whose call it passed last
 };
@@ -35,10 +35,10 @@ struct NoGuard {
 };
 
 void pass(Escape& escape, const Activation* activation) {
-  lua_State* state = escape.departure.state;
+  lua_State* state = escape.pending.state;
   if (activation->thread != state) return;
   // The pcalls that a yield leaves are still to return.
-  const bool yields = escape.departure.status == LUA_YIELD;
+  const bool yields = escape.pending.status == LUA_YIELD;
   state->c_calls = yields ? state->c_calls - activation->counted_calls : activation->c_calls;
   state->yield_barriers = activation->yield_barriers;
   state->activation = activation->previous;
@@ -46,9 +46,9 @@ void pass(Escape& escape, const Activation* activation) {
   escape.host_base = activation->base;
 }
 
-// False, with a departure to carry out, if an exception ends here.
+// False, with a leap to make, if an exception ends here.
 template <typename Begin>
-bool tryRun(Activation* activation, Begin begin, int* status, Departure* departure) {
+bool tryRun(Activation* activation, Begin begin, int* status, PendingLeap* pending) {
   try {
     activation->has_passed_frames = false;
     *status = runAtCatchPoint<NoGuard>(activation, begin);
@@ -59,12 +59,12 @@ bool tryRun(Activation* activation, Begin begin, int* status, Departure* departu
       throw;
     }
     escape.host_base = 0;
-    *departure = escape.departure;
+    *pending = escape.pending;
   } catch (const abi::__forced_unwind&) {
     throw;
   } catch (...) {
     if (!wasReset(activation) && activationThatCatches(activation->running) == activation) {
-      *departure = {activation->running, jumpToCatcher, kStatusOfException};
+      *pending = {activation->running, jumpToCatcher, kStatusOfException};
       return false;
     }
     abandonActivation(activation);
@@ -73,8 +73,8 @@ bool tryRun(Activation* activation, Begin begin, int* status, Departure* departu
   return false;
 }
 
-Transfer depart(lua_State*, void* data) {
-  const auto [state, leap, status] = *static_cast<const Departure*>(data);
+Transfer makeLeap(lua_State*, void* data) {
+  const auto [state, leap, status] = *static_cast<const PendingLeap*>(data);
   leap(state, status);
   __builtin_unreachable();
 }
@@ -82,9 +82,9 @@ Transfer depart(lua_State*, void* data) {
 template <typename Begin>
 int run(Activation* activation, Begin begin) {
   int status = LUA_OK;
-  Departure departure{};
-  if (tryRun(activation, begin, &status, &departure)) return status;
-  while (!tryRun(activation, BeginWith{depart, &departure}, &status, &departure)) {
+  PendingLeap pending{};
+  if (tryRun(activation, begin, &status, &pending)) return status;
+  while (!tryRun(activation, BeginWith{makeLeap, &pending}, &status, &pending)) {
   }
   return status;
 }

@@ -17,6 +17,9 @@ class Compiler {
   // Takes over a Transfer::Call from C code, of a function with compiler_data. Gives Call to have it interpreted.
   virtual Transfer call(lua_State* state) = 0;
 
+  // The same for the Transfer::Return with which lua_resume ends a yield, to a function with compiler_data.
+  virtual Transfer resume(lua_State* state) = 0;
+
   // The instruction at `state->pc` is about to run, after Transfer::Record. Gives Record to run that one instruction
   // as Lua 5.4 defines it (a test takes its jump along, and arithmetic its MMBIN) and call again; else as `enter`.
   // Hot spots do not count meanwhile. The mode belongs to one activation of the interpreter, which may drop it at will.

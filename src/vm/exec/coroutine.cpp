@@ -98,19 +98,15 @@ Transfer passResults(lua_State* coroutine, lua_State* resumer, ptrdiff_t count) 
 
 // The activation that resumed the coroutine is the innermost one.
 Transfer finishYield(lua_State* coroutine, Failure = {}) {
-  Activation* activation = coroutine->activation;
-  lua_State* resumer = leaveCoroutine(coroutine);
-  if (resumer == nullptr) jumpTo(activation, nullptr, {LUA_YIELD, 0});
-  return passResults(coroutine, resumer, coroutine->yielded_count);
+  if (coroutine->resumer == nullptr) return Transfer::Yield;
+  return passResults(coroutine, leaveCoroutine(coroutine), coroutine->yielded_count);
 }
 
 [[noreturn]] void jumpToResumer(lua_State* state, int) {
   Activation* target = state->resume_activation;
   for (; state->activation != target; state->activation = state->activation->previous)
     state->c_calls -= state->activation->counted_calls;
-  if (state->resumer != nullptr) jumpTo(target, finishYield, {});
-  leaveCoroutine(state);
-  jumpTo(target, nullptr, {LUA_YIELD, 0});
+  jumpTo(target, state->resumer != nullptr ? finishYield : nullptr, {LUA_OK, 0});
 }
 
 [[noreturn]] void yieldAcrossActivations(lua_State* state) {
@@ -136,10 +132,23 @@ void keepResults(lua_State* coroutine) {
 }
 
 Transfer startResumeFromC(lua_State* coroutine, void* argument_count) {
-  return enterCoroutine(coroutine, *static_cast<const int*>(argument_count));
+  const Transfer transfer = enterCoroutine(coroutine, *static_cast<const int*>(argument_count));
+  if (transfer == Transfer::Call) return enterLuaFunction(coroutine->global->running);
+  const CallWord call_word = CallWord::of(coroutine->base - 1);
+  if (transfer != Transfer::Return || call_word.kind() != CallKind::Lua) return transfer;
+  const Value* caller = coroutine->base - 2 - call_word.instruction()->a / sizeof(Value);
+  return caller->closure->prototype->compiler_data != nullptr ? coroutine->global->compiler->resume(coroutine)
+                                                              : transfer;
 }
 
 void pushReason(lua_State* state, void* reason) { pushFormatted(state, "%s", static_cast<const char*>(reason)); }
+
+[[gnu::noinline]] int refuseResumeFromC(lua_State* coroutine, int argument_count, const char* reason) {
+  coroutine->top -= argument_count;
+  const uint32_t level = slotNumber(coroutine, coroutine->top);
+  const int status = runProtected(coroutine, pushReason, const_cast<char*>(reason), level);
+  return status == LUA_OK ? LUA_ERRRUN : status;
+}
 
 }  // namespace
 
@@ -190,12 +199,9 @@ Transfer failCoroutine(lua_State* state, Failure failure) {
 
 int resumeFromC(lua_State* coroutine, lua_State* from, int argument_count, int* result_count) {
   const uint32_t c_calls = from != nullptr ? from->c_calls : 0;
-  if (const char* reason = whyNotResumable(coroutine, argument_count, c_calls)) {
-    coroutine->top -= argument_count;
+  if (const char* reason = whyNotResumable(coroutine, argument_count, c_calls)) [[unlikely]] {
     *result_count = 1;
-    const uint32_t level = slotNumber(coroutine, coroutine->top);
-    const int status = runProtected(coroutine, pushReason, const_cast<char*>(reason), level);
-    return status == LUA_OK ? LUA_ERRRUN : status;
+    return refuseResumeFromC(coroutine, argument_count, reason);
   }
   Activation activation;
   openActivation(coroutine, &activation);
@@ -203,9 +209,10 @@ int resumeFromC(lua_State* coroutine, lua_State* from, int argument_count, int* 
   const bool is_nested = from != nullptr && from != coroutine && from->activation != nullptr;
   if (is_nested) activation.depth += from->activation->depth;
   noteResume(coroutine, &activation, c_calls);
-  const int status = runActivation(&activation, startResumeFromC, &argument_count);
+  int status = runActivation(&activation, startResumeFromC, &argument_count);
   if (status == LUA_OK) {
-    keepResults(coroutine);
+    status = coroutine->status;
+    if (status == LUA_OK) keepResults(coroutine);
     leaveCoroutine(coroutine);
   }
   closeActivation(&activation);

@@ -33,6 +33,9 @@ inline bool canYieldInPlace(const lua_State* state) {
   return state->yield_barriers == 0 && state->resume_activation == state->activation && state->resumer != nullptr &&
          state->resumer->hook_mask == 0;
 }
+inline bool canYieldToHost(const lua_State* state) {
+  return state->yield_barriers == 0 && state->resume_activation == state->activation && state->resumer == nullptr;
+}
 inline void noteResume(lua_State* coroutine, Activation* activation, uint32_t resumer_c_calls) {
   coroutine->activation = coroutine->resume_activation = activation;
   activation->running = coroutine;

@@ -22,6 +22,7 @@ act:
     if (LIKELY(state->hook_mask == 0)) goto enter_function;
     goto enter_slowly;
   }
+  if (UNLIKELY(transfer == Transfer::Yield)) return;
 resume:
   base = state->base;
   pc = state->pc;

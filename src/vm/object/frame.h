@@ -90,6 +90,7 @@ enum class Transfer : uint8_t {
   Resume,  // run the Lua frame at `base` from `pc`; `top` matters only where that instruction takes an open list
   Record,  // as Resume, calling Compiler::record before each instruction
   Return,  // the frame at `base` (closed, and not a Vararg copy) returns the values in base..top
+  Yield,   // the thread has yielded to lua_resume, whose activation is the innermost and ends
 };
 
 // A place in a thread's chain of frames. It holds pointers, so it is good until the stack moves.

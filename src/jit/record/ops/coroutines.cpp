@@ -1,11 +1,18 @@
 // Resuming and yielding. The trace ends by returning from the other thread's top frame, with the values in registers.
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
+#include "jit/runtime/routines.h"
 #include "vm/exec/coroutine.h"
 
 namespace limb::jit {
 
 namespace {
+
+void storeCallWord(Recorder& recorder, int slot, Tag callee_tag) {
+  const vm::CallWord call_word = vm::CallWord::make(callee_tag, vm::CallKind::Lua, recorder.instruction());
+  recorder.builder.store(recorder.anchor(), recorder.offsetOf(slot) + int64_t{offsetof(vm::Value, tag)},
+                         recorder.i64(static_cast<int64_t>(call_word.word)), memory::kStack);
+}
 
 void switchThreads(Recorder& recorder, int slot, Tag callee_tag, int64_t helper, Ref other,
                    const std::vector<TraceValue>& values) {
@@ -13,9 +20,7 @@ void switchThreads(Recorder& recorder, int slot, Tag callee_tag, int64_t helper,
   poll(recorder);
   // The arguments stay in their registers, and are dead in the stack.
   recorder.flushBelow(slot + 1);
-  const vm::CallWord call_word = vm::CallWord::make(callee_tag, vm::CallKind::Lua, recorder.instruction());
-  builder.store(recorder.anchor(), recorder.offsetOf(slot) + int64_t{offsetof(vm::Value, tag)},
-                recorder.i64(static_cast<int64_t>(call_word.word)), memory::kStack);
+  storeCallWord(recorder, slot, callee_tag);
   const Ref arguments[] = {recorder.thread(), recorder.addressOf(slot + 1), other};
   const Ref base = builder.call(dag::kI64, recorder.i64(helper), arguments, kAnyEffects);
   recorder.guard(recorder.compare(dag::Condition::NotEqual, base, 0), ExitKind::Bounds);
@@ -29,7 +34,20 @@ std::vector<TraceValue> readSlots(Recorder& recorder, int first, int end) {
   return values;
 }
 
+// lua_resume finds the values in the stack, once compiled code has been left.
+bool leaveForHost(Recorder& recorder, int slot, int end) {
+  dag::Builder& builder = recorder.builder;
+  recorder.flushBelow(end);
+  storeCallWord(recorder, slot, Tag::Builtin);
+  const Ref is_done = recorder.call(
+      dag::kI8, &yieldToHost, {recorder.thread(), recorder.addressOf(slot + 1), recorder.addressOf(end)}, kAnyEffects);
+  recorder.guard(recorder.compare(dag::Condition::NotEqual, is_done, 0), ExitKind::Bounds);
+  endWithJump(recorder, builder.address(recorder.space.stubs().leave), {recorder.i64(kYielded)});
+  return true;
+}
+
 bool yield(Recorder& recorder, int slot, int end) {
+  if (vm::canYieldToHost(recorder.state())) return leaveForHost(recorder, slot, end);
   if (!vm::canYieldInPlace(recorder.state())) return false;
   const Tag resumer_tag = recorder.state()->resumer->base[-1].tag;
   std::vector<TraceValue> values = readSlots(recorder, slot + 1, end);
