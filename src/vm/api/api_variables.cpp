@@ -2,6 +2,8 @@
 #include "vm/api/index.h"
 
 #include <algorithm>
+#include <utility>
+
 #include "vm/bytecode/opcodes.h"
 #include "vm/cache/instruction.h"
 #include "vm/debug/debug_info.h"
@@ -70,11 +72,10 @@ void makeMutable(const Global* global, Upvalue* upvalue) {
   upvalue->is_mutable = true;
 }
 
-// Compiled code takes a numeric loop's state to follow from its bounds, and a false variable to need no closing.
-void distrustControls(const Global* global, Prototype* prototype) {
-  if (prototype->has_edited_controls) return;
-  prototype->has_edited_controls = true;
-  if (global->compiler != nullptr) global->compiler->flush();
+// Sets one of the flags that end the compiler's trust in a function, which so happens only once.
+void distrust(const Global* global, Prototype* prototype, bool Prototype::*flag) {
+  if (!std::exchange(prototype->*flag, true) && global->compiler != nullptr)
+    global->compiler->invalidate(prototype, nullptr);
 }
 
 // Stores in a register of a Lua frame, and keeps up what loops derive from theirs. A numeric loop never checks the
@@ -90,8 +91,10 @@ bool tryStoreInRegister(lua_State* state, const Frame& frame, Value* slot, const
   if (is_counting && value.tag != slot->tag) return false;
   const List<uint32_t>& closed = state->to_be_closed;
   const bool is_to_be_closed = std::binary_search(closed.data, closed.data + closed.size, slotNumber(state, slot));
-  // At the head of a loop, the visible variable is taken to be a copy of the index.
-  if (is_counting || (is_numeric && pc == start + 1) || is_to_be_closed) distrustControls(state->global, prototype);
+  // Compiled code takes a numeric loop's state to follow from its bounds, the visible variable at its head to be a copy
+  // of the index, and a false variable to need no closing.
+  if (is_counting || (is_numeric && pc == start + 1) || is_to_be_closed)
+    distrust(state->global, prototype, &Prototype::has_edited_controls);
   *slot = value;
   if (start >= 0 && !is_numeric) forgetPosition(loop);
   return true;
@@ -141,7 +144,7 @@ const char* lua_setupvalue(lua_State* L, int function, int number) {
   // One that is set before any code relies on it, as a chunk's own environment is, can still become a constant.
   auto* captured = upvalue.owner->kind == Tag::Upvalue ? static_cast<Upvalue*>(upvalue.owner) : nullptr;
   if (captured != nullptr && captured->is_watched) makeMutable(L->global, captured);
-  ++L->global->deoptimizations;  // an open upvalue is a local
+  if (captured != nullptr && captured->isOpen()) ++L->global->deoptimizations;  // it is a local
   *upvalue.slot = *--L->top;
   writeBarrier(L->global, upvalue.owner, upvalue.slot);
   return upvalue.name;
@@ -157,10 +160,15 @@ void lua_upvaluejoin(lua_State* L, int function, int number, int source_function
   LuaClosure* closure = slotAt(L, function)->closure;
   Upvalue* shared = slotAt(L, source_function)->closure->upvalues()[source_number - 1];
   const Prototype* source = slotAt(L, source_function)->closure->prototype;
-  L->global->has_joined_upvalues |=
-      source->upvalues[source_number - 1].is_mutable != closure->prototype->upvalues[number - 1].is_mutable;
-  makeMutable(L->global, shared);
-  if (L->global->compiler != nullptr) L->global->compiler->flush();
+  Global* global = L->global;
+  const bool may_assign = closure->prototype->upvalues[number - 1].is_mutable;
+  // Any function could share that variable, so no code can be kept. It happens once in the life of a state.
+  if (may_assign != source->upvalues[source_number - 1].is_mutable &&
+      !std::exchange(global->has_joined_upvalues, true) && global->compiler != nullptr) {
+    global->compiler->flush();
+  }
+  if (may_assign) makeMutable(global, shared);
+  distrust(global, closure->prototype, &Prototype::has_joined_closure);
   closure->upvalues()[number - 1] = shared;
-  objectBarrier(L->global, closure);
+  objectBarrier(global, closure);
 }

@@ -46,6 +46,7 @@ struct Prototype : Object {
   uint16_t serial;            // the compiler's, initially 0
   int32_t heat;               // counts calls down to Compiler::enter; 0 until quickened
   bool has_edited_controls;   // debug.setlocal has written a numeric loop's state, or a variable that is to be closed
+  bool has_joined_closure;    // debug.upvaluejoin has changed which upvalue one of its closures has
   Instruction* instructions;  // quickened on the first call: one for each of `code`, at the same index
   const void* entry_code;     // the compiler's: where compiled callers go, or null
   void* compiler_data;        // the compiler's, or null

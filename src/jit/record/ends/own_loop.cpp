@@ -5,6 +5,7 @@
 
 #include "jit/record/ends/entries.h"
 #include "jit/record/ends/links.h"
+#include "jit/record/ops/instructions.h"
 #include "vm/bytecode/loop_layout.h"
 
 namespace limb::jit {
@@ -38,8 +39,7 @@ TraceValue carry(Recorder& recorder, const TraceValue& first) {
 OwnLoop openLoop(Recorder& recorder) {
   const Loop& loop = *recorder.flow().loopAt(recorder.pc());
   const vm::Bytecode back = recorder.flow().at(loop.end);
-  const bool is_numeric =
-      back.opcode() == vm::Opcode::ForLoop && loop.back_edges == 1 && !recorder.prototype()->has_edited_controls;
+  const bool is_numeric = back.opcode() == vm::Opcode::ForLoop && loop.back_edges == 1 && trustsControls(recorder);
   OwnLoop own{&loop, recorder.frame().base, is_numeric && !loop.has_inner_loop};
   const int controls = recorder.slotOf(back.a());
   for (int index = own.base; index < recorder.slotOf(recorder.flow().liveTop(recorder.pc())); ++index) {

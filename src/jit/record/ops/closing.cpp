@@ -43,7 +43,7 @@ bool isListEmpty(Recorder& recorder) {
 // which is cheaper than looking at the thread's list.
 bool areAllFalsy(Recorder& recorder, int first_register) {
   const RegisterSet& closable = recorder.flow().capturesAt(recorder.pc()).closable;
-  if (recorder.prototype()->has_edited_controls) return false;
+  if (!trustsControls(recorder)) return false;
   for (int index = first_register; closable.any() && index < recorder.prototype()->frame_size; ++index) {
     if (!closable[index]) continue;
     const TraceValue value = recorder.read(recorder.slotOf(index));

@@ -53,6 +53,8 @@ Ref numberLess(Recorder& recorder, const TraceValue& left, const TraceValue& rig
 Ref rawEquality(Recorder& recorder, const TraceValue& left, const TraceValue& right);
 
 // loops.cpp
+// Whether the hidden registers of the function's loops, and its variables to be closed, are as its code left them.
+bool trustsControls(Recorder& recorder);
 Next recordForPrep(Recorder& recorder, Bytecode code);
 Next recordForLoop(Recorder& recorder, Bytecode code);
 Next recordIteratorPrep(Recorder& recorder, Bytecode code);

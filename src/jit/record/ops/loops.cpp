@@ -14,7 +14,7 @@ TraceValue stepOf(Recorder& recorder, Bytecode code, int prep_pc) {
   const Bytecode load = recorder.flow().at(prep_pc - 1);
   const int slot = recorder.slotOf(code.a() + vm::kForStep);
   const bool is_literal = load.opcode() == Opcode::LoadI && load.a() == code.a() + vm::kForStep &&
-                          !recorder.flow().isJoin(prep_pc) && !recorder.prototype()->has_edited_controls;
+                          !recorder.flow().isJoin(prep_pc) && trustsControls(recorder);
   if (is_literal && recorder.observed(slot).isInteger()) return recorder.constant(vm::Value::ofInteger(load.sbx()));
   const TraceValue step = recorder.readTyped(slot);
   // A small one is likely to be a lane count, and bounds checks can be hoisted only if it is known.
@@ -88,6 +88,12 @@ Next stepFloatLoop(Recorder& recorder, int slot, const TraceValue& index) {
 
 }  // namespace
 
+bool trustsControls(Recorder& recorder) {
+  if (recorder.prototype()->has_edited_controls) return false;
+  recorder.depend(recorder.prototype(), nullptr);
+  return true;
+}
+
 Next recordForPrep(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
   const TraceValue start = recorder.readTyped(slot);
@@ -105,7 +111,7 @@ Next recordForLoop(Recorder& recorder, Bytecode code) {
   const TraceValue step = stepOf(recorder, code, recorder.pc() - code.bx());
   if (!repeats(recorder, recorder.compare(Condition::NotEqual, count.payload, 0), count.seen.integer != 0)) return {};
   // The count keeps the index from wrapping, as long as FORPREP made both.
-  const dag::Flags flags = recorder.prototype()->has_edited_controls ? 0 : dag::kNoSignedWrap;
+  const dag::Flags flags = trustsControls(recorder) ? dag::kNoSignedWrap : 0;
   const TraceValue next = TraceValue::integer(recorder.builder.emit(
       {.op = Op::Add, .flags = flags, .type = dag::kI64, .operands = {index.payload, step.payload}}));
   recorder.write(slot, next);

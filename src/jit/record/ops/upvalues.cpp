@@ -23,10 +23,21 @@ TraceValue runningClosure(Recorder& recorder) {
   return is_unique ? recorder.identify(closure) : closure;
 }
 
+// Which upvalues a closure has is fixed, until debug.upvaluejoin has changed that for one closure of the function.
+dag::Access accessToUpvalues(Recorder& recorder, vm::Prototype* prototype) {
+  if (prototype->has_joined_closure) return memory::kBinding;
+  recorder.depend(prototype, nullptr);
+  return memory::kConstant;
+}
+
+bool hasKnownUpvalues(Recorder& recorder, const TraceValue& closure) {
+  return accessToUpvalues(recorder, recorder.prototype()).alias == dag::kImmutable && recorder.isConstant(closure);
+}
+
 Ref upvalueOf(Recorder& recorder, const TraceValue& closure, int index) {
-  if (recorder.isConstant(closure)) return recorder.reference(closure.seen.closure->upvalues()[index]);
+  if (hasKnownUpvalues(recorder, closure)) return recorder.reference(closure.seen.closure->upvalues()[index]);
   const auto offset = static_cast<int64_t>(sizeof(vm::LuaClosure) + index * sizeof(void*));
-  return recorder.builder.load(dag::kI64, closure.payload, offset, memory::kConstant);
+  return recorder.builder.load(dag::kI64, closure.payload, offset, accessToUpvalues(recorder, recorder.prototype()));
 }
 
 Ref locationOf(Recorder& recorder, Ref upvalue, const vm::Upvalue* seen) {
@@ -61,7 +72,7 @@ Ref captureOpen(Recorder& recorder, int slot, const vm::UpvalueDescription& desc
 TraceValue readUpvalue(Recorder& recorder, int index) {
   const TraceValue closure = runningClosure(recorder);
   vm::Upvalue* seen = closure.seen.closure->upvalues()[index];
-  if (recorder.isConstant(closure) && !seen->is_mutable) {
+  if (hasKnownUpvalues(recorder, closure) && !seen->is_mutable) {
     seen->is_watched = true;
     recorder.depend(seen, nullptr);
     return recorder.constant(*seen->location);
@@ -118,7 +129,7 @@ Next recordClosure(Recorder& recorder, Bytecode code) {
   recorder.builder.store(closure, offsetof(vm::LuaClosure, prototype), recorder.reference(child), memory::kConstant);
   for (int index = 0; index < child->upvalues.size; ++index) {
     recorder.builder.store(closure, static_cast<int64_t>(sizeof(vm::LuaClosure) + index * sizeof(void*)),
-                           upvalues[index], memory::kConstant);
+                           upvalues[index], accessToUpvalues(recorder, child));
   }
   recorder.write(target, TraceValue::of(Tag::LuaClosure, closure));
   return {};
