@@ -168,6 +168,7 @@ void TraceCompiler::stopRecording() {
 
 void TraceCompiler::conclude() {
   recording_time_.lap(statistics_.record_ns);
+  policy_.countRecording();
   CompileJob* job = recorder_->finish();
   const char* problem = job != nullptr ? compile(*job) : recorder_->dropReason();
   if (problem == nullptr) return;
@@ -187,7 +188,7 @@ const char* TraceCompiler::compile(CompileJob& job) {
   Stopwatch watch;
   Trace& trace = traces_.install(job, bytes);
   dependencies_.add(trace, job.dependencies);
-  policy_.countTrace();
+  policy_.countTrace(trace.size + sizeof(Trace) + trace.recordBytes());
   if (options_.writes_perf_map) addToPerfMap(trace);
   watch.lap(statistics_.install_ns);
   return nullptr;

@@ -148,14 +148,15 @@ void TraceTable::kill(Trace& trace) {
   if (Entry* entry = trace.entry) {
     *entry->slot = entry->is_public ? nullptr : entry->stub;
     entry->trace = nullptr;
-    entry->warmth = {};
+    entry->warmth = entry->warmth.afterKill();
     entry->alternative_links = 0;
     patchLinksTo(*entry, nullptr);
   } else {
     Trace& parent = *trace.parent;
     const CodeCache::Window window(space_.cache(), parent.address, parent.size);
     if (window.isOpen()) isel::patchExit(parent.code, trace.parent_exit, parent.address, nullptr);
-    exits_[parent.first_exit + trace.parent_exit] = {&parent};
+    Exit& exit = exits_[parent.first_exit + trace.parent_exit];
+    exit = {&parent, exit.warmth.afterKill()};
   }
   bury(trace);
   ++statistics_.invalidations;

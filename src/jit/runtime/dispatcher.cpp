@@ -103,9 +103,24 @@ Transfer Dispatcher::recordFromInterpreter(lua_State* state, Site& site) {
   const bool is_general = spare == site.entries.end() && site.entries.size() >= kMostInterpreterVersions;
   Entry& entry = is_general ? traces.generalEntry(site) : spare != site.entries.end() ? **spare : traces.newEntry(site);
   if (!is_general) offerAllFacts(state, traces.infoOf(site.position.frames[0].prototype).flow, entry);
-  if (!compiler_.policy().mayTry(entry.warmth)) return Transfer::Resume;
+  entry.warmth.attempts += entry.warmth.attempts < UINT8_MAX;
   compiler_.recordEntry(state, entry);
   return Transfer::Record;
+}
+
+Transfer Dispatcher::runFromInterpreter(lua_State* state, const Entry& entry, int32_t* counter) {
+  Policy& policy = compiler_.policy();
+  vm::Prototype* prototype = state->base[-1].closure->prototype;
+  if (!compiler_.whileMemoryLasts([&] { policy.rest(prototype, counter); })) return Transfer::Resume;
+  const uint32_t deoptimizations = global_->deoptimizations;
+  const uint64_t kills = statistics_.invalidations + statistics_.flushes;
+  const uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base)};
+  const Transfer transfer = runOn(runOnce(state, entry.trace->address, params, nullptr));
+  const bool is_lost = policy.takeLoss() || global_->deoptimizations != deoptimizations;
+  // The function, and its counter with it, cannot have been freed while its trace lives.
+  if (is_lost && kills == statistics_.invalidations + statistics_.flushes && transfer != Transfer::Record)
+    compiler_.whileMemoryLasts([&] { policy.restAfterLoss(prototype, counter); });
+  return transfer;
 }
 
 Transfer Dispatcher::enter(lua_State* state, int32_t* counter) {
@@ -119,11 +134,8 @@ Transfer Dispatcher::enter(lua_State* state, int32_t* counter) {
   const auto* function = static_cast<const FunctionInfo*>(prototype->compiler_data);
   const InstructionInfo* instruction = function == nullptr ? nullptr : function->find(pc);
   const Site* site = instruction == nullptr ? nullptr : instruction->plain_site;
-  if (const Entry* entry = site == nullptr ? nullptr : findEntry(state, *site)) {
-    if (!compiler_.whileMemoryLasts([&] { compiler_.policy().rest(prototype, counter); })) return Transfer::Resume;
-    const uint64_t params[4] = {reinterpret_cast<uint64_t>(state->base)};
-    return runOn(runOnce(state, entry->trace->address, params, nullptr));
-  }
+  if (const Entry* entry = site == nullptr ? nullptr : findEntry(state, *site))
+    return runFromInterpreter(state, *entry, counter);
   Transfer transfer = Transfer::Resume;
   compiler_.whileMemoryLasts([&] {
     if (compiler_.policy().isHot(prototype, counter) && compiler_.mayRecord())
@@ -294,7 +306,7 @@ const void* Dispatcher::findPublicCode(lua_State* state, Transfer& transfer, uin
     return *slot;
   }
   if (prototype->instructions == nullptr) return nullptr;
-  if (is_call && (!compiler_.policy().isWarm(prototype) || state->base + prototype->frame_size > state->stack_limit))
+  if (is_call && (!compiler_.policy().admits(prototype) || state->base + prototype->frame_size > state->stack_limit))
     return nullptr;
   position_.pc = is_call ? 0 : vm::indexOf(prototype, caller);
   position_.phase = is_call ? Phase::Called : Phase::Returned;

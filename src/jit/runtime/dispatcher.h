@@ -40,6 +40,7 @@ class Dispatcher {
   uint64_t runOnce(const lua_State* state, const void* code, const uint64_t params[4], uint64_t* results);
   vm::Transfer runOn(uint64_t outcome);
   vm::Transfer findCodeAndRun(vm::Transfer transfer);
+  vm::Transfer runFromInterpreter(lua_State* state, const Entry& entry, int32_t* counter);
   bool reportExit(const Trace& trace, uint32_t exit_index);
   vm::Transfer afterExit(lua_State* state, uint32_t number, vm::Transfer transfer);
   vm::Transfer serveHotExit(lua_State* state, uint32_t number, vm::Transfer transfer);

@@ -9,6 +9,8 @@ namespace {
 
 constexpr Threshold kThresholds[] = {kLoopThreshold, kCallThreshold, kExitThreshold, kEntryThreshold};  // by Spot
 
+int doublingsAfter(int attempts) { return std::clamp(attempts - kFreeAttempts, 0, kMostDoublings); }
+
 }  // namespace
 
 int32_t Policy::firstCheck(Spot spot) const { return is_eager_ ? 1 : kThresholds[static_cast<int>(spot)].least; }
@@ -27,7 +29,8 @@ Policy::Tally& Policy::tallyOf(vm::Prototype* prototype, int32_t* counter) {
   while (prototype->serial == 0) prototype->serial = ++last_serial_;
   Tally& tally = tallies_[counter];
   if (tally.serial != prototype->serial) tally = {.serial = prototype->serial, .epoch = epoch_};
-  if (tally.epoch != epoch_) tally = {tally.serial, epoch_, 0, tally.total, tally.is_urgent};
+  if (tally.epoch != epoch_) tally.in_epoch = 0;
+  tally.epoch = epoch_;
   return tally;
 }
 
@@ -36,6 +39,7 @@ void Policy::wait(vm::Prototype* prototype, int32_t* counter, int32_t count) {
   Tally& tally = tallyOf(prototype, counter);
   *counter = count;
   tally.total += count;
+  debt_ -= std::min(debt_, int64_t{count} * std::min(prototype->code.size, kMostWorkPerVisit));
   epoch_squares_ += int64_t{count} * (2 * tally.in_epoch + count);
   tally.in_epoch += count;
   if ((epoch_sum_ += count) < kEpochLength) return;
@@ -57,8 +61,27 @@ void Policy::updateBackoff() {
   backoff_ = is_eager_ ? 0 : static_cast<int32_t>(std::min(excess / kInstructionsPerBackoff, kMostBackoff) >> halvings);
 }
 
+bool Policy::hasCredit() {
+  largest_heap_ = std::max(largest_heap_, global_->heap.footprint);
+  return is_eager_ || debt_ / kWorkPerByte < kFirstCredit + static_cast<int64_t>(largest_heap_ / 4);
+}
+
 bool Policy::isHot(vm::Prototype* prototype, int32_t* counter) {
   const Spot spot = counter == &prototype->heat ? Spot::Call : Spot::Loop;
+  if (!isDue(prototype, counter, spot)) return false;
+  Tally& tally = tallyOf(prototype, counter);
+  if (tally.owed != 0 || !hasCredit()) {
+    const int32_t count = tally.owed != 0 ? std::min(tally.owed, kSamplingPeriod) : kSamplingPeriod;
+    tally.owed -= std::min(tally.owed, count);
+    wait(prototype, counter, count);
+    return false;
+  }
+  tally.attempts += tally.attempts < UINT8_MAX;
+  if (const int doublings = doublingsAfter(tally.attempts); doublings != 0) tally.owed = firstCheck(spot) << doublings;
+  return true;
+}
+
+bool Policy::isDue(vm::Prototype* prototype, int32_t* counter, Spot spot) {
   if (global_->numeric_calls - numeric_calls_before_ >= kNumericCallsPerTrace) {
     numeric_calls_before_ = global_->numeric_calls;
     return tallyOf(prototype, counter).is_urgent = true;
@@ -93,12 +116,42 @@ void Policy::startAfresh() {
   updateBackoff();
 }
 
-bool Policy::hasWaited(Warmth& warmth, int32_t threshold) {
-  const int doublings = std::clamp(warmth.attempts - kFreeAttempts, 0, kMostDoublings);
-  if (++warmth.count < threshold << doublings) return false;
-  --warmth.count;
+void Policy::spend(int64_t bytes) { debt_ += bytes * kWorkPerByte; }
+
+// For a run that has ended in the interpreter. If there is no credit for that, the run is lost.
+bool Policy::trySpend(int64_t bytes) {
+  const bool can_pay = hasCredit();
+  if (can_pay) spend(bytes);
+  has_lost_ |= !can_pay;
+  return can_pay;
+}
+
+bool Policy::admits(const vm::Prototype* prototype) {
+  if (is_eager_ || prototype->compiler_data != nullptr) return true;
+  const bool is_warm = prototype->serial != 0;
+  return trySpend(is_warm ? kRecordsCost : kExitCost) && is_warm;
+}
+
+bool Policy::isHot(Warmth& warmth, Spot spot) {
+  const int doublings = doublingsAfter(warmth.attempts + warmth.earlier_attempts);
+  const bool is_due = warmth.count + 1 >= threshold(spot) << doublings;
+  warmth.count += is_due ? 0 : 1;
+  has_lost_ |= doublings != 0;
+  if (!trySpend(kExitCost) || !is_due) return false;
   warmth.attempts += warmth.attempts < UINT8_MAX;
+  if (doublings != 0) warmth.count = 0;
   return true;
+}
+
+void Policy::restAfterLoss(vm::Prototype* prototype, int32_t* counter) {
+  if (!is_eager_ && *counter < kRestAfterLoss) wait(prototype, counter, kRestAfterLoss);
+}
+
+void Policy::countRecording() { spend(kRecordsCost); }
+
+void Policy::countTrace(size_t bytes) {
+  ++traces_;
+  spend(static_cast<int64_t>(bytes));
 }
 
 }  // namespace limb::jit

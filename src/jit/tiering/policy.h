@@ -7,10 +7,16 @@
 // A large program mostly has a flat profile, where next to nothing pays. There the thresholds back off, except while
 // its time goes to a few places. The counters themselves sample that, so no clock is read and each run compiles the
 // same traces.
+//
+// All that is only a bet, so the loss is bounded too. Compiling spends from a *budget*, which the counters refill as
+// the interpreter works. And a run of compiled code is *lost* if it ends at a place that will get no trace soon,
+// because the budget is spent or the traces there have not lasted. The interpreter then goes on alone for a while.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <unordered_map>
+#include <utility>
 
 #include "vm/object/function.h"
 #include "vm/object/state.h"
@@ -21,7 +27,10 @@ enum class Spot : uint8_t { Loop, Call, Exit, Entry };
 
 struct Warmth {
   int32_t count = 0;
-  uint8_t attempts = 0;  // recordings started
+  uint8_t attempts = 0;  // recordings started since it last had a trace
+  uint8_t earlier_attempts = 0;
+
+  Warmth afterKill() const { return {0, 0, static_cast<uint8_t>(std::min(attempts + earlier_attempts, UINT8_MAX))}; }
 };
 
 class Policy {
@@ -33,17 +42,18 @@ class Policy {
   // For a counter of the interpreter's that has run out. Both set it again: the second where there is a trace to enter.
   bool isHot(vm::Prototype* prototype, int32_t* counter);
   void rest(vm::Prototype* prototype, int32_t* counter);
-  // Whether a function has run enough to be worth any records.
-  bool isWarm(const vm::Prototype* prototype) const {
-    return is_eager_ || prototype->compiler_data != nullptr || prototype->serial != 0;
-  }
-  // These count one visit, and one attempt if they give true. A spot whose recordings keep being dropped waits twice as
-  // long each time.
-  bool isHot(Warmth& warmth, Spot spot) const { return hasWaited(warmth, threshold(spot)); }
-  bool mayTry(Warmth& warmth) const { return hasWaited(warmth, 1); }
+  // Whether a function has run enough to be worth any records. If it has none yet, they are paid for.
+  bool admits(const vm::Prototype* prototype);
+  // Counts one visit, and one attempt if it gives true. A spot whose recordings keep being dropped, or whose traces
+  // keep being killed, waits twice as long each time.
+  bool isHot(Warmth& warmth, Spot spot);
+
+  bool takeLoss() { return std::exchange(has_lost_, false); }  // whether a run was lost since the last call
+  void restAfterLoss(vm::Prototype* prototype, int32_t* counter);
 
   void setEager(bool is_eager) { is_eager_ = is_eager; }
-  void countTrace() { ++traces_; }
+  void countRecording();
+  void countTrace(size_t bytes);
   void startAfresh();
 
  private:
@@ -53,17 +63,25 @@ class Policy {
     int32_t in_epoch;
     int64_t total;   // what the counter will have counted when it next runs out
     bool is_urgent;  // it was hot for the sake of native operations
+    uint8_t attempts;
+    int32_t owed;  // visits before the next attempt
   };
 
   int32_t threshold(Spot spot) const;
-  static bool hasWaited(Warmth& warmth, int32_t threshold);
+  bool isDue(vm::Prototype* prototype, int32_t* counter, Spot spot);
+  bool hasCredit();
+  void spend(int64_t bytes);
+  bool trySpend(int64_t bytes);
   Tally& tallyOf(vm::Prototype* prototype, int32_t* counter);
   void wait(vm::Prototype* prototype, int32_t* counter, int32_t count);
   void updateBackoff();
 
   const vm::Global* global_;
   bool is_eager_ = false;
+  bool has_lost_ = false;
   uint32_t traces_ = 0;
+  int64_t debt_ = 0;  // in interpreted instructions
+  size_t largest_heap_ = 0;
   std::unordered_map<const int32_t*, Tally> tallies_;
   uint64_t size_before_ = 0;  // of the code that was loaded before the last fresh start
   uint64_t warm_size_ = 0;    // of the functions whose counters have run out

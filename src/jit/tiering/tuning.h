@@ -35,6 +35,14 @@ constexpr int kFreeAttempts = 4;            // a loop may well end during its fi
 constexpr int kMostDoublings = 12;          // so that a spot is never given up for good
 constexpr int32_t kDormantCount = 1 << 16;  // while nothing can be compiled, a counter seldom needs to call
 
+// The budget is in bytes of the compiler's memory, which its time follows closely enough.
+constexpr int64_t kFirstCredit = 2 << 20;  // some hundreds of traces. A quarter of the largest heap is added to it
+constexpr int64_t kWorkPerByte = 512;      // interpreted instructions, which keeps compiling to a few per cent of them
+constexpr int kMostWorkPerVisit = 64;      // instructions; a pass or a call runs only a part of a long function
+constexpr int64_t kRecordsCost = 1 << 10;  // of a function or a recording, beside the trace itself
+constexpr int64_t kExitCost = kRecordsCost / kExitThreshold.most;
+constexpr int32_t kRestAfterLoss = 32;  // visits, beside which a wasted run of compiled code takes little time
+
 // A large program has a flat profile as a rule, and backs off by its size.
 constexpr uint64_t kSmallProgram = 5000;           // instructions; so few cannot take many traces
 constexpr uint64_t kInstructionsPerBackoff = 200;  // beyond those: about one trace's worth
