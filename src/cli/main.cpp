@@ -1,6 +1,5 @@
 // The `limb` command: Lua's standalone interpreter plus Limb's long options, as a client of the public C API.
 #include <limb.h>
-#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -153,6 +152,14 @@ int runCommand(lua_State* state) {
   return 1;
 }
 
+// The collector frees in bursts, after which malloc would hand the memory back only to fault it in again. Once it has
+// freed a block of this size, it keeps twice as much. mallopt could say so too, but would stop it from adapting
+// further, and each larger string would then be mapped afresh.
+void raiseMallocThresholds() {
+  void* volatile block = std::malloc(size_t{4} << 20);
+  std::free(block);
+}
+
 }  // namespace
 }  // namespace limb::cli
 
@@ -169,9 +176,7 @@ int main(int count, char** words) {
     printUsage(stdout, line.program());
     return EXIT_SUCCESS;
   }
-  // The collector frees in bursts, after which malloc would hand the memory back only to fault it in again.
-  mallopt(M_MMAP_THRESHOLD, 2 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  raiseMallocThresholds();
   // The command has its own unwinder, which must have run once before a module's exception can pass through Limb.
   _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; }, nullptr);
   lua_State* state = luaL_newstate();

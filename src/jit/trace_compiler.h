@@ -22,7 +22,7 @@ class TraceCompiler {
   TraceCompiler(vm::Global* global, const Options& options, Statistics& statistics, const isel::Runtime& runtime);
   ~TraceCompiler();
 
-  bool isOn() const { return options_.mode != Mode::Off && !is_unavailable_; }
+  bool isOn() const { return options_.mode != Mode::Off && !is_unavailable_ && !global_->heap.is_overdrawn; }
   Policy& policy() { return policy_; }
   CodeSpace& space() { return space_; }
   TraceTable& traces() { return traces_; }

@@ -88,29 +88,27 @@ TEST_CASE("any work list may fail to grow") {
   CHECK(allowed > 20);
 }
 
-TEST_CASE("with no memory to be had, a script gets errors and then is stopped, and the state recovers") {
+TEST_CASE("with no memory to be had, a script gets errors, owes little, and the state recovers") {
   const State state(GENERATE("--jit=off", "--jit=on", "--jit=eager"));
   const Collector* collector = state.L->global->heap.collector;
   REQUIRE(luaL_dostring(state.L, R"(
     function grow(count) for _ = 1, count do list = {list} end end
     function hoard(count)
-      repeat caught = caught + (pcall(grow, count or 1e9) and 0 or 1) until count
+      for _ = 1, 20 do caught = caught + (pcall(grow, count or 1e9) and 0 or 1) end
     end
     caught = 0
-    for _ = 1, 3 do hoard(1000) end)") == LUA_OK);
+    hoard(200))") == LUA_OK);
   // In all, the rounds borrow more than the reserve has.
-  for (int round = 0; round < 40; round++) {
-    REQUIRE(luaL_dostring(state.L, "caught = 0 kept = {kept, list} list = false") == LUA_OK);
+  for (int round = 0; round < 1100; round++) {
+    REQUIRE(luaL_dostring(state.L, "caught = 0 list = false collectgarbage()") == LUA_OK);
+    REQUIRE(collector->owed_pages == 0);
     lua_getglobal(state.L, "hoard");
     of_malloc = of_allocator = {0};
-    const int status = lua_pcall(state.L, 0, 0, 0);
+    const std::string error = state.call();
     of_malloc = of_allocator = {};
-    REQUIRE(status == LUA_ERRMEM);
-    REQUIRE(limb_stopped(state.L) == LIMB_OUTOFMEMORY);
-    REQUIRE(collector->owed_pages * kOverdraftPageSize < 2 * kMostOverdraft);
-    REQUIRE(luaL_dostring(state.L, "assert(caught > 10)") == LUA_OK);
-    REQUIRE(collector->owed_pages == 0);
-    lua_settop(state.L, 0);
+    REQUIRE(error.empty());
+    REQUIRE((collector->owed_pages > 0 && collector->owed_pages < 4));
+    REQUIRE(luaL_dostring(state.L, "assert(caught == 20)") == LUA_OK);
   }
   CHECK(checkHeap(state.L->global) == nullptr);
 }

@@ -139,6 +139,7 @@ int lua_setmetatable(lua_State* L, int index) {
   Global* global = L->global;
   const Value object = *slotAt(L, index);
   Table* metatable = L->top[-1].isTable() ? L->top[-1].table : nullptr;
+  allowLoans(global, true);
   if (object.isTable()) {
     setMetatable(L, object.table, metatable);
   } else if (object.tag == Tag::Userdata) {
@@ -152,6 +153,7 @@ int lua_setmetatable(lua_State* L, int index) {
       global->type_metatables[typeOf(object.tag)] = metatable;
     }
   }
+  allowLoans(global, false);
   --L->top;
   return 1;
 }

@@ -189,6 +189,7 @@ class Step {
   }
 
   Pending newTable() {
+    allocateOrRaise(state_, [this] { return canTakeCell(state_->global, state_->pc->site.cellSize()); });
     a() = Value::ofObject(newTableAt(state_->global, &state_->pc->site));
     if (wideC() > a().table->capacity) reserveElements(state_, a().table, wideC());
     return advance(2);

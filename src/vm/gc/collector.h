@@ -34,6 +34,10 @@ void registerFinalizer(Global* global, Object* object);
 // All three, before giving a userdata a metatable. May raise LUA_ERRMEM.
 void checkFinalizer(lua_State* state, Object* object, const Table* metatable);
 
+// For an API function that raises no memory error in Lua. While loans are allowed, what the state's allocator refuses
+// comes from malloc. If that refuses too, they end, and the error is raised after all.
+void allowLoans(Global* global, bool are_allowed);
+
 // Takes back addDebt for memory outside the heap, unless it took the collector to free that.
 void cancelDebt(Global* global, size_t bytes);
 

@@ -23,6 +23,7 @@ namespace limb::vm {
 constexpr uint32_t kPageStride = 16 * 1024;
 constexpr uint32_t kLargestPageSize = kPageStride - 16;  // leaves room for malloc's own header
 
+struct Loan;
 struct Region;
 
 enum class PageOrigin : uint8_t {
@@ -66,8 +67,12 @@ struct LargeHeader {
   LargeHeader* previous;
   LargeHeader* next;
   size_t size;  // of the block
-  void* extra_space;
+  union {
+    void* extra_space;  // of a thread
+    uint8_t age;        // of a string; see aging.h
+  };
 
+  static LargeHeader* of(Object* object) { return reinterpret_cast<LargeHeader*>(object) - 1; }
   Object* object() { return reinterpret_cast<Object*>(this + 1); }
 };
 
@@ -123,10 +128,12 @@ struct Collector {
   bool is_finalizing;  // a finalizer is running
   bool is_closing;     // no more finalizers are accepted
   bool in_emergency;
-  bool needs_full;  // the next safepoint collects everything
-  bool is_overdrawn;
-  bool has_unlisted;  // see overflow.cpp
-  bool is_growing;    // the last major cycle of generational mode freed little
+  bool needs_full;            // the next collection is of everything
+  bool has_new_overdraft;     // since the last safepoint
+  bool may_borrow;            // see loans.cpp
+  bool has_kept_weak_values;  // a young collection has, since the last major cycle
+  bool has_unlisted;          // see overflow.cpp
+  bool is_growing;            // the last major cycle of generational mode freed little
   Tuning tuning;
 
   size_t bytes;  // in objects, blocks and the free cells in use
@@ -134,9 +141,10 @@ struct Collector {
   size_t allowance;           // what Heap::debt started from
   size_t young_bytes;         // allocated since the last collection
   size_t volume;              // allocated since the last major cycle ended
+  size_t earlier_volume;      // and before that
   size_t live_bytes;          // that the last major cycle found
   size_t earlier_live_bytes;  // that the one before it found
-  size_t resurrected_bytes;   // the part of live_bytes that waited for finalizers, roughly
+  size_t resurrected_bytes;   // the part of live_bytes that waited for finalizers or held dead weak entries, roughly
   size_t young_work;          // of marking, in the last young collection
   size_t bytes_at_marking;    // when the major cycle began
   size_t work_owed;
@@ -174,7 +182,10 @@ struct Collector {
   Region* open_regions;
   SpareBlocks spare_blocks[kSpareBlockSizes];
   size_t spare_block_bytes;
-  size_t owed_pages;  // see overdraft.cpp
+  size_t owed_pages;  // see overdraft.cpp, for the next two as well
+  size_t unpledged_pages;
+  void* pledges;
+  Loan* loans;
   int sweep_class;
   SizeClass classes[kSizeClassCount];
 
@@ -188,7 +199,8 @@ inline void charge(Global* global, size_t bytes) {
 }
 
 // pages.cpp
-void sweepYoung(Global* global);
+// Gives the bytes of the large objects that became old.
+size_t sweepYoung(Global* global);
 void beginSweep(Global* global);
 // Sweeps about `*budget` bytes, and lowers it. True when nothing is left.
 bool sweepSome(Global* global, int64_t* budget);
@@ -210,12 +222,12 @@ void forEachLiveObject(Global* global, Visit visit) {
 }
 
 // overdraft.cpp
-// Past this the state is stopped. A script that catches each memory error could otherwise keep one page after another.
+// Past this the state is stopped. A script that catches each memory error could otherwise pass its limit page by page.
 constexpr size_t kMostOverdraft = size_t{64} << 10;
 // A block of kOverdraftPageSize. Asks the next safepoint to make up for it.
 void* overdraw(Global* global);
 void freeOverdrawnPage(Global* global, Page* page);
-void repayReserve(Collector* collector);
+void settleOverdraft(Global* global);  // as far as memory allows
 // The bytes by which the state is past its limit, or in debt to the reserve.
 size_t overdraftOf(const Global* global);
 
@@ -227,6 +239,7 @@ void returnRegionPage(Global* global, Page* page);
 // large.cpp
 void releaseSpareBlocks(Global* global);
 void openRing(LargeHeader* ring);
+void moveToRing(LargeHeader* header, LargeHeader* ring);
 void moveRing(LargeHeader* from, LargeHeader* to);
 // Frees the first object of a ring or makes it old. Gives the bytes freed.
 size_t sweepFirstLarge(Global* global, LargeHeader* ring);
@@ -269,7 +282,10 @@ uint8_t weaknessOf(const Global* global, const Table* table);
 void scanWeakSpan(Global* global, Span span);
 // Marks all that gray objects and ephemerons lead to.
 void markToFixedPoint(Global* global);
-void clearWeakSpans(Global* global, uint8_t weakness);
+// Marks the weak values that would be cleared. True when there was one.
+bool keepWeakValues(Global* global);
+// `weakness` is kWeakValues, or both. Gives the bytes of the dictionary entries that are empty afterwards.
+size_t clearWeakSpans(Global* global, uint8_t weakness);
 
 // cleared_keys.cpp
 // For a cleared entry whose key the dictionary does not keep alive.
@@ -288,7 +304,8 @@ void releaseFinalizerLists(Heap* heap);
 
 // cycle.cpp
 constexpr int64_t kUnlimited = INT64_MAX / 4;  // as a budget
-void collectYoung(lua_State* state);
+enum class WeakValues : uint8_t { Clear, Keep };
+void collectYoung(lua_State* state, WeakValues weak_values = WeakValues::Clear);
 // Does about `budget` bytes of a major cycle, beginning one if there is none. True when it ended. A cycle that
 // is left unfinished must begin right after a young collection: until it is swept, a dead member of a WeakSet is known
 // by its stale colour, so none may be young.
@@ -299,7 +316,10 @@ void resumeMutator(lua_State* state);
 
 // pacing.cpp
 constexpr size_t kMajorStepInterval = size_t{64} << 10;
+constexpr size_t kMostLeeway = size_t{256} << 10;
 constexpr size_t kManyFinalizers = 8;  // fewer new ones than this do not hurry the collector
+void resizeNursery(Collector* collector, size_t promoted_bytes);
+WeakValues weakValuesDue(const Collector* collector);
 size_t allowedGrowth(const Collector* collector);
 bool isMajorDue(const Collector* collector);
 size_t nextAllowance(const Collector* collector);

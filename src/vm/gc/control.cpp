@@ -12,7 +12,7 @@
 namespace limb::vm {
 namespace {
 
-constexpr size_t kFirstNursery = 256 * 1024;
+constexpr size_t kFirstNursery = 32 * 1024;  // enough to open the standard libraries
 constexpr uint32_t kFirstStringBuckets = 64;
 constexpr uint32_t kFirstShapeCapacity = 32;
 

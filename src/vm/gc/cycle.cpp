@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "vm/exec/compiler.h"
+#include "vm/gc/aging.h"
 #include "vm/gc/collector_state.h"
 #include "vm/object/allocation.h"
 #include "vm/object/string_set.h"
@@ -14,11 +15,7 @@
 namespace limb::vm {
 namespace {
 
-constexpr size_t kKilobyte = 1024;
-constexpr size_t kSmallestNursery = 256 * kKilobyte;
-constexpr size_t kLargestNursery = 2048 * kKilobyte;
-constexpr size_t kNurseryPerWork = 16;  // the nursery grows until marking is this small a share of it
-constexpr size_t kLargestStep = 2048 * kKilobyte;
+constexpr size_t kLargestStep = size_t{2} << 20;
 constexpr size_t kMaxKeptShapes = 4096;
 
 void keepShapes(Collector* collector) {
@@ -84,7 +81,8 @@ void finishMarking(Global* global, bool is_young) {
   drainAll(global);
   if (global->compiler != nullptr) global->compiler->finishMarking(is_young);
   markToFixedPoint(global);
-  clearWeakSpans(global, kWeakKeys | kWeakValues);
+  const size_t cleared_bytes = clearWeakSpans(global, kWeakKeys | kWeakValues);
+  if (!is_young) collector->resurrected_bytes += cleared_bytes;
   collector->weak_spans.clear();
   collector->ephemerons.clear();
   forgetDeadKeys(global);
@@ -100,14 +98,6 @@ void finishMarking(Global* global, bool is_young) {
   collector->young_bytes = 0;
 }
 
-// Few survivors keep the nursery small enough for the cache. Many make it grow, which gives them time to die.
-void resizeNursery(Collector* collector, size_t work) {
-  const size_t largest = std::clamp(collector->live_bytes, 4 * kSmallestNursery, kLargestNursery);
-  const size_t wanted = std::max(work * kNurseryPerWork, collector->nursery_size / 8 * 7);
-  // A deep stack is scanned every time, whatever survives.
-  collector->nursery_size = std::max(std::clamp(wanted, kSmallestNursery, largest), work / 2);
-}
-
 void beginMarking(lua_State* state) {
   Heap& heap = state->global->heap;
   Collector* collector = heap.collector;
@@ -119,6 +109,7 @@ void beginMarking(lua_State* state) {
   if (collector->old_kept_count == kMaxKeptShapes) collector->kept_shapes.count = 0;
   collector->old_kept_count = collector->old_finalizable_count = 0;
   collector->finish_attempts = 0;
+  collector->has_kept_weak_values = false;
   collector->bytes_at_marking = collector->bytes;
   for (size_t index = collector->next_pending; index < collector->pending.count; index++) {
     markObject(collector, collector->pending[index]);
@@ -154,10 +145,12 @@ bool isGrowing(const Collector* collector) {
 void endSweep(Global* global) {
   Collector* collector = global->heap.collector;
   releaseSpareBlocks(global);
+  settleOverdraft(global);
   shrinkFinalizerLists(&global->heap);
   collector->is_growing = isGrowing(collector);
   global->heap.unswept_colour = 0;
   collector->phase = Phase::Young;
+  collector->earlier_volume += collector->volume;
   collector->volume = collector->work_owed = 0;
 }
 
@@ -176,18 +169,20 @@ void doDueWork(lua_State* state, size_t allocated) {
   collector->young_bytes += allocated;
   collector->volume += allocated;
   if (collector->phase == Phase::Young) {
-    collectYoung(state);
+    collectYoung(state, weakValuesDue(collector));
     if (isMajorDue(collector)) advanceMajor(state, static_cast<int64_t>(workFor(collector, kMajorStepInterval)));
     return;
   }
-  if (collector->phase == Phase::Sweeping && collector->young_bytes >= collector->nursery_size) collectYoung(state);
+  if (collector->phase == Phase::Sweeping && collector->young_bytes >= collector->nursery_size)
+    collectYoung(state, weakValuesDue(collector));
   payForAllocation(state, allocated);
 }
 
 // Runs through young collections and small steps of major cycles in turn.
 void doStressWork(lua_State* state) {
   Collector* collector = state->global->heap.collector;
-  if (collector->phase != Phase::Marking) collectYoung(state);
+  if (collector->phase != Phase::Marking)
+    collectYoung(state, collector->volume % 2 == 0 ? WeakValues::Keep : WeakValues::Clear);
   if (collector->phase != Phase::Young || ++collector->volume > 64) {
     advanceMajor(state, static_cast<int64_t>(collector->bytes / 32));
   }
@@ -198,15 +193,21 @@ void doStressWork(lua_State* state) {
 
 }  // namespace
 
-void collectYoung(lua_State* state) {
+void collectYoung(lua_State* state, WeakValues weak_values) {
   Global* global = state->global;
+  Collector* collector = global->heap.collector;
   int64_t budget = kUnlimited;
+  rememberRunningThreads(state);
+  AgingStrings aging(global);
   markRoots(state);
   drain(global, &budget);
+  aging.reveal();
+  if (weak_values == WeakValues::Keep) collector->has_kept_weak_values |= keepWeakValues(global);
   finishMarking(global, true);
-  sweepYoung(global);
-  global->heap.collector->young_work = kUnlimited - budget;
-  resizeNursery(global->heap.collector, kUnlimited - budget);
+  const size_t promoted_bytes = sweepYoung(global);
+  aging.returnToNursery();
+  collector->young_work = kUnlimited - budget;
+  resizeNursery(collector, promoted_bytes);
 }
 
 bool advanceMajor(lua_State* state, int64_t budget) {
@@ -226,7 +227,7 @@ void collectFully(lua_State* state) {
   releaseSparePages(global);
   shrinkStringSet(global);
   shrinkWeakSet(global, &global->heap.shapes);
-  repayReserve(collector);
+  settleOverdraft(global);
   if (overdraftOf(global) <= kMostOverdraft) global->interrupts &= ~uint32_t{kInterruptMemory};
 }
 
@@ -248,13 +249,14 @@ void collectStep(lua_State* state) {
   Collector* collector = global->heap.collector;
   const bool must_renumber = collector->next_shape_id > kLastSafeShapeId;
   const bool is_paused = collector->isPaused();
-  if (collector->is_busy || (is_paused && !collector->is_overdrawn && !must_renumber)) {
+  if (collector->is_busy || (is_paused && !collector->has_new_overdraft && !must_renumber)) {
     global->interrupts.fetch_and(~kInterruptCollect, std::memory_order_relaxed);
+    if (collector->is_stopped) collector->allowance = kMostLeeway;
     global->heap.debt = -static_cast<int64_t>(collector->allowance);
     return;
   }
   collector->is_busy = true;
-  if (collector->needs_full || collector->is_overdrawn) {
+  if (collector->needs_full || collector->has_new_overdraft) {
     collectAfterShortage(state);
   } else if (must_renumber) {
     renumberShapes(state);

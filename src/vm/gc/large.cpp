@@ -19,8 +19,6 @@ static_assert(sizeof(LargeHeader) % 16 == 0 && sizeof(LargeHeader::extra_space) 
 constexpr size_t kSmallestSpareBlock = 128;
 constexpr size_t kMaxObjectSize = PTRDIFF_MAX - sizeof(LargeHeader);
 
-LargeHeader* headerOf(Object* object) { return reinterpret_cast<LargeHeader*>(object) - 1; }
-
 void link(LargeHeader* ring, LargeHeader* header) {
   header->previous = ring;
   header->next = ring->next;
@@ -128,6 +126,7 @@ void* tryAllocateLarge(Global* global, size_t size) {
   auto* header = static_cast<LargeHeader*>(tryResizeBlock(global, nullptr, 0, size));
   if (header == nullptr) return nullptr;
   header->size = size;
+  header->age = 0;
   link(&global->heap.collector->young_large, header);
   return header->object();
 }
@@ -150,7 +149,7 @@ Storage* tryNewStorage(Global* global, const Object* owner, size_t size) {
 
 Storage* tryResizeStorage(Global* global, const Object* owner, Storage* storage, size_t kept, size_t size) {
   if (storage->is_large && size > kMaxCellSize) {
-    LargeHeader* header = headerOf(storage);
+    LargeHeader* header = LargeHeader::of(storage);
     header = static_cast<LargeHeader*>(tryResizeBlock(global, header, header->size, sizeof(LargeHeader) + size));
     if (header == nullptr) return nullptr;
     header->size = sizeof(LargeHeader) + size;
@@ -168,12 +167,17 @@ Storage* tryResizeStorage(Global* global, const Object* owner, Storage* storage,
 void dropStorage(Global* global, Storage* storage) {
   storage->mark = 0;
   if (!storage->is_large) return;
-  LargeHeader* header = headerOf(storage);
+  LargeHeader* header = LargeHeader::of(storage);
   unlink(header);
   freeBlock(global, header, header->size);
 }
 
 void openRing(LargeHeader* ring) { ring->previous = ring->next = ring; }
+
+void moveToRing(LargeHeader* header, LargeHeader* ring) {
+  unlink(header);
+  link(ring, header);
+}
 
 void moveRing(LargeHeader* from, LargeHeader* to) {
   if (from->next == from) return;

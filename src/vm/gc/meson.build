@@ -1,4 +1,5 @@
 vm_sources += files(
+  'aging.cpp',
   'cells.cpp',
   'check.cpp',
   'cleared_keys.cpp',
@@ -6,6 +7,7 @@ vm_sources += files(
   'cycle.cpp',
   'finalizers.cpp',
   'large.cpp',
+  'loans.cpp',
   'mark.cpp',
   'overdraft.cpp',
   'overflow.cpp',

@@ -1,17 +1,22 @@
 // Pages for allocation that cannot fail, after the state's allocator has refused.
 //
 // Compiled code and its exits take cells where no error can be raised. They get a small page from malloc, or else from
-// a reserve, and the next safepoint collects or raises the error. The reserve belongs to the process, so that it costs
-// a state nothing, and it starts as static memory that is never touched until it is needed.
+// a reserve, and the next safepoint collects. The reserve belongs to the process, so that it costs a state nothing, and
+// it starts as static memory that is never touched until it is needed.
 //
-// A state owes the reserve what it took, and repays with the pages that it frees or with new ones from malloc. While it
-// owes more than kMostOverdraft it is stopped. So its debt stays near that, plus what it allocates between two
-// safepoints.
+// An allocator that refuses is a host's cap on the state. So for each such page that stays in use, the state holds a
+// *pledge*, an unused block of the same size from the allocator. Until it has got them all it is overdrawn, and runs
+// only code that can raise an error instead of allocating. The cap is thus passed by what one trace allocates between
+// two safepoints, and no further.
+//
+// A state also owes the reserve what it took from there, and repays with the pages that it frees or with new ones from
+// malloc. While it owes more than kMostOverdraft it is stopped.
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <functional>
 #include <mutex>
+#include <utility>
 
 #include "vm/gc/collector_state.h"
 
@@ -73,13 +78,34 @@ void* borrowFromReserve(Collector* collector) {
   return block;
 }
 
+void repayReserve(Collector* collector) {
+  for (; collector->owed_pages != 0; collector->owed_pages--) {
+    void* block = std::malloc(kOverdraftPageSize);
+    if (block == nullptr) return;
+    reserve.give(block);
+  }
+}
+
+// Pledges are chained by their first words.
+bool tryPledge(const Heap& heap) {
+  void* block = heap.allocate(heap.allocator_data, nullptr, 0, kOverdraftPageSize);
+  if (block != nullptr) *static_cast<void**>(block) = std::exchange(heap.collector->pledges, block);
+  return block != nullptr;
+}
+
+void releasePledge(const Heap& heap) {
+  void* block = std::exchange(heap.collector->pledges, *static_cast<void**>(heap.collector->pledges));
+  heap.allocate(heap.allocator_data, block, kOverdraftPageSize, 0);
+}
+
 }  // namespace
 
 void* overdraw(Global* global) {
   Collector* collector = global->heap.collector;
   void* block = std::malloc(kOverdraftPageSize);
   if (block == nullptr) block = borrowFromReserve(collector);
-  collector->is_overdrawn = true;
+  collector->has_new_overdraft = global->heap.is_overdrawn = true;
+  collector->unpledged_pages++;
   global->heap.footprint += kOverdraftPageSize;
   global->interrupts |= overdraftOf(global) > kMostOverdraft ? kInterruptCollect | kInterruptMemory : kInterruptCollect;
   return block;
@@ -88,17 +114,22 @@ void* overdraw(Global* global) {
 void freeOverdrawnPage(Global* global, Page* page) {
   Collector* collector = global->heap.collector;
   global->heap.footprint -= kOverdraftPageSize;
+  if (collector->unpledged_pages != 0) {
+    collector->unpledged_pages--;
+  } else {
+    releasePledge(global->heap);
+  }
   if (collector->owed_pages == 0 && !reserve.isStatic(page)) return std::free(page);
   collector->owed_pages -= std::min<size_t>(collector->owed_pages, 1);
   reserve.give(page);
 }
 
-void repayReserve(Collector* collector) {
-  for (; collector->owed_pages != 0; collector->owed_pages--) {
-    void* block = std::malloc(kOverdraftPageSize);
-    if (block == nullptr) return;
-    reserve.give(block);
-  }
+void settleOverdraft(Global* global) {
+  Collector* collector = global->heap.collector;
+  repayReserve(collector);
+  while (collector->unpledged_pages != 0 && tryPledge(global->heap)) collector->unpledged_pages--;
+  global->heap.is_overdrawn = collector->unpledged_pages != 0;
+  if (global->heap.is_overdrawn) ++global->deoptimizations;  // a trace may be waiting for a call
 }
 
 size_t overdraftOf(const Global* global) {

@@ -1,9 +1,12 @@
 // When collections are due.
 //
-// Memory alone would let a small heap run for hundreds of kilobytes between collections. But an object with a finalizer
-// usually stands for something scarcer, such as a descriptor or a lock. So once a program has made a few of those, the
-// collection that would finalize them comes after an amount of allocation that is in proportion to the live heap,
-// however small. Being in proportion also keeps the cost of each byte constant when the heap is large.
+// A collection has a fixed cost, so a busy state wants a few hundred kilobytes between two, however small its heap. But
+// a host may have thousands of states that each do little. So a state earns that *leeway* by allocating.
+//
+// An object with a finalizer usually stands for something scarcer than memory, such as a descriptor or a lock. So once
+// a program has made a few of those, the collection that would finalize them comes after an amount of allocation that
+// is in proportion to the live heap, with no leeway. Being in proportion also keeps the cost of each byte constant when
+// the heap is large.
 #include <algorithm>
 
 #include "vm/gc/collector_state.h"
@@ -12,18 +15,34 @@ namespace limb::vm {
 namespace {
 
 constexpr size_t kWorkPerByte = 8;
-constexpr size_t kSmallestGrowth = size_t{512} << 10;
+constexpr size_t kLeastLeeway = size_t{4} << 10;
+constexpr size_t kIdleVolume = size_t{1} << 20;  // earns none
+constexpr size_t kVolumePerLeeway = 64;          // so that earning all of it takes a few hundred collections
+constexpr size_t kHeapPerLeeway = 16;
+constexpr size_t kNurseryPerLeeway = 8;
+constexpr size_t kLargestNursery = size_t{2} << 20;
+constexpr size_t kNurseryPerWork = 16;  // the nursery grows until marking is this small a share of it
 constexpr size_t kSmallestInterval = size_t{4} << 10;
 constexpr size_t kVolumePerGrowth = 32;
 constexpr size_t kLiveBytesPerOldFinalizer = 256;
 
-// By how much the heap may grow over what the last major cycle found alive. What was kept only for finalizers does not
-// count, or each backlog would allow a longer one.
+// A heap that is large has it all from the start.
+size_t leewayOf(const Collector* collector) {
+  const size_t volume = collector->earlier_volume + collector->volume;
+  const size_t earned = (volume - std::min(volume, kIdleVolume)) / kVolumePerLeeway;
+  return std::clamp(std::max(earned, collector->bytes / kHeapPerLeeway), kLeastLeeway, kMostLeeway);
+}
+
+// What was kept only for finalizers or for dead weak entries does not count, or each backlog would allow a longer one.
+size_t reachableBytes(const Collector* collector) {
+  return collector->live_bytes - std::min(collector->resurrected_bytes, collector->live_bytes);
+}
+
+// By how much the heap may grow over what the last major cycle found alive.
 size_t proportionalGrowth(const Collector* collector) {
   const Tuning& tuning = collector->tuning;
   const size_t percent = std::max(collector->is_generational ? tuning.major_multiplier : tuning.pause - 100, 0);
-  const size_t reachable = collector->live_bytes - std::min(collector->resurrected_bytes, collector->live_bytes);
-  return std::max(reachable / 100 * percent, kSmallestInterval);
+  return std::max(reachableBytes(collector) / 100 * percent, kSmallestInterval);
 }
 
 // How much more may be allocated before the collection that finds finalizers to run.
@@ -42,12 +61,32 @@ bool hasManyOldFinalizers(const Collector* collector) {
 
 }  // namespace
 
-size_t allowedGrowth(const Collector* collector) { return std::max(proportionalGrowth(collector), kSmallestGrowth); }
+// Few survivors keep the nursery small enough for the cache. Many make it grow, which gives them time to die.
+void resizeNursery(Collector* collector, size_t promoted_bytes) {
+  const size_t work = collector->young_work;
+  const size_t leeway = leewayOf(collector);
+  const size_t largest = std::min(std::clamp(collector->live_bytes, kLargestNursery / 2, kLargestNursery),
+                                  leeway + (leeway - kLeastLeeway) * kNurseryPerLeeway);
+  const size_t wanted = std::max((work + promoted_bytes) * kNurseryPerWork, collector->nursery_size / 8 * 7);
+  // A deep stack is scanned every time, whatever survives.
+  collector->nursery_size = std::max(std::clamp(wanted, leeway, largest), work / 2);
+}
+
+// A cache with weak values relies on collections being rare in a large heap. So a young one that comes after little
+// allocation, for the size of the heap, leaves them to the next major cycle.
+WeakValues weakValuesDue(const Collector* collector) {
+  return collector->young_bytes < reachableBytes(collector) / 2 ? WeakValues::Keep : WeakValues::Clear;
+}
+
+size_t allowedGrowth(const Collector* collector) {
+  return std::max(proportionalGrowth(collector), 2 * leewayOf(collector));
+}
 
 // Old garbage never shows as growth, so the volume allocated starts a cycle too.
 bool isMajorDue(const Collector* collector) {
   const size_t growth = allowedGrowth(collector);
   if (collector->bytes > collector->live_bytes + growth || collector->volume > growth * kVolumePerGrowth) return true;
+  if (collector->has_kept_weak_values && collector->volume > growth) return true;
   if (collector->is_generational) return hasManyOldFinalizers(collector);
   const bool has_new_finalizer = collector->new_finalizer_count != 0;
   return (has_new_finalizer && collector->volume > growth) || roomForFinalizers(collector) == 0;

@@ -15,6 +15,7 @@ namespace {
 
 constexpr uint32_t kFirstPageSize = 512;
 constexpr uint32_t kSmallPageSize = 1024;  // up to here pages grow slowly, since a new state fills only a few
+constexpr size_t kHeapPerPage = 32;
 constexpr int kSweepsPerRefill = 8;
 
 void push(Page** list, Page* page) {
@@ -65,21 +66,36 @@ Page* formatPage(void* block, uint32_t size, uint32_t cell_size, PageOrigin orig
   return page;
 }
 
+uint32_t pageSizeNear(size_t size, uint32_t cell_size) {
+  if (size >= kLargestPageSize / 2) return kLargestPageSize;
+  return std::max<uint32_t>(size / cell_size, 1) * cell_size + sizeof(Page);
+}
+
+// Each is larger than the last, but a small share of the heap, since it may well stay almost empty.
+uint32_t nextPageSize(const Collector* collector, const SizeClass* size_class, uint32_t cell_size) {
+  const size_t last = size_class->page_size;
+  const size_t most = std::max(collector->heap->footprint, 4 * collector->nursery_size) / kHeapPerPage;
+  const size_t wanted = std::min(last * (last < kSmallPageSize ? 9 : 12) / 8, most);
+  return pageSizeNear(std::max<size_t>(wanted, kFirstPageSize), cell_size);
+}
+
+Page* tryPageOfSize(Global* global, uint32_t size, uint32_t cell_size) {
+  void* block = size == kLargestPageSize ? tryTakeRegionPage(global) : nullptr;
+  const PageOrigin origin = block != nullptr ? PageOrigin::Region : PageOrigin::Allocator;
+  if (block == nullptr) block = global->heap.tryReallocate(nullptr, 0, size);
+  return block == nullptr ? nullptr : formatPage(block, size, cell_size, origin);
+}
+
 Page* tryNewPage(Global* global, SizeClass* size_class, uint32_t cell_size) {
   Collector* collector = global->heap.collector;
   if (Page* spare = pop(&collector->spare_pages)) {
     collector->spare_bytes -= spare->size;
     return spare->cell_size == cell_size ? spare : formatPage(spare, spare->size, cell_size, spare->origin);
   }
-  uint32_t size = std::max(
-      {kFirstPageSize, size_class->page_size * (size_class->page_size < kSmallPageSize ? 9 : 12) / 8, cell_size});
-  size = size >= kLargestPageSize / 2 ? kLargestPageSize : size / cell_size * cell_size + sizeof(Page);
-  void* block = size == kLargestPageSize ? tryTakeRegionPage(global) : nullptr;
-  const PageOrigin origin = block != nullptr ? PageOrigin::Region : PageOrigin::Allocator;
-  if (block == nullptr) block = global->heap.tryReallocate(nullptr, 0, size);
-  if (block == nullptr) return nullptr;
-  size_class->page_size = size;
-  return formatPage(block, size, cell_size, origin);
+  Page* page = tryPageOfSize(global, nextPageSize(collector, size_class, cell_size), cell_size);
+  if (page == nullptr) page = tryPageOfSize(global, pageSizeNear(kFirstPageSize, cell_size), cell_size);
+  if (page != nullptr) size_class->page_size = page->size;
+  return page;
 }
 
 // A nearly full page is not worth sweeping at every young collection.
@@ -103,15 +119,9 @@ Page* findPage(Global* global, SizeClass* size_class) {
   return pop(&size_class->pages[kAvailable]);
 }
 
-void* refill(Global* global, FreeRun* run, bool may_overdraw) {
+void handOut(Global* global, Page* page, FreeRun* run) {
   Collector* collector = global->heap.collector;
-  const ptrdiff_t index = run - global->heap.free_cells;
-  SizeClass* size_class = &collector->classes[index];
-  Page* page = findPage(global, size_class);
-  if (page == nullptr) page = tryNewPage(global, size_class, kCellSizes[index]);
-  if (page == nullptr && !may_overdraw) return nullptr;
-  if (page == nullptr)
-    page = formatPage(overdraw(global), kOverdraftPageSize, kCellSizes[index], PageOrigin::Overdraft);
+  SizeClass* size_class = &collector->classes[run - global->heap.free_cells];
   ASAN_UNPOISON_MEMORY_REGION(page, page->size);
   push(&size_class->pages[kNursery], page);
   page->was_empty = page->free_count == page->cell_count;
@@ -120,7 +130,14 @@ void* refill(Global* global, FreeRun* run, bool may_overdraw) {
   charge(global, std::exchange(size_class->uncharged, bytes));
   size_class->counted = nullptr;
   *run = std::exchange(page->free_cells, {});
-  return takeFromRun(run, page->cell_size);
+}
+
+uint32_t cellSizeOf(const Global* global, const FreeRun* run) { return kCellSizes[run - global->heap.free_cells]; }
+
+// Empty pages that the program has done without since the last collection, for its garbage now has other sizes.
+void retireIdlePages(Global* global, SizeClass* size_class) {
+  Page** list = &size_class->pages[kAvailable];
+  while (*list != nullptr && (*list)->free_count == (*list)->cell_count) retirePage(global, pop(list));
 }
 
 void takeBackFreeCells(Global* global, int index) {
@@ -147,21 +164,42 @@ void forEachCell(Page* page, Visit visit) {
 
 }  // namespace
 
-void* refillCells(Global* global, FreeRun* run) { return refill(global, run, true); }
-void* tryRefillCells(Global* global, FreeRun* run) { return refill(global, run, false); }
+bool tryRefillRun(Global* global, FreeRun* run) {
+  SizeClass* size_class = &global->heap.collector->classes[run - global->heap.free_cells];
+  Page* page = findPage(global, size_class);
+  if (page == nullptr) page = tryNewPage(global, size_class, cellSizeOf(global, run));
+  if (page != nullptr) handOut(global, page, run);
+  return page != nullptr;
+}
 
-void sweepYoung(Global* global) {
+void* tryRefillCells(Global* global, FreeRun* run) {
+  return tryRefillRun(global, run) ? takeFromRun(run, cellSizeOf(global, run)) : nullptr;
+}
+
+void* refillCells(Global* global, FreeRun* run) {
+  const uint32_t cell_size = cellSizeOf(global, run);
+  if (!tryRefillRun(global, run))
+    handOut(global, formatPage(overdraw(global), kOverdraftPageSize, cell_size, PageOrigin::Overdraft), run);
+  return takeFromRun(run, cell_size);
+}
+
+size_t sweepYoung(Global* global) {
   Collector* collector = global->heap.collector;
   for (int index = 0; index < kSizeClassCount; index++) {
     SizeClass* size_class = &collector->classes[index];
     takeBackFreeCells(global, index);
+    if (size_class->pages[kNursery] == nullptr) retireIdlePages(global, size_class);
     while (Page* page = pop(&size_class->pages[kNursery])) {
       sweepYoungPage(global, page);
       filePage(size_class, page);
     }
   }
   std::ranges::fill(global->heap.has_special_cell, false);
-  while (collector->young_large.next != &collector->young_large) sweepFirstLarge(global, &collector->young_large);
+  size_t promoted_bytes = 0;
+  for (LargeHeader* ring = &collector->young_large; ring->next != ring; sweepFirstLarge(global, ring)) {
+    if (collector->isLive(ring->next->object())) promoted_bytes += ring->next->size;
+  }
+  return promoted_bytes;
 }
 
 void beginSweep(Global* global) {

@@ -26,12 +26,12 @@ void finalizeForRoom(lua_State* state) {
 
 void collectAfterShortage(lua_State* state) {
   Collector* collector = state->global->heap.collector;
-  const bool was_overdrawn = std::exchange(collector->is_overdrawn, false);
+  const bool was_overdrawn = std::exchange(collector->has_new_overdraft, false);
   collector->needs_full = false;
   collectFully(state);
   if (!isShortOfMemory(state->global)) return;
   finalizeForRoom(state);
-  if (!was_overdrawn || canAllocatePage(state->global)) return;
+  if (!was_overdrawn || state->global->heap.hasRoomFor(kLargestPageSize)) return;
   resumeMutator(state);
   raiseMemoryError(state);
 }
@@ -50,12 +50,14 @@ void collectWhileStopped(lua_State* state) {
 // The callers up the C stack may skip barriers for objects that they believe are new, so the next collection is full.
 bool collectInEmergency(lua_State* state) {
   Collector* collector = state->global->heap.collector;
+  collector->may_borrow = false;
   if (collector->is_busy) return false;
   collector->is_busy = collector->in_emergency = true;
   collectFully(state);
   collector->in_emergency = false;
-  collector->needs_full = true;
+  collector->needs_full = !collector->pending.isEmpty() || collector->has_new_overdraft;  // these cannot wait
   resumeMutator(state);
+  collector->needs_full = true;
   return true;
 }
 

@@ -29,6 +29,11 @@ bool isDead(const Collector* collector, const Value& value) {
   return value.isCollectable() && !collector->isLive(value.object);
 }
 
+// A string or box waits for its key like any value, and goes only with it.
+bool isDeadObject(const Collector* collector, const Value& value) {
+  return isDead(collector, value) && !value.isString() && !value.isBox();
+}
+
 bool hasEntries(const Span& span) { return !span.in_array && isDictionary(span.table); }
 
 Value* valuesOf(const Span& span) { return span.in_array ? static_cast<Value*>(span.table->array) : span.table->slots; }
@@ -50,8 +55,7 @@ bool scanEntries(Collector* collector, const Span& span) {
     Entry* entry = dictionary->entries() + index;
     if (entry->value_tag == Tag::Nil && !keepsClearedKey(span, entry)) {
       if (hasObjectKey(entry)) noteClearedKey(collector, span.table, index);
-    } else if (span.weakness == (kWeakKeys | kWeakValues) && entry->key().isString() &&
-               isInDoubt(collector, *entry->value())) {
+    } else if ((span.weakness & kWeakValues) != 0 && entry->key().isString() && isInDoubt(collector, *entry->value())) {
       has_doubt = true;  // the string stays only if the value does
     } else if (scanReference(collector, entry->key(), (span.weakness & kWeakKeys) != 0)) {
       has_doubt = true;
@@ -130,19 +134,20 @@ void followChains(Global* global) {
   waiting.release();
 }
 
-void clearEntries(Collector* collector, const Span& span, uint8_t weakness) {
+// Gives how many are empty.
+size_t clearEntries(Collector* collector, const Span& span, uint8_t weakness) {
+  size_t empty_count = 0;
   for (uint32_t index = span.begin, end = endOf(span); index < end; index++) {
     Entry* entry = span.table->dictionary->entries() + index;
-    // A string or box waits for its key like any value, and goes only with it.
     const Value& value = *entry->value();
-    if ((weakness & kWeakValues) != 0 && isDead(collector, value) && !value.isString() && !value.isBox()) {
-      entry->value_tag = Tag::Nil;
-    }
-    if ((weakness & kWeakKeys) == 0 || !hasObjectKey(entry)) continue;
-    if (value.isNil() ? isDead(collector, entry->key()) : isInDoubt(collector, entry->key())) {
+    if ((span.weakness & kWeakValues) != 0 && isDeadObject(collector, value)) entry->value_tag = Tag::Nil;
+    if ((weakness & kWeakKeys) != 0 && hasObjectKey(entry) &&
+        (value.isNil() ? isDead(collector, entry->key()) : isInDoubt(collector, entry->key()))) {
       forgetKey(span.table->dictionary, entry);
     }
+    empty_count += value.isNil() ? 1 : 0;
   }
+  return empty_count;
 }
 
 void clearValues(const Collector* collector, const Span& span) {
@@ -151,6 +156,19 @@ void clearValues(const Collector* collector, const Span& span) {
     if (isDead(collector, values[index])) values[index].tag = Tag::Nil;
   }
   if (span.in_array) trimArray(span.table);
+}
+
+// An entry whose weak key has died can never be found again, so it is not worth keeping.
+bool keepValues(Collector* collector, const Span& span) {
+  bool has_kept = false;
+  for (uint32_t index = span.begin, end = endOf(span); index < end; index++) {
+    Entry* entry = hasEntries(span) ? span.table->dictionary->entries() + index : nullptr;
+    const Value& value = entry != nullptr ? *entry->value() : valuesOf(span)[index];
+    if (!isDeadObject(collector, value) || (entry != nullptr && isDeadObject(collector, entry->key()))) continue;
+    markObject(collector, value.object);
+    has_kept = true;
+  }
+  return has_kept;
 }
 
 }  // namespace
@@ -189,15 +207,26 @@ void markToFixedPoint(Global* global) {
   }
 }
 
-void clearWeakSpans(Global* global, uint8_t weakness) {
+bool keepWeakValues(Global* global) {
   Collector* collector = global->heap.collector;
-  forEachWeakSpan(global, collector->weak_spans, [=](const Span& span) {
+  bool has_kept = false;
+  forEachWeakSpan(global, collector->weak_spans, [&](const Span& span) {
+    if ((span.weakness & kWeakValues) != 0) has_kept |= keepValues(collector, span);
+  });
+  return has_kept;
+}
+
+size_t clearWeakSpans(Global* global, uint8_t weakness) {
+  Collector* collector = global->heap.collector;
+  size_t empty_count = 0;
+  forEachWeakSpan(global, collector->weak_spans, [&](const Span& span) {
     if (hasEntries(span)) {
-      clearEntries(collector, span, span.weakness & weakness);
-    } else if ((span.weakness & weakness & kWeakValues) != 0) {
+      empty_count += clearEntries(collector, span, weakness);
+    } else if ((span.weakness & kWeakValues) != 0) {
       clearValues(collector, span);
     }
   });
+  return empty_count * sizeof(Entry);
 }
 
 }  // namespace limb::vm

@@ -148,6 +148,7 @@ SetElementConstant:
   SET_INDEXED(Value::ofInteger(pc->b), constantOf(pc))
 
 NewTable: {
+  if (UNLIKELY(global->heap.is_overdrawn)) goto general;
   const Table* table = newTableAt(global, &pc->site);
   *RA = Value(Tag::Table, table);
   NEXT_AFTER_ALLOCATING(2);

@@ -194,8 +194,9 @@ int setMetatableFull(lua_State* state) {
   if (hasField(state->global, metatableOf(state->base[0].table), LibraryName::Metatable)) {
     return luaL_error(state, "cannot change a protected metatable");
   }
-  lua_settop(state, 2);
-  lua_setmetatable(state, 1);
+  // Unlike lua_setmetatable, this raises an error before it passes the host's cap on memory.
+  setMetatable(state, state->base[0].table, state->base[1].isTable() ? state->base[1].table : nullptr);
+  lua_settop(state, 1);
   return 1;
 }
 

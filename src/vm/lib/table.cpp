@@ -209,6 +209,7 @@ int fastPack(lua_State* state, const Value* arguments, int count, Value* results
   if (count > static_cast<int>(kMaxInlineElements) || (count > 0 && arguments[count - 1].isNil())) return kDeclined;
   Global* global = state->global;
   TableSite room{1, static_cast<uint8_t>(count), ArrayKind::Any, 0, true};
+  if (!canTakeCell(global, room.cellSize())) return kDeclined;
   Table* table = newTableAt(global, &room);
   moveValues(static_cast<Value*>(table->array), arguments, count);
   table->length = count;

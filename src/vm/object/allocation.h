@@ -9,6 +9,7 @@
 namespace limb::vm {
 
 void* tryRefillCells(Global* global, FreeRun* run);
+bool tryRefillRun(Global* global, FreeRun* run);  // the same without taking a cell
 void* tryAllocateLarge(Global* global, size_t size);
 
 // Uninitialized. It is aligned to 16 bytes if `size` is a multiple of that, and the state's allocator aligns so.
@@ -25,6 +26,14 @@ inline void* takeCell(Global* global, size_t size) {
   FreeRun* run = &global->heap.free_cells[sizeClassOf(size)];
   void* cell = takeFromRun(run, cellSizeFor(size));
   return cell != nullptr ? cell : refillCells(global, run);
+}
+
+// False when takeCell would add to an overdraft.
+inline bool canTakeCell(Global* global, size_t size) {
+  if (!global->heap.is_overdrawn) [[likely]]
+    return true;
+  FreeRun* run = &global->heap.free_cells[sizeClassOf(size)];
+  return run->first != nullptr || tryRefillRun(global, run);
 }
 
 template <typename Kind>

@@ -114,6 +114,7 @@ struct Heap {
   uint32_t lookup_epoch;   // changes when a field given to observeField does; never 0
   uint8_t unswept_colour;  // the colour of dead objects while a major cycle sweeps, else 0
   uint8_t member_mark;     // the mark of a new member of `strings` or `shapes`
+  bool is_overdrawn;       // `allocate` has not made up for an overdraft, so there must be no other
   uint64_t seed;
   StringSet strings;
   WeakSet shapes;
@@ -134,17 +135,12 @@ struct Heap {
   bool hasRoomFor(size_t bytes) const { return footprint <= limit && bytes <= limit - footprint; }
 
   // Calls `allocate`, within the limit.
-  void* tryReallocate(void* block, size_t old_size, size_t new_size) {
-    if (new_size > old_size && !hasRoomFor(new_size - old_size)) return nullptr;
-    void* resized = allocate(allocator_data, block, old_size, new_size);
-    if (resized != nullptr || new_size == 0) footprint += new_size - old_size;
-    return resized;
-  }
+  void* tryReallocate(void* block, size_t old_size, size_t new_size);
 };
 
 // Refills an empty run of Heap::free_cells and takes a cell. Its callers have no way to raise an error, so it cannot
 // fail. When the state's allocator refuses, it borrows a page elsewhere (an *overdraft*; see gc/overdraft.cpp), and the
-// next safepoint collects or raises LUA_ERRMEM.
+// next safepoint collects. While Heap::is_overdrawn, compiled code does not run, and other callers ask canTakeCell.
 void* refillCells(Global* global, FreeRun* run);
 
 // Blocks that an owner frees itself. They count towards the collector's debt.

@@ -8,7 +8,7 @@ namespace {
 
 using Bucket = StringSet::Bucket;
 
-constexpr uint32_t kShrinkFloor = 256;
+constexpr uint32_t kShrinkFloor = 64;
 constexpr uint32_t kMostBuckets = uint32_t{1} << 29;
 constexpr uint32_t kBucketsAhead = 4;
 

@@ -47,11 +47,14 @@ void shrinkStringSet(Global* global);
 void releaseStringSet(Global* global);
 void removeString(StringSet* set, const String* string);
 
-constexpr uint32_t kStringsPerBucket = 4;  // on average, at the most
+// On average, at the most. The second is for when there is no memory to grow.
+constexpr uint32_t kStringsPerBucket = 4;
+constexpr uint32_t kStringsPerCrowdedBucket = 6;
 
 inline bool tryReserveString(Global* global) {
   const StringSet& set = global->heap.strings;
-  return set.count / kStringsPerBucket <= set.mask || tryResizeStringSet(global, (set.mask + 1) * 2);
+  return set.count / kStringsPerBucket <= set.mask || tryResizeStringSet(global, (set.mask + 1) * 2) ||
+         set.count / kStringsPerCrowdedBucket <= set.mask;
 }
 
 inline void addString(StringSet* set, String* string, uint32_t hash) {

@@ -13,7 +13,7 @@ Userdata* newUserdata(lua_State* state, size_t size, int user_value_count) {
   const size_t prefix = sizeof(Userdata) + user_value_count * sizeof(Value);
   if (size > PTRDIFF_MAX - prefix) raiseError(state, "memory allocation error: block too big");
   const size_t aligned_size = (prefix + size + 15) & ~size_t{15};
-  // C code does not expect the lua_setmetatable that usually follows to raise an error.
+  // The lua_setmetatable that usually follows would have to borrow this room.
   auto* userdata = allocateOrRaise(state, [=] {
     return tryReserveFinalizer(state->global) ? tryNewObject<Userdata>(state->global, Tag::Userdata, aligned_size)
                                               : nullptr;

@@ -149,7 +149,7 @@ int fastMakeIterator(lua_State* state, const Value* arguments, int count, Value*
   String* source = arguments[1].string;
   const String* program = source->data()[0] == '^' ? tryCompilePattern(state->global, source->view(), false)
                                                    : tryProgramOf(state->global, source);
-  if (program == nullptr) return kDeclined;
+  if (program == nullptr || !canTakeCell(state->global, sizeof(CClosure) + sizeof(Iteration))) return kDeclined;
   auto* closure = static_cast<CClosure*>(takeCell(state->global, sizeof(CClosure) + sizeof(Iteration)));
   *closure = {{Tag::CClosure, 0}, sizeof(Iteration) / sizeof(Value), &kIterator, iterate};
   const Value function = Value::ofObject(closure);
