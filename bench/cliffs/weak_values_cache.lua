@@ -20,7 +20,7 @@ local function layout_of(width)
 end
 
 local total = 0
-for frame = 1, 20000 * scale do
+for frame = 1, 12000 * scale do
   local points = {}
   for index = 1, 8 do points[index] = { frame, index } end
   scene[frame % 16 + 1] = points
