@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <clocale>
+#include <optional>
 
 #include "fixture.h"
 
@@ -70,4 +71,19 @@ TEST_CASE_METHOD(Lua, "patterns follow a thread's locale, even one that takes th
   }
   uselocale(LC_GLOBAL_LOCALE);
   freelocale(own);
+}
+
+TEST_CASE_METHOD(Lua, "a gmatch or a gsub under way follows the locale") {
+  static std::optional<OtherClasses> classes;
+  const lua_CFunction change = [](lua_State*) {
+    classes.emplace();
+    return 0;
+  };
+  lua_register(L, "change", change);
+  push(R"(subject, count = ("a\xE9"):rep(5000), 0
+    function note() count = count + 1; if count == 4000 then change() end end)");
+  CHECK(run("for _ in subject:gmatch '%a' do note() end return count") == "6001");
+  classes.reset();
+  CHECK(run("count = 0; subject:gsub('%a', note) return count") == "6001");
+  classes.reset();
 }

@@ -3,6 +3,8 @@
 
 #include "vm/object/value.h"
 
+struct luaL_Reg;
+
 namespace limb::vm {
 
 // Pinned strings. The first nine are the type names, by LUA_T* type.
@@ -25,7 +27,9 @@ enum class LibraryName : uint8_t {
 
 struct LibraryState {
   String* names[static_cast<int>(LibraryName::End)];  // made when the first library is opened
-  Userdata* pattern_cache;                            // a root; null until the first pattern
+  Userdata* pattern_cache;                            // a root; null until a pattern is compiled
+  int64_t pattern_credit;                             // see pattern_cache.h
+  const luaL_Reg* own_modules;                        // those of Limb that `require` finds, or null
   uint64_t random[4];
 
   String* name(LibraryName which) const { return names[static_cast<int>(which)]; }

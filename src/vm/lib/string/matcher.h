@@ -1,23 +1,37 @@
-// Runs a compiled pattern on a subject. It never raises: a fault ends the search, and the caller reports it.
+// Runs a pattern on a subject, from its program if the cache has one and else from its text. It never raises: a fault
+// ends the search, and the caller reports it.
 #pragma once
 
-#include "vm/lib/string/pattern.h"
+#include "vm/lib/string/pattern_cache.h"
 
 namespace limb::vm {
+
+// In gmatch, a leading '^' is an ordinary byte.
+enum class Caret : uint8_t { Anchors, IsLiteral };
 
 class Matcher {
  public:
   // With a frame, a stop of the state is raised. Without one, it is a fault.
-  Matcher(lua_State* state, bool has_frame, const Pattern* pattern, const String* subject)
+  Matcher(lua_State* state, bool has_frame, const String* source, const String* subject, Caret caret = Caret::Anchors)
       : state_(state),
-        pattern_(pattern),
+        source_(source),
         subject_(subject),
         end_(subject->data() + subject->length),
-        has_frame_(has_frame) {}
+        has_frame_(has_frame),
+        is_anchored_(caret == Caret::Anchors && source->data()[0] == '^'),
+        may_compile_(caret == Caret::Anchors || source->data()[0] != '^') {
+    lookUpProgram();
+  }
+
+  // Due again after anything that can collect or run Lua code, which may drop the program or change the locale.
+  void lookUpProgram() { adopt(may_compile_ ? findProgram(state_->global, source_) : nullptr); }
+  bool isCompiled() const { return pattern_ != nullptr; }
+  bool isAnchored() const { return is_anchored_; }
 
   // Finds the first match from `from` on that does not end at `excluded_end`, and sets `start` and `stop`. False when
   // there is none, or after a fault.
   [[gnu::always_inline]] bool search(const char* from, const char* excluded_end = nullptr) {
+    if (!isCompiled()) return searchText(from, excluded_end);
     const bool is_simple = pattern_->is_one_set && (pattern_->leader != 0 || from != excluded_end);
     return is_simple ? searchOneSet(from) : searchSteps(from, excluded_end);
   }
@@ -26,13 +40,15 @@ class Matcher {
   const char* stop;
   std::string_view matched() const { return {start, stop}; }
 
+  // Without a program, it is 0 until there is a match.
+  int captureCount() const { return static_cast<int>(kinds_.count); }
   // Without captures, the whole match stands in as the first.
-  int valueCount() const { return pattern_->capture_count == 0 ? 1 : pattern_->capture_count; }
-  bool isPosition(int index) const { return (pattern_->position_captures >> index & 1) != 0; }
-  bool isUnfinished(int index) const { return (pattern_->unfinished_captures >> index & 1) != 0; }
+  int valueCount() const { return kinds_.count == 0 ? 1 : captureCount(); }
+  bool isPosition(int index) const { return (kinds_.positions >> index & 1) != 0; }
+  bool isUnfinished(int index) const { return (kinds_.unfinished >> index & 1) != 0; }
   int64_t position(int index) const { return captures_[index].start - subject_->data() + 1; }
   std::string_view text(int index) const {
-    return pattern_->capture_count == 0 ? matched() : std::string_view(captures_[index].start, captures_[index].stop);
+    return kinds_.count == 0 ? matched() : std::string_view(captures_[index].start, captures_[index].stop);
   }
 
   // False when memory is short, or after a fault.
@@ -64,6 +80,11 @@ class Matcher {
     const char* stop;
   };
 
+  void adopt(const Pattern* pattern) {
+    pattern_ = pattern;
+    kinds_ = pattern != nullptr ? pattern->captures : CaptureKinds{};
+  }
+
   const char* findByte(const char* at, int byte) const {
     const void* found = std::memchr(at, byte, end_ - at);
     return found != nullptr ? static_cast<const char*>(found) : end_;
@@ -79,7 +100,7 @@ class Matcher {
 
   // The first byte that the step accepts, or the end.
   const char* skipToByteOf(const Step* step, const char* at) const {
-    if (step->kind == StepKind::Byte) return findByte(at, step->first);
+    if (!step->hasSet()) return findByte(at, step->first);
     const uint8_t* table = step->table();
     const uint8_t bit = step->set_bit;
     while (at != end_ && (table[static_cast<uint8_t>(*at)] & bit) == 0) ++at;
@@ -89,7 +110,7 @@ class Matcher {
   [[gnu::always_inline]] bool searchOneSet(const char* from) {
     const Step* step = pattern_->steps();
     if (pattern_->leader != 0) {
-      if (!pattern_->is_anchored) from = skipToByteOf(step, from);
+      if (!is_anchored_) from = skipToByteOf(step, from);
       if (from == end_ || !step->accepts(*from)) return false;
     }
     start = from;
@@ -98,19 +119,37 @@ class Matcher {
   }
 
   bool searchSteps(const char* from, const char* excluded_end);
-  const char* match(const Step* step, const char* at, int depth);
-  const char* matchGreedy(const Step* step, const char* at, int depth);
-  const char* matchLazy(const Step* step, const char* at, int depth);
-  const char* matchBalance(const Step* step, const char* at) const;
+  bool searchText(const char* from, const char* excluded_end);
+  bool tryCompile();
+
+  // A Place is where the rest of the pattern starts: a Step or a PatternReader.
+  template <typename Place>
+  const char* match(Place place, const char* at, int depth);
+  const char* matchGreedy(const Step* step, const Step* rest, const char* at, int depth);
+  const char* matchGreedy(const Item* item, PatternReader rest, const char* at, int depth);
+  const char* matchLazy(const Step* step, const Step* rest, const char* at, int depth);
+  const char* matchLazy(const Item* item, PatternReader rest, const char* at, int depth);
+  const char* matchBalance(uint8_t opening, uint8_t closing, const char* at) const;
   const char* matchRepeat(int index, const char* at) const;
-  bool isAtFrontier(const Step* step, const char* at) const;
   bool mayGoOn();
 
+  bool has(const Step* step, char byte) const { return step->hasInSet(byte); }
+  [[gnu::always_inline]] bool has(const Item* item, char byte) const { return item->set.has(byte, classes_); }
+  const char* skipRun(const Item* item, const char* at) const;
+  const char* skipToByteOf(const Item* item, const char* at) const;
+  Item peekLeader(PatternReader reader) const;
+  const uint8_t* sourceEnd() const { return bytesOf(source_->data() + source_->length); }
+
   lua_State* state_;
-  const Pattern* pattern_;
+  const String* source_;
+  const Pattern* pattern_;   // or null
+  const uint16_t* classes_;  // during searchText
   const String* subject_;
   const char* end_;
+  CaptureKinds kinds_;
   bool has_frame_;
+  bool is_anchored_;
+  bool may_compile_;
   PatternFault fault_ = PatternFault::None;
   uint8_t fault_number_ = 0;
   Capture captures_[kMaxCaptures];

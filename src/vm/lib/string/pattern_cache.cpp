@@ -3,54 +3,46 @@
 
 #include <clocale>
 
-#include "vm/gc/collector.h"
+#include "vm/object/allocation.h"
 
 namespace limb::vm {
 namespace {
 
-// A longer pattern is compiled at each use, so that the cache never keeps much memory alive.
-constexpr size_t kMaxCachedSource = 512;
+constexpr int kValueCount = kValuesPerPatternSet << kPatternSetBits;
+constexpr size_t kLongestSource = 1024;
+constexpr int64_t kPricePerPattern = 512;
+constexpr int64_t kPricePerByte = 256;
 
-void forgetPrograms(Userdata* cache) {
-  for (Value& value : std::span(cache->userValues(), kPatternValueCount)) value = Value::nil();  // lookups ignore tags
+Userdata* tryMakeCache(Global* global) {
+  auto* cache = static_cast<Userdata*>(tryAllocate(global, sizeof(Userdata) + kValueCount * sizeof(Value)));
+  if (cache == nullptr) return nullptr;
+  *cache = {{Tag::Userdata, 0}, kValueCount};
+  for (Value& value : std::span(cache->userValues(), kValueCount)) value = Value::nil();  // lookups ignore tags
+  return cache;
 }
 
-void makeCache(lua_State* state) {
-  Userdata* cache = newUserdata(state, sizeof(PatternLocale), kPatternValueCount);
-  forgetPrograms(cache);
-  *localeOf(cache) = {};
-  state->global->library.pattern_cache = cache;
+// A program knows its locale by the address of the classes. What setlocale loads stays for good, but a thread's own
+// locale can be freed, and another loaded in its place.
+bool mayOutliveLocale(const Pattern* pattern) {
+  return pattern->classes != nullptr && uselocale(nullptr) != LC_GLOBAL_LOCALE;
 }
 
 }  // namespace
 
-void followLocale(Userdata* cache) {
-  PatternLocale* locale = localeOf(cache);
-  const uint16_t* table = *__ctype_b_loc();
-  // What setlocale loads stays for good. A thread's own locale can be freed, and another loaded in its place.
-  locale->lasting_table = uselocale(nullptr) == LC_GLOBAL_LOCALE ? table : nullptr;
-  if (std::memcmp(locale->classes, table, sizeof locale->classes) == 0) return;
-  std::memcpy(locale->classes, table, sizeof locale->classes);
-  forgetPrograms(cache);
-}
-
-String* tryAddProgram(Global* global, String* source) {
-  String* program = tryCompilePattern(global, source->view(), true);
-  if (program == nullptr || source->length > kMaxCachedSource) return program;
-  Userdata* cache = global->library.pattern_cache;
-  Value* set = patternSetOf(cache, source);
+const Pattern* tryAddProgram(Global* global, const String* source) {
+  LibraryState& library = global->library;
+  library.pattern_credit -= kPricePerPattern;
+  if (source->length > kLongestSource) return nullptr;
+  library.pattern_credit -= kPricePerByte * static_cast<int64_t>(source->length);
+  if (library.pattern_cache == nullptr && (library.pattern_cache = tryMakeCache(global)) == nullptr) return nullptr;
+  const String* program = tryCompilePattern(global, source->view().substr(source->data()[0] == '^' ? 1 : 0));
+  if (program == nullptr || mayOutliveLocale(Pattern::in(program))) return nullptr;
+  Value* set = patternSetOf(library.pattern_cache, source);
   set[2] = set[0];
   set[3] = set[1];
   set[0] = Value::ofObject(source);
   set[1] = Value::ofObject(program);
-  objectBarrier(global, cache);
-  return program;
-}
-
-const Pattern* pushProgram(lua_State* state, String* source) {
-  if (state->global->library.pattern_cache == nullptr) makeCache(state);
-  const String* program = allocateOrRaise(state, [&] { return tryProgramOf(state->global, source); });
-  push(state, Value::ofObject(program));
+  objectBarrier(global, library.pattern_cache);
   return Pattern::in(program);
 }
 

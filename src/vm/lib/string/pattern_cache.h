@@ -1,11 +1,13 @@
-// Each state's recently used patterns, by the address of their source. The cache is a userdata whose user values are
-// pairs of a source and its program, in sets of two pairs with the newer first.
+// Which patterns get compiled, and each state's cache of them.
 //
-// A program has the locale's classes of bytes built in, and a host may change the locale at any time. So the userdata's
-// memory records the classes that its programs were made with, and each lookup checks them.
+// Compiling a pattern takes as long as dozens of short matches, and is lost on one that is built for a single call. So
+// a pattern that is not in the cache is matched straight from its text, and that work earns *credit*. Whichever pattern
+// is running when there is enough is compiled, and pays many times what that costs. Busy patterns are thus soon
+// compiled, and compiling stays a small share of the time however badly the cache does.
+//
+// The cache is a userdata whose user values are pairs of a source and its program. The source's address picks a set of
+// two pairs, with the newer first.
 #pragma once
-
-#include <cctype>
 
 #include "vm/lib/string/pattern.h"
 #include "vm/object/userdata.h"
@@ -14,41 +16,28 @@ namespace limb::vm {
 
 constexpr int kPatternSetBits = 7;
 constexpr int kValuesPerPatternSet = 4;
-constexpr int kPatternValueCount = kValuesPerPatternSet << kPatternSetBits;
 
-struct PatternLocale {
-  const uint16_t* lasting_table;  // where the C library has the classes, if that address can never mean others
-  uint16_t classes[256];
-};
-
-inline PatternLocale* localeOf(Userdata* cache) {
-  return reinterpret_cast<PatternLocale*>(cache->userValues() + kPatternValueCount);
-}
-
-// Empties the cache if the classes have changed.
-void followLocale(Userdata* cache);
+// A unit of credit is a byte that a search passes, or a try that fails.
+constexpr int64_t kCreditPerSearch = 16;
+constexpr int64_t kCreditToCompile = 2048;
 
 inline Value* patternSetOf(Userdata* cache, const String* source) {
   const uint64_t hash = reinterpret_cast<uint64_t>(source) * 0x9e3779b97f4a7c15 >> (64 - kPatternSetBits);
   return cache->userValues() + hash * kValuesPerPatternSet;
 }
 
-String* tryAddProgram(Global* global, String* source);
-
-// The string that holds the compiled Pattern. Null when memory is short, or there is no cache yet.
-inline String* tryProgramOf(Global* global, String* source) {
+// Null when there is none, or the locale has changed. It is good until something collects or runs Lua code.
+inline const Pattern* findProgram(const Global* global, const String* source) {
   Userdata* cache = global->library.pattern_cache;
   if (cache == nullptr) [[unlikely]]
     return nullptr;
-  if (localeOf(cache)->lasting_table != *__ctype_b_loc()) [[unlikely]]
-    followLocale(cache);
-  const Value* set = patternSetOf(cache, source);
-  if (set[0].string == source) [[likely]]
-    return set[1].string;
-  return set[2].string == source ? set[3].string : tryAddProgram(global, source);
+  const Value* pair = patternSetOf(cache, source);
+  if (pair->string != source && (pair += 2)->string != source) return nullptr;
+  const Pattern* pattern = Pattern::in(pair[1].string);
+  return pattern->classes == nullptr || pattern->classes == *__ctype_b_loc() ? pattern : nullptr;
 }
 
-// Also pushes the program, which other patterns may drive from the cache.
-const Pattern* pushProgram(lua_State* state, String* source);
+// Pays for compiling the pattern, and caches it. Null when it stays text.
+const Pattern* tryAddProgram(Global* global, const String* source);
 
 }  // namespace limb::vm

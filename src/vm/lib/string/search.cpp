@@ -3,7 +3,6 @@
 #include "vm/gc/collector.h"
 #include "vm/lib/output.h"
 #include "vm/lib/string/matcher.h"
-#include "vm/lib/string/pattern_cache.h"
 #include "vm/lib/string/string_library.h"
 #include "vm/table/construction.h"
 
@@ -43,15 +42,42 @@ int giveRange(Value* results, const String* subject, const char* start, const ch
   return 2;
 }
 
+// memchr is the quickest way to a rare first byte. memmem skips better past a common one, but is slow to start.
+const char* findBytes(const char* from, const char* end, std::string_view text) {
+  constexpr ptrdiff_t kBytesPerFalseStart = 64;
+  constexpr ptrdiff_t kFreeFalseStarts = 8;
+  if (text.empty()) return from;
+  const auto size = static_cast<ptrdiff_t>(text.size());
+  const char* start = from;
+  for (ptrdiff_t waste = -kFreeFalseStarts * kBytesPerFalseStart; end - from >= size; ++from) {
+    if (waste > from - start) return static_cast<const char*>(memmem(from, end - from, text.data(), size));
+    from = static_cast<const char*>(std::memchr(from, text[0], end - from - size + 1));
+    if (from == nullptr || size == 1) return from;
+    const bool ends_alike = from[size - 1] == text.back();
+    if (ends_alike && std::memcmp(from, text.data(), size) == 0) return from;
+    waste += kBytesPerFalseStart + (ends_alike ? size : 0);
+  }
+  return nullptr;
+}
+
 int findText(const String* subject, size_t offset, const String* text, Value* results) {
-  const char* from = subject->data() + offset;
-  const size_t length = subject->length - offset;
-  const auto* found = static_cast<const char*>(text->length == 1 ? std::memchr(from, text->data()[0], length)
-                                                                 : memmem(from, length, text->data(), text->length));
+  const char* found = findBytes(subject->data() + offset, subject->data() + subject->length, text->view());
   return found != nullptr ? giveRange(results, subject, found, found + text->length) : give(results, Value::nil());
 }
 
-bool asksForPlainSearch(const Value* arguments, int count) { return count > 3 && !arguments[3].isFalsy(); }
+bool hasSpecialByte(const String* source) {
+  constexpr size_t kTestedOneByOne = 24;
+  const char* end = source->data() + source->length;
+  for (const char* at = source->data(); at != end; ++at) {
+    if ((kPatternBytes[static_cast<uint8_t>(*at)] & kIsSpecial) != 0) return true;
+    if (static_cast<size_t>(end - at) > kTestedOneByOne) at += std::strcspn(at + 1, kSpecialBytes);
+  }
+  return false;
+}
+
+bool isPlainSearch(const Value* arguments, int count) {
+  return (count > 3 && !arguments[3].isFalsy()) || !hasSpecialByte(arguments[1].string);
+}
 
 template <bool kIsFind>
 int fastSearch(lua_State* state, const Value* arguments, int count, Value* results) {
@@ -61,19 +87,17 @@ int fastSearch(lua_State* state, const Value* arguments, int count, Value* resul
   String* source = arguments[1].string;
   const size_t offset = startOffset(position, subject->length);
   if (offset > subject->length) return give(results, Value::nil());
-  if (kIsFind && asksForPlainSearch(arguments, count)) return findText(subject, offset, source, results);
-  const String* program = tryProgramOf(state->global, source);
-  if (program == nullptr) return kDeclined;
-  const Pattern* pattern = Pattern::in(program);
-  if (kIsFind && pattern->is_plain) return findText(subject, offset, source, results);
-  if (pattern->capture_count > kMaxFastResults - 2) return kDeclined;
+  if (kIsFind && isPlainSearch(arguments, count)) return findText(subject, offset, source, results);
 
-  Matcher matcher(state, false, pattern, subject);
+  constexpr int kMostCaptures = kMaxFastResults - (kIsFind ? 2 : 0);
+  Matcher matcher(state, false, source, subject);
+  if (matcher.captureCount() > kMostCaptures) return kDeclined;
   if (!matcher.search(subject->data() + offset)) return matcher.hasFault() ? kDeclined : give(results, Value::nil());
+  const int capture_count = matcher.captureCount();
+  if (capture_count > kMostCaptures) return kDeclined;
   if (!kIsFind) return giveValues(matcher, matcher.valueCount(), results);
-  if (pattern->capture_count != 0 && giveValues(matcher, pattern->capture_count, results + 2) == kDeclined)
-    return kDeclined;
-  return giveRange(results, subject, matcher.start, matcher.stop) + pattern->capture_count;
+  if (capture_count != 0 && giveValues(matcher, capture_count, results + 2) == kDeclined) return kDeclined;
+  return giveRange(results, subject, matcher.start, matcher.stop) + capture_count;
 }
 
 template <bool kIsFind>
@@ -82,19 +106,18 @@ int search(lua_State* state) {
   String* source = checkString(state, 2);
   const size_t offset = startOffset(luaL_optinteger(state, 3, 1), subject->length);
   if (offset > subject->length) return luaL_pushfail(state), 1;
-  if (kIsFind && (asksForPlainSearch(state->base, lua_gettop(state)) || isPlainText(source->view()))) {
+  if (kIsFind && isPlainSearch(state->base, lua_gettop(state))) {
     const int count = findText(subject, offset, source, state->top);
     state->top += count;
     return count;
   }
-  const Pattern* pattern = pushProgram(state, source);
-  Matcher matcher(state, true, pattern, subject);
+  Matcher matcher(state, true, source, subject);
   if (!matcher.search(subject->data() + offset)) {
     matcher.raiseFault();
     return luaL_pushfail(state), 1;
   }
   if (kIsFind) state->top += giveRange(state->top, subject, matcher.start, matcher.stop);
-  const int count = pushValues(state, matcher, kIsFind ? pattern->capture_count : matcher.valueCount());
+  const int count = pushValues(state, matcher, kIsFind ? matcher.captureCount() : matcher.valueCount());
   safepoint(state);
   return count + (kIsFind ? 2 : 0);
 }
@@ -102,7 +125,7 @@ int search(lua_State* state) {
 // The upvalues of gmatch's iterator.
 struct Iteration {
   Value subject;
-  Value program;
+  Value source;
   Value offset;
   Value has_matched;  // and the match ended at `offset`, so the next may not
 
@@ -120,9 +143,10 @@ struct Iteration {
 
 int fastIterate(lua_State* state, const Value* arguments, int, Value* results) {
   Iteration& iteration = Iteration::of(arguments[-1]);
-  Matcher matcher(state, false, Pattern::in(iteration.program.string), iteration.subject.string);
+  Matcher matcher(state, false, iteration.source.string, iteration.subject.string, Caret::IsLiteral);
   if (matcher.valueCount() > kMaxFastResults) return kDeclined;
   if (!iteration.search(matcher)) return matcher.hasFault() ? kDeclined : 0;
+  if (matcher.valueCount() > kMaxFastResults) return kDeclined;
   const int count = giveValues(matcher, matcher.valueCount(), results);
   if (count != kDeclined) iteration.advance(matcher);
   return count;
@@ -130,7 +154,7 @@ int fastIterate(lua_State* state, const Value* arguments, int, Value* results) {
 
 int iterate(lua_State* state) {
   Iteration& iteration = Iteration::of(state->base[-1]);
-  Matcher matcher(state, true, Pattern::in(iteration.program.string), iteration.subject.string);
+  Matcher matcher(state, true, iteration.source.string, iteration.subject.string, Caret::IsLiteral);
   if (!iteration.search(matcher)) {
     matcher.raiseFault();
     return 0;
@@ -146,23 +170,13 @@ constexpr Builtin kIterator{"string.gmatch.iterator", iterate, fastIterate, Fast
 int fastMakeIterator(lua_State* state, const Value* arguments, int count, Value* results) {
   int64_t position = 1;
   if (!hasTwoStrings(arguments, count) || !asOptionalInteger(arguments, count, 2, &position)) return kDeclined;
-  String* source = arguments[1].string;
-  const String* program = source->data()[0] == '^' ? tryCompilePattern(state->global, source->view(), false)
-                                                   : tryProgramOf(state->global, source);
-  if (program == nullptr || !canTakeCell(state->global, sizeof(CClosure) + sizeof(Iteration))) return kDeclined;
+  if (!canTakeCell(state->global, sizeof(CClosure) + sizeof(Iteration))) return kDeclined;
   auto* closure = static_cast<CClosure*>(takeCell(state->global, sizeof(CClosure) + sizeof(Iteration)));
   *closure = {{Tag::CClosure, 0}, sizeof(Iteration) / sizeof(Value), &kIterator, iterate};
   const Value function = Value::ofObject(closure);
   const Value offset(Tag::Integer, startOffset(position, arguments[0].string->length));
-  Iteration::of(function) = {arguments[0], Value::ofObject(program), offset, Value::ofBoolean(false)};
+  Iteration::of(function) = {arguments[0], arguments[1], offset, Value::ofBoolean(false)};
   return give(results, function);
-}
-
-int makeIterator(lua_State* state) {
-  convertArguments(state, "ssI");
-  lua_settop(state, 3);
-  pushProgram(state, state->base[1].string);
-  return runFast(state, fastMakeIterator);
 }
 
 // Adds a replacement string, with its references to captures filled in. False after a fault.
@@ -217,8 +231,8 @@ struct Substitution {
 
   // `replace` gives false to give up, and so does this, as after a fault.
   template <typename Replace>
-  bool run(const Pattern* pattern, int64_t limit, Replace replace) {
-    if (pattern->is_anchored && limit > 1) limit = 1;
+  bool run(int64_t limit, Replace replace) {
+    if (matcher.isAnchored() && limit > 1) limit = 1;
     const char* from = subject->data();
     for (; count < limit && matcher.search(from, count == 0 ? nullptr : from); ++count) {
       if (!replace()) return false;
@@ -237,17 +251,17 @@ int fastSubstitute(lua_State* state, const Value* arguments, int count, Value* r
     return kDeclined;
   const Value& replacement = arguments[2];
   if (!replacement.isString() && !replacement.isTable() && !replacement.isFunction()) return kDeclined;
-  const String* program = tryProgramOf(state->global, arguments[1].string);
-  if (program == nullptr) return kDeclined;
   const String* subject = arguments[0].string;
+  Matcher matcher(state, false, arguments[1].string, subject);
+  // A function is needed only if there is a match, and only a program is quick enough to look for that twice.
+  if (replacement.isFunction() && !matcher.isCompiled()) return kDeclined;
   Output output(state->global);
-  Matcher matcher(state, false, Pattern::in(program), subject);
   Substitution substitution{output, matcher, subject};
-  const bool is_done = substitution.run(Pattern::in(program), limit, [&] {
+  const bool is_done = substitution.run(limit, [&] {
     if (isStopped(state->global)) return false;
     if (replacement.isString()) return substitution.replaceByText(replacement.string);
     Value key = Value::nil();
-    if (!replacement.isTable() || !matcher.tryValue(0, &key)) return false;  // a function is fine until it is needed
+    if (!replacement.isTable() || !matcher.tryValue(0, &key)) return false;
     const Value value = rawGet(replacement.table, key);
     if (value.isNil() && metatableOf(replacement.table) != nullptr) return false;
     if (!isReplacementText(value)) return value.isFalsy();
@@ -293,13 +307,14 @@ int substitute(lua_State* state) {
   luaL_argexpected(state, is_looked_up || isReplacementText(*slotAt(state, 3)), 3, "string/function/table");
   const String* text = is_looked_up ? nullptr : checkString(state, 3);
   lua_settop(state, kSubstitutionSlots);
-  const Pattern* pattern = pushProgram(state, source);
   Output output(state);
-  Matcher matcher(state, true, pattern, subject);
+  Matcher matcher(state, true, source, subject);
   Substitution substitution{output, matcher, subject};
-  substitution.run(pattern, limit, [&] {
+  substitution.run(limit, [&] {
     raiseIfStopped(state);
-    return is_looked_up ? replaceByLookUp(state, substitution) : substitution.replaceByText(text);
+    const bool goes_on = is_looked_up ? replaceByLookUp(state, substitution) : substitution.replaceByText(text);
+    matcher.lookUpProgram();
+    return goes_on;
   });
   matcher.raiseFault();
   substitution.has_changed ? output.push() : lua_pushvalue(state, 1);
@@ -309,7 +324,8 @@ int substitute(lua_State* state) {
 
 constexpr Builtin kFunctions[] = {
     {"string.find", search<true>, fastSearch<true>},
-    {"string.gmatch", makeIterator, fastMakeIterator, FastEffects::OwnState},  // not None: each result is a new closure
+    // Not FastEffects::None: each result is a new closure.
+    checkedBuiltin<fastMakeIterator, 's', 's', 'I'>("string.gmatch", FastEffects::OwnState),
     {"string.gsub", substitute, fastSubstitute, FastEffects::ReadsTables},
     {"string.match", search<false>, fastSearch<false>},
 };
