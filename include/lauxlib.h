@@ -107,7 +107,7 @@ typedef struct luaL_Buffer {
   size_t n;    /* how many there are */
   lua_State* L;
   union {
-    lua_Number alignment;
+    LUAI_MAXALIGN;
     char b[LUAL_BUFFERSIZE];
   } init;
 } luaL_Buffer;
@@ -142,7 +142,10 @@ typedef struct luaL_Stream {
 
 /* Conveniences that sources written for Lua 5.4 may expect here */
 
-#ifndef lua_assert
+#if !defined(lua_assert) && defined(LUAI_ASSERT)
+#include <assert.h>
+#define lua_assert(condition) assert(condition)
+#elif !defined(lua_assert)
 #define lua_assert(condition) ((void)0)
 #endif
 #ifndef lua_writestring

@@ -8,6 +8,10 @@
 
 #include "luaconf.h"
 
+#ifdef LUA_USER_H
+#include LUA_USER_H
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -292,7 +296,7 @@ struct lua_Debug {
   unsigned short ftransfer;   /* r */
   unsigned short ntransfer;   /* r */
   char short_src[LUA_IDSIZE]; /* S */
-  ptrdiff_t frame;            /* private: names the activation */
+  struct CallInfo* i_ci;      /* private: names the activation, and points to nothing */
 };
 
 LUA_API int lua_getstack(lua_State* L, int level, lua_Debug* record);

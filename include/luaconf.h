@@ -13,12 +13,41 @@
 #define LUALIB_API LUA_API
 #define LUAMOD_API LUA_API
 
+/* For what the files of one module share, and do not export: a function, and a variable's declaration and definition.
+ */
+#define LUAI_FUNC extern __attribute__((visibility("internal")))
+#define LUAI_DDEC(declaration) LUAI_FUNC declaration
+#define LUAI_DDEF
+
+/* Which way a test usually goes */
+#ifndef luai_likely
+#define luai_likely(condition) __builtin_expect(!!(condition), 1)
+#define luai_unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+#if defined(LUA_LIB) || defined(LUA_CORE)
+#define l_likely(condition) luai_likely(condition)
+#define l_unlikely(condition) luai_unlikely(condition)
+#endif
+
+/* Switches of Lua's own build, which a module's build may set and its source may test. The library ignores them. */
+#ifdef LUA_USE_LINUX
+#define LUA_USE_DLOPEN
+#define LUA_USE_POSIX
+#endif
+#ifdef LUA_USE_APICHECK
+#include <assert.h>
+#define luai_apicheck(L, condition) assert(condition)
+#endif
+
 /* Integers */
 #define LUA_INT_INT 1
 #define LUA_INT_LONG 2
 #define LUA_INT_LONGLONG 3
-#define LUA_INT_TYPE LUA_INT_LONGLONG
+#define LUA_INT_DEFAULT LUA_INT_LONGLONG
+#define LUA_INT_TYPE LUA_INT_DEFAULT
 #define LUA_32BITS 0
+#define LUA_C89_NUMBERS 0
+#define LUAI_IS32INT 1 /* an int has at least 32 bits */
 
 #define LUA_INTEGER long long
 #define LUA_UNSIGNED unsigned long long
@@ -34,7 +63,8 @@
 #define LUA_FLOAT_FLOAT 1
 #define LUA_FLOAT_DOUBLE 2
 #define LUA_FLOAT_LONGDOUBLE 3
-#define LUA_FLOAT_TYPE LUA_FLOAT_DOUBLE
+#define LUA_FLOAT_DEFAULT LUA_FLOAT_DOUBLE
+#define LUA_FLOAT_TYPE LUA_FLOAT_DEFAULT
 
 #define LUA_NUMBER double
 #define LUAI_UACNUMBER LUA_NUMBER
@@ -46,7 +76,13 @@
 #define l_sprintf(buffer, size, format, item) snprintf(buffer, size, format, item)
 #define lua_number2str(buffer, size, number) snprintf(buffer, size, LUA_NUMBER_FMT, (LUA_NUMBER)(number))
 #define lua_str2number(text, end) strtod(text, end)
+#define lua_number2strx(L, buffer, size, format, number) \
+  ((void)(L), snprintf(buffer, size, format, (LUA_NUMBER)(number)))
+#define lua_strx2number(text, end) strtod(text, end)
+#define lua_pointer2str(buffer, size, pointer) snprintf(buffer, size, "%p", pointer)
+#ifndef lua_getlocaledecpoint
 #define lua_getlocaledecpoint() (*localeconv()->decimal_point)
+#endif
 
 /* Stores a float with an integer value in *result and gives 1, or gives 0 when it is out of range. */
 #define lua_numbertointeger(number, result) \
@@ -60,6 +96,12 @@
 #define LUA_IDSIZE 60                  /* lua_Debug's short_src */
 #define LUAL_BUFFERSIZE 1024           /* the bytes inside a luaL_Buffer */
 
+/* Members that give a union the alignment that userdata have at the least. */
+#define LUAI_MAXALIGN  \
+  void* as_pointer;    \
+  LUA_NUMBER as_float; \
+  LUA_INTEGER as_integer
+
 /* Where `require` looks: the places that Debian's Lua 5.4 searches. */
 #define LUA_DIRSEP "/"
 #define LUA_PATH_SEP ";"
@@ -71,13 +113,23 @@
 #define LUA_ROOT "/usr/local/"
 #define LUA_LDIR "/usr/local/share/lua/5.4/"
 #define LUA_CDIR "/usr/local/lib/lua/5.4/"
+#define LUA_ROOT2 "/usr/"
+#define LUA_LDIR2 "/usr/share/lua/5.4/"
+#define LUA_CDIR2 "/usr/lib/x86_64-linux-gnu/lua/5.4/"
+#define LUA_CDIR3 "/usr/lib/lua/5.4/"
+#ifndef DEB_HOST_MULTIARCH
+#define DEB_HOST_MULTIARCH "x86_64-linux-gnu"
+#endif
 
-#define LIMB_LUA_TEMPLATES(directory) directory "?.lua;" directory "?/init.lua"
-#define LUA_PATH_DEFAULT       \
-  LIMB_LUA_TEMPLATES(LUA_LDIR) \
-  ";" LIMB_LUA_TEMPLATES(LUA_CDIR) ";" LIMB_LUA_TEMPLATES("/usr/share/lua/5.4/") ";" LIMB_LUA_TEMPLATES("./")
-#define LUA_CPATH_DEFAULT \
-  LUA_CDIR "?.so;/usr/lib/x86_64-linux-gnu/lua/5.4/?.so;/usr/lib/lua/5.4/?.so;" LUA_CDIR "loadall.so;./?.so"
+#ifndef LUA_PATH_DEFAULT
+#define LUA_PATH_DEFAULT                                                \
+  "/usr/local/share/lua/5.4/?.lua;/usr/local/share/lua/5.4/?/init.lua;" \
+  "/usr/local/lib/lua/5.4/?.lua;/usr/local/lib/lua/5.4/?/init.lua;"     \
+  "/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua;./?.lua;./?/init.lua"
+#endif
+#ifndef LUA_CPATH_DEFAULT
+#define LUA_CPATH_DEFAULT LUA_CDIR "?.so;" LUA_CDIR2 "?.so;" LUA_CDIR3 "?.so;" LUA_CDIR "loadall.so;./?.so"
+#endif
 
 /* Older names, for sources that ask for them. */
 #ifdef LUA_COMPAT_5_3

@@ -1,4 +1,6 @@
 // The macros of lua.h and lauxlib.h that the other tests do not use.
+#include <cstdlib>
+
 #include "fixture.h"
 
 TEST_CASE_METHOD(Lua, "type tests") {
@@ -58,4 +60,18 @@ TEST_CASE_METHOD(Lua, "a buffer is written in place") {
   CHECK(std::string(luaL_buffaddr(&buffer), luaL_bufflen(&buffer)) == "ab");
   luaL_pushresult(&buffer);
   CHECK(luaL_intop(+, LUA_MAXINTEGER, 1) == LUA_MININTEGER);
+}
+
+TEST_CASE_METHOD(Lua, "the configuration's macros") {
+  union Aligned {
+    LUAI_MAXALIGN;
+  };
+  CHECK((sizeof(Aligned) == 8 && alignof(Aligned) == 8));
+  CHECK((luai_likely(L) && !luai_unlikely(0.0) && luai_unlikely(0.5)));
+  char text[32];
+  lua_number2strx(L, text, sizeof text, "%a", 1.5);
+  CHECK(lua_strx2number(text, nullptr) == 1.5);
+  lua_pointer2str(text, sizeof text, static_cast<void*>(L));
+  CHECK(std::string(text) == lua_pushfstring(L, "%p", L));
+  CHECK(sizeof(lua_Debug{}.i_ci) == sizeof(void*));
 }

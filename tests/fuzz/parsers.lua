@@ -1,7 +1,7 @@
 -- What libFuzzer's inputs are given to, by the name of the target. Lua 5.4 runs this file too, and where a target
 -- gives a string, both must give the same.
 local targets = {}
-local is_limb = package.preload["limb.int"] ~= nil
+local is_limb = pcall(require, "limb.int")
 
 local function outcome(work, ...)
   local results = table.pack(pcall(work, ...))
@@ -30,7 +30,11 @@ function targets.source(input)
   return "loads"
 end
 
+-- Limb compiles a pattern only after enough matching from the text, and this one is too long to compile itself.
+local HAYSTACK, LONG_PATTERN = ("."):rep(1 << 14), "!" .. ("z?"):rep(520)
+
 function targets.pattern(input)
+  if is_limb and #input % 4 == 0 then HAYSTACK:find(LONG_PATTERN) end
   local pattern, subject, replacement = parts_of(input)
   -- Backtracking takes time that is exponential in these.
   if select(2, pattern:gsub("[*+%-?]", "")) > 4 then return end

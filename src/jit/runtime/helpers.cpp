@@ -92,6 +92,12 @@ const vm::Instruction* executeInstruction(lua_State* state) {
   return state->pc;
 }
 
+void executeByCFunction(lua_State* state, Value* function) {
+  const Suspension suspension(state->global);
+  vm::executeByCFunction(state, function);
+  suspension.resumeOrInterpret();
+}
+
 int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
   const Suspension suspension(state->global);
   vm::Instruction* call = state->pc;

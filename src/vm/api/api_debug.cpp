@@ -2,7 +2,7 @@
 #include "vm/api/index.h"
 #include "vm/cache/instruction.h"
 #include "vm/debug/debug_info.h"
-#include "vm/debug/hook.h"
+#include "vm/debug/stack_walk.h"
 #include "vm/object/string.h"
 
 using namespace limb::vm;
@@ -38,7 +38,7 @@ void describeSignature(const Value& function, lua_Debug* record) {
 
 void describeName(const Frame* frame, lua_Debug* record) {
   const Name name =
-      frame != nullptr && !frame->callWord().has(CallWord::kTailCalled) ? nameOfCallee(frame->caller()) : Name{};
+      frame != nullptr && !frame->callWord().has(CallWord::kTailCalled) ? nameOfCallee(callerOf(frame->base)) : Name{};
   record->name = name.text;
   record->namewhat = name.kind != nullptr ? name.kind : "";
 }
@@ -51,8 +51,15 @@ void describeTransfer(const lua_State* state, const Frame* frame, lua_Debug* rec
   record->ntransfer = is_hooked ? state->transfer_count : 0;
 }
 
-// `frame` is null for a function that is not running. False for an unknown option.
-bool describe(const lua_State* state, char option, const Value& function, const Frame* frame, lua_Debug* record) {
+int currentLine(lua_State* state, const Frame* frame) {
+  if (frame == nullptr || !frame->isLua()) return -1;
+  const Prototype* prototype = frame->function()->closure->prototype;
+  return lineAt(prototype, indexOf(prototype, frameAt(state, frame->base).pc));
+}
+
+// `frame` has no `pc`, and is null for a function that is not running. False for an unknown option.
+[[gnu::always_inline]] inline bool describe(lua_State* state, char option, const Value& function, const Frame* frame,
+                                            lua_Debug* record) {
   const Prototype* prototype = prototypeOf(function);
   switch (option) {
     case 'S': describeSource(prototype, record); return true;
@@ -62,9 +69,7 @@ bool describe(const lua_State* state, char option, const Value& function, const 
     case 't':
       record->istailcall = static_cast<char>(frame != nullptr && frame->callWord().has(CallWord::kTailCalled));
       return true;
-    case 'l':
-      record->currentline = frame != nullptr && frame->isLua() ? lineAt(prototype, indexOf(prototype, frame->pc)) : -1;
-      return true;
+    case 'l': record->currentline = currentLine(state, frame); return true;
     default: return option == 'f' || option == 'L';
   }
 }
@@ -88,24 +93,25 @@ void replaceByLines(lua_State* state) {
 }  // namespace
 
 int lua_getstack(lua_State* L, int level, lua_Debug* record) {
-  if (level < 0) return 0;
-  for (Frame frame = currentFrame(L); !isBottom(L, frame); frame = frame.caller()) {
-    if (frame.isHidden() || level-- > 0) continue;
-    record->frame = encodeFrame(L, frame);
-    return 1;
-  }
-  return 0;
+  const Value* base = level >= 0 ? baseAtLevel(L, level) : nullptr;
+  if (base != nullptr) pointRecordAt(record, L, base);
+  return base != nullptr;
 }
 
 int lua_getinfo(lua_State* L, const char* options, lua_Debug* record) {
   const bool is_running = options[0] != '>';
-  const std::string_view letters = is_running ? options : options + 1;
-  const Frame frame = is_running ? decodeFrame(L, record->frame) : Frame{};
+  const Frame frame{is_running ? baseOfRecord(L, record) : nullptr, nullptr};
   const Value function = is_running ? *frame.function() : *--L->top;
   bool is_valid = true;
-  for (const char letter : letters) is_valid &= describe(L, letter, function, is_running ? &frame : nullptr, record);
-  if (letters.find('f') != std::string_view::npos) pushWithBarrier(L, function);
-  if (letters.find('L') != std::string_view::npos) {
+  bool pushes_function = false;
+  bool pushes_lines = false;
+  for (const char* letter = is_running ? options : options + 1; *letter != '\0'; ++letter) {
+    is_valid &= describe(L, *letter, function, is_running ? &frame : nullptr, record);
+    pushes_function |= *letter == 'f';
+    pushes_lines |= *letter == 'L';
+  }
+  if (pushes_function) pushWithBarrier(L, function);
+  if (pushes_lines) {
     pushWithBarrier(L, function);
     replaceByLines(L);
   }

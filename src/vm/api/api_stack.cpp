@@ -8,23 +8,38 @@ namespace limb::vm {
 
 const Value kNoValue{};
 
-Value* pseudoSlot(lua_State* state, int index) {
-  if (index == LUA_REGISTRYINDEX) return &state->global->registry;
-  const Value& function = state->base[-1];
-  const int number = LUA_REGISTRYINDEX - index;
-  if (function.tag != Tag::CClosure || number > function.c_closure->upvalue_count) return const_cast<Value*>(&kNoValue);
-  return function.c_closure->upvalues() + number - 1;
-}
-
-void storeAt(lua_State* state, int index, const Value& value) {
-  Value* slot = slotAt(state, index);
-  *slot = value;
-  writeBarrier(state->global, index < LUA_REGISTRYINDEX ? state->base[-1].object : state, slot);
+int rememberThread(lua_State* state, int result) {
+  objectBarrier(state->global, state);
+  return result;
 }
 
 }  // namespace limb::vm
 
 using namespace limb::vm;
+
+namespace {
+
+[[gnu::noinline]] void closeDownTo(lua_State* state, Value* top) {
+  const uint32_t level = slotNumber(state, top);
+  if (hasPendingClose(state, top)) closeVariables(state, level);
+  state->top = state->stack + level;
+}
+
+void promiseSlots(lua_State* state, int count) {
+  state->reserved_slots = std::max(state->reserved_slots, static_cast<uint32_t>(state->top - state->base + count));
+  Value* slot = currentFrame(state).calledSlot();
+  CallWord::of(slot).with(CallWord::kReserves).storeIn(slot);
+}
+
+[[gnu::noinline]] int reserveSlots(lua_State* state, int count) {
+  if (state->stack_limit - state->top < count && !tryGrowStack(state, count)) return 0;
+  // The room lent to the handler of a stack overflow goes back once the top is well below it.
+  if (count > UINT8_MAX && slotNumber(state, state->top) + count > kMaxStack) return 0;
+  promiseSlots(state, count);
+  return 1;
+}
+
+}  // namespace
 
 int lua_absindex(lua_State* L, int index) {
   return index > 0 || index <= LUA_REGISTRYINDEX ? index : static_cast<int>(L->top - L->base) + index + 1;
@@ -33,25 +48,20 @@ int lua_absindex(lua_State* L, int index) {
 int lua_gettop(lua_State* L) { return static_cast<int>(L->top - L->base); }
 
 void lua_settop(lua_State* L, int index) {
-  Value* top = index >= 0 ? L->base + index : L->top + index + 1;
-  for (Value* slot = L->top; slot < top; ++slot) slot->tag = Tag::Nil;
-  if (hasPendingClose(L, top)) [[unlikely]] {
-    const uint32_t level = slotNumber(L, top);
-    closeVariables(L, level);
-    top = L->stack + level;
+  Value* top = L->top + index + 1;
+  if (index >= 0) {
+    top = L->base + index;
+    for (Value* slot = L->top; slot < top; ++slot) slot->tag = Tag::Nil;
   }
+  if (L->to_be_closed.size != 0) [[unlikely]]
+    return closeDownTo(L, top);
   L->top = top;
 }
 
 int lua_checkstack(lua_State* L, int count) {
-  if (L->stack_limit - L->top < count && !tryGrowStack(L, count)) return 0;
-  // The room lent to the handler of a stack overflow goes back once the top is well below it.
-  if (count > UINT8_MAX && slotNumber(L, L->top) + count > kMaxStack) return 0;
-  if (count > 0) {
-    L->reserved_slots = std::max(L->reserved_slots, static_cast<uint32_t>(L->top - L->base + count));
-    Value* slot = currentFrame(L).calledSlot();
-    CallWord::of(slot).with(CallWord::kReserves).storeIn(slot);
-  }
+  if (count > UINT8_MAX || L->stack_limit - L->top < count) [[unlikely]]
+    return reserveSlots(L, count);
+  if (count > 0) promiseSlots(L, count);
   return 1;
 }
 
@@ -61,6 +71,20 @@ void lua_copy(lua_State* L, int from, int to) { storeAt(L, to, *slotAt(L, from))
 
 void lua_rotate(lua_State* L, int index, int count) {
   Value* first = slotAt(L, index);
+  Value* last = L->top - 1;
+  // lua_insert and lua_remove
+  if (count == 1 && first <= last) {
+    const Value moved(last->tag, last->bits);
+    for (; last != first; --last) last[0] = last[-1];
+    *first = moved;
+    return;
+  }
+  if (count == -1 && first <= last) {
+    const Value moved(first->tag, first->bits);
+    moveValues(first, first + 1, last - first);
+    *last = moved;
+    return;
+  }
   std::rotate(first, count >= 0 ? L->top - count : first - count, L->top);
 }
 

@@ -10,6 +10,51 @@
 
 using namespace limb::vm;
 
+// The rare cases of the conversions are out of line, so that the common ones need no frame.
+namespace {
+
+[[gnu::noinline]] int isNumeral(const Value* value) {
+  Value number;
+  return toNumber(*value, &number);
+}
+
+[[gnu::noinline]] lua_Integer convertToInteger(const Value* value, int* is_converted) {
+  int64_t integer = 0;
+  const bool converted = toInteger(*value, &integer);
+  if (is_converted != nullptr) *is_converted = converted;
+  return converted ? integer : 0;
+}
+
+[[gnu::noinline]] lua_Number convertToFloat(const Value* value, int* is_converted) {
+  double number = 0;
+  const bool converted = toFloat(*value, &number);
+  if (is_converted != nullptr) *is_converted = converted;
+  return converted ? number : 0;
+}
+
+[[gnu::noinline]] const char* convertToString(lua_State* state, int index, size_t* length) {
+  const Value* value = slotAt(state, index);
+  const String* string = value->isNumber() ? numberToString(state, *value) : nullptr;
+  if (length != nullptr) *length = string != nullptr ? string->length : 0;
+  if (string == nullptr) return nullptr;
+  storeAt(state, index, Value::ofObject(string));
+  safepoint(state);
+  return string->data();
+}
+
+[[gnu::noinline]] int compareSlowly(lua_State* state, const Value* first, const Value* second, int operation) {
+  if (first == &kNoValue || second == &kNoValue) return 0;
+  const auto resolve = operation == LUA_OPEQ ? resolveEqual : operation == LUA_OPLT ? resolveLess : resolveLessEqual;
+  return !complete(state, resolve(state, *first, *second)).isFalsy();
+}
+
+template <typename Number>
+int compareNumbers(Number left, Number right, int operation) {
+  return operation == LUA_OPEQ ? left == right : operation == LUA_OPLT ? left < right : left <= right;
+}
+
+}  // namespace
+
 int lua_type(lua_State* L, int index) {
   const Value* value = slotAt(L, index);
   return value == &kNoValue ? LUA_TNONE : typeOf(value->tag);
@@ -25,8 +70,8 @@ int lua_iscfunction(lua_State* L, int index) {
 int lua_isinteger(lua_State* L, int index) { return slotAt(L, index)->isInteger(); }
 
 int lua_isnumber(lua_State* L, int index) {
-  Value number;
-  return toNumber(*slotAt(L, index), &number);
+  const Value* value = slotAt(L, index);
+  return value->isNumber() ? 1 : value->isString() || value->isBox() ? isNumeral(value) : 0;
 }
 
 int lua_isstring(lua_State* L, int index) {
@@ -53,30 +98,26 @@ lua_CFunction lua_tocfunction(lua_State* L, int index) {
 
 lua_Integer lua_tointegerx(lua_State* L, int index, int* is_converted) {
   const Value* value = slotAt(L, index);
-  int64_t integer = value->integer;
-  const bool converted = value->isInteger() || toInteger(*value, &integer);
-  if (is_converted != nullptr) *is_converted = converted;
-  return converted ? integer : 0;
+  if (!value->isInteger()) [[unlikely]]
+    return convertToInteger(value, is_converted);
+  if (is_converted != nullptr) *is_converted = 1;
+  return value->integer;
 }
 
 lua_Number lua_tonumberx(lua_State* L, int index, int* is_converted) {
   const Value* value = slotAt(L, index);
-  double number = floatOf(*value);
-  const bool converted = value->isNumber() || toFloat(*value, &number);
-  if (is_converted != nullptr) *is_converted = converted;
-  return converted ? number : 0;
+  if (!value->isNumber()) [[unlikely]]
+    return convertToFloat(value, is_converted);
+  if (is_converted != nullptr) *is_converted = 1;
+  return floatOf(*value);
 }
 
 const char* lua_tolstring(lua_State* L, int index, size_t* length) {
   const Value* value = slotAt(L, index);
-  const String* string = value->isString() ? value->string : nullptr;
-  if (value->isNumber()) {
-    string = numberToString(L, *value);
-    storeAt(L, index, Value::ofObject(string));
-    safepoint(L);
-  }
-  if (length != nullptr) *length = string != nullptr ? string->length : 0;
-  return string != nullptr ? string->data() : nullptr;
+  if (!value->isString()) [[unlikely]]
+    return convertToString(L, index, length);
+  if (length != nullptr) *length = value->string->length;
+  return value->string->data();
 }
 
 void* lua_touserdata(lua_State* L, int index) {
@@ -161,8 +202,12 @@ size_t lua_stringtonumber(lua_State* L, const char* text) {
 
 void lua_arith(lua_State* L, int operation) {
   const int count = operation == LUA_OPUNM || operation == LUA_OPBNOT ? 1 : 2;
-  const Value result =
-      complete(L, resolveArithmetic(L, static_cast<Arithmetic>(operation), L->top[-count], L->top[-1]));
+  const auto arithmetic = static_cast<Arithmetic>(operation);
+  const Value& left = L->top[-count];
+  const Value& right = L->top[-1];
+  Value result;
+  if (!left.isNumber() || !right.isNumber() || !tryArithmetic(arithmetic, left, right, &result))
+    result = complete(L, resolveArithmetic(L, arithmetic, left, right));
   L->top -= count;
   pushWithBarrier(L, result);
 }
@@ -170,9 +215,11 @@ void lua_arith(lua_State* L, int operation) {
 int lua_compare(lua_State* L, int left, int right, int operation) {
   const Value* first = slotAt(L, left);
   const Value* second = slotAt(L, right);
-  if (first == &kNoValue || second == &kNoValue) return 0;
-  const auto resolve = operation == LUA_OPEQ ? resolveEqual : operation == LUA_OPLT ? resolveLess : resolveLessEqual;
-  return !complete(L, resolve(L, *first, *second)).isFalsy();
+  if (first->isInteger() && second->isInteger()) return compareNumbers(first->integer, second->integer, operation);
+  if (first->isFloat() && second->isFloat()) return compareNumbers(first->number, second->number, operation);
+  if (first->isNumber() && second->isNumber() && operation == LUA_OPLT) return numberLess(*first, *second);
+  if (first->isString() && operation == LUA_OPEQ) return rawEqual(*first, *second);
+  return compareSlowly(L, first, second, operation);
 }
 
 int lua_rawequal(lua_State* L, int left, int right) {
@@ -183,6 +230,10 @@ int lua_rawequal(lua_State* L, int left, int right) {
 
 void lua_concat(lua_State* L, int count) {
   if (count == 0) push(L, Value::ofObject(L->global->empty_string));
+  if (const String* joined = count > 1 ? tryConcatenate(L->global, L->top - count, count) : nullptr) {
+    L->top -= count;
+    return pushAllocated(L, joined);
+  }
   while (count > 1) {
     Value* first = L->top - count;
     const Outcome outcome = resolveConcatenation(L, first, &count);
@@ -192,4 +243,9 @@ void lua_concat(lua_State* L, int count) {
   safepoint(L);
 }
 
-void lua_len(lua_State* L, int index) { pushWithBarrier(L, complete(L, resolveLength(L, *slotAt(L, index)))); }
+void lua_len(lua_State* L, int index) {
+  const Value* object = slotAt(L, index);
+  if (object->isTable() && metatableOf(object->table) == nullptr)
+    return push(L, Value::ofInteger(borderOf(object->table)));
+  pushWithBarrier(L, complete(L, resolveLength(L, *object)));
+}

@@ -7,7 +7,7 @@
 #include "vm/bytecode/opcodes.h"
 #include "vm/cache/instruction.h"
 #include "vm/debug/debug_info.h"
-#include "vm/debug/hook.h"
+#include "vm/debug/stack_walk.h"
 #include "vm/exec/compiler.h"
 #include "vm/exec/iteration.h"
 #include "vm/exec/thread.h"
@@ -24,10 +24,9 @@ struct Variable {
 };
 
 // Where a frame's own values end: at the call it makes, short of any slots kept under the callee.
-const Value* endOfValues(const lua_State* state, const Frame& frame) {
-  Frame callee = currentFrame(state);
-  if (callee.base == frame.base) return liveTop(state);
-  while (callee.caller().base != frame.base) callee = callee.caller();
+[[gnu::noinline]] const Value* endOfValues(lua_State* state, const Frame& frame) {
+  if (frame.base == state->base) return liveTop(state);
+  const Frame callee{calleeOf(state, frame.base), nullptr};
   switch (callee.callWord().kind()) {
     case CallKind::Metamethod: return frameEnd(frame.base);
     case CallKind::Closing:
@@ -42,8 +41,7 @@ Variable findVararg(const Frame& frame, int number) {
   return number >= -count ? Variable{"(vararg)", frame.function() - count - number - 1} : Variable{};
 }
 
-Variable findLocal(const lua_State* state, const lua_Debug* record, int number) {
-  const Frame frame = decodeFrame(state, record->frame);
+Variable findLocal(lua_State* state, const Frame& frame, int number) {
   if (number <= 0) return number < 0 ? findVararg(frame, number) : Variable{};
   const char* name = nullptr;
   if (frame.isLua()) {
@@ -102,21 +100,21 @@ bool tryStoreInRegister(lua_State* state, const Frame& frame, Value* slot, const
 
 }  // namespace
 
-const char* lua_getlocal(lua_State* L, const lua_Debug* record, int number) {
+[[gnu::flatten]] const char* lua_getlocal(lua_State* L, const lua_Debug* record, int number) {
   if (record == nullptr) {
     const Value& function = L->top[-1];
     return function.tag == Tag::LuaClosure && number > 0 ? localName(function.closure->prototype, number - 1, 0)
                                                          : nullptr;
   }
-  const Variable local = findLocal(L, record, number);
+  const Variable local = findLocal(L, frameAt(L, baseOfRecord(L, record)), number);
   if (local.name != nullptr) push(L, *local.slot);
   return local.name;
 }
 
 const char* lua_setlocal(lua_State* L, const lua_Debug* record, int number) {
-  const Variable local = findLocal(L, record, number);
+  const Frame frame = frameAt(L, baseOfRecord(L, record));
+  const Variable local = findLocal(L, frame, number);
   if (local.name == nullptr) return nullptr;
-  const Frame frame = decodeFrame(L, record->frame);
   if (!frame.isLua()) {
     *local.slot = L->top[-1];
   } else if (!tryStoreInRegister(L, frame, local.slot, L->top[-1])) {
@@ -132,13 +130,13 @@ const char* lua_setlocal(lua_State* L, const lua_Debug* record, int number) {
   return local.name;
 }
 
-const char* lua_getupvalue(lua_State* L, int function, int number) {
+[[gnu::flatten]] const char* lua_getupvalue(lua_State* L, int function, int number) {
   const Variable upvalue = findUpvalue(*slotAt(L, function), number);
   if (upvalue.name != nullptr) pushWithBarrier(L, *upvalue.slot);
   return upvalue.name;
 }
 
-const char* lua_setupvalue(lua_State* L, int function, int number) {
+[[gnu::flatten]] const char* lua_setupvalue(lua_State* L, int function, int number) {
   const Variable upvalue = findUpvalue(*slotAt(L, function), number);
   if (upvalue.name == nullptr) return nullptr;
   // One that is set before any code relies on it, as a chunk's own environment is, can still become a constant.

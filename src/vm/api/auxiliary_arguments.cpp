@@ -4,6 +4,7 @@
 #include "lauxlib.h"
 #include "vm/api/index.h"
 #include "vm/object/number.h"
+#include "vm/object/string.h"
 
 using limb::vm::slotAt;
 using limb::vm::Value;
@@ -39,6 +40,10 @@ lua_Number luaL_checknumber(lua_State* state, int argument) {
 }
 
 const char* luaL_checklstring(lua_State* state, int argument, size_t* length) {
+  if (const Value& value = *slotAt(state, argument); value.isString()) [[likely]] {
+    if (length != nullptr) *length = value.string->length;
+    return value.string->data();
+  }
   const char* text = lua_tolstring(state, argument, length);
   if (text == nullptr) luaL_typeerror(state, argument, "string");
   return text;

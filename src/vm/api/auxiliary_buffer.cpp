@@ -1,50 +1,57 @@
-// luaL_Buffer. A buffer keeps one stack slot, which holds a userdata once the bytes outgrow the struct. They are
-// then in its Storage, which is freed as soon as the result is pushed, or by the collector after an error.
-#include <algorithm>
+// luaL_Buffer. A buffer keeps one stack slot. Once the bytes outgrow the struct, the slot holds a userdata that owns
+// their Storage, and is to be closed, so that an error frees them as it unwinds.
 #include <cstring>
 #include <utility>
 
 #include "lauxlib.h"
-#include "vm/exec/call.h"
-#include "vm/gc/collector.h"
+#include "vm/api/growing_text.h"
+#include "vm/api/index.h"
+#include "vm/exec/closing.h"
 #include "vm/object/allocation.h"
-#include "vm/object/string.h"
 #include "vm/object/userdata.h"
 
 namespace {
 
 using namespace limb::vm;
 
-constexpr size_t kHeaderSize = 16;  // keeps the bytes aligned as malloc would
-static_assert(sizeof(Storage) <= kHeaderSize);
+int closeOwner(lua_State* state) {
+  const Value* owner = slotAt(state, 1);
+  if (owner->tag == Tag::Userdata && owner->userdata->storage != nullptr)
+    dropStorage(state->global, std::exchange(owner->userdata->storage, nullptr));
+  return 0;
+}
 
-bool isInline(const luaL_Buffer* buffer) { return buffer->b == buffer->init.b; }
-
-void grow(luaL_Buffer* buffer, size_t size, int depth) {
-  lua_State* state = buffer->L;
+// All owners share a metatable, which is in the registry under their __close.
+void makeClosable(lua_State* state, Userdata* owner) {
   Global* global = state->global;
+  const Value close(Tag::LightFunction, reinterpret_cast<uint64_t>(closeOwner));
+  const Value known = rawGet(global->registry.table, close);
+  owner->metatable = known.isTable() ? known.table : newTable(state);
+  objectBarrier(global, owner);
+  if (known.isTable()) return;
+  setField(state, owner->metatable, global->metamethod_names[static_cast<int>(Metamethod::Close)], close);
+  rawSet(state, global->registry.table, close, Value::ofObject(owner->metatable));
+}
+
+[[gnu::noinline]] void grow(luaL_Buffer* buffer, size_t extra, int depth) {
+  lua_State* state = buffer->L;
+  if (extra > INT64_MAX - buffer->n) luaL_error(state, "buffer too large");
+  Value* slot = state->top - 1 - depth;
   if (isInline(buffer)) {
-    state->top[-1 - depth] = Value::ofObject(newUserdata(state, 0, 0));
-    objectBarrier(global, state);
+    *slot = Value::ofObject(newUserdata(state, 0, 0));
+    objectBarrier(state->global, state);
+    makeClosable(state, slot->userdata);
+    markToBeClosed(state, slot);
   }
-  Userdata* owner = state->top[-1 - depth].userdata;
-  owner->storage = allocateOrRaise(state, [=] {
-    return isInline(buffer)
-               ? tryNewStorage(global, owner, kHeaderSize + size)
-               : tryResizeStorage(global, owner, owner->storage, kHeaderSize + buffer->n, kHeaderSize + size);
-  });
-  char* bytes = reinterpret_cast<char*>(owner->storage) + kHeaderSize;
-  if (isInline(buffer)) std::memcpy(bytes, buffer->b, buffer->n);
-  buffer->b = bytes;
-  buffer->size = size;
+  Userdata* owner = slot->userdata;
+  allocateOrRaise(state, [=] { return tryGrowText(state->global, owner, buffer, extra); });
+  owner->storage = storageOf(buffer);
 }
 
 // `depth` is the number of values above the buffer's slot.
 char* makeRoom(luaL_Buffer* buffer, size_t extra, int depth) {
-  if (buffer->size - buffer->n < extra) [[unlikely]] {
-    if (extra > INT64_MAX - buffer->n) luaL_error(buffer->L, "buffer too large");
-    grow(buffer, std::max(buffer->n + extra, 2 * buffer->size), depth);
-  }
+  if (buffer->size - buffer->n < extra) [[unlikely]]
+    grow(buffer, extra, depth);
   return buffer->b + buffer->n;
 }
 
@@ -83,10 +90,15 @@ void luaL_addvalue(luaL_Buffer* buffer) {
 
 void luaL_pushresult(luaL_Buffer* buffer) {
   lua_State* state = buffer->L;
-  lua_pushlstring(state, buffer->b, buffer->n);
-  if (!isInline(buffer)) dropStorage(state->global, std::exchange(state->top[-2].userdata->storage, nullptr));
-  state->top[-2] = state->top[-1];
+  const String* result = allocateOrRaise(state, [=] {
+    return isInline(buffer) ? tryNewString(state->global, buffer->b, buffer->n) : tryTakeText(state->global, buffer);
+  });
+  if (!isInline(buffer)) {
+    state->top[-1].userdata->storage = nullptr;
+    if (hasPendingClose(state, state->top - 1)) --state->to_be_closed.size;
+  }
   --state->top;
+  pushAllocated(state, result);
 }
 
 void luaL_pushresultsize(luaL_Buffer* buffer, size_t size) {

@@ -1,7 +1,10 @@
 // The auxiliary library's helpers for metatables, references and modules.
 #include "lauxlib.h"
 #include "vm/api/index.h"
+#include "vm/cache/name_cache.h"
 #include "vm/table/metamethod.h"
+
+using namespace limb::vm;
 
 namespace {
 
@@ -15,27 +18,22 @@ void pushAddress(lua_State* state, int index) {
   if (name_type != LUA_TNIL) lua_replace(state, -2);
 }
 
-lua_Integer integerAt(lua_State* state, int table, lua_Integer key) {
-  lua_rawgeti(state, table, key);
-  const lua_Integer integer = lua_tointeger(state, -1);
-  lua_pop(state, 1);
-  return integer;
+int64_t integerAt(const Table* table, int64_t key) {
+  const Value value = getInteger(table, key);
+  return value.isInteger() ? value.integer : 0;
 }
 
-void setIntegerAt(lua_State* state, int table, lua_Integer key, lua_Integer integer) {
-  lua_pushinteger(state, integer);
-  lua_rawseti(state, table, key);
+void storeAtInteger(lua_State* state, Table* table, int64_t key, const Value& value) {
+  if (!tryStoreElement(state->global, table, key - 1, value)) setInteger(state, table, key, value);
 }
 
 }  // namespace
 
 int luaL_getmetafield(lua_State* state, int index, const char* key) {
-  if (lua_getmetatable(state, index) == 0) return LUA_TNIL;
-  lua_pushstring(state, key);
-  const int type = lua_rawget(state, -2);
-  state->top[-2] = state->top[-1];
-  state->top -= type == LUA_TNIL ? 2 : 1;
-  return type;
+  const Table* metatable = metatableOf(state->global, *slotAt(state, index));
+  const Value field = metatable != nullptr ? rawGet(metatable, Value::ofObject(newName(state, key))) : Value::nil();
+  if (!field.isNil()) pushWithBarrier(state, field);
+  return typeOf(field.tag);
 }
 
 int luaL_callmeta(lua_State* state, int index, const char* event) {
@@ -64,9 +62,9 @@ void luaL_setmetatable(lua_State* state, const char* type_name) {
 void* luaL_testudata(lua_State* state, int index, const char* type_name) {
   void* memory = lua_touserdata(state, index);
   if (memory == nullptr) return nullptr;
-  const limb::vm::Table* metatable = metatableOf(state->global, *limb::vm::slotAt(state, index));
+  const Table* metatable = metatableOf(state->global, *slotAt(state, index));
   luaL_getmetatable(state, type_name);
-  const limb::vm::Value& expected = *--state->top;
+  const Value& expected = *--state->top;
   return expected.isTable() && expected.table == metatable ? memory : nullptr;
 }
 
@@ -95,25 +93,26 @@ const char* luaL_tolstring(lua_State* state, int index, size_t* length) {
   return lua_tolstring(state, -1, length);
 }
 
-int luaL_ref(lua_State* state, int table) {
-  if (lua_isnil(state, -1)) {
-    lua_pop(state, 1);
+int luaL_ref(lua_State* state, int index) {
+  if (state->top[-1].isNil()) {
+    --state->top;
     return LUA_REFNIL;
   }
-  table = lua_absindex(state, table);
-  lua_Integer reference = integerAt(state, table, kFreeListKey);
-  setIntegerAt(state, table, kFreeListKey, reference != 0 ? integerAt(state, table, reference) : 0);
-  if (reference == 0) reference = static_cast<lua_Integer>(lua_rawlen(state, table)) + 1;
+  Table* table = slotAt(state, index)->table;
+  int64_t reference = integerAt(table, kFreeListKey);
+  storeAtInteger(state, table, kFreeListKey, Value::ofInteger(reference != 0 ? integerAt(table, reference) : 0));
+  if (reference == 0) reference = int64_t{borderOf(table)} + 1;
   if (reference == kFreeListKey) ++reference;
-  lua_rawseti(state, table, reference);
+  storeAtInteger(state, table, reference, state->top[-1]);
+  --state->top;
   return static_cast<int>(reference);
 }
 
-void luaL_unref(lua_State* state, int table, int reference) {
+void luaL_unref(lua_State* state, int index, int reference) {
   if (reference < 0) return;
-  table = lua_absindex(state, table);
-  setIntegerAt(state, table, reference, integerAt(state, table, kFreeListKey));
-  setIntegerAt(state, table, kFreeListKey, reference);
+  Table* table = slotAt(state, index)->table;
+  storeAtInteger(state, table, reference, Value::ofInteger(integerAt(table, kFreeListKey)));
+  storeAtInteger(state, table, kFreeListKey, Value::ofInteger(reference));
 }
 
 int luaL_getsubtable(lua_State* state, int index, const char* key) {

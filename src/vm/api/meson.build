@@ -11,4 +11,5 @@ vm_sources += files(
   'auxiliary_errors.cpp',
   'auxiliary_state.cpp',
   'auxiliary_values.cpp',
+  'growing_text.cpp',
 )

@@ -1,16 +1,13 @@
+// The name cache's misses.
 #include "vm/cache/name_cache.h"
-
-#include <cstring>
-
-#include "vm/gc/collector_state.h"
 
 namespace limb::vm {
 
-String* newName(lua_State* state, const char* text) {
-  auto& names = state->global->heap.collector->recent_names;
-  String*& name = names[static_cast<uint32_t>(reinterpret_cast<uintptr_t>(text)) % std::size(names)];
-  if (name == nullptr || std::strcmp(name->data(), text) != 0) name = newString(state, text);
-  return name;
+String* findOlderName(lua_State* state, String** pair, const char* text) {
+  if (spells(pair[1], text)) return pair[1];
+  String* name = newString(state, text);
+  pair[1] = pair[0];
+  return pair[0] = name;
 }
 
 }  // namespace limb::vm

@@ -28,9 +28,11 @@ bool isLoopHead(const Prototype* prototype, int pc) {
 int lineAt(const Prototype* prototype, int pc) {
   if (prototype->line_deltas.size == 0) return -1;
   const Block<AbsoluteLine>& anchors = prototype->absolute_lines;
-  const AbsoluteLine* after = std::partition_point(anchors.begin(), anchors.end(),
-                                                   [pc](const AbsoluteLine& anchor) { return anchor.pc <= pc; });
-  AbsoluteLine position = after == anchors.begin() ? AbsoluteLine{-1, prototype->first_line} : after[-1];
+  AbsoluteLine position{-1, prototype->first_line};
+  if (anchors.size != 0 && anchors[0].pc <= pc) {
+    const auto is_before = [pc](const AbsoluteLine& anchor) { return anchor.pc <= pc; };
+    position = std::partition_point(anchors.begin(), anchors.end(), is_before)[-1];
+  }
   while (position.pc < pc) position.line += prototype->line_deltas[++position.pc];
   return position.line;
 }

@@ -1,26 +1,30 @@
 // When the debug hook is due, and what it is told.
 #include "vm/debug/hook.h"
 
-#include "lua.h"
+#include <optional>
+
 #include "vm/bytecode/opcodes.h"
 #include "vm/cache/instruction.h"
 #include "vm/debug/debug_info.h"
+#include "vm/debug/stack_walk.h"
 #include "vm/exec/coroutine.h"
 #include "vm/exec/thread.h"
 
 namespace limb::vm {
 namespace {
 
+constexpr int8_t kAbsoluteLineMark = INT8_MIN;  // in place of a delta
+
 bool wants(const lua_State* state, int mask) { return (state->hook_mask & mask) != 0 && state->hook_shield == 0; }
 
 // When the hook asks to yield, its hidden frame stays, as the frame of the function that yielded.
-void runHook(lua_State* state, int event, int line) {
+[[gnu::always_inline]] inline void runHook(lua_State* state, int event, int line) {
   const lua_Hook hook = state->hook;
   if (hook == nullptr) return;
   lua_Debug record;
   record.event = event;
   record.currentline = line;
-  record.frame = encodeFrame(state, currentFrame(state));
+  pointRecordAt(&record, state, state->base);
   Instruction* traced_pc = state->traced_pc;
   pushShield(state, liveTop(state), CallWord::kForHook);
   ensureStack(state, LUA_MINSTACK);
@@ -42,12 +46,15 @@ void runTransferHook(lua_State* state, int event, const Value* first, ptrdiff_t 
   runHook(state, event, -1);
 }
 
-// A line starts in a new function, after a backward jump, and where the line differs from the last instruction's.
-bool startsLine(const Prototype* prototype, const Instruction* previous, const Instruction* pc) {
-  if (previous < prototype->instructions || previous >= pc) return true;
+// The line that starts at `pc`, if one does: in a new function, after a backward jump, and where the line differs from
+// the last instruction's.
+std::optional<int> lineStartingAt(const Prototype* prototype, const Instruction* previous, const Instruction* pc) {
+  if (continuesLine(prototype, previous, pc)) return std::nullopt;
   const int index = indexOf(prototype, pc);
-  if (previous + 1 == pc && prototype->line_deltas.size != 0 && prototype->line_deltas[index] == 0) return false;
-  return lineAt(prototype, indexOf(prototype, previous)) != lineAt(prototype, index);
+  const int line = lineAt(prototype, index);
+  if (previous < prototype->instructions || previous >= pc) return line;
+  if (previous + 1 == pc && line >= 0 && prototype->line_deltas[index] != kAbsoluteLineMark) return line;
+  return lineAt(prototype, indexOf(prototype, previous)) != line ? std::optional(line) : std::nullopt;
 }
 
 }  // namespace
@@ -66,7 +73,7 @@ void hookReturn(lua_State* state, int count) {
   if (wants(state, LUA_MASKRET)) runTransferHook(state, LUA_HOOKRET, state->top - count, count);
 }
 
-void hookInstruction(lua_State* state) {
+[[gnu::flatten]] void hookInstruction(lua_State* state) {
   if (state->yielded_in_hook) {
     state->yielded_in_hook = false;
     return;
@@ -82,8 +89,9 @@ void hookInstruction(lua_State* state) {
   // Lua makes a loop's first call of its iterator as a part of TFORPREP.
   const bool is_first_iteration = Bytecode{prototype->code[index]}.opcode() == Opcode::TForCall &&
                                   state->traced_pc == pc + 1 - Bytecode{prototype->code[index + 1]}.bx();
-  const bool is_new_line =
-      wants(state, LUA_MASKLINE) && !is_first_iteration && startsLine(prototype, state->traced_pc, pc);
+  const std::optional<int> line = wants(state, LUA_MASKLINE) && !is_first_iteration
+                                      ? lineStartingAt(prototype, state->traced_pc, pc)
+                                      : std::nullopt;
   state->traced_pc = pc;
   bool yields = false;
   if (wants(state, LUA_MASKCOUNT) && --state->hook_countdown == 0) {
@@ -91,22 +99,11 @@ void hookInstruction(lua_State* state) {
     runHook(state, LUA_HOOKCOUNT, -1);
     yields = state->status == LUA_YIELD;
   }
-  if (is_new_line) {
+  if (line) {
     if (yields) popShield(state);
-    runHook(state, LUA_HOOKLINE, lineAt(prototype, index));
+    runHook(state, LUA_HOOKLINE, *line);
   }
   if (state->status == LUA_YIELD) yieldFromHook(state);
-}
-
-ptrdiff_t encodeFrame(const lua_State* state, const Frame& frame) {
-  const ptrdiff_t index = frame.isLua() ? indexOf(frame.function()->closure->prototype, frame.pc) : 0;
-  return index << 32 | slotNumber(state, frame.base);
-}
-
-Frame decodeFrame(const lua_State* state, ptrdiff_t code) {
-  Frame frame{state->stack + static_cast<uint32_t>(code), nullptr};
-  if (frame.isLua()) frame.pc = frame.function()->closure->prototype->instructions + (code >> 32);
-  return frame;
 }
 
 }  // namespace limb::vm

@@ -147,8 +147,9 @@ Name nameOfVariable(const Frame& frame, const Value* variable) {
 }
 
 Name nameOfCallee(const Frame& caller) {
-  if (caller.callWord().has(CallWord::kForHook)) return {"hook", "?"};
-  if (caller.callWord().has(CallWord::kForFinalizer)) return {"metamethod", "__gc"};
+  const CallWord call_word = caller.callWord();
+  if (call_word.has(CallWord::kForHook)) return {"hook", "?"};
+  if (call_word.kind() == CallKind::Stopped && call_word.has(CallWord::kForFinalizer)) return {"metamethod", "__gc"};
   if (!caller.isLua()) return {};
   const Prototype* prototype = caller.function()->closure->prototype;
   return nameOfCall(prototype, indexOf(prototype, caller.pc));

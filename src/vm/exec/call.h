@@ -13,6 +13,14 @@ constexpr int kAllResults = -1;
 // with `top` after them. The callee cannot yield.
 void call(lua_State* state, Value* function, int wanted);
 
+// A C function that is not one of the library's, so there is nothing to it but its address.
+inline bool isHostFunction(const Value& value) {
+  return value.tag == Tag::LightFunction || (value.tag == Tag::CClosure && value.c_closure->builtin == nullptr);
+}
+inline CFunction addressOfHostFunction(const Value& value) {
+  return value.tag == Tag::LightFunction ? value.function : value.c_closure->function;
+}
+
 // Replaces a value that is no function by its __call metamethod, as often as it takes, and gives the slot anew.
 Value* resolveCallable(lua_State* state, Value* function);
 

@@ -15,7 +15,6 @@ namespace {
 
 constexpr ptrdiff_t kOverflowRoom = 400;  // for the message handler of a stack overflow
 constexpr ptrdiff_t kLargestFrame = 256 + LUA_MINSTACK;
-constexpr int kShieldSlots = 3;  // the old top, the distance to the old base, and the call word
 
 ptrdiff_t sizeOf(const lua_State* state) { return state->stack_limit - state->stack; }
 size_t bytesFor(ptrdiff_t size) { return (size + kExtraStack) * sizeof(Value); }
@@ -109,23 +108,6 @@ void leaveOverflow(lua_State* state) {
   if (sizeOf(state) <= kMaxStack) return;
   const ptrdiff_t used = slotsInUse(state);
   if (used <= kMaxStack) tryResizeStack(state, used < kMaxStack / 2 ? 2 * used : kMaxStack);
-}
-
-void pushShield(lua_State* state, Value* slot, uint64_t flags) {
-  const Frame frame = currentFrame(state);
-  Value* function = slot + kShieldSlots - 1;
-  function[-2] = Value::ofInteger(state->top - frame.base);
-  function[-1] = Value::ofInteger(function - frame.base);
-  CallWord::make(Tag::Nil, CallKind::Stopped, frame.isLua() ? frame.pc : nullptr).with(flags).storeIn(function);
-  state->base = state->top = function + 1;
-}
-
-void popShield(lua_State* state) {
-  const int64_t height = state->base[-kShieldSlots].integer;
-  const Frame caller = currentFrame(state).caller();
-  state->base = caller.base;
-  state->pc = caller.pc;
-  state->top = caller.base + height;
 }
 
 Frame Frame::caller() const {

@@ -41,8 +41,20 @@ inline Value* frameEnd(Value* base) { return base + base[-1].closure->prototype-
 // A hook, a finalizer or a message handler interrupts a frame that is not making a call, and must leave it as it was.
 // A *shield* is a hidden frame pushed at `slot`, over that one, in which C code can work as in its own. `flags` go in
 // its call word. There is always room. popShield puts `base`, `pc` and `top` back.
-void pushShield(lua_State* state, Value* slot, uint64_t flags);
-void popShield(lua_State* state);
+inline void pushShield(lua_State* state, Value* slot, uint64_t flags) {
+  const Frame frame = currentFrame(state);
+  Value* function = slot + 2;
+  function[-2] = Value::ofInteger(state->top - frame.base);
+  function[-1] = Value::ofInteger(function - frame.base);
+  CallWord::make(Tag::Nil, CallKind::Stopped, frame.isLua() ? frame.pc : nullptr).with(flags).storeIn(function);
+  state->base = state->top = function + 1;
+}
+inline void popShield(lua_State* state) {
+  Value* function = state->base - 1;
+  state->pc = CallWord::of(function).instruction();
+  state->base = function - function[-1].integer;
+  state->top = state->base + function[-2].integer;
+}
 
 // The caller has made room.
 inline void push(lua_State* state, const Value& value) { *state->top++ = value; }

@@ -4,6 +4,7 @@
 // instruction takes the result and ends, or (CONCAT, CLOSE and RETURN) goes on to its next metamethod.
 #include "vm/exec/step.h"
 
+#include "lua.h"
 #include "vm/bytecode/opcodes.h"
 #include "vm/cache/instruction.h"
 #include "vm/exec/activation.h"
@@ -81,6 +82,12 @@ class Step {
     }
   }
 
+  Pending deliver(const Value& result) {
+    if (isTest(opcode())) return advance(result.isFalsy() != word_.k() ? 1 : 2);
+    if (infoOf(opcode()).writes != Writes::None) a() = result;
+    return advance(isArithmetic(opcode()) ? 2 : 1);
+  }
+
   Transfer proceed(Pending pending) {
     if (pending != nullptr) return startCall(state_, pending, CallWord::of(pending));
     return isReturn() ? returnFromLua(state_, &a()) : Transfer::Resume;
@@ -117,12 +124,6 @@ class Step {
   Pending advance(int count) {
     state_->pc += count;
     return nullptr;
-  }
-
-  Pending deliver(const Value& result) {
-    if (isTest(opcode())) return advance(result.isFalsy() != word_.k() ? 1 : 2);
-    if (infoOf(opcode()).writes != Writes::None) a() = result;
-    return advance(isArithmetic(opcode()) ? 2 : 1);
   }
 
   // The function is pushed, with kProgressSlot slots free under it.
@@ -279,12 +280,34 @@ Transfer finishInstruction(lua_State* state) {
   return step.proceed(step.conclude(answer.result, answer.progress));
 }
 
-void executeSlow(lua_State* state) {
+[[gnu::flatten, gnu::noinline]] void executeSlow(lua_State* state) {
   for (Pending pending = Step(state).begin(); pending != nullptr;) {
-    runMetamethod(state, pending);
+    // A C function leaves no Lua frame to run, so it needs no activation.
+    if (isHostFunction(*pending)) {
+      startCall(state, pending, CallWord::of(pending));
+    } else {
+      runMetamethod(state, pending);
+    }
     const Answer answer = leaveMetamethod(state);
     pending = Step(state).conclude(answer.result, answer.progress);
   }
+}
+
+[[gnu::flatten]] void executeByCFunction(lua_State* state, Value* function) {
+  if (!isHostFunction(*function) || state->stack_limit - state->top < LUA_MINSTACK) [[unlikely]]
+    return executeSlow(state);
+  Instruction* pc = state->pc;
+  const ptrdiff_t distance = function - state->base;
+  function[kDistanceSlot] = Value::ofInteger(distance);
+  CallWord::make(function->tag, CallKind::Metamethod, pc).storeIn(function);
+  state->base = function + 1;
+  const int count = addressOfHostFunction(*function)(state);
+  if (!returnsPlainly(state)) [[unlikely]]
+    returnFromC(state, count);
+  const Value* result = state->top - count;
+  state->top = state->base -= distance + 1;
+  state->pc = state->traced_pc = pc;
+  Step(state).deliver(count != 0 ? Value(result->tag, result->bits) : Value::nil());
 }
 
 }  // namespace limb::vm

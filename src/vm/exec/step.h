@@ -20,6 +20,9 @@ Transfer startInstruction(lua_State* state);
 // drops the C stack instead, and the interpreter finishes the instruction. For RETURN, it only closes the frame's
 // upvalues and variables, keeping `pc` and `top`.
 void executeSlow(lua_State* state);
+// The same for an instruction that is no test and calls just one metamethod, which is found already and is a C
+// function. It is in the slot of a metamethod's frame, with its arguments up to `top`.
+void executeByCFunction(lua_State* state, Value* function);
 
 // For the Transfer::Return of a frame with a Metamethod call word.
 Transfer finishInstruction(lua_State* state);

@@ -170,13 +170,7 @@ void freeThreadParts(Global* global, lua_State* thread) {
   freeBlock(global, thread->stack, (stackEnd(thread) - thread->stack) * sizeof(Value));
   release(global, thread->to_be_closed);
   release(global, thread->continuations);
-}
-
-Value* liveTop(const lua_State* thread) {
-  if (!currentFrame(thread).isLua()) return thread->top;
-  // A frame that is not ready yet may reach past the stack.
-  Value* end = frameEnd(thread->base) < thread->stack_limit ? frameEnd(thread->base) : thread->stack_limit;
-  return end > thread->top ? end : thread->top;
+  freeBlock(global, thread->landmarks, sizeof(Landmarks));
 }
 
 void callFinalizer(lua_State* state, const Value& object) {

@@ -1,7 +1,7 @@
 // Making and ending states and threads, and what the collector needs to know of a thread.
 #pragma once
 
-#include "vm/object/state.h"
+#include "vm/exec/stack.h"
 
 namespace limb::vm {
 
@@ -19,7 +19,12 @@ void freeThreadParts(Global* global, lua_State* thread);
 
 // A thread refers to `resumer` and to the values in stack..liveTop (`stack` may be null). The slots from there to
 // stackEnd are dead, but may be counted live later without being written, so the collector sets their tags to nil.
-Value* liveTop(const lua_State* thread);
+inline Value* liveTop(const lua_State* thread) {
+  if (!currentFrame(thread).isLua()) return thread->top;
+  // A frame that is not ready yet may reach past the stack.
+  Value* end = frameEnd(thread->base) < thread->stack_limit ? frameEnd(thread->base) : thread->stack_limit;
+  return end > thread->top ? end : thread->top;
+}
 inline Value* stackEnd(const lua_State* thread) { return thread->stack_limit + kExtraStack; }
 
 // Calls the __gc metamethod of `object`, if it has one, above `top` with hooks off. An error becomes a warning.

@@ -176,7 +176,7 @@ struct Collector {
   LargeHeader old_large;
   LargeHeader unswept_large;
   Table* recent_holders[16];  // see trySetFirstMetatable; emptied at each collection
-  String* recent_names[61];   // see newName; weak
+  String* recent_names[128];  // see newName; weak
   Page* spare_pages;          // empty, of the largest size
   size_t spare_bytes;
   Region* open_regions;

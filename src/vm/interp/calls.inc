@@ -1,4 +1,4 @@
-// Handlers for calls and returns. None of them runs where a hook has to see it.
+// Handlers for calls and returns. None of them calls a hook on entry; see `hooked_transfer`.
 
 // The frame at `base` is pushed, and has its arguments up to `end`. A function that is not quickened has no heat.
 #define ENTER_FUNCTION()                                                                                      \

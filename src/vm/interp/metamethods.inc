@@ -1,10 +1,25 @@
-// Entering and leaving the common metamethods without the runtime: Lua functions of tables.
+// Entering and leaving the common metamethods without the runtime: those of tables and userdata.
 
 metamethod_pushed:
   if (first == nullptr || state->hook_mask != 0) goto general;
   end = first + 3;
-  base = first + 1;
-  goto enter_function;
+call_metamethod: {
+  if (LIKELY(first->tag == Tag::LuaClosure)) {
+    base = first + 1;
+    goto enter_function;
+  }
+  if (UNLIKELY(end + LUA_MINSTACK > state->stack_limit)) goto general;
+  state->base = first + 1;
+  state->top = end;
+  const int count = addressOfHostFunction(*first)(state);
+  if (UNLIKELY(!returnsPlainly(state))) {
+    transfer = returnFromC(state, count);
+    goto act;
+  }
+  base = state->base;
+  end = state->top;
+  first = end - count;
+}
 
 // The frame at `base` has a Metamethod call word, and returns the values in first..end.
 metamethod_returns: {

@@ -3,6 +3,7 @@
 
 #include "vm/debug/hook.h"
 #include "vm/exec/call.h"
+#include "vm/object/userdata.h"
 #include "vm/table/construction.h"
 #include "vm/table/table_parts.h"
 
@@ -32,9 +33,15 @@ inline const Value* metamethodOf(const Global* global, const Table* table, Metam
   return placeOf(metatableOf(table), global->metamethod_names[static_cast<int>(event)]);
 }
 
-inline LuaClosure* luaMetamethodOf(const Global* global, const Value& object, Metamethod event) {
-  const Value* handler = object.isTable() ? metamethodOf(global, object.table, event) : nullptr;
-  return handler != nullptr && handler->tag == Tag::LuaClosure ? handler->closure : nullptr;
+// Null unless it is a Lua function or a host's, of a table or a userdata.
+inline const Value* callableMetamethodOf(const Global* global, const Value& object, Metamethod event) {
+  const Value* handler = nullptr;
+  if (object.isTable()) {
+    handler = metamethodOf(global, object.table, event);
+  } else if (object.tag == Tag::Userdata && object.userdata->metatable != nullptr) {
+    handler = placeOf(object.userdata->metatable, global->metamethod_names[static_cast<int>(event)]);
+  }
+  return handler != nullptr && (handler->tag == Tag::LuaClosure || isHostFunction(*handler)) ? handler : nullptr;
 }
 
 inline Value rawValue(const Table* table, const Value& key) {
@@ -83,11 +90,14 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
 
 [[gnu::flatten]] const Value* findField(Global* global, const Value& object, Instruction* pc) {
   String* key = constantOf(pc)->string;
-  if (!object.isTable()) return lookUpField(global, object, key);
+  if (!object.isTable())
+    return callableMetamethodOf(global, object, Metamethod::Index) != nullptr ? nullptr
+                                                                              : lookUpField(global, object, key);
   const Table* table = object.table;
   const Value* place = placeOf(table, key);
   if (place == nullptr) {
-    const bool takes_call = !holdsMetatable(table) && luaMetamethodOf(global, object, Metamethod::Index) != nullptr;
+    const bool takes_call =
+        !holdsMetatable(table) && callableMetamethodOf(global, object, Metamethod::Index) != nullptr;
     return takes_call ? nullptr : lookUpField(global, object, key);
   }
   if (!isDictionary(table) && pc->shape_id != table->shape_id) {
@@ -140,12 +150,12 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
 
 [[gnu::flatten]] Value* tryPushMetamethod(const Global* global, Value* base, const Instruction* pc, Metamethod event,
                                           const Value& left, const Value& right) {
-  LuaClosure* handler = luaMetamethodOf(global, left, event);
+  const Value* handler = callableMetamethodOf(global, left, event);
   if (handler == nullptr) return nullptr;
   Value* function = frameEnd(base) + kMetamethodGap;
   function[-1] = Value::ofInteger(function - base);
-  function->closure = handler;
-  CallWord::make(Tag::LuaClosure, CallKind::Metamethod, pc).storeIn(function);
+  function->bits = handler->bits;
+  CallWord::make(handler->tag, CallKind::Metamethod, pc).storeIn(function);
   function[1] = left;
   function[2] = right;
   return function;
@@ -153,17 +163,17 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
 
 Value* tryPushNewIndex(const Global* global, Value* base, const Instruction* pc, const Value& object, const Value& key,
                        const Value& value) {
-  if (!rawValue(object.table, key).isNil()) return nullptr;
+  if (object.isTable() && !rawValue(object.table, key).isNil()) return nullptr;
   Value* function = tryPushMetamethod(global, base, pc, Metamethod::NewIndex, object, key);
   if (function != nullptr) function[3] = value;
   return function;
 }
 
 bool tryInsertCallHandler(const Global* global, Value* first, Value* end) {
-  const LuaClosure* handler = luaMetamethodOf(global, *first, Metamethod::Call);
+  const Value* handler = callableMetamethodOf(global, *first, Metamethod::Call);
   if (handler == nullptr) return false;
   for (; end > first; --end) *end = end[-1];
-  *first = Value(Tag::LuaClosure, handler);
+  *first = *handler;
   return true;
 }
 

@@ -70,8 +70,9 @@ bool tryGet(const Global* global, const Table* table, const Value& key, Value* r
 bool tryStore(Global* global, Table* table, const Value& key, const Value& value);
 bool tryStoreField(Global* global, Table* table, const Value& value, Instruction* pc);
 
-// These take a table whose metamethod is a Lua function, and else give null or false. The first two lay out its frame
-// above the registers, as called by `pc`, and give its slot. The third puts it before the arguments in first..end.
+// These take a table or a userdata whose metamethod is a Lua function or a host's, and else give null or false. The
+// first two lay out its frame above the registers, as called by `pc`, and give its slot. The third puts it before the
+// arguments in first..end.
 Value* tryPushMetamethod(const Global* global, Value* base, const Instruction* pc, Metamethod event, const Value& left,
                          const Value& right);
 Value* tryPushNewIndex(const Global* global, Value* base, const Instruction* pc, const Value& object, const Value& key,

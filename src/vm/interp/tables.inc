@@ -61,7 +61,7 @@ method_by_call:
   }
 
 GetTable: {
-  if (UNLIKELY(!RB->isTable())) goto general;
+  if (UNLIKELY(!RB->isTable())) CALL_METAMETHOD(Metamethod::Index, *RB, *RC);
   const Table* table = RB->table;
   const Value* key = RC;
   if (LIKELY(key->isInteger())) {
@@ -80,7 +80,7 @@ GetTable: {
 }
 
 GetElement: {
-  if (UNLIKELY(!RB->isTable())) goto general;
+  if (UNLIKELY(!RB->isTable())) CALL_METAMETHOD(Metamethod::Index, *RB, Value::ofInteger(pc->integer + 1));
   const Table* table = RB->table;
   const uint64_t index = pc->integer;
   GET_ELEMENT(table, index)
@@ -93,13 +93,14 @@ GetElement: {
   first = tryPushNewIndex(global, base, pc, object, key, value); \
   if (first == nullptr || state->hook_mask != 0) goto general;  \
   end = first + 4;                                              \
-  base = first + 1;                                             \
-  goto enter_function
+  goto call_metamethod
 
 #define SET_FIELD(target, source)                                                         \
   {                                                                                       \
     const Value* object = (target);                                                       \
-    if (UNLIKELY(!object->isTable())) goto general;                                       \
+    if (UNLIKELY(!object->isTable())) {                                                   \
+      CALL_NEWINDEX(*object, *constantOf(pc), *(source));                                 \
+    }                                                                                     \
     Table* table = object->table;                                                         \
     const Value* value = (source);                                                        \
     if (LIKELY(table->shape_id == pc->shape_id)) {                                        \
@@ -128,7 +129,9 @@ SetFieldConstant:
 
 #define SET_INDEXED(key, source)                                                                        \
   {                                                                                                     \
-    if (UNLIKELY(!RA->isTable())) goto general;                                                         \
+    if (UNLIKELY(!RA->isTable())) {                                                                     \
+      CALL_NEWINDEX(*RA, key, *(source));                                                               \
+    }                                                                                                   \
     Table* table = RA->table;                                                                           \
     const Value* value = (source);                                                                      \
     if (LIKELY((key).isInteger() && lacksMetamethod(table, Metamethod::NewIndex) &&                     \

@@ -19,7 +19,7 @@ act:
   if (transfer == Transfer::Call) {
     base = state->base;
     end = state->top;
-    if (LIKELY(state->hook_mask == 0)) goto enter_function;
+    if (LIKELY(state->hook_mask == 0) || state->hook_shield != 0) goto enter_function;
     goto enter_slowly;
   }
   if (UNLIKELY(transfer == Transfer::Yield)) return;
@@ -69,17 +69,53 @@ hooked:
     handlers = kFast;
     DISPATCH();
   }
+  if ((state->hook_mask & (LUA_MASKLINE | LUA_MASKCOUNT)) == 0 && kindOf(pc) != HandlerKind::Transfer &&
+      !state->yielded_in_hook)
+    goto* kFast[pc->plain];
   if (state->hook_shield != 0 || isJumpOfTest(pc) || pc->plain == static_cast<uint8_t>(Handler::VarargPrep))
     goto* kFast[pc->plain];
-  if (state->hook_mask == LUA_MASKCOUNT && state->hook_countdown > 1 && !state->yielded_in_hook) {
-    --state->hook_countdown;
-  } else {
+  if (kindOf(pc) == HandlerKind::Transfer) goto hooked_transfer;
+  if (!trySkipHooks(state, base, pc)) {
     SAVE_POSITION();
     hookInstruction(state);
     base = state->base;
-    if (kindOf(pc) == HandlerKind::Transfer) goto general;
   }
   goto* kFast[pc->plain];
+
+// The commonest calls and returns keep their handlers, unless there is a hook to call within them.
+hooked_transfer: {
+  const auto handler = static_cast<Handler>(pc->plain);
+  const bool is_common = handler == Handler::Call || handler == Handler::Return0 || handler == Handler::Return1;
+  if (!(is_common || state->hook_mask == LUA_MASKCOUNT) || !trySkipHooks(state, base, pc)) {
+    SAVE_POSITION();
+    hookInstruction(state);
+    base = state->base;
+  } else if (state->hook_mask == LUA_MASKCOUNT) {
+    goto* kFast[pc->plain];
+  }
+  if (!is_common) goto general;
+  if (handler == Handler::Call) {
+    if ((state->hook_mask & (LUA_MASKCALL | LUA_MASKRET)) == 0) goto Call;
+    first = RA;
+    if (first->tag != Tag::LuaClosure) goto general;
+    if ((state->hook_mask & LUA_MASKCALL) == 0) goto Call;
+    CallWord::make(Tag::LuaClosure, CallKind::Lua, pc).storeIn(first);
+    end = RB;
+    base = first + 1;
+    goto enter_slowly;
+  }
+  const CallWord call_word = CallWord::of(base - 1);
+  if (call_word.kind() != CallKind::Lua) goto general;
+  if ((state->hook_mask & LUA_MASKRET) != 0) {
+    const int count = handler == Handler::Return1 ? 1 : 0;
+    SAVE_POSITION();
+    state->top = RA + count;
+    hookReturn(state, count);
+    base = state->base;
+  }
+  state->traced_pc = call_word.instruction();
+  goto* kFast[pc->plain];
+}
 
 recording:
   if (!isJumpOfTest(pc)) {

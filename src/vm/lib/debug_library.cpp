@@ -1,10 +1,11 @@
-// The debug library, written on the C API.
+// The debug library, mostly written on the C API.
 #include <cstdio>
 #include <cstring>
 #include <initializer_list>
 
 #include "lauxlib.h"
 #include "lualib.h"
+#include "vm/cache/name_cache.h"
 #include "vm/lib/library.h"
 
 namespace limb::vm {
@@ -208,24 +209,18 @@ void pushThread(lua_State* state, lua_State* thread) {
   lua_xmove(thread, state, 1);
 }
 
-int pushLuaHook(lua_State* state, lua_State* thread) {
-  if (lua_getfield(state, LUA_REGISTRYINDEX, kHookTable) != LUA_TTABLE) return LUA_TNIL;
-  pushThread(state, thread);
-  const int type = lua_rawget(state, -2);
-  lua_remove(state, -2);
-  return type;
+Value luaHookOf(lua_State* state, lua_State* thread) {
+  const Value* hooks = findShortString(state->global->registry.table, newName(state, kHookTable));
+  return hooks->isTable() ? rawGet(hooks->table, Value(Tag::Thread, thread)) : Value::nil();
 }
 
 void callLuaHook(lua_State* state, lua_Debug* record) {
   static constexpr const char* kEventNames[] = {"call", "return", "line", "count", "tail call"};
-  if (pushLuaHook(state, state) != LUA_TFUNCTION) return;
-  lua_pushstring(state, kEventNames[record->event]);
-  if (record->currentline >= 0) {
-    lua_pushinteger(state, record->currentline);
-  } else {
-    lua_pushnil(state);
-  }
-  lua_call(state, 2, 0);
+  push(state, luaHookOf(state, state));
+  if (!state->top[-1].isFunction()) return;
+  push(state, Value::ofObject(newName(state, kEventNames[record->event])));
+  push(state, record->currentline >= 0 ? Value::ofInteger(record->currentline) : Value::nil());
+  call(state, state->top - 3, 0);
 }
 
 struct MaskLetter {
@@ -266,7 +261,7 @@ int getHook(lua_State* state) {
   lua_State* thread = targetOf(state).thread;
   if (lua_gethook(thread) == nullptr) return fail(state);
   if (lua_gethook(thread) == callLuaHook) {
-    pushLuaHook(state, thread);
+    push(state, luaHookOf(state, thread));
   } else {
     lua_pushliteral(state, "external hook");
   }

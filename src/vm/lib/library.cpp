@@ -1,6 +1,8 @@
 // Opens the standard libraries, and holds the helpers that they share.
 #include "vm/lib/library.h"
 
+#include <cstring>
+
 #include "lualib.h"
 #include "vm/gc/collector.h"
 #include "vm/lib/jit_module.h"
@@ -17,7 +19,7 @@ constexpr luaL_Reg kLibraries[] = {
     {LUA_DBLIBNAME, luaopen_debug},
 };
 
-constexpr luaL_Reg kPreloadedModules[] = {
+constexpr luaL_Reg kOwnModules[] = {
     {"limb.int", openIntModule},
     {"limb.simd", openSimdModule},
     {"limb.array", openArrayModule},
@@ -53,6 +55,17 @@ void addBuiltins(lua_State* state, std::span<const Builtin> builtins) {
 void pushLibrary(lua_State* state, std::span<const Builtin> builtins) {
   push(state, Value::ofObject(newOwnedTable(state, builtins.size())));
   addBuiltins(state, builtins);
+}
+
+bool pushPreloaded(lua_State* state, const char* name) {
+  lua_getfield(state, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  if (lua_getfield(state, -1, name) != LUA_TNIL) return true;
+  for (const luaL_Reg* own = state->global->library.own_modules; own != nullptr && own->name != nullptr; ++own) {
+    if (std::strcmp(own->name, name) != 0) continue;
+    lua_pushcfunction(state, own->func);
+    return true;
+  }
+  return false;
 }
 
 String* checkString(lua_State* state, int argument) {
@@ -95,7 +108,5 @@ void luaL_openlibs(lua_State* state) {
     luaL_requiref(state, library.name, library.func, 1);
     lua_pop(state, 1);
   }
-  luaL_getsubtable(state, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
-  luaL_setfuncs(state, limb::vm::kPreloadedModules, 0);
-  lua_pop(state, 1);
+  state->global->library.own_modules = limb::vm::kOwnModules;
 }

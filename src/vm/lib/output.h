@@ -1,12 +1,14 @@
 // Builds a string, for a builtin in either form.
 //
 // With a frame it is a luaL_Buffer, which keeps one stack slot and raises when memory is short. Without one it takes
-// blocks from the heap, drops what it cannot hold, and gives null at the end; `tryFinish` or `abandon` must be called.
+// storage from the heap, drops what it cannot hold, and gives null at the end; `tryFinish` or `abandon` must be called.
 #pragma once
 
 #include <cstring>
 
+#include "vm/api/growing_text.h"
 #include "vm/lib/library.h"
+#include "vm/object/allocation.h"
 
 namespace limb::vm {
 
@@ -49,12 +51,13 @@ class Output {
   void push() { luaL_pushresult(&buffer_); }
 
   String* tryFinish() {
-    String* string = has_failed_ ? nullptr : tryMakeString(global_, buffer_.b, buffer_.n);
-    abandon();
+    if (isInline(&buffer_)) return has_failed_ ? nullptr : tryMakeString(global_, buffer_.b, buffer_.n);
+    String* string = has_failed_ ? nullptr : tryTakeText(global_, &buffer_);
+    if (string == nullptr) abandon();
     return string;
   }
   int abandon() {
-    if (buffer_.b != buffer_.init.b) freeBlock(global_, buffer_.b, buffer_.size);
+    if (!isInline(&buffer_)) dropStorage(global_, storageOf(&buffer_));
     return kDeclined;
   }
 

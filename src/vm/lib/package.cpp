@@ -137,8 +137,7 @@ int giveLoader(lua_State* state, bool has_loaded, const char* path) {
 
 int searchPreloaded(lua_State* state) {
   const char* name = luaL_checkstring(state, 1);
-  lua_getfield(state, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
-  if (lua_getfield(state, -1, name) != LUA_TNIL) return giveLoader(state, true, ":preload:");
+  if (pushPreloaded(state, name)) return giveLoader(state, true, ":preload:");
   lua_pushfstring(state, "no field package.preload['%s']", name);
   return 1;
 }

@@ -53,8 +53,7 @@ int require(lua_State* state) {
   lua_getfield(state, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   const int loaded = lua_gettop(state);
   if (lua_getfield(state, loaded, name) != LUA_TNIL) return 1;
-  lua_getfield(state, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
-  if (lua_getfield(state, -1, name) == LUA_TNIL) return luaL_error(state, "module '%s' not found in the sandbox", name);
+  if (!pushPreloaded(state, name)) return luaL_error(state, "module '%s' not found in the sandbox", name);
   lua_pushvalue(state, 1);
   lua_call(state, 1, 1);
   if (lua_isnil(state, -1)) lua_pushboolean(state, 1);
@@ -91,6 +90,6 @@ void limb_opensandbox(lua_State* state) {
   lua_setglobal(state, "collectgarbage");
   lua_register(state, "require", require);
   luaL_getsubtable(state, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
-  luaL_setfuncs(state, kModules, 0);
   lua_pop(state, 1);
+  state->global->library.own_modules = kModules;
 }

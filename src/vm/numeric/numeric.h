@@ -9,7 +9,7 @@ struct luaL_Buffer;
 
 namespace limb::vm {
 
-// The modules' loaders, for package.preload.
+// The modules' loaders.
 int openIntModule(lua_State* state);
 int openSimdModule(lua_State* state);
 int openArrayModule(lua_State* state);

@@ -53,11 +53,12 @@ struct CallWord {
   static constexpr int kKindShift = 8;
   static constexpr int kPayloadShift = 16;
   static constexpr uint64_t kTailCalled = 1 << 11;
-  static constexpr uint64_t kCatches = 1 << 12;   // C: the caller is in a lua_pcallk with a continuation
-  static constexpr uint64_t kReserves = 1 << 13;  // this C frame relies on lua_State::reserved_slots
-  static constexpr uint64_t kNegates = 1 << 12;   // Metamethod: __lt stands in for a missing __le
-  static constexpr uint64_t kForHook = 1 << 14;   // a hidden frame under a hook
-  static constexpr uint64_t kForFinalizer = 1 << 15;
+  static constexpr uint64_t kCatches = 1 << 12;       // C: the caller is in a lua_pcallk with a continuation
+  static constexpr uint64_t kReserves = 1 << 13;      // this C frame relies on lua_State::reserved_slots
+  static constexpr uint64_t kNegates = 1 << 12;       // Metamethod: __lt stands in for a missing __le
+  static constexpr uint64_t kForFinalizer = 1 << 12;  // Stopped: a hidden frame under a finalizer
+  static constexpr uint64_t kForHook = 1 << 14;       // a hidden frame under a hook
+  static constexpr uint64_t kLandmark = 1 << 15;      // see debug/stack_walk.h
 
   uint64_t word;
 

@@ -84,6 +84,14 @@ struct Limits {
   bool refuses_binary_chunks = false;
 };
 
+// Frames that a walk down a thread's stack has passed; see debug/stack_walk.h.
+struct Landmarks {
+  uint32_t count;
+  uint32_t spacing_bits;  // they are 1 << this levels apart
+  uint32_t recent;        // the one that the last walk jumped to
+  uint32_t bases[64];     // as slots, descending
+};
+
 // A list that its owner grows and frees.
 template <typename Element>
 struct List {
@@ -168,6 +176,7 @@ struct lua_State : limb::vm::Object {
 
   void (*volatile hook)(lua_State*, lua_Debug*);
   limb::vm::Instruction* traced_pc;  // the last instruction that the line hook considered
+  limb::vm::Landmarks* landmarks;    // null until the first long walk
   int hook_period;
   int hook_countdown;
   uint32_t hook_shield;     // the base of the hidden frame above which hooks are off, or 0

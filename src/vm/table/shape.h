@@ -140,6 +140,13 @@ bool watchField(Global* global, Table* table, String* key);
 // field changes, so does Heap::lookup_epoch, and every entry of the cache is then out of date.
 bool observeField(Global* global, Table* table, String* key);
 
+// The bits of a slot's watch state that stand for those two promises.
+constexpr uint8_t kWatchers = 3;
+// For a table with an owned shape. While this is false, one store may go straight into the slot.
+inline bool isWatched(const Table* table, int slot) {
+  return (table->shape->key_list->watches()[slot] & kWatchers) != 0;
+}
+
 // Whether a cache or a trace may store straight into this existing slot from now on. False while the field is watched;
 // after true it is never watched again.
 bool allowDirectStore(Table* table, int slot);

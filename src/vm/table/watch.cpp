@@ -14,7 +14,7 @@ namespace {
 
 constexpr uint8_t kCompiled = 1;
 constexpr uint8_t kObserved = 2;
-constexpr uint8_t kWatchers = kCompiled | kObserved;
+static_assert(kWatchers == (kCompiled | kObserved));
 constexpr uint8_t kChangedOnce = 4;
 constexpr uint8_t kVariable = 8;
 

@@ -265,6 +265,8 @@ Next recordCall(Recorder& recorder, Bytecode code) {
 Next callMetamethod(Recorder& recorder, const TraceValue& handler, std::initializer_list<TraceValue> arguments) {
   TraceValue result;
   if (callByRule(recorder, handler, arguments, result)) return finishMetamethod(recorder, result);
+  if (handler.is(Tag::LightFunction) || handler.is(Tag::CClosure))
+    return recordByCFunction(recorder, handler, arguments);
   if (!handler.is(Tag::LuaClosure)) return recordSlowly(recorder);
   return enterMetamethod(recorder, handler, arguments, [] {});
 }

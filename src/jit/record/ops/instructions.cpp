@@ -161,6 +161,26 @@ void publishState(Recorder& recorder) {
   recorder.setOpenList({});
 }
 
+Next recordByCFunction(Recorder& recorder, const TraceValue& handler, std::initializer_list<TraceValue> arguments) {
+  const Bytecode code = recorder.bytecode();
+  const Opcode opcode = code.opcode();
+  const bool is_access = vm::hasTrait(opcode, vm::kIndexes) || vm::hasTrait(opcode, vm::kAssigns);
+  if (!is_access && !vm::isArithmetic(opcode) && opcode != Opcode::Len && opcode != Opcode::Unm)
+    return recordSlowly(recorder);
+  const int frame_end = recorder.slotOf(recorder.prototype()->frame_size);
+  const int function = frame_end + vm::kMetamethodGap;
+  int slot = function;
+  recorder.assign(slot, handler);
+  for (const TraceValue& argument : arguments) recorder.assign(++slot, argument);
+  recorder.setOpenList({function + 1, recorder.i64(slot - function)});
+  publishState(recorder);
+  recorder.callOut(dag::kVoid, &executeByCFunction, recorder.thread(), recorder.addressOf(function));
+  recorder.forgetFrom(frame_end);
+  forgetWritten(recorder, code);
+  recorder.forgetRegisters();
+  return {};
+}
+
 Next recordSlowly(Recorder& recorder) {
   const Bytecode code = recorder.bytecode();
   publishState(recorder);

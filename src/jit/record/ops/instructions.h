@@ -21,6 +21,8 @@ using vm::Opcode;
 Next recordInstruction(Recorder& recorder);
 // Leaves the instruction to the runtime, with everything in the stack.
 Next recordSlowly(Recorder& recorder);
+// The same when its metamethod is known to be a C function, which the runtime then need not look for.
+Next recordByCFunction(Recorder& recorder, const TraceValue& handler, std::initializer_list<TraceValue> arguments);
 // Writes the frames out and tells the thread where it is, before a call that can run Lua, collect or raise.
 void publishState(Recorder& recorder);
 // Finishes an instruction by writing its register.

@@ -2,7 +2,9 @@
 #include "vm/lib/io/transfer.h"
 
 #include <langinfo.h>
+#include <sys/stat.h>
 
+#include <algorithm>
 #include <cctype>
 #include <cerrno>
 #include <utility>
@@ -33,15 +35,28 @@ bool readLine(lua_State* state, FILE* file, bool keeps_newline) {
   return has_line;
 }
 
-// The buffer grows with what arrives, not with what was asked for.
+// What is left of a regular file. Anything else gives 0.
+size_t bytesLeftIn(FILE* file) {
+  const int error = errno;
+  struct stat status {};
+  const off_t position = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) ? ftello(file) : -1;
+  errno = error;
+  return position >= 0 && position < status.st_size ? status.st_size - position : 0;
+}
+
+// Beyond a modest size, the buffer grows with what is there to read, not with what was asked for. The last piece is
+// one byte too long, which shows the end of the file.
 bool readBytes(lua_State* state, FILE* file, size_t wanted) {
+  constexpr size_t kTrustedSize = size_t{1} << 20;
   luaL_Buffer buffer;
   luaL_buffinit(state, &buffer);
-  for (size_t piece = LUAL_BUFFERSIZE; buffer.n < wanted; piece = buffer.n) {
-    if (piece > wanted - buffer.n) piece = wanted - buffer.n;
+  for (size_t piece = wanted <= kTrustedSize ? wanted : LUAL_BUFFERSIZE; buffer.n < wanted;) {
+    piece = std::min(piece, wanted - buffer.n);
     const size_t size = std::fread(luaL_prepbuffsize(&buffer, piece), 1, piece, file);
     luaL_addsize(&buffer, size);
-    if (size < piece) break;
+    if (size < piece || buffer.n == wanted) break;
+    const size_t left = bytesLeftIn(file);
+    piece = left != 0 ? left + 1 : buffer.n / 2;
   }
   luaL_pushresult(&buffer);
   return wanted == 0 ? std::ungetc(std::getc(file), file) != EOF : buffer.n != 0;

@@ -190,16 +190,26 @@ void addText(Output& output, const Specification& specification, std::string_vie
   addPadded(output, specification, 0, specification.has(kPrecision) ? text.substr(0, specification.precision) : text);
 }
 
+void addEscaped(Output& output, uint8_t byte, bool precedes_digit) {
+  output.add('\\');
+  if (byte == '"' || byte == '\\' || byte == '\n') return output.add(static_cast<char>(byte));
+  char digits[] = "000";
+  char* end = digits + 3;
+  const char* start = writeDigits<10>(byte, end);
+  output.add({precedes_digit ? digits : start, end});
+}
+
 void addQuoted(Output& output, const String* string) {
+  const uint16_t* classes = *__ctype_b_loc();
+  const auto is_plain = [=](uint8_t byte) { return byte != '"' && byte != '\\' && (classes[byte] & _IScntrl) == 0; };
+  const char* end = string->data() + string->length;
   output.add('"');
-  for (const char& byte : string->view()) {
-    const bool is_plain_escape = byte == '"' || byte == '\\' || byte == '\n';
-    if (is_plain_escape) output.add('\\');
-    if (is_plain_escape || std::iscntrl(static_cast<uint8_t>(byte)) == 0) {
-      output.add(byte);
-    } else {
-      addPrinted(output, isDigit((&byte)[1]) ? "\\%03d" : "\\%d", static_cast<uint8_t>(byte));
-    }
+  for (const char* cursor = string->data();; ++cursor) {
+    const char* start = cursor;
+    while (cursor != end && is_plain(*cursor)) ++cursor;
+    output.add({start, cursor});
+    if (cursor == end) break;
+    addEscaped(output, *cursor, isDigit(cursor[1]));
   }
   output.add('"');
 }
@@ -227,6 +237,17 @@ const char* addPlainPart(Output& output, const char* cursor, const char* end) {
   }
 }
 
+void addPointer(Output& output, const Specification& specification, const void* pointer) {
+  if (pointer == nullptr) return addText(output, specification, "(null)");
+  char text[kMaxNumberText];
+  char* end = text + sizeof text;
+  char* start = writeDigits<16>(reinterpret_cast<uintptr_t>(pointer), end);
+  *--start = 'x';
+  *--start = '0';
+  addPadded(output, specification, 0, {start, end});
+}
+
+// False when the full form has to take the item.
 bool tryAddItem(Global* global, Output& output, const Specification& specification, const Value& argument,
                 bool are_strings_plain) {
   int64_t integer = 0;
@@ -282,15 +303,10 @@ void addLiteral(lua_State* state, Output& output, int argument) {
   if (value.isFloat()) return addFloatLiteral(output, value.number);
   // The decimal form of the smallest integer would read back as a float.
   if (value.isInteger()) {
-    return addPrinted(output, value.integer == INT64_MIN ? "0x%llx" : "%lld", static_cast<long long>(value.integer));
+    return value.integer == INT64_MIN ? output.add("0x8000000000000000") : output.addStringOrNumber(value);
   }
   luaL_argcheck(state, value.tag <= Tag::True, argument, "value has no literal form");
   output.add(convertToText(state, argument));
-}
-
-void addPointer(Output& output, const Specification& specification, const void* pointer) {
-  if (pointer == nullptr) return addText(output, specification, "(null)");
-  addPrinted(output, specification.text().bytes, pointer);
 }
 
 void addItem(lua_State* state, Output& output, const Specification& specification, int argument) {

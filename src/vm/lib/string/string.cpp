@@ -172,7 +172,7 @@ int dump(lua_State* state) {
 
 // Converts numerals. For another operand it lets the second one's metamethod try.
 int convertAndCalculate(lua_State* state, int operation) {
-  lua_settop(state, 2);
+  if (state->top != state->base + 2) lua_settop(state, 2);
   if (toNumber(state->base[0], state->top) && toNumber(state->base[1], state->top + 1)) {
     state->top += 2;
     lua_arith(state, operation);
