@@ -207,7 +207,7 @@ bool tryStoreField(vm::Global* global, vm::Table* table, vm::String* key, uint64
 void fillSlotCache(SlotCache::Entry* entry, const vm::Table* table, const vm::String* key) {
   const vm::Shape* shape = table->shape;
   const int slot = shape->find(key);
-  const bool is_final = shape->metatable == nullptr && (slot >= 0 || shape->shape_kind == vm::ShapeKind::Shared);
+  const bool is_final = shape->metatable == nullptr && shape->shape_kind == vm::ShapeKind::Shared;
   const int32_t offset = slot >= 0 ? slot * static_cast<int32_t>(sizeof(Value)) : SlotCache::kAbsent;
   *entry = {shape->id, offset | (is_final ? 0 : SlotCache::kNilIsNotFinal)};
 }

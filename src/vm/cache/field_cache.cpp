@@ -1,8 +1,10 @@
 // Filling the field cache, which starts small and grows while entries keep displacing each other.
 #include "vm/cache/field_cache.h"
 
+#include <algorithm>
 #include <cstring>
 
+#include "vm/gc/collector_state.h"
 #include "vm/table/lookup.h"
 #include "vm/table/metamethod.h"
 
@@ -10,8 +12,12 @@ namespace limb::vm {
 namespace {
 
 constexpr uint32_t kFirstSize = 32;
-constexpr uint32_t kLargestSize = 4096;
-constexpr uint32_t kObservingPeriod = 31;
+constexpr uint32_t kLargestFreeSize = 4096;  // a larger one has to be a small part of the heap
+constexpr uint32_t kLargestSize = 65536;
+constexpr size_t kHeapPerCache = 4;
+constexpr uint32_t kShortestObservingPeriod = 31;
+constexpr uint32_t kLongestObservingPeriod = 4093;
+constexpr uint32_t kEpochsPerLongerPeriod = 8;
 constexpr int kLongestChain = 32;  // longer ones, and loops, are left to resolveIndex
 
 const Value kNothing{};
@@ -27,11 +33,29 @@ bool tryReplaceCache(Global* global, uint32_t size) {
   return true;
 }
 
+bool mayGrow(const Global* global) {
+  const uint32_t size = global->field_cache_mask + 1;
+  return size < kLargestFreeSize ||
+         (size < kLargestSize && size * sizeof(FieldCacheEntry) * kHeapPerCache < global->heap.collector->bytes);
+}
+
+bool displaces(const Global* global, uint32_t shape_id, const String* key) {
+  return placeInFieldCache(global, shape_id, key)->epoch == global->heap.lookup_epoch;
+}
+
+// True for one lookup in several. Each epoch that ends is a lost bet, and makes them rarer for good.
+bool isTurnToObserve(Global* global) {
+  const uint32_t period = kShortestObservingPeriod + global->heap.lookup_epoch / kEpochsPerLongerPeriod;
+  if (++global->unobserved_lookups < std::min(period, kLongestObservingPeriod)) return false;
+  global->unobserved_lookups = 0;
+  return true;
+}
+
 [[gnu::noinline]] void remember(Global* global, uint32_t shape_id, const String* key, uintptr_t mark,
                                 const Value& value) {
   const uint32_t size = global->field_cache_mask + 1;
-  const bool displaces = placeInFieldCache(global, shape_id, key)->epoch == global->heap.lookup_epoch;
-  if (displaces && size < kLargestSize && ++global->field_cache_conflicts > 4 * size) tryReplaceCache(global, 2 * size);
+  if (displaces(global, shape_id, key) && mayGrow(global) && ++global->field_cache_conflicts > 4 * size)
+    tryReplaceCache(global, 2 * size);
   *placeInFieldCache(global, shape_id, key) = {shape_id, global->heap.lookup_epoch,
                                                reinterpret_cast<uintptr_t>(key) + mark, value};
 }
@@ -71,8 +95,13 @@ const Value* lookUpInherited(Global* global, Table* metatable, String* key, bool
     return *is_cached ? cached : inheritUncached(global, metatable, key);
   }
   // Observing gives a metatable a shape of its own, which is a waste for one that serves a single short-lived object.
-  // So only one lookup in several does it, and a class is soon among them.
-  *is_cached = metatable->shape->shape_kind == ShapeKind::Owned || ++global->unobserved_lookups % kObservingPeriod == 0;
+  // It is a waste too when the cache is too small and the entry will be gone before its next use. So there only one
+  // lookup in several does it, and a class that is used often is soon among them.
+  const bool is_crowded = displaces(global, metatable->shape_id, key) && !mayGrow(global);
+  if ((metatable->shape->shape_kind != ShapeKind::Owned || is_crowded) && !isTurnToObserve(global)) {
+    *is_cached = false;
+    return inheritUncached(global, metatable, key);
+  }
   const Value* value = inherit(global, metatable, key, is_cached);
   *is_cached = *is_cached && value != nullptr;
   if (metatable->shape->shape_kind == ShapeKind::Owned) {

@@ -77,6 +77,7 @@ class Checker {
         require(entry->key_bits > table->capacity + uint64_t{1}, "a dictionary key within reach of the array part");
       }
       if (entry->value_tag == Tag::Nil || fault_ != nullptr) continue;
+      require(!isInMappedGap(table->dictionary, index), "an entry that traversals would skip");
       require(findEntry(table->dictionary, entry->key()) == entry, "an entry that its key does not find");
     }
     require(index_count == table->dictionary->index_count, "a wrong count of integer keys");

@@ -16,6 +16,7 @@
 #include "vm/gc/work_list.h"
 #include "vm/object/function.h"
 #include "vm/object/state.h"
+#include "vm/table/history.h"
 #include "vm/table/shape.h"
 
 namespace limb::vm {
@@ -99,11 +100,6 @@ struct StoreCount {
   size_t count;
 };
 
-struct SiteSample {
-  TableSite* site;
-  Table* table;
-};
-
 enum class Phase : uint8_t { Young, Marking, Sweeping };
 
 // lua_gc's parameters, in its units.
@@ -115,7 +111,6 @@ struct Tuning {
 };
 
 struct Collector {
-  static constexpr int kSampleCount = 16;
   static constexpr int kSpareBlockSizes = 13;
 
   Heap* heap;
@@ -169,13 +164,11 @@ struct Collector {
   size_t old_kept_count;
   uint32_t next_shape_id;
   Shape* dictionary_shape;
-  SiteSample samples[kSampleCount];
-  uint32_t next_sample;
+  TableHistory tables;
 
   LargeHeader young_large;
   LargeHeader old_large;
   LargeHeader unswept_large;
-  Table* recent_holders[16];  // see trySetFirstMetatable; emptied at each collection
   String* recent_names[128];  // see newName; weak
   Page* spare_pages;          // empty, of the largest size
   size_t spare_bytes;
@@ -333,6 +326,10 @@ void collectAfterShortage(lua_State* state);
 
 // check.cpp
 [[noreturn]] void abortOnHeapFault(const char* fault);
+
+// site_review.cpp
+// After a young collection. Each time the heap has doubled, corrects the constructors that fill it with unused room.
+void reviewTableSites(Global* global);
 
 // shape_ids.cpp
 constexpr uint32_t kLastSafeShapeId = 0xF0000000;

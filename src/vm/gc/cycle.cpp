@@ -65,9 +65,7 @@ void rescanChangedTables(Global* global) {
 void finishMarking(Global* global, bool is_young) {
   Collector* collector = global->heap.collector;
   const bool finalizers_are_due = !is_young || collector->is_generational;
-  learnTableSites(global);
-  std::fill_n(collector->samples, Collector::kSampleCount, SiteSample{});
-  std::ranges::fill(collector->recent_holders, nullptr);
+  ageTableHistory(global);
   if (!is_young) rescanChangedTables(global);
   markToFixedPoint(global);
   if (finalizers_are_due) clearWeakSpans(global, kWeakValues);
@@ -170,6 +168,7 @@ void doDueWork(lua_State* state, size_t allocated) {
   collector->volume += allocated;
   if (collector->phase == Phase::Young) {
     collectYoung(state, weakValuesDue(collector));
+    reviewTableSites(state->global);
     if (isMajorDue(collector)) advanceMajor(state, static_cast<int64_t>(workFor(collector, kMajorStepInterval)));
     return;
   }

@@ -15,6 +15,7 @@ vm_sources += files(
   'pages.cpp',
   'shape_ids.cpp',
   'shortage.cpp',
+  'site_review.cpp',
   'system_memory.cpp',
   'weak.cpp',
   'weak_set.cpp',

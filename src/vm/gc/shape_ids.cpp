@@ -1,4 +1,4 @@
-// Starts shape ids afresh when they run low, which a program that makes a metatable for every object can bring about.
+// Starts shape ids afresh when they run low, as they do in a program that keeps making new shapes for long enough.
 #include "vm/cache/field_cache.h"
 #include "vm/cache/instruction.h"
 #include "vm/exec/compiler.h"

@@ -131,8 +131,7 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
     if (key.isInteger()) return trySetInteger(global, table, key.integer, value);
     return value.isNil() || addEntry({global, false}, table, key, value);
   }
-  *place = value;
-  writeBarrier(global, table, place);
+  setEntryValue(global, table, place, value);
   return true;
 }
 

@@ -5,10 +5,11 @@
 // - Key length + 1 is appended, and brings along the keys that follow it in the dictionary.
 // - A key just past the end of a longer array is taken too, leaving a hole.
 // - Other keys wait in the dictionary until more than half of the keys up to some power of two are present.
-// - An array that is nearly all holes when it has to grow, as a queue's is, goes to the dictionary.
+// - An array that has to grow goes to the dictionary if its first half is holes, as a queue's is, or nearly all of it.
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <span>
 
 #include "vm/gc/collector.h"
 #include "vm/object/allocation.h"
@@ -22,6 +23,8 @@ constexpr uint32_t kShortArray = 16;  // up to here, a table with holes has the 
 constexpr uint32_t kMaxGap = 3;
 constexpr uint32_t kEvictionLength = 1024;
 constexpr uint32_t kEvictionSparseness = 8;
+constexpr uint32_t kQueueGrowthDivisor = 4;
+constexpr uint32_t kHolesAtOnce = 8;
 constexpr uint32_t kLongTrim = 32;
 constexpr uint8_t kMostLongTrims = 64;
 static_assert(kLongTrim >= kMaxInlineElements);
@@ -55,6 +58,14 @@ Entry* findIndexEntry(const Table* table, uint64_t key) {
 bool hasPresentEntry(const Table* table, uint64_t key) {
   const Entry* entry = findIndexEntry(table, key);
   return entry != nullptr && entry->value_tag != Tag::Nil;
+}
+
+bool hasPresentEntryUpTo(const Table* table, uint32_t end) {
+  const auto is_within = [end](const Entry& entry) {
+    return hasIndexKey(&entry) && entry.key_bits <= end && entry.value_tag != Tag::Nil;
+  };
+  return hasIndexKeys(table) &&
+         std::ranges::any_of(std::span(table->dictionary->entries(), table->dictionary->count), is_within);
 }
 
 void forgetSize(Table* table) {
@@ -97,6 +108,29 @@ bool tryMoveElements(Global* global, Table* table, ArrayKind kind, uint32_t room
   return true;
 }
 
+bool areAllNil(const Value* values) {
+  uint8_t tags = 0;
+#pragma GCC unroll 8
+  for (uint32_t index = 0; index < kHolesAtOnce; index++) tags |= static_cast<uint8_t>(values[index].tag);
+  return tags == 0;
+}
+
+bool areAllNil(const Tag* tags) {
+  uint64_t word = 0;
+  static_assert(sizeof(word) == kHolesAtOnce);
+  std::memcpy(&word, tags, sizeof(word));
+  return word == 0;
+}
+
+uint32_t clearedHeadOf(const Table* table) { return table->length < kShortArray ? 0 : skipHoles(table, 0); }
+
+// A queue grows by less, so that it is soon looked at again.
+uint32_t grownRoom(const Table* table, uint32_t count) {
+  const bool is_queue = clearedHeadOf(table) >= kShortArray;
+  return is_queue ? std::min(count + count / kQueueGrowthDivisor, kMaxIndex)
+                  : std::bit_ceil(std::max(count, kFirstCapacity));
+}
+
 // Room for `count` elements of `kind`, growing geometrically. The caller updates `capacity`.
 bool tryGrow(Global* global, Table* table, ArrayKind kind, uint32_t count) {
   const uint32_t room = roomOf(table);
@@ -105,7 +139,7 @@ bool tryGrow(Global* global, Table* table, ArrayKind kind, uint32_t count) {
     table->array_kind = kind;
     return true;
   }
-  return tryMoveElements(global, table, kind, count <= room ? room : std::bit_ceil(std::max(count, kFirstCapacity)));
+  return tryMoveElements(global, table, kind, count <= room ? room : grownRoom(table, count));
 }
 
 // An allocation site may have guessed Any. That is put right before the array gets long.
@@ -113,6 +147,14 @@ ArrayKind kindToGrowWith(const Table* table) {
   const bool is_guess =
       table->array_kind == ArrayKind::Any && !hasOuterArray(table) && table->length == table->capacity;
   return is_guess ? commonKind(valuesOf(table), table->length) : table->array_kind;
+}
+
+// The dictionary has no key up to `end` + 1. The further Dictionary::lowest_index is past that, the more appends need
+// not look there, so it is searched for once in as many appends as the search takes steps.
+void raiseLowestIndex(Dictionary* dictionary, uint32_t end) {
+  if (dictionary->lowest_index >= end + 2) return;
+  dictionary->lowest_index = end + 2;
+  if (end % std::bit_ceil(dictionary->count) == 0) findLowestIndex(dictionary);
 }
 
 // Moves the dictionary's keys from length + 1 to `end` into the array part, with nil for those that it lacks.
@@ -126,7 +168,7 @@ void takeOverEntries(Global* global, Table* table, uint32_t end) {
     removed_count++;
   }
   table->length = end;
-  if (isDictionary(table)) table->dictionary->lowest_index = std::max(table->dictionary->lowest_index, end + 2);
+  if (isDictionary(table)) raiseLowestIndex(table->dictionary, end);
   if (removed_count != 0) tidyDictionary(global, table, removed_count);
 }
 
@@ -150,6 +192,9 @@ bool tryExtend(Global* global, Table* table, uint32_t key, const Value& value, u
     kind = ArrayKind::Boolean;
   }
   for (; hasPresentEntry(table, end + uint64_t{1}); end++) kind = join(kind, *findIndexEntry(table, end + 1)->value());
+  // Large storage never takes a narrower kind, since going back would replace all of it.
+  if (length == 0 && roomOf(table) > kMaxInlineElements && elementSize(kind) < elementSize(table->array_kind))
+    kind = ArrayKind::Any;
   if (!tryGrow(global, table, kind, end)) return false;
   if (end == length + 1 && !hasIndexKeys(table)) {
     table->length = end;
@@ -169,7 +214,8 @@ uint32_t countElements(const Table* table, uint32_t enough) {
   return count;
 }
 
-bool isNearlyAllHoles(const Table* table) {
+bool isMostlyHoles(const Table* table) {
+  if (clearedHeadOf(table) > table->length / 2) return true;
   const uint32_t enough = table->length / kEvictionSparseness;
   return table->length >= kEvictionLength && countElements(table, enough) < enough;
 }
@@ -224,7 +270,7 @@ uint32_t denseSizeWith(const Table* table, uint32_t key) {
 uint32_t lengthWith(const Table* table, uint32_t key) {
   const uint32_t length = table->length;
   if (length >= kShortArray && key - length <= kMaxGap + 1) return key;
-  const uint32_t entry_count = isDictionary(table) ? table->dictionary->count : 0;
+  const uint32_t entry_count = fieldCount(table);
   const uint32_t waiting = hasIndexKeys(table) ? table->dictionary->index_count : 0;
   // Counting takes time in proportion to the table, so it is done only as often as the dictionary grows.
   if ((entry_count & (entry_count - 1)) != 0 || key / 2 > length + waiting || waiting < length / 32) return 0;
@@ -232,6 +278,8 @@ uint32_t lengthWith(const Table* table, uint32_t key) {
   const auto is_present = [&](uint32_t index) {
     return index <= length ? !elementAt(table, index - 1).isNil() : index == key || hasPresentEntry(table, index);
   };
+  // A key that brought no other along could be set and cleared for ever, with a count each time.
+  if (length >= 4 * kShortArray && !hasPresentEntryUpTo(table, end)) return 0;
   if (end <= 4 * kShortArray) end = searchBorder(end, is_present);
   while (end >= key && !is_present(end)) end--;
   return end >= key ? end : 0;
@@ -256,9 +304,14 @@ bool storeWithinArray(Global* global, Table* table, uint32_t index, const Value&
 
 bool addIndex(Write write, Table* table, uint32_t key, const Value& value) {
   if (isSized(table) && key > table->capacity) forgetSize(table);
+  // Room that was guessed for elements of another kind says nothing about how many of these will come.
+  if (table->length == 0 && !hasOuterArray(table) && !isSized(table) &&
+      elementSize(kindOf(value)) > elementSize(table->array_kind)) {
+    table->capacity = 0;
+  }
   const uint32_t end = key == table->length + 1 || isSized(table) ? key : lengthWith(table, key);
   if (end != 0) {
-    if (end <= roomOf(table) || !isNearlyAllHoles(table)) return tryExtend(write.global, table, key, value, end);
+    if (end <= roomOf(table) || !isMostlyHoles(table)) return tryExtend(write.global, table, key, value, end);
     if (!tryEvictElements(write, table)) return false;
   }
   if (!addEntry(write, table, Value::ofInteger(key), value)) return false;
@@ -318,6 +371,17 @@ bool tryAppendList(Global* global, Table* table, const Value* values, uint32_t c
 
 }  // namespace
 
+// The last element is never a hole.
+uint32_t skipHoles(const Table* table, uint32_t index) {
+  const auto skip = [&](const auto* elements) {
+    while (index + kHolesAtOnce < table->length && areAllNil(elements + index)) index += kHolesAtOnce;
+  };
+  if (table->array_kind == ArrayKind::Any) skip(valuesOf(table));
+  if (table->array_kind == ArrayKind::Boolean) skip(static_cast<const Tag*>(table->array));
+  while (elementAt(table, index).isNil()) index++;
+  return index;
+}
+
 // Setting and clearing the last key of a sized table that is nearly empty walks its whole size each time. A table that
 // keeps doing so becomes an ordinary one, where such a key goes to the dictionary.
 void trimArray(Table* table) {
@@ -355,8 +419,7 @@ bool storeInteger(Write write, Table* table, int64_t key, const Value& value) {
   if (tryStoreElement(write.global, table, index, value)) return true;
   if (index < table->length) return storeWithinArray(write.global, table, index, copyOf(value));
   if (Entry* entry = isDictionary(table) ? table->dictionary->find(Tag::Integer, key) : nullptr) {
-    *entry->value() = value;
-    writeBarrier(write.global, table, entry->value());
+    setEntryValue(write.global, table, entry->value(), value);
     return true;
   }
   if (value.isNil()) return true;

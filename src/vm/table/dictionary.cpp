@@ -12,15 +12,17 @@
 namespace limb::vm {
 namespace {
 
-constexpr uint32_t kSmallestCapacity = 4;
-constexpr uint32_t kChurnCapacity = 16;  // once keys come and go, fewer would be rebuilt all the time
+constexpr uint32_t kSmallestCompacted = 4;  // only a dictionary of one entry is smaller, and that grows when it is full
+constexpr uint32_t kFewEntries = 16;
 constexpr uint32_t kLargestCapacity = uint32_t{1} << 30;
 constexpr uint32_t kSparseBucketLimit = uint32_t{1} << 16;  // up to here, there are two buckets for an entry
 
 uint32_t bucketCountFor(uint32_t capacity) { return capacity <= kSparseBucketLimit ? 2 * capacity : capacity; }
 
 size_t entriesEnd(size_t count) { return sizeof(Dictionary) + count * sizeof(Entry); }
-size_t sizeFor(uint32_t capacity) { return entriesEnd(capacity) + bucketCountFor(capacity) * sizeof(uint32_t); }
+size_t sizeFor(uint32_t capacity) {
+  return entriesEnd(capacity) + bucketCountFor(capacity) * sizeof(uint32_t) + gapMapSize(capacity);
+}
 
 // Word by word, since a key has often just been written that way, and a wider read would stall.
 inline uint64_t hashBox(const Box* box, uint64_t hash) {
@@ -61,6 +63,7 @@ uint64_t wholeHashOf(const String* string, uint64_t seed) { return hashBytes(str
 
 inline uint64_t hashOf(const Dictionary* dictionary, const Value& key) {
   if (key.tag == Tag::LongString && key.string->is_hashed) return key.string->hash;
+  if (key.tag == kDeadKey) return static_cast<uint32_t>(key.bits);
   return isHashedByContents(key) ? hashContents(key, dictionary->seed) : key.bits;
 }
 
@@ -86,6 +89,7 @@ Entry* findForgottenEntry(Dictionary* dictionary, const Value& key) {
   Entry* entry = isDictionary(table) ? findForgottenEntry(table->dictionary, key) : nullptr;
   if (entry == nullptr) return false;
   *entry = {value.bits, value.tag, key.tag, entry->fragment, entry->next, key.bits};
+  noteRefill(table->dictionary, entry->value());
   const auto index = static_cast<uint32_t>(entry - table->dictionary->entries());
   spanBarrier(global, table, false, index, index + 1);
   return true;
@@ -94,7 +98,7 @@ Entry* findForgottenEntry(Dictionary* dictionary, const Value& key) {
 [[gnu::always_inline]] inline void putEntry(Dictionary* dictionary, const Value& key, const Value& value) {
   Entry* entry = dictionary->entries() + dictionary->count;
   const uint64_t hash = hashOf(dictionary, key);
-  uint32_t& chain = dictionary->bucketOf(hash);
+  uint32_t& chain = dictionary->bucketOf(key.tag, hash);
   *entry = {value.bits, value.tag, key.tag, static_cast<uint16_t>(hash), chain, key.bits};
   chain = ++dictionary->count;
   if (!key.isInteger() || !isIndex(key.integer)) return;
@@ -115,20 +119,16 @@ void format(Dictionary* dictionary, uint32_t capacity, uint64_t seed, bool was_c
   dictionary->index_count = 0;
   dictionary->lowest_index = UINT32_MAX;
   std::memset(dictionary->buckets, 0, bucket_count * sizeof(uint32_t));
+  resetGapMap(dictionary);
 }
 
-uint32_t capacityFor(size_t count) { return std::bit_ceil(std::max<size_t>(count, kSmallestCapacity)); }
+uint32_t capacityFor(size_t count) {
+  return count <= 1 ? 1 : std::bit_ceil(std::max<size_t>(count, kSmallestCompacted));
+}
 
 uint32_t countPresent(Dictionary* dictionary) {
   return std::count_if(dictionary->entries(), dictionary->entries() + dictionary->count,
                        [](const Entry& entry) { return entry.value_tag != Tag::Nil; });
-}
-
-void findLowestIndex(Dictionary* dictionary) {
-  dictionary->lowest_index = UINT32_MAX;
-  for (const Entry* entry = dictionary->entries(); entry != dictionary->entries() + dictionary->count; entry++) {
-    if (hasIndexKey(entry)) dictionary->lowest_index = std::min<uint32_t>(dictionary->lowest_index, entry->key_bits);
-  }
 }
 
 // A table of such keys may have a shape in another run of the same script.
@@ -143,9 +143,10 @@ bool tryRebuild(Global* global, Table* table, uint32_t extra) {
   Dictionary* old = table->dictionary;
   const uint32_t old_count = old->count;
   const size_t present = countPresent(old);
-  const bool compacts = present != old_count && (isDueForCompaction(old_count, present) || !couldHaveShape(old));
+  const bool compacts = present != old_count && old->capacity >= kSmallestCompacted &&
+                        (isDueForCompaction(old_count, present) || !couldHaveShape(old));
   size_t wanted = (compacts ? present : old_count) + extra;
-  if (compacts) wanted = std::max<size_t>(wanted + wanted / 2, kChurnCapacity);
+  if (compacts) wanted = std::max<size_t>(wanted + wanted / 2, kSmallestCompacted);
   if (wanted > kLargestCapacity) return false;
   const uint32_t capacity = capacityFor(wanted);
   Storage* storage = old;
@@ -246,6 +247,13 @@ bool addEntry(Write write, Table* table, const Value& key, const Value& value) {
   return true;
 }
 
+void findLowestIndex(Dictionary* dictionary) {
+  dictionary->lowest_index = UINT32_MAX;
+  for (const Entry* entry = dictionary->entries(); entry != dictionary->entries() + dictionary->count; entry++) {
+    if (hasIndexKey(entry)) dictionary->lowest_index = std::min<uint32_t>(dictionary->lowest_index, entry->key_bits);
+  }
+}
+
 void removeEntry(Dictionary* dictionary, Entry* entry) {
   entry->key_tag = entry->value_tag = Tag::Nil;
   if (--dictionary->index_count == 0) dictionary->lowest_index = UINT32_MAX;
@@ -253,7 +261,7 @@ void removeEntry(Dictionary* dictionary, Entry* entry) {
 
 void tidyDictionary(Global* global, Table* table, uint32_t removed_count) {
   Dictionary* dictionary = table->dictionary;
-  if (dictionary->count <= kChurnCapacity) findLowestIndex(dictionary);
+  if (dictionary->count <= kFewEntries) findLowestIndex(dictionary);
   if (removed_count < dictionary->count / 4) return;
   const bool needs_dictionary =
       countPresent(dictionary) != 0 || metafield(global, metatableOf(table), Metamethod::Mode) != nullptr;
@@ -261,7 +269,7 @@ void tidyDictionary(Global* global, Table* table, uint32_t removed_count) {
   if (shape != nullptr) {
     dropFieldStorage(global, table);
     changeShape(global, table, shape);
-  } else if (dictionary->count > kChurnCapacity) {
+  } else if (dictionary->count > kFewEntries) {
     tryRebuild(global, table, 0);
   }
 }

@@ -26,7 +26,7 @@ static_assert(sizeof(Entry) == 24);
 constexpr Tag kDeadKey = Tag::Storage;
 constexpr uint64_t kHashMultiplier = 0x9E3779B97F4A7C15;
 
-// The entries follow the struct.
+// The entries follow the struct, then the buckets, and in a large dictionary the map of its gaps (see gaps.h).
 struct Dictionary : Storage {
   uint64_t seed;
   uint32_t* buckets;  // the number of each chain's newest entry, or 0
@@ -35,6 +35,7 @@ struct Dictionary : Storage {
   Tag no_value;       // Nil. The end of the struct serves as entry number 0, which has the value of every absent key
   bool was_compacted;
   bool had_owned_shape;  // a table that has lost one gets no other
+  bool is_unmapped;      // the map of gaps shows none, so a store need not look at it
   uint32_t capacity;
   uint32_t index_count;   // entries whose key is an integer that an array part could hold
   uint32_t lowest_index;  // no such key is smaller
@@ -42,10 +43,16 @@ struct Dictionary : Storage {
   Entry* entries() { return reinterpret_cast<Entry*>(this + 1); }
   Entry* entryNumbered(uint32_t number) { return entries() + number - 1; }
   uint32_t& bucketOf(uint64_t hash) const { return buckets[(hash ^ seed) * kHashMultiplier >> shift]; }
+  // The low bits of an integer pick a bucket, counting from a place that its other bits are hashed to. A queue, or any
+  // walk over keys in order, then goes through memory in order too.
+  uint32_t& bucketOf(Tag tag, uint64_t hash) const {
+    if (tag != Tag::Integer) return bucketOf(hash);
+    return buckets[(((hash >> (64 - shift)) ^ seed) * kHashMultiplier + (hash << shift)) >> shift];
+  }
 
   // For a key that is hashed by its payload. Null when there is no entry.
   Entry* find(Tag tag, uint64_t bits) {
-    for (uint32_t number = bucketOf(bits); number != 0;) {
+    for (uint32_t number = bucketOf(tag, bits); number != 0;) {
       Entry* entry = entryNumbered(number);
       if (entry->key_bits == bits && entry->key_tag == tag) return entry;
       number = entry->next;

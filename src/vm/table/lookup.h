@@ -1,7 +1,7 @@
 // Raw lookups in line, for the few places where a call would cost as much as the search.
 #pragma once
 
-#include "vm/table/dictionary.h"
+#include "vm/table/gaps.h"
 #include "vm/table/shape.h"
 
 namespace limb::vm {
@@ -22,17 +22,25 @@ inline Value* placeOf(const Table* table, const String* key) {
   return slot >= 0 ? table->slots + slot : nullptr;
 }
 
+// Every store into an entry that may be cleared goes through here.
+inline void setEntryValue(Global* global, Table* table, Value* place, const Value& value) {
+  if (!table->dictionary->is_unmapped && place->isNil()) [[unlikely]]
+    noteRefill(table->dictionary, place);
+  *place = value;
+  writeBarrier(global, table, place);
+}
+
 // As nextEntry, from the slot or entry at `index`.
 inline uint64_t nextField(const Table* table, uint64_t index, Value* pair) {
   if (isDictionary(table)) {
-    for (Dictionary* dictionary = table->dictionary; index < dictionary->count; index++) {
-      Entry* entry = dictionary->entries() + index;
-      if (entry->value_tag == Tag::Nil) continue;
-      pair[0] = entry->key();
-      pair[1] = *entry->value();
-      return kFieldPositions + index + 1;
-    }
-    return 0;
+    Dictionary* dictionary = table->dictionary;
+    if (index < dictionary->count && dictionary->entries()[index].value_tag == Tag::Nil)
+      index = skipGap(dictionary, index);
+    if (index >= dictionary->count) return 0;
+    Entry* entry = dictionary->entries() + index;
+    pair[0] = entry->key();
+    pair[1] = *entry->value();
+    return kFieldPositions + index + 1;
   }
   for (const Shape* shape = table->shape; index < shape->key_count; index++) {
     if (table->slots[index].isNil()) continue;

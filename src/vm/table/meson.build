@@ -1,6 +1,8 @@
 vm_sources += files(
   'array_part.cpp',
   'dictionary.cpp',
+  'gaps.cpp',
+  'history.cpp',
   'metamethod.cpp',
   'metatable.cpp',
   'shape.cpp',

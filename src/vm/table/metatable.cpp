@@ -11,10 +11,16 @@ constinit const Table kHeldMetatable{{Tag::Table, kMarkColours}};
 namespace {
 
 constexpr uint32_t kMostSingleUseKeys = 8;
+// When new classes come as fast as this, each has to show more objects before it gets shapes of its own.
+constexpr uint32_t kManyNewClasses = 128;
+constexpr uint32_t kHoldersAmongMany = 16;
+
+bool hasManyNewClasses(const Global* global) { return global->heap.collector->tables.new_classes >= kManyNewClasses; }
+bool isYoung(const Table* table) { return (table->mark & kMarkColours) == 0; }
 
 // The latest table, since the last collection, that was given this metatable or one that hashes alike to hold.
-Table*& recentHolder(Global* global, const Table* metatable) {
-  auto& holders = global->heap.collector->recent_holders;
+RecentHolder& recentHolder(Global* global, const Table* metatable) {
+  auto& holders = global->heap.collector->tables.recent_holders;
   return holders[transitionHash(nullptr, metatable) % std::size(holders)];
 }
 
@@ -23,7 +29,6 @@ bool tryHold(Global* global, Table* table, Table* metatable) {
   if (shape == nullptr || !tryReserveSlots(global, table, shape->key_count + 1)) return false;
   table->slots[--table->slot_capacity].table = metatable;
   changeShape(global, table, shape);
-  recentHolder(global, metatable) = table;
   return true;
 }
 
@@ -51,6 +56,7 @@ bool tryChangeMetatable(Global* global, Table* table, Table* metatable) {
 
 bool looksSingleUse(const Global* global, const Table* metatable) {
   const Shape* shape = metatable->shape;
+  if (shape->shape_kind != ShapeKind::Owned && isYoung(metatable) && hasManyNewClasses(global)) return true;
   if (shape->shape_kind != ShapeKind::Shared || shape->key_count > kMostSingleUseKeys) return false;
   const Value* index = metafield(global, metatable, Metamethod::Index);
   return index == nullptr || !index->isTable() || index->table != metatable;
@@ -65,11 +71,16 @@ bool trySetFirstMetatable(Global* global, Table* table, Table* metatable) {
     changeShape(global, table, known);
     return true;
   }
+  RecentHolder& earlier = recentHolder(global, metatable);
+  const bool is_repeated = earlier.table != nullptr && metatableOf(earlier.table) == metatable;
+  if (!is_repeated && isYoung(metatable)) global->heap.collector->tables.new_classes++;
   if (looksSingleUse(global, metatable)) {
-    Table* earlier = recentHolder(global, metatable);
-    if (earlier == nullptr || metatableOf(earlier) != metatable) return tryHold(global, table, metatable);
+    if (!is_repeated || (hasManyNewClasses(global) && earlier.count < kHoldersAmongMany)) {
+      earlier = {table, is_repeated ? earlier.count + 1 : 1};
+      return tryHold(global, table, metatable);
+    }
     // It is a class after all, and its first object should have the shape that the others will.
-    if (holdsMetatable(earlier)) tryKeepInShape(global, earlier, metatable);
+    if (holdsMetatable(earlier.table)) tryKeepInShape(global, earlier.table, metatable);
   }
   return tryKeepInShape(global, table, metatable);
 }

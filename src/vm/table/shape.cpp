@@ -20,6 +20,13 @@ constexpr uint32_t kMaxComputedDepth = 24;
 constexpr uint8_t kComputedChildrenOfRoot = 24;
 constexpr uint8_t kComputedChildren = 3;
 
+// Records with twenty optional fields have a million shapes, each of which takes more time and memory than a dictionary
+// would. So past so many, shapes are made only slowly, and only while they are a small part of the heap.
+constexpr uint32_t kFreeShapes = 4096;
+constexpr size_t kHeapBytesPerShape = 2048;
+
+constexpr Object kYoungOwner{};
+
 void appendKey(KeyList* list, String* key) {
   const uint32_t mask = 2 * list->capacity - 1;
   uint32_t place = key->hash & mask;
@@ -87,16 +94,34 @@ bool mayAddComputedChild(const Shape* shape) {
          shape->computed_children < (shape->key_count == 0 ? kComputedChildrenOfRoot : kComputedChildren);
 }
 
+bool canAffordShape(const Global* global) {
+  const Collector* collector = global->heap.collector;
+  return collector->tables.shape_debt < kFreeShapes &&
+         global->heap.shapes.count < kFreeShapes + collector->bytes / kHeapBytesPerShape;
+}
+
+Shape* tryNewKeyChild(Global* global, Shape* shape, String* key) {
+  KeyList* list = shape->key_list;
+  if (list->count != shape->key_count || list->count == list->capacity) {
+    list = tryNewKeyList(global, &kYoungOwner, list, shape->key_count, shape->key_count + 1);
+  }
+  Shape* child = tryNewChild(global, shape, key, list);
+  if (child == nullptr) return nullptr;
+  appendKey(list, key);
+  child->key_count++;
+  child->metamethod_keys |= metamethodBit(global, key);
+  return child;
+}
+
 Shape* tryShapeWithoutMetatable(Global* global, Shape* shape) {
   Shape* plain = shape;
   while (plain->metatable != nullptr) plain = plain->parent;
   for (uint32_t slot = plain->key_count; slot < shape->key_count && plain != nullptr; slot++) {
-    plain = tryFollowKey(global, plain, shape->keyAt(slot), true);
+    Shape* known = findTransition(global->heap, plain, shape->keyAt(slot));
+    plain = known != nullptr ? known : tryNewKeyChild(global, plain, shape->keyAt(slot));
   }
   return plain;
 }
-
-constexpr Object kYoungOwner{};
 
 }  // namespace
 
@@ -123,15 +148,9 @@ Shape* tryDictionaryShape(Global* global, Table* metatable) {
 Shape* tryFollowKey(Global* global, Shape* shape, String* key, bool is_named) {
   if (Shape* known = findTransition(global->heap, shape, key)) return known;
   if (shape->key_count == kMaxSharedKeys || (!is_named && !mayAddComputedChild(shape))) return nullptr;
-  KeyList* list = shape->key_list;
-  if (list->count != shape->key_count || list->count == list->capacity) {
-    list = tryNewKeyList(global, &kYoungOwner, list, shape->key_count, shape->key_count + 1);
-  }
-  Shape* child = tryNewChild(global, shape, key, list);
+  Shape* child = canAffordShape(global) ? tryNewKeyChild(global, shape, key) : nullptr;
   if (child == nullptr) return nullptr;
-  appendKey(list, key);
-  child->key_count++;
-  child->metamethod_keys |= metamethodBit(global, key);
+  global->heap.collector->tables.shape_debt++;
   if (!is_named) shape->computed_children++;
   return child;
 }

@@ -24,7 +24,7 @@ namespace limb::vm {
 
 enum class ShapeKind : uint8_t {
   Shared,      // immutable
-  Owned,       // one table's; gains keys in place and keeps its id, so a present key keeps its slot
+  Owned,       // one table's; gains keys and changes its metatable in place, so its id tells only where keys are
   Dictionary,  // immutable
 };
 
@@ -119,8 +119,8 @@ Shape* emptyShape(Global* global);
 // For a table that is sure to be one of a kind, such as a library.
 Table* newOwnedTable(lua_State* state, uint32_t field_count);
 
-// Transitions between shared shapes. Null when a table might leave them (a cap, compaction, a weak or finalizing
-// metatable) or when memory is short.
+// Transitions between shared shapes. Null when a table might leave them (a cap, the budget, compaction, a weak or
+// finalizing metatable) or when memory is short.
 Shape* tryShapeWithKey(Global* global, Shape* shape, String* key);
 Shape* tryShapeWithMetatable(Global* global, Shape* shape, Table* metatable);
 

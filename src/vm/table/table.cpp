@@ -52,7 +52,7 @@ bool mayGainOwnedKey(const Table* table, bool is_named) {
       changeShape(global, table, next);
       return true;
     }
-    if (write.is_named) tryOwnShape(global, table);
+    if (write.is_named && slot == kMaxSharedKeys) tryOwnShape(global, table);
   }
   if (table->shape->shape_kind == ShapeKind::Owned && mayGainOwnedKey(table, write.is_named)) {
     return addOwnedField(write, table, key, value);
@@ -62,8 +62,7 @@ bool mayGainOwnedKey(const Table* table, bool is_named) {
 
 inline bool storeInEntry(Write write, Table* table, Entry* entry, const Value& key, const Value& value) {
   if (entry == nullptr) return value.isNil() || addEntry(write, table, key, value);
-  *entry->value() = value;
-  writeBarrier(write.global, table, entry->value());
+  setEntryValue(write.global, table, entry->value(), value);
   return true;
 }
 
@@ -186,12 +185,7 @@ void setField(lua_State* state, Table* table, String* key, const Value& value) {
 uint64_t nextEntry(const Table* table, uint64_t position, Value* pair) {
   if (position >= kFieldPositions) return nextField(table, position - kFieldPositions, pair);
   if (position >= table->length) return nextField(table, 0, pair);
-  // The last element is never a hole.
-  if (table->array_kind == ArrayKind::Any) {
-    while (static_cast<const Value*>(table->array)[position].isNil()) position++;
-  } else if (table->array_kind == ArrayKind::Boolean) {
-    while (static_cast<const Tag*>(table->array)[position] == Tag::Nil) position++;
-  }
+  if (elementAt(table, position).isNil()) position = skipHoles(table, position);
   pair[0] = Value::ofInteger(static_cast<int64_t>(position) + 1);
   pair[1] = elementAt(table, position);
   return position + 1;

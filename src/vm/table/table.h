@@ -5,7 +5,7 @@
 // - Only an Any or a Boolean array has holes, and its last element is not nil.
 // - A shaped table has no keys outside its array part but the short strings of its shape.
 // - While length < capacity, key length + 1 is appended by storing an element of the array's kind and counting it.
-// - Storing nil in a slot changes neither the shape nor the order.
+// - Storing nil in a slot leaves every key its position, and a shared shape as it is.
 //
 // A table with holes has several borders, and programs rely on the one that Lua 5.4 picks when the table was given its
 // size: `{...}` with a nil in the middle still unpacks whole. Such a table is *sized*. Its `capacity` is that size, and
@@ -69,11 +69,14 @@ struct TableSite {
   uint8_t element_count;
   ArrayKind array_kind;
   uint8_t samples_left : 7;
-  bool gives_size : 1;  // so its tables can use no more room than their items take
+  bool gives_size : 1;    // so its tables can use no more room than their items take
+  uint8_t written_slots;  // these two are what the constructor itself needs
+  uint8_t written_elements;
+  bool was_corrected;
 
   size_t cellSize() const;
 };
-static_assert(sizeof(TableSite) == 4);
+static_assert(sizeof(TableSite) <= 8);
 
 constexpr uint32_t kMaxInlineSlots = 32;
 constexpr uint32_t kMaxInlineElements = 16;
@@ -89,6 +92,9 @@ inline size_t TableSite::cellSize() const {
 TableSite makeTableSite(uint32_t array_size, uint32_t field_count);
 // A table that was made at a site with samples left is passed here.
 void sampleTable(Global* global, TableSite* site, Table* table);
+// For a site whose guess has wasted memory. It learns once more, and after that guesses no more. False if it has not
+// guessed.
+bool forgetGuess(TableSite* site);
 // Brings every site up to date with its samples. Call it before compiling a site in.
 void learnTableSites(Global* global);
 

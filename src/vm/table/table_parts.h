@@ -63,6 +63,8 @@ inline void spanBarrier(Global* global, Table* table, bool in_array, uint32_t be
 // ---- array_part.cpp
 
 inline bool isIndex(int64_t key) { return static_cast<uint64_t>(key) - 1 < kMaxIndex; }
+// The index of the first element that is no hole, from one that is below `length`.
+uint32_t skipHoles(const Table* table, uint32_t index);
 // Drops the nils at the end of the array part.
 void trimArray(Table* table);
 bool tryReserveElements(Global* global, Table* table, ArrayKind kind, uint32_t count);
@@ -98,6 +100,8 @@ bool tryReserveEntries(Write write, Table* table, uint32_t count);
 bool addEntry(Write write, Table* table, const Value& key, const Value& value);
 // For an integer key that the array part takes over.
 void removeEntry(Dictionary* dictionary, Entry* entry);
+// Makes Dictionary::lowest_index exact.
+void findLowestIndex(Dictionary* dictionary);
 // After removals: gives back what the dictionary no longer needs.
 void tidyDictionary(Global* global, Table* table, uint32_t removed_count);
 void dropFieldStorage(Global* global, Table* table);
@@ -106,8 +110,8 @@ void dropFieldStorage(Global* global, Table* table);
 
 bool tryMakeRootShapes(Global* global);
 Shape* tryDictionaryShape(Global* global, Table* metatable);
-// As their namesakes in shape.h. The first adds a transition for a computed key only within tight caps, and the second
-// takes any metatable, and the shape of a dictionary too.
+// As their namesakes in shape.h. The first adds a transition only within the budget of shapes, and for a computed key
+// within tight caps. The second takes any metatable, and the shape of a dictionary too.
 Shape* tryFollowKey(Global* global, Shape* shape, String* key, bool is_named);
 Shape* tryFollowMetatable(Global* global, Shape* shape, Table* metatable);
 // With no keys yet.

@@ -1,6 +1,7 @@
 // Allocation sites. A table has no room to name its site, so the collector holds the latest few samples, and each site
 // learns from what its samples have become by the time it is used again or they are dropped.
 #include <algorithm>
+#include <utility>
 
 #include "vm/gc/collector_state.h"
 #include "vm/table/table_parts.h"
@@ -31,24 +32,32 @@ void learn(const SiteSample& sample) {
 }  // namespace
 
 TableSite makeTableSite(uint32_t array_size, uint32_t field_count) {
-  return {static_cast<uint8_t>(field_count <= kMaxInlineSlots ? field_count : 0),
-          static_cast<uint8_t>(array_size <= kMaxInlineElements ? array_size : 0), ArrayKind::Integer, kSamplesPerSite,
-          array_size >= kSmallestGivenSize};
+  const auto slots = static_cast<uint8_t>(field_count <= kMaxInlineSlots ? field_count : 0);
+  const auto elements = static_cast<uint8_t>(array_size <= kMaxInlineElements ? array_size : 0);
+  return {slots, elements, ArrayKind::Integer, kSamplesPerSite, array_size >= kSmallestGivenSize, slots, elements};
+}
+
+bool forgetGuess(TableSite* site) {
+  if (site->slot_count == site->written_slots && site->element_count == site->written_elements) return false;
+  site->slot_count = site->written_slots;
+  site->element_count = site->written_elements;
+  site->samples_left = std::exchange(site->was_corrected, true) ? 0 : kSamplesPerSite;
+  return true;
 }
 
 void sampleTable(Global* global, TableSite* site, Table* table) {
-  Collector* collector = global->heap.collector;
-  for (const SiteSample& sample : collector->samples) {
+  TableHistory& history = global->heap.collector->tables;
+  for (const SiteSample& sample : history.samples) {
     if (sample.site == site) learn(sample);
   }
-  SiteSample& oldest = collector->samples[collector->next_sample++ % Collector::kSampleCount];
+  SiteSample& oldest = history.samples[history.next_sample++ % TableHistory::kSampleCount];
   learn(oldest);
   oldest = {site, table};
   site->samples_left--;
 }
 
 void learnTableSites(Global* global) {
-  for (const SiteSample& sample : global->heap.collector->samples) learn(sample);
+  for (const SiteSample& sample : global->heap.collector->tables.samples) learn(sample);
 }
 
 }  // namespace limb::vm

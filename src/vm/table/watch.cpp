@@ -4,6 +4,7 @@
 // A change ends the promise and is counted, and a field that has changed twice is never promised again.
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "vm/exec/compiler.h"
 #include "vm/object/allocation.h"
@@ -20,6 +21,7 @@ constexpr uint8_t kVariable = 8;
 
 constexpr uint32_t kMaxAbsentWatches = 1024;
 constexpr uint32_t kMaxAdoptedEntries = 1024;
+constexpr uint32_t kLongestClearedHead = 64;
 
 void advanceEpoch(Global* global) {
   if (++global->heap.lookup_epoch == 0) global->heap.lookup_epoch = 1;
@@ -81,6 +83,7 @@ bool tryAdoptDictionary(Global* global, Table* table) {
   const uint32_t count = dictionary->count;
   Entry* entries = dictionary->entries();
   if (count > kMaxAdoptedEntries || !isLikeShape(dictionary)) return false;
+  if (count > kLongestClearedHead && skipGap(dictionary, 0) >= kLongestClearedHead) return false;
   Shape* shape = tryNewOwnedShape(global, metatableOf(table), count);
   Storage* storage = tryNewStorage(global, table, sizeof(Storage) + (count + 1) * sizeof(Value));
   if (shape == nullptr || storage == nullptr) return false;
@@ -111,6 +114,13 @@ bool promise(Global* global, Table* table, String* key, uint8_t watcher) {
   if ((*watch & kVariable) != 0) return false;
   *watch |= watcher;
   return true;
+}
+
+// `next(t)` walks the cleared slots at the front, where a dictionary would jump over them.
+bool completesClearedHead(const Table* table, uint32_t slot) {
+  if (slot >= kLongestClearedHead || table->shape->key_count <= kLongestClearedHead) return false;
+  return std::count_if(table->slots, table->slots + kLongestClearedHead, std::mem_fn(&Value::isNil)) ==
+         kLongestClearedHead - 1;
 }
 
 bool isSameValue(const Value& left, const Value& right) {
@@ -150,6 +160,13 @@ bool allowDirectStore(Table* table, int slot) {
 
 bool storeOwnedSlot(Write write, Table* table, int slot, const Value& value) {
   if (isSameValue(table->slots[slot], value)) return true;
+  if (value.isNil() && completesClearedHead(table, slot)) {
+    if (tryReserveEntries(write, table, 0)) {
+      table->dictionary->entries()[slot].value_tag = Tag::Nil;
+      return true;
+    }
+    if (!write.may_invalidate) return false;
+  }
   if (!endWatch(write, table, table->shape->keyAt(slot), table->shape->key_list->watches() + slot)) return false;
   table->slots[slot] = value;
   writeBarrier(write.global, table, table->slots + slot);
@@ -182,12 +199,10 @@ bool endAllWatches(Write write, Table* table) {
   return true;
 }
 
-// Caches take a shape id to imply the metatable, so the id changes too.
 void changeOwnedMetatable(Global* global, Table* table, Table* metatable) {
   Shape* shape = table->shape;
-  endAllWatches({global, true}, table);
+  endWatch({global, true}, table, nullptr, &shape->metatable_watch);
   shape->metatable = metatable;
-  table->shape_id = shape->id = newShapeId(global);
   objectBarrier(global, shape);
 }
 

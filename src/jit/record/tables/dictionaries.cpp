@@ -20,14 +20,24 @@ Ref entryZero(Recorder& recorder, const TraceValue& table) {
 Ref seedOf(Recorder& recorder) { return recorder.i64(static_cast<int64_t>(recorder.global->heap.seed)); }
 Ref multiplier(Recorder& recorder) { return recorder.i64(static_cast<int64_t>(vm::kHashMultiplier)); }
 
-// As Dictionary::bucketOf and then Dictionary::find, or findByFragment for a box.
+// As Dictionary::bucketOf.
+Ref bucketIndex(Recorder& recorder, Ref dictionary, Tag tag, Ref hash) {
+  dag::Builder& builder = recorder.builder;
+  const auto mix = [&](Ref bits) {
+    return builder.binary(Op::Mul, builder.binary(Op::Xor, bits, seedOf(recorder)), multiplier(recorder));
+  };
+  const Ref shift = recorder.loadUnsigned(dag::kI32, dictionary, offsetof(Dictionary, shift), memory::kDictionary);
+  if (tag != Tag::Integer) return builder.binary(Op::Shr, mix(hash), shift);
+  const Ref high_bits = builder.binary(Op::Shr, hash, builder.binary(Op::Sub, recorder.i64(64), shift));
+  return builder.binary(Op::Shr, builder.binary(Op::Add, mix(high_bits), builder.binary(Op::Shl, hash, shift)), shift);
+}
+
+// As Dictionary::find, or findByFragment for a box.
 Ref search(Recorder& recorder, const TraceValue& table, Tag tag, Ref hash) {
   dag::Builder& builder = recorder.builder;
   const Ref dictionary = slotsOf(recorder, table);
-  const Ref mixed = builder.binary(Op::Mul, builder.binary(Op::Xor, hash, seedOf(recorder)), multiplier(recorder));
-  const Ref shift = recorder.loadUnsigned(dag::kI32, dictionary, offsetof(Dictionary, shift), memory::kDictionary);
   const Ref buckets = builder.load(dag::kI64, dictionary, offsetof(Dictionary, buckets), memory::kDictionary);
-  const Ref distance = builder.binary(Op::Shl, builder.binary(Op::Shr, mixed, shift), recorder.i64(2));
+  const Ref distance = builder.binary(Op::Shl, bucketIndex(recorder, dictionary, tag, hash), recorder.i64(2));
   const Ref first =
       recorder.loadUnsigned(dag::kI32, builder.binary(Op::Add, buckets, distance), 0, memory::kDictionary);
   isel::ChainLayout layout{sizeof(vm::Entry) / 8,       offsetof(vm::Entry, next),    offsetof(vm::Entry, key_bits),

@@ -39,10 +39,10 @@ TraceValue metatableOfTable(Recorder& recorder, const TraceValue& table) {
   const bool is_owned = real->shape->shape_kind == ShapeKind::Owned;
   if (is_owned && recorder.isConstant(table) && watch(recorder, real, nullptr))
     return pinned(recorder, vm::metatableOf(real));
-  if (isShapeKnown(recorder, table)) {
+  if (!is_owned && isShapeKnown(recorder, table)) {
     guardShape(recorder, table);
   } else {
-    // Tables of many shapes share a metatable, or have none.
+    // Tables of many shapes share a metatable, or have none, and an owned shape may change its own.
     const Ref actual =
         recorder.builder.load(dag::kI64, shapeOf(recorder, table), offsetof(vm::Shape, metatable), memory::kShape);
     guardPointer(recorder, actual, real->shape->metatable);

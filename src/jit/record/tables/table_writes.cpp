@@ -79,13 +79,28 @@ void guardStored(Recorder& recorder, Ref stored) {
   recorder.guard(recorder.compare(Condition::NotEqual, stored, 0), ExitKind::Declined);
 }
 
+// As vm::setEntryValue. A traversal counts as a read, though it may start the map of gaps, so that load is volatile.
+void setEntryValue(Recorder& recorder, const TraceValue& table, Ref place, const TraceValue& value) {
+  dag::Builder& builder = recorder.builder;
+  const Ref old_tag = builder.load(dag::kI8, place, offsetof(vm::Value, tag), memory::kEntries);
+  const Ref was_cleared = recorder.compare(Condition::Equal, old_tag, static_cast<int>(Tag::Nil));
+  if (!value.is(Tag::Nil) && !(recorder.isConstant(was_cleared) && recorder.constantOf(was_cleared) == 0)) {
+    const Ref dictionary = slotsOf(recorder, table);
+    const Ref is_unmapped = builder.load(dag::kI8, dictionary, offsetof(vm::Dictionary, is_unmapped),
+                                         {memory::kCounter.alias, dag::kVolatile});
+    const Ref may_be_in_gap = recorder.compare(Condition::Equal, builder.binary(dag::Op::Or, old_tag, is_unmapped), 0);
+    recorder.callIf(may_be_in_gap, &vm::noteRefill, {dictionary, place}, {0, memory::setOf(memory::kCounter)});
+  }
+  recorder.storeValue(place, 0, value, memory::kEntries);
+  recorder.barrier(table.payload, place, value);
+}
+
 bool storeInDictionary(Recorder& recorder, const TraceValue& table, const TraceValue& key, const TraceValue& value) {
   if (!vm::findMetamethod(recorder.global, table.seen, Metamethod::NewIndex)->isNil()) return false;
   const Ref place = recorder.isWidened(ExitKind::Declined) ? kNoRef : findEntry(recorder, table, key);
   if (place == kNoRef || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
   if (followPresence(recorder, table, key, place)) {
-    recorder.storeValue(place, 0, value, memory::kEntries);
-    recorder.barrier(table.payload, place, value);
+    setEntryValue(recorder, table, place, value);
     return true;
   }
   guardStored(recorder,
