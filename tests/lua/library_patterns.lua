@@ -104,9 +104,13 @@ do -- In gmatch a leading caret stays a byte, though the same string is compiled
 end
 
 do -- A plain search finds the same before and after it gives up on a common first byte.
-  for count = 0, 40 do
-    local subject = ("ab"):rep(count) .. "abc" .. ("a"):rep(count)
+  for count = 0, 200 do
+    local subject = ("ab"):rep(count) .. "abc" .. ("a"):rep(count % 20)
     assert(subject:find("abc", 1, true) == 2 * count + 1 and not subject:find("abd", 1, true))
+    assert(subject:find("bc", 1, true) == 2 * count + 2 and not subject:find("aca", 1, true))
+    assert((subject .. "a"):find("abca", 1, true) == 2 * count + 1)
+    assert((subject .. "xxb"):find(subject:sub(-2) .. "xxb", 1, true) == #subject - 1)
+    assert((subject .. "aqqb"):find("aqqb", 1, true) == #subject + 1)
     assert(not subject:find(subject .. "a", 1, true) and subject:find(subject, 1, true) == 1)
     local text = ("q"):rep(count) .. "\0" .. ("q"):rep(30)
     assert((text .. "7"):find(text .. "%d") == 1 and (text .. "7"):find(text .. "7") == 1)

@@ -90,12 +90,20 @@ void replaceByLines(lua_State* state) {
   --state->top;
 }
 
+int tryPointAt(lua_Debug* record, const lua_State* state, const Value* base) {
+  if (base != nullptr) pointRecordAt(record, state, base);
+  return base != nullptr;
+}
+
+[[gnu::noinline]] int getFarLevel(lua_State* state, int level, lua_Debug* record) {
+  return tryPointAt(record, state, level >= 0 ? baseAtFarLevel(state, level) : nullptr);
+}
+
 }  // namespace
 
 int lua_getstack(lua_State* L, int level, lua_Debug* record) {
-  const Value* base = level >= 0 ? baseAtLevel(L, level) : nullptr;
-  if (base != nullptr) pointRecordAt(record, L, base);
-  return base != nullptr;
+  if (static_cast<uint32_t>(level) >= kShortWalk) return getFarLevel(L, level, record);
+  return tryPointAt(record, L, walkDown(L, firstVisible(L, L->base), level));
 }
 
 int lua_getinfo(lua_State* L, const char* options, lua_Debug* record) {

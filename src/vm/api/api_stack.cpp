@@ -25,17 +25,13 @@ namespace {
   state->top = state->stack + level;
 }
 
-void promiseSlots(lua_State* state, int count) {
-  state->reserved_slots = std::max(state->reserved_slots, static_cast<uint32_t>(state->top - state->base + count));
-  Value* slot = currentFrame(state).calledSlot();
-  CallWord::of(slot).with(CallWord::kReserves).storeIn(slot);
-}
-
 [[gnu::noinline]] int reserveSlots(lua_State* state, int count) {
   if (state->stack_limit - state->top < count && !tryGrowStack(state, count)) return 0;
   // The room lent to the handler of a stack overflow goes back once the top is well below it.
   if (count > UINT8_MAX && slotNumber(state, state->top) + count > kMaxStack) return 0;
-  promiseSlots(state, count);
+  state->reserved_slots = std::max(state->reserved_slots, static_cast<uint32_t>(state->top - state->base + count));
+  Value* slot = currentFrame(state).calledSlot();
+  CallWord::of(slot).with(CallWord::kReserves).storeIn(slot);
   return 1;
 }
 
@@ -58,11 +54,10 @@ void lua_settop(lua_State* L, int index) {
   L->top = top;
 }
 
+// A stack that shrinks leaves each frame the room of the largest Lua frame, so that much needs no reservation.
 int lua_checkstack(lua_State* L, int count) {
-  if (count > UINT8_MAX || L->stack_limit - L->top < count) [[unlikely]]
-    return reserveSlots(L, count);
-  if (count > 0) promiseSlots(L, count);
-  return 1;
+  const bool fits = L->top - L->base + count <= UINT8_MAX && L->stack_limit - L->top >= count;
+  return fits || count < 0 ? 1 : reserveSlots(L, count);
 }
 
 void lua_pushvalue(lua_State* L, int index) { pushWithBarrier(L, *slotAt(L, index)); }

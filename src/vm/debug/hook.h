@@ -24,7 +24,8 @@ inline bool continuesLine(const Prototype* prototype, const Instruction* previou
          (previous == pc - 1 || (previous == pc - 2 && delta[-1] == 0 && pc - 1 != prototype->instructions));
 }
 
-// The quick part of hookInstruction, for an instruction that is no call or return. False when the rest is needed.
+// The quick part of hookInstruction, for all but a loop's call and the RETURN after a tail call. False when the rest is
+// needed.
 inline bool trySkipHooks(lua_State* state, const Value* base, Instruction* pc) {
   const int mask = state->hook_mask;
   if (state->yielded_in_hook) return false;

@@ -76,7 +76,7 @@ void addLandmark(lua_State* state, Value* base) {
 }
 
 // The last landmark above the slot, given that there is one. It is usually by the one that lua_getstack jumped to.
-uint32_t landmarkAbove(const Landmarks& landmarks, uint32_t slot) {
+[[gnu::always_inline]] inline uint32_t landmarkAbove(const Landmarks& landmarks, uint32_t slot) {
   const uint32_t recent = landmarks.recent;
   if (recent < landmarks.count && landmarks.bases[recent] == slot) return recent - 1;
   return lastLandmarkFrom(landmarks, slot + 1);
@@ -97,18 +97,13 @@ Value* baseAtFarLevel(lua_State* state, uint32_t level) {
 }
 
 Value* calleeOf(lua_State* state, const Value* base) {
-  constexpr ptrdiff_t kNearSlots = 24;  // about as far as a short walk goes
   Value* callee = state->base;
-  while (callee - base > kNearSlots) {
-    if (indexAsLandmark(state, callee) != kNoLandmark) {
-      callee = state->stack + state->landmarks->bases[landmarkAbove(*state->landmarks, slotOf(state, base))];
-      break;
-    }
-    Value* frame = callerOf(callee).base;
-    if (frame <= base) return callee;
-    callee = frame;
+  bool may_jump = state->landmarks != nullptr;
+  for (Value* frame = nullptr; (frame = callerOf(callee).base) > base; callee = frame) {
+    if (!may_jump || indexAsLandmark(state, callee) == kNoLandmark) continue;
+    frame = state->stack + state->landmarks->bases[landmarkAbove(*state->landmarks, slotOf(state, base))];
+    may_jump = false;
   }
-  for (Value* frame = nullptr; (frame = callerOf(callee).base) > base;) callee = frame;
   return callee;
 }
 

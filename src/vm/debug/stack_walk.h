@@ -16,12 +16,17 @@ namespace limb::vm {
 // A walk of fewer levels neither uses landmarks nor leaves any.
 constexpr uint32_t kShortWalk = 6;
 
-// As Frame::caller, for the frame at `base`, but in line.
+// Frame::caller in line, for the frame at `base`.
 [[gnu::always_inline]] inline Frame callerOf(Value* base) {
-  const CallWord own = CallWord::of(base - 1);
-  if (own.kind() != CallKind::Lua) [[unlikely]]
-    return Frame{base, nullptr}.caller();
-  return {reinterpret_cast<Value*>(reinterpret_cast<char*>(base - 1) - own.instruction()->a), own.instruction()};
+  Value* slot = base - 1;
+  CallWord word = CallWord::of(slot);
+  if (word.kind() != CallKind::Lua) [[unlikely]] {
+    if (word.kind() == CallKind::Vararg) word = CallWord::of(slot -= word.distance());
+    if (word.kind() == CallKind::Metamethod || word.kind() == CallKind::Stopped)
+      return {slot - slot[-1].integer, word.instruction()};
+    if (word.kind() != CallKind::Lua) return {slot - word.distance() + 1, nullptr};
+  }
+  return {reinterpret_cast<Value*>(reinterpret_cast<char*>(slot) - word.instruction()->a), word.instruction()};
 }
 
 // The functions that give a frame's base give null past the bottom. Levels count the frames that are not hidden.
@@ -37,10 +42,8 @@ constexpr uint32_t kShortWalk = 6;
   return base;
 }
 
+// For a level from kShortWalk up.
 Value* baseAtFarLevel(lua_State* state, uint32_t level);
-inline Value* baseAtLevel(lua_State* state, uint32_t level) {
-  return level < kShortWalk ? walkDown(state, firstVisible(state, state->base), level) : baseAtFarLevel(state, level);
-}
 
 // The base of the frame that the one at `base` is calling. That one is not the running frame.
 Value* calleeOf(lua_State* state, const Value* base);
@@ -56,8 +59,11 @@ inline Value* baseOfRecord(const lua_State* state, const lua_Debug* record) {
 // With the instruction that it is at now.
 inline Frame frameAt(lua_State* state, Value* base) {
   if (base == state->base || base[-1].tag != Tag::LuaClosure) return {base, state->pc};
-  const Frame caller = callerOf(state->base);
-  return caller.base == base ? caller : callerOf(calleeOf(state, base));
+  Frame frame{state->base, nullptr};
+  for (uint32_t level = 0; level < kShortWalk / 2; ++level) {
+    if ((frame = callerOf(frame.base)).base <= base) return frame;
+  }
+  return callerOf(calleeOf(state, base));
 }
 
 }  // namespace limb::vm

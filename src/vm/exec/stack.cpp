@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "lua.h"
-#include "vm/cache/instruction.h"
+#include "vm/debug/stack_walk.h"
 #include "vm/exec/error.h"
 #include "vm/exec/thread.h"
 #include "vm/gc/collector.h"
@@ -110,15 +110,6 @@ void leaveOverflow(lua_State* state) {
   if (used <= kMaxStack) tryResizeStack(state, used < kMaxStack / 2 ? 2 * used : kMaxStack);
 }
 
-Frame Frame::caller() const {
-  Value* slot = calledSlot();
-  const CallWord call_word = CallWord::of(slot);
-  switch (call_word.kind()) {
-    case CallKind::Lua: return {slot - call_word.instruction()->a / sizeof(Value), call_word.instruction()};
-    case CallKind::Metamethod:
-    case CallKind::Stopped: return {slot - slot[-1].integer, call_word.instruction()};
-    default: return {slot - call_word.distance() + 1, nullptr};
-  }
-}
+Frame Frame::caller() const { return callerOf(base); }
 
 }  // namespace limb::vm

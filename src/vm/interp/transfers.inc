@@ -74,6 +74,10 @@ hooked:
     goto* kFast[pc->plain];
   if (state->hook_shield != 0 || isJumpOfTest(pc) || pc->plain == static_cast<uint8_t>(Handler::VarargPrep))
     goto* kFast[pc->plain];
+  if (state->hook_mask == LUA_MASKCOUNT && state->hook_countdown > 1 && !state->yielded_in_hook) {
+    --state->hook_countdown;
+    goto* kFast[pc->plain];
+  }
   if (kindOf(pc) == HandlerKind::Transfer) goto hooked_transfer;
   if (!trySkipHooks(state, base, pc)) {
     SAVE_POSITION();
@@ -86,12 +90,10 @@ hooked:
 hooked_transfer: {
   const auto handler = static_cast<Handler>(pc->plain);
   const bool is_common = handler == Handler::Call || handler == Handler::Return0 || handler == Handler::Return1;
-  if (!(is_common || state->hook_mask == LUA_MASKCOUNT) || !trySkipHooks(state, base, pc)) {
+  if (!is_common || !trySkipHooks(state, base, pc)) {
     SAVE_POSITION();
     hookInstruction(state);
     base = state->base;
-  } else if (state->hook_mask == LUA_MASKCOUNT) {
-    goto* kFast[pc->plain];
   }
   if (!is_common) goto general;
   if (handler == Handler::Call) {

@@ -21,6 +21,7 @@ vm_sources += files(
   'string/pack.cpp',
   'string/pattern_cache.cpp',
   'string/pattern_compiler.cpp',
+  'string/plain_search.cpp',
   'string/search.cpp',
   'string/string.cpp',
 )

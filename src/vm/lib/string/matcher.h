@@ -12,7 +12,8 @@ enum class Caret : uint8_t { Anchors, IsLiteral };
 class Matcher {
  public:
   // With a frame, a stop of the state is raised. Without one, it is a fault.
-  Matcher(lua_State* state, bool has_frame, const String* source, const String* subject, Caret caret = Caret::Anchors)
+  [[gnu::always_inline]] Matcher(lua_State* state, bool has_frame, const String* source, const String* subject,
+                                 Caret caret = Caret::Anchors)
       : state_(state),
         source_(source),
         subject_(subject),
@@ -24,7 +25,7 @@ class Matcher {
   }
 
   // Due again after anything that can collect or run Lua code, which may drop the program or change the locale.
-  void lookUpProgram() { adopt(may_compile_ ? findProgram(state_->global, source_) : nullptr); }
+  [[gnu::always_inline]] void lookUpProgram() { adopt(may_compile_ ? findProgram(state_->global, source_) : nullptr); }
   bool isCompiled() const { return pattern_ != nullptr; }
   bool isAnchored() const { return is_anchored_; }
 

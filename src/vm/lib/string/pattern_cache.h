@@ -27,7 +27,7 @@ inline Value* patternSetOf(Userdata* cache, const String* source) {
 }
 
 // Null when there is none, or the locale has changed. It is good until something collects or runs Lua code.
-inline const Pattern* findProgram(const Global* global, const String* source) {
+[[gnu::always_inline]] inline const Pattern* findProgram(const Global* global, const String* source) {
   Userdata* cache = global->library.pattern_cache;
   if (cache == nullptr) [[unlikely]]
     return nullptr;

@@ -3,6 +3,7 @@
 #include "vm/gc/collector.h"
 #include "vm/lib/output.h"
 #include "vm/lib/string/matcher.h"
+#include "vm/lib/string/plain_search.h"
 #include "vm/lib/string/string_library.h"
 #include "vm/table/construction.h"
 
@@ -42,30 +43,15 @@ int giveRange(Value* results, const String* subject, const char* start, const ch
   return 2;
 }
 
-// memchr is the quickest way to a rare first byte. memmem skips better past a common one, but is slow to start.
-const char* findBytes(const char* from, const char* end, std::string_view text) {
-  constexpr ptrdiff_t kBytesPerFalseStart = 64;
-  constexpr ptrdiff_t kFreeFalseStarts = 8;
-  if (text.empty()) return from;
-  const auto size = static_cast<ptrdiff_t>(text.size());
-  const char* start = from;
-  for (ptrdiff_t waste = -kFreeFalseStarts * kBytesPerFalseStart; end - from >= size; ++from) {
-    if (waste > from - start) return static_cast<const char*>(memmem(from, end - from, text.data(), size));
-    from = static_cast<const char*>(std::memchr(from, text[0], end - from - size + 1));
-    if (from == nullptr || size == 1) return from;
-    const bool ends_alike = from[size - 1] == text.back();
-    if (ends_alike && std::memcmp(from, text.data(), size) == 0) return from;
-    waste += kBytesPerFalseStart + (ends_alike ? size : 0);
-  }
-  return nullptr;
-}
-
 int findText(const String* subject, size_t offset, const String* text, Value* results) {
-  const char* found = findBytes(subject->data() + offset, subject->data() + subject->length, text->view());
+  const char* from = subject->data() + offset;
+  const size_t length = subject->length - offset;
+  const char* found = text->length == 1 ? static_cast<const char*>(std::memchr(from, text->data()[0], length))
+                                        : findBytes(from, from + length, text->view());
   return found != nullptr ? giveRange(results, subject, found, found + text->length) : give(results, Value::nil());
 }
 
-bool hasSpecialByte(const String* source) {
+[[gnu::always_inline]] inline bool hasSpecialByte(const String* source) {
   constexpr size_t kTestedOneByOne = 24;
   const char* end = source->data() + source->length;
   for (const char* at = source->data(); at != end; ++at) {
@@ -75,7 +61,7 @@ bool hasSpecialByte(const String* source) {
   return false;
 }
 
-bool isPlainSearch(const Value* arguments, int count) {
+[[gnu::always_inline]] inline bool isPlainSearch(const Value* arguments, int count) {
   return (count > 3 && !arguments[3].isFalsy()) || !hasSpecialByte(arguments[1].string);
 }
 

@@ -172,7 +172,7 @@ int dump(lua_State* state) {
 
 // Converts numerals. For another operand it lets the second one's metamethod try.
 int convertAndCalculate(lua_State* state, int operation) {
-  if (state->top != state->base + 2) lua_settop(state, 2);
+  lua_settop(state, 2);
   if (toNumber(state->base[0], state->top) && toNumber(state->base[1], state->top + 1)) {
     state->top += 2;
     lua_arith(state, operation);
@@ -193,11 +193,26 @@ int calculate(lua_State* state) {
   return convertAndCalculate(state, kOperation);
 }
 
+template <int kOperation>
+int fastCalculate(lua_State*, const Value* arguments, int count, Value* results) {
+  Value left;
+  Value right;
+  Value result;
+  const bool has_result = count == 2 && toNumber(arguments[0], &left) && toNumber(arguments[1], &right) &&
+                          tryArithmetic(static_cast<Arithmetic>(kOperation), left, right, &result);
+  return has_result ? give(results, result) : kDeclined;
+}
+
+template <int kOperation>
+constexpr Builtin metamethod(const char* name) {
+  return {name, calculate<kOperation>, fastCalculate<kOperation>};
+}
+
 constexpr Builtin kMetamethods[] = {
-    {"string.__add", calculate<LUA_OPADD>},   {"string.__sub", calculate<LUA_OPSUB>},
-    {"string.__mul", calculate<LUA_OPMUL>},   {"string.__mod", calculate<LUA_OPMOD>},
-    {"string.__pow", calculate<LUA_OPPOW>},   {"string.__div", calculate<LUA_OPDIV>},
-    {"string.__idiv", calculate<LUA_OPIDIV>}, {"string.__unm", calculate<LUA_OPUNM>},
+    metamethod<LUA_OPADD>("string.__add"),   metamethod<LUA_OPSUB>("string.__sub"),
+    metamethod<LUA_OPMUL>("string.__mul"),   metamethod<LUA_OPMOD>("string.__mod"),
+    metamethod<LUA_OPPOW>("string.__pow"),   metamethod<LUA_OPDIV>("string.__div"),
+    metamethod<LUA_OPIDIV>("string.__idiv"), metamethod<LUA_OPUNM>("string.__unm"),
 };
 
 constexpr Builtin kFunctions[] = {
