@@ -90,7 +90,9 @@ class Converter {
     const bool is_on_floats = left.is(Tag::Float) || right.is(Tag::Float) || operation == Div;
     if (is_on_floats && operation != Unm && !vm::isBitwise(operation)) {
       right = onlyIfTaken(way, right, operation == Add || operation == Sub ? 0 : 1);
-      if (operation == Mod) left = onlyIfTaken(way, left, 1);
+      // What follows waits for these whether their way is taken or not. A remainder is a call.
+      if (operation == Div || operation == IDiv) steps_ += kMostRegionSteps / 3;
+      if (operation == Mod) return std::nullopt;
     }
     return numberArithmetic(recorder_, operation, left, right);
   }
