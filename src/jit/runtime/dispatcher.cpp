@@ -306,7 +306,7 @@ const void* Dispatcher::findPublicCode(lua_State* state, Transfer& transfer, uin
     return *slot;
   }
   if (prototype->instructions == nullptr) return nullptr;
-  if (is_call && (!compiler_.policy().admits(prototype) || state->base + prototype->frame_size > state->stack_limit))
+  if (!compiler_.policy().admits(prototype) || (is_call && state->base + prototype->frame_size > state->stack_limit))
     return nullptr;
   position_.pc = is_call ? 0 : vm::indexOf(prototype, caller);
   position_.phase = is_call ? Phase::Called : Phase::Returned;
