@@ -17,10 +17,11 @@ constexpr uint8_t kSpecialMarks = kMarkColours | kMarkNeedsRelease;
 
 void clearHeader(char* cell) { *reinterpret_cast<Object*>(cell) = {}; }
 
-// Puts the cells from `first` to `last` before the page's other free ones.
-void addRun(Page* page, char* first, char* last) {
+// Puts the cells from `first` to `last` before the page's other free ones, and notes how many those are.
+void addRun(Page* page, char* first, char* last, uint32_t later_count) {
   const FreeRun next = std::exchange(page->free_cells, {first, last});
-  *reinterpret_cast<RunLink*>(last) = {0, static_cast<uint32_t>(next.last - next.first), next.first};
+  *reinterpret_cast<RunLink*>(last) = {later_count << kCountShift, static_cast<uint32_t>(next.last - next.first),
+                                       next.first};
   for (char* cell = first; cell <= last; cell += page->cell_size)
     ASAN_POISON_MEMORY_REGION(cell + sizeof(RunLink), page->cell_size - sizeof(RunLink));
 }
@@ -28,7 +29,7 @@ void addRun(Page* page, char* first, char* last) {
 void freeAllCells(Page* page) {
   page->free_cells = {};
   page->free_count = page->cell_count;
-  addRun(page, page->cells(), page->cells() + size_t{page->cell_count - 1U} * page->cell_size);
+  addRun(page, page->cells(), page->cells() + size_t{page->cell_count - 1U} * page->cell_size, 0);
 }
 
 FreeRun runAfter(FreeRun run) { return reinterpret_cast<const RunLink*>(run.last)->run(); }
@@ -94,6 +95,7 @@ void formatCells(Page* page) {
 size_t sweepPage(Global* global, Page* page) {
   const size_t cell_size = page->cell_size;
   size_t free_count = page->cell_count;
+  size_t listed_count = 0;
   char* last_dead = page->cells() + (free_count - 1) * cell_size;
   page->free_cells = {};
   for (size_t left = page->cell_count; left != 0;) {
@@ -104,12 +106,13 @@ size_t sweepPage(Global* global, Page* page) {
     for (uint64_t tops = live & ~(live >> 1), bottoms = live & ~(live << 1); tops != 0;) {
       const size_t top = takeHighestBit(&tops);
       const size_t bottom = takeHighestBit(&bottoms);
-      if (first + top * cell_size != last_dead) addRun(page, first + (top + 1) * cell_size, last_dead);
+      if (first + top * cell_size != last_dead) addRun(page, first + (top + 1) * cell_size, last_dead, listed_count);
+      listed_count = free_count - (left + top + 1);
       last_dead = first + bottom * cell_size - cell_size;
       free_count -= top + 1 - bottom;
     }
   }
-  if (last_dead >= page->cells()) addRun(page, page->cells(), last_dead);
+  if (last_dead >= page->cells()) addRun(page, page->cells(), last_dead, listed_count);
   const size_t freed = (free_count - page->free_count) * cell_size;
   page->free_count = static_cast<uint16_t>(free_count);
   global->heap.collector->bytes -= freed;
@@ -126,12 +129,6 @@ void sweepYoungPage(Global* global, Page* page) {
     assert((reinterpret_cast<Object*>(page->cells() + index * page->cell_size)->mark & kSpecialMarks) == 0);
   global->heap.collector->bytes -= size_t{page->cell_count} * page->cell_size;
   freeAllCells(page);
-}
-
-uint32_t countFreeBytes(FreeRun run, size_t cell_size) {
-  size_t bytes = 0;
-  for (; run.first != nullptr; run = runAfter(run)) bytes += run.last - run.first + cell_size;
-  return bytes;
 }
 
 void clearFreeCells(FreeRun run, size_t cell_size) {

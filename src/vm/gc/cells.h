@@ -8,6 +8,8 @@
 
 namespace limb::vm {
 
+constexpr int kCountShift = 8 * sizeof(Object);  // in RunLink::header
+
 // Makes every cell free, whatever the memory held.
 void formatCells(Page* page);
 
@@ -16,8 +18,12 @@ size_t sweepPage(Global* global, Page* page);
 // The same for a page in the nursery.
 void sweepYoungPage(Global* global, Page* page);
 
-// These follow a run and those after it.
-uint32_t countFreeBytes(FreeRun run, size_t cell_size);
+// These cover a run and those after it.
+inline size_t countFreeBytes(FreeRun run, size_t cell_size) {
+  if (run.first == nullptr) return 0;
+  const size_t later_count = reinterpret_cast<const RunLink*>(run.last)->header >> kCountShift;
+  return run.last - run.first + (1 + later_count) * cell_size;
+}
 void clearFreeCells(FreeRun run, size_t cell_size);  // so that what is left in them is not taken for an object
 
 }  // namespace limb::vm

@@ -59,8 +59,6 @@ struct SizeClass {
   Page* unswept[kPageListCount];  // the same lists as they were when major marking ended
   uint32_t page_size;             // of the last page made
   uint32_t uncharged;             // bytes in the free cells in use, which become debt when those run out
-  const char* counted;            // the first of them when they were last counted, or null
-  uint32_t counted_bytes;
 };
 
 // Precedes an object that has a block to itself, and links it in a ring.
@@ -139,9 +137,9 @@ struct Collector {
   size_t earlier_volume;      // and before that
   size_t live_bytes;          // that the last major cycle found
   size_t earlier_live_bytes;  // that the one before it found
-  size_t resurrected_bytes;   // the part of live_bytes that waited for finalizers or held dead weak entries, roughly
-  size_t young_work;          // of marking, in the last young collection
-  size_t bytes_at_marking;    // when the major cycle began
+  size_t garbage_overhead;  // of live_bytes, roughly: what waits for finalizers, dead weak entries, the set of strings
+  size_t young_work;        // of marking, in the last young collection
+  size_t bytes_at_marking;  // when the major cycle began
   size_t work_owed;
   int finish_attempts;
 

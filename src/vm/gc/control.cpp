@@ -30,8 +30,10 @@ void collectAndFinalize(lua_State* state) {
 bool stepIncrementally(lua_State* state, int kilobytes) {
   const Collector* collector = state->global->heap.collector;
   const size_t basic_step = size_t{1} << std::clamp(collector->tuning.step_size, 0, 40);
+  const size_t work = workFor(collector, kilobytes > 0 ? kilobytes * size_t{1024} : basic_step) + 1;
+  if (work > collector->bytes) return advanceMajor(state, kUnlimited);
   if (collector->phase == Phase::Young) collectYoung(state);
-  return advanceMajor(state, workFor(collector, kilobytes > 0 ? kilobytes * size_t{1024} : basic_step) + 1);
+  return advanceMajor(state, static_cast<int64_t>(work));
 }
 
 // As in Lua, generational mode has cycles to end only while the heap keeps growing. A step is then a full collection.

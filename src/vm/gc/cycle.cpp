@@ -71,7 +71,7 @@ void finishMarking(Global* global, bool is_young) {
   if (finalizers_are_due) clearWeakSpans(global, kWeakValues);
   const size_t userdata_bytes = markFinalizable(collector, finalizers_are_due);
   if (!is_young) {
-    collector->resurrected_bytes = userdata_bytes + drainAll(global);
+    collector->garbage_overhead = userdata_bytes + drainAll(global);
     collector->finalizable_at_major = collector->finalizable.count;
   }
   markToFixedPoint(global);
@@ -80,7 +80,7 @@ void finishMarking(Global* global, bool is_young) {
   if (global->compiler != nullptr) global->compiler->finishMarking(is_young);
   markToFixedPoint(global);
   const size_t cleared_bytes = clearWeakSpans(global, kWeakKeys | kWeakValues);
-  if (!is_young) collector->resurrected_bytes += cleared_bytes;
+  if (!is_young) collector->garbage_overhead += cleared_bytes + global->heap.strings.mask * sizeof(StringSet::Bucket);
   collector->weak_spans.clear();
   collector->ephemerons.clear();
   forgetDeadKeys(global);

@@ -24,6 +24,7 @@ constexpr size_t kLargestNursery = size_t{2} << 20;
 constexpr size_t kNurseryPerWork = 16;  // the nursery grows until marking is this small a share of it
 constexpr size_t kSmallestInterval = size_t{4} << 10;
 constexpr size_t kVolumePerGrowth = 32;
+constexpr size_t kVolumePerGrowthWithWeakValues = 8;
 constexpr size_t kLiveBytesPerOldFinalizer = 256;
 
 // A heap that is large has it all from the start.
@@ -33,9 +34,9 @@ size_t leewayOf(const Collector* collector) {
   return std::clamp(std::max(earned, collector->bytes / kHeapPerLeeway), kLeastLeeway, kMostLeeway);
 }
 
-// What was kept only for finalizers or for dead weak entries does not count, or each backlog would allow a longer one.
+// What is there only because of garbage does not count, or each backlog would allow a longer one.
 size_t reachableBytes(const Collector* collector) {
-  return collector->live_bytes - std::min(collector->resurrected_bytes, collector->live_bytes);
+  return collector->live_bytes - std::min(collector->garbage_overhead, collector->live_bytes);
 }
 
 // By how much the heap may grow over what the last major cycle found alive.
@@ -86,7 +87,7 @@ size_t allowedGrowth(const Collector* collector) {
 bool isMajorDue(const Collector* collector) {
   const size_t growth = allowedGrowth(collector);
   if (collector->bytes > collector->live_bytes + growth || collector->volume > growth * kVolumePerGrowth) return true;
-  if (collector->has_kept_weak_values && collector->volume > growth) return true;
+  if (collector->has_kept_weak_values && collector->volume > growth * kVolumePerGrowthWithWeakValues) return true;
   if (collector->is_generational) return hasManyOldFinalizers(collector);
   const bool has_new_finalizer = collector->new_finalizer_count != 0;
   return (has_new_finalizer && collector->volume > growth) || roomForFinalizers(collector) == 0;

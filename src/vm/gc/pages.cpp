@@ -128,7 +128,6 @@ void handOut(Global* global, Page* page, FreeRun* run) {
   const uint32_t bytes = std::exchange(page->free_count, 0) * page->cell_size;
   collector->bytes += bytes;
   charge(global, std::exchange(size_class->uncharged, bytes));
-  size_class->counted = nullptr;
   *run = std::exchange(page->free_cells, {});
 }
 
@@ -263,14 +262,8 @@ void releaseAllPages(Global* global) {
 
 size_t unusedCellBytes(const Global* global) {
   size_t bytes = 0;
-  for (int index = 0; index < kSizeClassCount; index++) {
-    SizeClass* size_class = &global->heap.collector->classes[index];
-    const FreeRun run = global->heap.free_cells[index];
-    if (run.first == nullptr) continue;
-    if (run.first != size_class->counted) size_class->counted_bytes = countFreeBytes(run, kCellSizes[index]);
-    size_class->counted = run.first;
-    bytes += size_class->counted_bytes;
-  }
+  for (int index = 0; index < kSizeClassCount; index++)
+    bytes += countFreeBytes(global->heap.free_cells[index], kCellSizes[index]);
   return bytes;
 }
 

@@ -47,7 +47,7 @@ struct FreeRun {
 };
 
 struct RunLink {
-  uint32_t header;  // zero, so that it is no object
+  uint32_t header;  // half is zero, so that it is no object; half counts the cells of the later runs
   uint32_t extent;  // from the first cell of the next run to its last
   char* first;
 
