@@ -57,6 +57,17 @@ function cases.chains()
   return sum, table.concat(names)
 end
 
+function cases.slow_float_operations()
+  local list, wrapped, halved, divided = numbers(5, 2), 0.5, 0.5, 0.5
+  for i = 1, N do
+    local is_taken = list[i] == 1 and i < N // 2
+    if is_taken then wrapped = wrapped % 6.5 else wrapped = wrapped + 1 end
+    if is_taken then halved = halved / 3 else halved = halved + 1 end
+    if is_taken then divided = divided / 3 / 5 // 0.25 / 7 else divided = divided + 1 end
+  end
+  return wrapped, halved, divided
+end
+
 function cases.truth_that_stops_being_boolean()
   local flags, sum = numbers(4, 2), 0
   for i = 1, N do flags[i] = flags[i] == 1 end
