@@ -98,6 +98,13 @@ TEST_CASE_METHOD(Lua, "a userdata's C metamethods move the stack, raise and yiel
   CHECK(run("return pcall(work, 'error')") == "false test:6: refused");
   CHECK(run("local step = coroutine.wrap(work); local sum = step 'yield'; while not sum do sum = step(5) end; "
             "return sum") == "14017");
+  CHECK(run(R"(local function last(...) return object(1, 2, 3) end
+    local sum = 0
+    mode = nil
+    for round = 1, 1000 do
+      for count in object, 1 do sum = sum + count + last() + select("#", object()); break end
+    end
+    return sum)") == "8000");
   CHECK(run("getmetatable(object).__add = function() return 3 end; return work()") == "15000");
 }
 

@@ -26,3 +26,23 @@ for period = 1, 12 do
   for size = 0, 30 do assert(count(table.unpack({}, 1, size)) == size) end
   debug.sethook()
 end
+
+do -- A hook on calls or on returns asks for lines in the middle of a hot loop.
+  local function same(value) return value end
+  for _, mask in ipairs { "c", "r" } do
+    local events, lines = 0, 0
+    local function hook(event)
+      if event == "line" then lines = lines + 1 return end
+      events = events + 1
+      if events == 300 then debug.sethook(hook, "l") end
+    end
+    local sum = 0
+    debug.sethook(hook, mask)
+    for round = 1, 400 do
+      sum = sum + same(round)
+      sum = sum - 1
+    end
+    debug.sethook()
+    assert(sum == 79800 and lines == (mask == "c" and 404 or 407), lines)
+  end
+end

@@ -77,6 +77,13 @@ namespace limb::vm {
 #include "vm/interp/handlers.def"
 #undef HANDLER
   };
+  // For a hook that sees only calls and returns. Pairs are of the kind Other, and may hide one.
+  static const void* const kCallsHooked[] = {
+#define HANDLER(name, kind) \
+  HandlerKind::kind == HandlerKind::Transfer || HandlerKind::kind == HandlerKind::Other ? &&calls_hooked : &&name,
+#include "vm/interp/handlers.def"
+#undef HANDLER
+  };
   static const void* const kRecording[] = {
 #define HANDLER(name, kind) &&recording,
 #include "vm/interp/handlers.def"

@@ -64,27 +64,31 @@ enter_slowly: {
   goto compiler_answered;
 }
 
-hooked:
-  if (state->hook_mask == 0) {
-    handlers = kFast;
-    DISPATCH();
-  }
-  if ((state->hook_mask & (LUA_MASKLINE | LUA_MASKCOUNT)) == 0 && kindOf(pc) != HandlerKind::Transfer &&
-      !state->yielded_in_hook)
-    goto* kFast[pc->plain];
-  if (state->hook_shield != 0 || isJumpOfTest(pc) || pc->plain == static_cast<uint8_t>(Handler::VarargPrep))
-    goto* kFast[pc->plain];
-  if (state->hook_mask == LUA_MASKCOUNT && state->hook_countdown > 1 && !state->yielded_in_hook) {
+calls_hooked:
+  if (kindOf(pc) != HandlerKind::Transfer) goto* kFast[pc->plain];
+hooked: {
+  const int mask = state->hook_mask;
+  const bool is_unseen =
+      state->hook_shield != 0 || isJumpOfTest(pc) || pc->plain == static_cast<uint8_t>(Handler::VarargPrep);
+  if (LIKELY(mask == LUA_MASKCOUNT && !is_unseen && state->hook_countdown > 1 && !state->yielded_in_hook)) {
     --state->hook_countdown;
     goto* kFast[pc->plain];
   }
+  if (mask == 0) {
+    handlers = kFast;
+    DISPATCH();
+  }
+  if (is_unseen) goto* kFast[pc->plain];
   if (kindOf(pc) == HandlerKind::Transfer) goto hooked_transfer;
-  if (!trySkipHooks(state, base, pc)) {
+  if ((mask & (LUA_MASKLINE | LUA_MASKCOUNT)) == 0 && !state->yielded_in_hook) {
+    handlers = kCallsHooked;
+  } else if (!trySkipHooks(state, base, pc)) {
     SAVE_POSITION();
     hookInstruction(state);
     base = state->base;
   }
   goto* kFast[pc->plain];
+}
 
 // The commonest calls and returns keep their handlers, unless there is a hook to call within them.
 hooked_transfer: {
@@ -113,6 +117,7 @@ hooked_transfer: {
     SAVE_POSITION();
     state->top = RA + count;
     hookReturn(state, count);
+    handlers = kHooked;  // the hook may have asked for lines
     base = state->base;
   }
   state->traced_pc = call_word.instruction();

@@ -182,6 +182,12 @@ Next callC(Recorder& recorder, int slot, TraceValue callee, int argument_count, 
   return {};
 }
 
+// The object becomes the first argument of its __call. No guard may follow before the call.
+void insertHandler(Recorder& recorder, int slot, const TraceValue& handler, int argument_count) {
+  for (int index = argument_count; index >= 0; --index) recorder.assign(slot + index + 1, recorder.read(slot + index));
+  recorder.assign(slot, handler);
+}
+
 Next callObject(Recorder& recorder, int slot, const TraceValue& object, int argument_count, int wanted) {
   if (argument_count == kUnknownCount || recorder.isWidened(ExitKind::Shape)) return recordTransfer(recorder);
   TraceValue handler = metamethodOf(recorder, object, vm::Metamethod::Call);
@@ -189,16 +195,19 @@ Next callObject(Recorder& recorder, int slot, const TraceValue& object, int argu
     if (recorder.bytecode().opcode() == Opcode::TailCall) return tailCall(recorder, slot, handler, argument_count + 1);
     checkStack(recorder, slot + argument_count + 2);
     vm::Prototype* prototype = pinPrototype(recorder, handler, slot, argument_count + 1);
-    for (int index = argument_count; index >= 0; --index)
-      recorder.assign(slot + index + 1, recorder.read(slot + index));
-    recorder.assign(slot, handler);
+    insertHandler(recorder, slot, handler, argument_count);
     recorder.pushFrame(slot, CallWord::make(Tag::LuaClosure, CallKind::Lua, recorder.instruction()));
     return beginFrame(recorder, handler, prototype, recorder.i64(argument_count + 1));
   }
   const vm::Builtin* builtin = pinBuiltin(recorder, handler);
   if (builtin != nullptr && callWithoutFrame(recorder, builtin, handler, slot, slot + 1 + argument_count, slot, wanted))
     return {};
-  return recordTransfer(recorder);
+  if (builtin != nullptr || !(handler.is(Tag::LightFunction) || handler.is(Tag::CClosure)))
+    return recordTransfer(recorder);
+  checkStack(recorder, slot + argument_count + 2);
+  insertHandler(recorder, slot, handler, argument_count);
+  callInFull(recorder, slot, argument_count + 1, wanted, false);
+  return {};
 }
 
 }  // namespace
