@@ -134,7 +134,8 @@ struct Collector {
   size_t allowance;           // what Heap::debt started from
   size_t young_bytes;         // allocated since the last collection
   size_t volume;              // allocated since the last major cycle ended
-  size_t earlier_volume;      // and before that
+  size_t large_garbage;       // the part of that in large objects that died young
+  size_t earlier_volume;      // allocated before the last major cycle ended
   size_t live_bytes;          // that the last major cycle found
   size_t earlier_live_bytes;  // that the one before it found
   size_t garbage_overhead;  // of live_bytes, roughly: what waits for finalizers, dead weak entries, the set of strings
@@ -190,7 +191,7 @@ inline void charge(Global* global, size_t bytes) {
 }
 
 // pages.cpp
-// Gives the bytes of the large objects that became old.
+// Gives the bytes of the objects that became old and are larger than a page.
 size_t sweepYoung(Global* global);
 void beginSweep(Global* global);
 // Sweeps about `*budget` bytes, and lowers it. True when nothing is left.

@@ -149,7 +149,7 @@ void endSweep(Global* global) {
   global->heap.unswept_colour = 0;
   collector->phase = Phase::Young;
   collector->earlier_volume += collector->volume;
-  collector->volume = collector->work_owed = 0;
+  collector->volume = collector->large_garbage = collector->work_owed = 0;
 }
 
 // A large allocation is paid for over several steps, unless the heap is running away from the cycle.

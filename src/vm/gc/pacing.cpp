@@ -83,11 +83,13 @@ size_t allowedGrowth(const Collector* collector) {
   return std::max(proportionalGrowth(collector), 2 * leewayOf(collector));
 }
 
-// Old garbage never shows as growth, so the volume allocated starts a cycle too.
+// Old garbage never shows as growth, so the volume allocated starts a cycle too. Large objects count a quarter there:
+// filling one takes far less time than marking as many bytes of small ones.
 bool isMajorDue(const Collector* collector) {
+  const size_t activity = collector->volume - std::min(collector->large_garbage, collector->volume) / 4 * 3;
   const size_t growth = allowedGrowth(collector);
-  if (collector->bytes > collector->live_bytes + growth || collector->volume > growth * kVolumePerGrowth) return true;
-  if (collector->has_kept_weak_values && collector->volume > growth * kVolumePerGrowthWithWeakValues) return true;
+  if (collector->bytes > collector->live_bytes + growth || activity > growth * kVolumePerGrowth) return true;
+  if (collector->has_kept_weak_values && activity > growth * kVolumePerGrowthWithWeakValues) return true;
   if (collector->is_generational) return hasManyOldFinalizers(collector);
   const bool has_new_finalizer = collector->new_finalizer_count != 0;
   return (has_new_finalizer && collector->volume > growth) || roomForFinalizers(collector) == 0;

@@ -195,8 +195,10 @@ size_t sweepYoung(Global* global) {
   }
   std::ranges::fill(global->heap.has_special_cell, false);
   size_t promoted_bytes = 0;
-  for (LargeHeader* ring = &collector->young_large; ring->next != ring; sweepFirstLarge(global, ring)) {
-    if (collector->isLive(ring->next->object())) promoted_bytes += ring->next->size;
+  for (LargeHeader* ring = &collector->young_large; ring->next != ring;) {
+    LargeHeader* header = ring->next;
+    if (header->size > kLargestPageSize && collector->isLive(header->object())) promoted_bytes += header->size;
+    collector->large_garbage += sweepFirstLarge(global, ring);
   }
   return promoted_bytes;
 }
