@@ -67,6 +67,36 @@ do -- among many classes of one object, some turn out to have more, and all of t
   end
 end
 
+do -- an object is given one new metatable after another, and then a class
+  local object, class = setmetatable({ id = 1 }, { __index = { turn = 0 } }), { turn = -1 }
+  class.__index = class
+  for turn = 1, 3000 do
+    setmetatable(object, turn == 2000 and class or { __index = { turn = turn } })
+    object["field" .. turn % 9] = turn
+    assert(object.turn == (turn == 2000 and -1 or turn) and object.id == 1)
+  end
+end
+
+do -- a class gains, in any order, the names that it was seen to lack
+  local class, tests = {}, {}
+  class.__index = class
+  for i = 1, 50 do tests[i] = ("(o.hook%d or 0)"):format(i) end
+  local total, object = assert(load("local o = ... return " .. table.concat(tests, " + "))), setmetatable({}, class)
+  for gained = 0, 49 do
+    for _ = 1, 40 do assert(total(object) == gained) end
+    class["hook" .. gained * 7 % 50 + 1] = 1
+  end
+end
+
+for _, depth in ipairs { 100, 1900, 2100 } do -- long chains end in the value, or past the limit in an error
+  local object, key = { root = 1 }, "root"
+  for _ = 1, depth do object = setmetatable({}, { __index = object }) end
+  for _ = 1, 100 do
+    assert(pcall(function() assert(object.root == 1) end) == (depth < 2000))
+    assert(pcall(function() assert(object[key] == 1) end) == (depth < 2000))
+  end
+end
+
 do -- records keep their order and can change their metatables after the budget of shapes is spent
   local lines = { "local t, wanted = ..." }
   for i = 0, 23 do lines[#lines + 1] = ("if wanted >> %d & 1 == 1 then t.option%d = %d end"):format(i, i, i) end

@@ -111,6 +111,18 @@ for _, period in ipairs { 1, 2, 5, 1000 } do -- queues that grow at several rate
   assert(count == tail - head + 1)
 end
 
+for _, key in ipairs(keyMakers) do -- a table that never has two keys at once, until it does
+  local t = {}
+  for i = 1, 1000 do
+    t[key(i)] = i
+    assert(next(t) == key(math.min(i, 900)) and t[key(i - 1)] == (i > 900 and i - 1 or nil))
+    if i < 900 then t[key(i)] = nil end
+  end
+  local expected = 900
+  for _, i in pairs(t) do expected = assert(i == expected) and i + 1 end
+  assert(expected == 1001)
+end
+
 do -- appends pass integer keys that were there first
   local t = {}
   for i = 1, 40 do t[i * 97] = -i end

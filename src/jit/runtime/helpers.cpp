@@ -170,7 +170,7 @@ ValueInRegisters getByAnyKey(const vm::Table* table, uint64_t key_bits, Tag key_
 
 ValueInRegisters tryIndex(vm::Global* global, uint64_t object_bits, Tag object_tag, uint64_t key_bits, Tag key_tag) {
   Value object(object_tag, object_bits);
-  for (int depth = 0; depth < kLongestHelperIndexChain; ++depth) {
+  for (int depth = 0; depth < vm::kLongestFastChain; ++depth) {
     const Value found = object.isTable() ? vm::rawGet(object.table, {key_tag, key_bits}) : Value::nil();
     const Value* handler = found.isNil() ? vm::findMetamethod(global, object, Metamethod::Index) : &found;
     if (!found.isNil() || (handler->isNil() && object.isTable())) return inRegisters(found);
@@ -178,6 +178,11 @@ ValueInRegisters tryIndex(vm::Global* global, uint64_t object_bits, Tag object_t
     object = *handler;
   }
   return inRegisters({kDeclinedTag, uint64_t{0}});
+}
+
+ValueInRegisters tryIndexByString(const vm::Global* global, const vm::Table* table, const vm::String* key) {
+  const Value* found = vm::findThroughIndex(global, table, key);
+  return inRegisters(found != nullptr ? *found : Value(kDeclinedTag, uint64_t{0}));
 }
 
 ValueInRegisters tryIndexField(vm::Global* global, const vm::Table* table, vm::String* key) {

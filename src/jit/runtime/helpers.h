@@ -47,6 +47,8 @@ bool tryAddEntry(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag ke
 ValueInRegisters getByString(const vm::Table* table, const vm::String* key);
 ValueInRegisters getByAnyKey(const vm::Table* table, uint64_t key_bits, Tag key_tag);
 ValueInRegisters tryIndex(vm::Global* global, uint64_t object_bits, Tag object_tag, uint64_t key_bits, Tag key_tag);
+ValueInRegisters tryIndexByString(const vm::Global* global, const vm::Table* table, const vm::String* key);
+// The same through the field cache, for a key that is constant.
 ValueInRegisters tryIndexField(vm::Global* global, const vm::Table* table, vm::String* key);
 bool tryStore(vm::Global* global, vm::Table* table, uint64_t key_bits, Tag key_tag, uint64_t bits, Tag tag);
 bool tryStoreByString(vm::Global* global, vm::Table* table, vm::String* key, uint64_t bits, Tag tag);

@@ -137,10 +137,9 @@ constexpr uint32_t kStringBuckets = 64;   // so that cases with one body can sha
 // These are recorded step by step, and anything longer goes to the runtime.
 constexpr int kLongestRecordedIndexChain = 8;
 constexpr int kLongestRecordedNewIndexChain = 4;
-constexpr int kLongestHelperIndexChain = 100;  // a longer one may be a loop, which has to raise an error
-constexpr int kMostRecordedBytes = 16;         // of string.byte
-constexpr int kMostRecordedUnpacked = 8;       // of table.unpack; as many as a fast form gives
-constexpr int kMostInlineKeyWords = 8;         // of a wide integer that is hashed inline
+constexpr int kMostRecordedBytes = 16;    // of string.byte
+constexpr int kMostRecordedUnpacked = 8;  // of table.unpack; as many as a fast form gives
+constexpr int kMostInlineKeyWords = 8;    // of a wide integer that is hashed inline
 
 constexpr int kMostRefusals = 3;  // recordings dropped for a store to a watched field, which stays variable after two
 

@@ -18,7 +18,6 @@ constexpr size_t kHeapPerCache = 4;
 constexpr uint32_t kShortestObservingPeriod = 31;
 constexpr uint32_t kLongestObservingPeriod = 4093;
 constexpr uint32_t kEpochsPerLongerPeriod = 8;
-constexpr int kLongestChain = 32;  // longer ones, and loops, are left to resolveIndex
 
 const Value kNothing{};
 
@@ -60,31 +59,34 @@ bool isTurnToObserve(Global* global) {
                                                reinterpret_cast<uintptr_t>(key) + mark, value};
 }
 
-// Follows __index tables from a metatable. With `is_observed`, also observes all that the result depends on, and clears
-// the flag if that cannot be done.
-[[gnu::noinline]] const Value* inherit(Global* global, Table* metatable, String* key, bool* is_observed) {
+// Follows __index tables from a metatable, and tells `note` of each field that the result depends on.
+template <typename Note>
+const Value* inherit(const Global* global, Table* metatable, String* key, Note note) {
   String* index_name = global->metamethod_names[static_cast<int>(Metamethod::Index)];
-  const auto observe = [&](Table* table, String* field) {
-    *is_observed = *is_observed && observeField(global, table, field);
-  };
-  for (int step = 0; step < kLongestChain; ++step) {
+  for (int step = 0; step < kLongestFastChain; ++step) {
     if (metatable == nullptr) return &kNothing;
-    observe(metatable, index_name);
-    const Value* handler = findMetamethod(global, metatable, Metamethod::Index);
-    if (!handler->isTable()) return handler->isNil() ? &kNothing : nullptr;
+    note(metatable, index_name);
+    const Value* handler = placeInMetatable(metatable, index_name);
+    if (handler == nullptr || handler->isNil()) return &kNothing;
+    if (!handler->isTable()) return nullptr;
     Table* holder = handler->table;
-    observe(holder, key);
-    const Value* value = findShortString(holder, key);
-    if (!value->isNil()) return value;
-    observe(holder, nullptr);
+    note(holder, key);
+    if (const Value* value = placeOf(holder, key); value != nullptr && !value->isNil()) return value;
+    note(holder, nullptr);
     metatable = metatableOf(holder);
   }
   return nullptr;
 }
 
-const Value* inheritUncached(Global* global, Table* metatable, String* key) {
-  bool is_observed = false;
-  return inherit(global, metatable, key, &is_observed);
+const Value* inheritUncached(const Global* global, Table* metatable, String* key) {
+  return inherit(global, metatable, key, [](Table*, String*) {});
+}
+
+// Clears the flag unless all that the result depends on can be observed.
+[[gnu::noinline]] const Value* inheritObserving(Global* global, Table* metatable, String* key, bool* is_observed) {
+  return inherit(global, metatable, key, [=](Table* table, String* field) {
+    *is_observed = *is_observed && observeField(global, table, field);
+  });
 }
 
 // What a value with this metatable gives for a key that it lacks.
@@ -102,7 +104,7 @@ const Value* lookUpInherited(Global* global, Table* metatable, String* key, bool
     *is_cached = false;
     return inheritUncached(global, metatable, key);
   }
-  const Value* value = inherit(global, metatable, key, is_cached);
+  const Value* value = inheritObserving(global, metatable, key, is_cached);
   *is_cached = *is_cached && value != nullptr;
   if (metatable->shape->shape_kind == ShapeKind::Owned) {
     const Value uncached(FieldCacheEntry::kUncached, uint64_t{0});
@@ -115,9 +117,10 @@ const Value* lookUpInTable(Global* global, Table* table, String* key) {
   // Nothing is cached or observed for a metatable that serves one object.
   for (int step = 0; holdsMetatable(table); ++step) {
     if (const int slot = table->shape->find(key); slot >= 0 && !table->slots[slot].isNil()) return table->slots + slot;
-    const Value* handler = placeOf(metatableOf(table), global->metamethod_names[static_cast<int>(Metamethod::Index)]);
+    const Value* handler =
+        placeInMetatable(metatableOf(table), global->metamethod_names[static_cast<int>(Metamethod::Index)]);
     if (handler == nullptr || handler->isNil()) return &kNothing;
-    if (!handler->isTable() || step == kLongestChain) return nullptr;
+    if (!handler->isTable() || step == kLongestFastChain) return nullptr;
     table = handler->table;
   }
   const Shape* shape = table->shape;

@@ -327,8 +327,11 @@ void collectAfterShortage(lua_State* state);
 [[noreturn]] void abortOnHeapFault(const char* fault);
 
 // site_review.cpp
-// After a young collection. Each time the heap has doubled, corrects the constructors that fill it with unused room.
-void reviewTableSites(Global* global);
+using FullPages = std::array<Page*, kSizeClassCount>;
+FullPages newestFullPages(const Collector* collector);
+// After a young collection, with the newest full pages from before it. As the heap grows, corrects the constructors
+// that fill it with unused room.
+void reviewTableSites(Global* global, const FullPages& earlier);
 
 // shape_ids.cpp
 constexpr uint32_t kLastSafeShapeId = 0xF0000000;

@@ -167,8 +167,9 @@ void doDueWork(lua_State* state, size_t allocated) {
   collector->young_bytes += allocated;
   collector->volume += allocated;
   if (collector->phase == Phase::Young) {
+    const FullPages earlier = newestFullPages(collector);
     collectYoung(state, weakValuesDue(collector));
-    reviewTableSites(state->global);
+    reviewTableSites(state->global, earlier);
     if (isMajorDue(collector)) advanceMajor(state, static_cast<int64_t>(workFor(collector, kMajorStepInterval)));
     return;
   }

@@ -2,7 +2,7 @@
 //
 // A site sizes all its tables after its first few, and compiled code takes no more samples. If those were large and the
 // later ones are not, only the heap shows it: the pages of one cell size fill up with tables that are mostly empty. A
-// table does not name its site, so every site that guesses that size is corrected, and code is compiled afresh.
+// table does not name its site, so every site that guesses that size is corrected, and its traces are dropped.
 #include <algorithm>
 #include <bitset>
 
@@ -15,13 +15,15 @@
 namespace limb::vm {
 namespace {
 
-constexpr size_t kSmallestReviewedHeap = size_t{1} << 20;
-constexpr size_t kLargestHarmlessCell = 96;  // what Lua 5.4 takes from malloc for a table of one key
+constexpr size_t kTolerableWaste = size_t{1} << 20;  // less is not worth compiling anything again
+constexpr size_t kLargestHarmlessCell = 72;          // about what Lua 5.4 takes for an empty table
+constexpr size_t kHeapPerGrowth = 4;                 // between two reviews
 constexpr size_t kSampledPages = 16;
-constexpr size_t kWastefulPercent = 60;  // of a cell size's pages
+constexpr size_t kWastefulPercent = 70;  // of the room for slots and elements in cells of one size
 constexpr size_t kHeapPerTolerableWaste = 8;
 
 struct Review {
+  Compiler* compiler;
   std::bitset<kSizeClassCount> wasteful_classes;
   bool has_corrected = false;
 };
@@ -42,52 +44,67 @@ size_t unusedBytesIn(const Collector* collector, Page* page) {
   return unused;
 }
 
-// An estimate from the pages that were filled last, or 0 if most of those is used.
-size_t wasteIn(const Collector* collector, const SizeClass& size_class) {
-  size_t page_count = 0;
-  size_t sampled = 0;
+// An estimate for a list of pages, from the new ones that come before `earlier`. It is 0 if those are put to use.
+size_t wasteIn(const Collector* collector, Page* page, const Page* earlier) {
+  size_t sampled_count = 0;
+  size_t room = 0;
   size_t unused = 0;
-  for (Page* page = size_class.pages[kFull]; page != nullptr; page = page->next) {
-    if (page_count++ < kSampledPages) {
-      sampled += page->size;
-      unused += unusedBytesIn(collector, page);
-    } else if (unused * 100 < sampled * kWastefulPercent) {
-      return 0;
-    }
+  for (; page != earlier && sampled_count < kSampledPages; page = page->next, sampled_count++) {
+    room += page->cell_count * (page->cell_size - sizeof(Table));
+    unused += unusedBytesIn(collector, page);
   }
-  return unused * 100 <= sampled * kWastefulPercent ? 0 : unused / std::min(page_count, kSampledPages) * page_count;
+  if (sampled_count == 0 || unused * 100 <= room * kWastefulPercent) return 0;
+  size_t page_count = sampled_count;
+  for (; page != nullptr; page = page->next) page_count++;
+  return unused / sampled_count * page_count;
 }
 
 void correctSites(Object* object, void* context) {
   auto* review = static_cast<Review*>(context);
   auto* prototype = static_cast<Prototype*>(object);
   if (object->kind != Tag::Prototype || prototype->instructions == nullptr) return;
+  bool has_corrected = false;
   for (int index = 0; index < prototype->code.size; index++) {
     if (Bytecode{prototype->code[index]}.opcode() != Opcode::NewTable) continue;
     TableSite* site = &prototype->instructions[index].site;
-    if (review->wasteful_classes[sizeClassOf(site->cellSize())]) review->has_corrected |= forgetGuess(site);
+    if (review->wasteful_classes[sizeClassOf(site->cellSize())]) has_corrected |= forgetGuess(site);
   }
+  if (!has_corrected) return;
+  review->has_corrected = true;
+  if (review->compiler != nullptr) review->compiler->invalidate(prototype, nullptr);
+}
+
+bool isReviewDue(Collector* collector) {
+  TableHistory& history = collector->tables;
+  history.reviewed_bytes = std::min(history.reviewed_bytes, collector->bytes);
+  const size_t grown = history.reviewed_bytes + history.reviewed_bytes / kHeapPerGrowth;
+  return collector->bytes >= std::max({grown, history.quiet_bytes, kTolerableWaste});
 }
 
 }  // namespace
 
-void reviewTableSites(Global* global) {
+FullPages newestFullPages(const Collector* collector) {
+  FullPages pages;
+  for (int index = 0; index < kSizeClassCount; index++) pages[index] = collector->classes[index].pages[kFull];
+  return pages;
+}
+
+void reviewTableSites(Global* global, const FullPages& earlier) {
   Collector* collector = global->heap.collector;
-  size_t& reviewed_bytes = collector->tables.reviewed_bytes;
-  reviewed_bytes = std::min(reviewed_bytes, collector->bytes);
-  if (collector->bytes < std::max(2 * reviewed_bytes, kSmallestReviewedHeap)) return;
-  reviewed_bytes = collector->bytes;
-  Review review;
+  if (!isReviewDue(collector)) return;
+  collector->tables.reviewed_bytes = collector->bytes;
+  Review review{global->compiler};
   size_t total = 0;
   for (int index = sizeClassOf(kLargestHarmlessCell) + 1; index < kSizeClassCount; index++) {
-    const size_t waste = wasteIn(collector, collector->classes[index]);
+    const size_t waste = wasteIn(collector, collector->classes[index].pages[kFull], earlier[index]);
     review.wasteful_classes[index] = waste != 0;
     total += waste;
   }
-  if (total < collector->bytes / kHeapPerTolerableWaste) return;
+  if (total < std::max(collector->bytes / kHeapPerTolerableWaste, kTolerableWaste)) return;
   std::ranges::fill(collector->tables.samples, SiteSample{});
   forEachObject(global, correctSites, &review);
-  if (review.has_corrected && global->compiler != nullptr) global->compiler->flush();
+  // The waste may be no guess's fault, and walking the heap takes long.
+  if (!review.has_corrected) collector->tables.quiet_bytes = 2 * collector->bytes;
 }
 
 }  // namespace limb::vm

@@ -13,7 +13,7 @@ namespace {
 // How long a counter runs while a hook keeps the compiler away.
 constexpr int32_t kHookedPeriod = 1000;
 
-// Longer __index chains, and loops, are left to the runtime.
+// Longer __newindex chains, and loops, are left to the runtime.
 constexpr int kShortChain = 8;
 
 // In `c` of a store with an empty cache: it has run before.
@@ -30,7 +30,7 @@ void cacheSlot(Instruction* pc, const Table* table, const Value* slot) {
 
 inline const Value* metamethodOf(const Global* global, const Table* table, Metamethod event) {
   if (lacksMetamethod(table, event)) return nullptr;
-  return placeOf(metatableOf(table), global->metamethod_names[static_cast<int>(event)]);
+  return placeInMetatable(metatableOf(table), global->metamethod_names[static_cast<int>(event)]);
 }
 
 // Null unless it is a Lua function or a host's, of a table or a userdata.
@@ -109,7 +109,7 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
 }
 
 [[gnu::flatten]] bool tryGet(const Global* global, const Table* table, const Value& key, Value* result) {
-  for (int step = 0; step < kShortChain; ++step) {
+  for (int step = 0; step < kLongestFastChain; ++step) {
     const Value value = rawValue(table, key);
     const Value* handler = value.isNil() ? metamethodOf(global, table, Metamethod::Index) : nullptr;
     if (handler == nullptr) {

@@ -68,12 +68,10 @@ GetTable: {
     const uint64_t index = key->bits - 1;
     GET_ELEMENT(table, index)
   } else if (key->tag == Tag::ShortString) {
-    const Value* place = placeOf(table, key->string);
-    if (place == nullptr) place = &kAbsent;
-    if (LIKELY(isFinal(table, place))) {
-      *RA = *place;
-      NEXT(1);
-    }
+    const Value* place = findThroughIndex(global, table, key->string);
+    if (UNLIKELY(place == nullptr)) CALL_METAMETHOD(Metamethod::Index, *RB, *key);
+    *RA = *place;
+    NEXT(1);
   }
   if (UNLIKELY(!tryGet(global, table, *key, RA))) CALL_METAMETHOD(Metamethod::Index, *RB, *key);
   NEXT(1);

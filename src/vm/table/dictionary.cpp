@@ -12,12 +12,15 @@
 namespace limb::vm {
 namespace {
 
-constexpr uint32_t kSmallestCompacted = 4;  // only a dictionary of one entry is smaller, and that grows when it is full
+constexpr uint32_t kFewestBeyondOne = 4;
 constexpr uint32_t kFewEntries = 16;
 constexpr uint32_t kLargestCapacity = uint32_t{1} << 30;
 constexpr uint32_t kSparseBucketLimit = uint32_t{1} << 16;  // up to here, there are two buckets for an entry
 
-uint32_t bucketCountFor(uint32_t capacity) { return capacity <= kSparseBucketLimit ? 2 * capacity : capacity; }
+// Those of 16 and 32 entries have fewer, which lets them fit a smaller cell.
+uint32_t bucketCountFor(uint32_t capacity) {
+  return capacity > kSparseBucketLimit || capacity == 16 || capacity == 32 ? capacity : 2 * capacity;
+}
 
 size_t entriesEnd(size_t count) { return sizeof(Dictionary) + count * sizeof(Entry); }
 size_t sizeFor(uint32_t capacity) {
@@ -63,7 +66,6 @@ uint64_t wholeHashOf(const String* string, uint64_t seed) { return hashBytes(str
 
 inline uint64_t hashOf(const Dictionary* dictionary, const Value& key) {
   if (key.tag == Tag::LongString && key.string->is_hashed) return key.string->hash;
-  if (key.tag == kDeadKey) return static_cast<uint32_t>(key.bits);
   return isHashedByContents(key) ? hashContents(key, dictionary->seed) : key.bits;
 }
 
@@ -122,9 +124,7 @@ void format(Dictionary* dictionary, uint32_t capacity, uint64_t seed, bool was_c
   resetGapMap(dictionary);
 }
 
-uint32_t capacityFor(size_t count) {
-  return count <= 1 ? 1 : std::bit_ceil(std::max<size_t>(count, kSmallestCompacted));
-}
+uint32_t capacityFor(size_t count) { return count <= 1 ? 1 : std::bit_ceil(std::max<size_t>(count, kFewestBeyondOne)); }
 
 uint32_t countPresent(Dictionary* dictionary) {
   return std::count_if(dictionary->entries(), dictionary->entries() + dictionary->count,
@@ -143,10 +143,9 @@ bool tryRebuild(Global* global, Table* table, uint32_t extra) {
   Dictionary* old = table->dictionary;
   const uint32_t old_count = old->count;
   const size_t present = countPresent(old);
-  const bool compacts = present != old_count && old->capacity >= kSmallestCompacted &&
-                        (isDueForCompaction(old_count, present) || !couldHaveShape(old));
+  const bool compacts = present != old_count && (isDueForCompaction(old_count, present) || !couldHaveShape(old));
   size_t wanted = (compacts ? present : old_count) + extra;
-  if (compacts) wanted = std::max<size_t>(wanted + wanted / 2, kSmallestCompacted);
+  if (compacts) wanted = std::max<size_t>(wanted + wanted / 2, kFewestBeyondOne);
   if (wanted > kLargestCapacity) return false;
   const uint32_t capacity = capacityFor(wanted);
   Storage* storage = old;
@@ -166,6 +165,14 @@ bool tryRebuild(Global* global, Table* table, uint32_t extra) {
   if (old != dictionary) dropStorage(global, old);
   if (compacts) spanBarrier(global, table, false, 0, dictionary->count);
   updateCapacity(table);
+  return true;
+}
+
+// Compacts a full dictionary of one entry in place, for a set or a queue that never has two keys at once.
+bool tryDropOnlyEntry(Dictionary* dictionary) {
+  if (dictionary->capacity != 1 || dictionary->entries()->value_tag != Tag::Nil || couldHaveShape(dictionary))
+    return false;
+  format(dictionary, 1, dictionary->seed, true);
   return true;
 }
 
@@ -239,7 +246,8 @@ bool addEntry(Write write, Table* table, const Value& key, const Value& value) {
   const Value new_key = copyOf(key);  // either may be in storage that is about to move
   const Value new_value = copyOf(value);
   if (new_key.tag == Tag::LongString && tryReviveEntry(write.global, table, new_key, new_value)) return true;
-  const bool has_room = isDictionary(table) && table->dictionary->count < table->dictionary->capacity;
+  const bool has_room = isDictionary(table) &&
+                        (table->dictionary->count < table->dictionary->capacity || tryDropOnlyEntry(table->dictionary));
   if (!has_room && !tryReserveEntries(write, table, 1)) return false;
   const uint32_t index = table->dictionary->count;
   putEntry(table->dictionary, new_key, new_value);

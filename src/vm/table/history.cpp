@@ -17,7 +17,7 @@ void ageTableHistory(Global* global) {
   learnTableSites(global);
   std::ranges::fill(history.samples, SiteSample{});
   std::ranges::fill(history.recent_holders, RecentHolder{});
-  history.new_classes /= 2;
+  if (!history.hasManyNewClasses()) history.new_classes /= 2;
   history.shape_debt -= std::min(history.shape_debt, kShapesPerCollection);
 }
 

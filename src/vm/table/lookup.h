@@ -8,6 +8,9 @@ namespace limb::vm {
 
 inline bool isDictionary(const Table* table) { return table->shape->shape_kind == ShapeKind::Dictionary; }
 
+// How many __index tables a fast path follows. Two such walks stay short of the error for a chain that may be a loop.
+constexpr int kLongestFastChain = 900;
+
 // These give null when the table has no place for the key. A place may hold nil.
 
 // For a key that is hashed by its payload, and is neither a short string nor in the array part.
@@ -20,6 +23,13 @@ inline Value* placeOf(const Table* table, const String* key) {
   if (isDictionary(table)) return placeInDictionary(table, Tag::ShortString, reinterpret_cast<uint64_t>(key));
   const int slot = table->shape->find(key);
   return slot >= 0 ? table->slots + slot : nullptr;
+}
+
+// As placeOf. A metatable's first key is often the one wanted, and then a walk along a chain need not wait for a
+// search.
+inline const Value* placeInMetatable(const Table* metatable, const String* name) {
+  const Shape* shape = metatable->shape;
+  return shape->key_count != 0 && shape->keyAt(0) == name ? metatable->slots : placeOf(metatable, name);
 }
 
 // Every store into an entry that may be cleared goes through here.

@@ -11,11 +11,9 @@ constinit const Table kHeldMetatable{{Tag::Table, kMarkColours}};
 namespace {
 
 constexpr uint32_t kMostSingleUseKeys = 8;
-// When new classes come as fast as this, each has to show more objects before it gets shapes of its own.
-constexpr uint32_t kManyNewClasses = 128;
-constexpr uint32_t kHoldersAmongMany = 16;
+constexpr uint32_t kHoldersAmongMany = 16;  // the objects that one of many new classes must show to get its own shapes
 
-bool hasManyNewClasses(const Global* global) { return global->heap.collector->tables.new_classes >= kManyNewClasses; }
+bool hasManyNewClasses(const Global* global) { return global->heap.collector->tables.hasManyNewClasses(); }
 bool isYoung(const Table* table) { return (table->mark & kMarkColours) == 0; }
 
 // The latest table, since the last collection, that was given this metatable or one that hashes alike to hold.
@@ -40,6 +38,32 @@ bool tryKeepInShape(Global* global, Table* table, Table* metatable) {
   return true;
 }
 
+// Whether the table should keep the metatable itself, since no other is likely to share it.
+bool choosesToHold(Global* global, Table* table, Table* metatable) {
+  RecentHolder& earlier = recentHolder(global, metatable);
+  const bool is_repeated = earlier.table != nullptr && metatableOf(earlier.table) == metatable;
+  if (!looksSingleUse(global, metatable)) {
+    if (isYoung(metatable) && !hasManyNewClasses(global)) global->heap.collector->tables.new_classes++;
+    return false;
+  }
+  if (!is_repeated || (hasManyNewClasses(global) && earlier.count < kHoldersAmongMany)) {
+    earlier = {table, is_repeated ? earlier.count + 1 : 1};
+    return true;
+  }
+  // It is a class after all, and its first object should have the shape that the others will.
+  if (holdsMetatable(earlier.table)) tryKeepInShape(global, earlier.table, metatable);
+  return false;
+}
+
+// An old metatable is a class, and the table may well go back and forth between such.
+bool tryReplaceMetatable(Global* global, Table* table, Table* metatable) {
+  const bool may_hold = metatable != nullptr && isYoung(metatable) && holdsMetatable(table);
+  if (!may_hold || !choosesToHold(global, table, metatable)) return tryKeepInShape(global, table, metatable);
+  table->slots[table->slot_capacity].table = metatable;
+  objectBarrier(global, table);
+  return true;
+}
+
 bool tryChangeMetatable(Global* global, Table* table, Table* metatable) {
   if (metafield(global, metatable, Metamethod::Mode) != nullptr && !tryReserveEntries({global, true}, table, 0)) {
     return false;
@@ -49,7 +73,7 @@ bool tryChangeMetatable(Global* global, Table* table, Table* metatable) {
     return true;
   }
   const bool is_first = table->shape->shape_kind == ShapeKind::Shared && table->shape->metatable == nullptr;
-  return is_first ? trySetFirstMetatable(global, table, metatable) : tryKeepInShape(global, table, metatable);
+  return is_first ? trySetFirstMetatable(global, table, metatable) : tryReplaceMetatable(global, table, metatable);
 }
 
 }  // namespace
@@ -71,18 +95,7 @@ bool trySetFirstMetatable(Global* global, Table* table, Table* metatable) {
     changeShape(global, table, known);
     return true;
   }
-  RecentHolder& earlier = recentHolder(global, metatable);
-  const bool is_repeated = earlier.table != nullptr && metatableOf(earlier.table) == metatable;
-  if (!is_repeated && isYoung(metatable)) global->heap.collector->tables.new_classes++;
-  if (looksSingleUse(global, metatable)) {
-    if (!is_repeated || (hasManyNewClasses(global) && earlier.count < kHoldersAmongMany)) {
-      earlier = {table, is_repeated ? earlier.count + 1 : 1};
-      return tryHold(global, table, metatable);
-    }
-    // It is a class after all, and its first object should have the shape that the others will.
-    if (holdsMetatable(earlier.table)) tryKeepInShape(global, earlier.table, metatable);
-  }
-  return tryKeepInShape(global, table, metatable);
+  return (choosesToHold(global, table, metatable) ? tryHold : tryKeepInShape)(global, table, metatable);
 }
 
 void setMetatable(lua_State* state, Table* table, Table* metatable) {

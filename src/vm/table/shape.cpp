@@ -21,9 +21,9 @@ constexpr uint8_t kComputedChildrenOfRoot = 24;
 constexpr uint8_t kComputedChildren = 3;
 
 // Records with twenty optional fields have a million shapes, each of which takes more time and memory than a dictionary
-// would. So past so many, shapes are made only slowly, and only while they are a small part of the heap.
+// would. So past so many, shapes are made only slowly: each collection allows a few more. Those are likeliest to go to
+// the tables that are built most often.
 constexpr uint32_t kFreeShapes = 4096;
-constexpr size_t kHeapBytesPerShape = 2048;
 
 constexpr Object kYoungOwner{};
 
@@ -94,12 +94,6 @@ bool mayAddComputedChild(const Shape* shape) {
          shape->computed_children < (shape->key_count == 0 ? kComputedChildrenOfRoot : kComputedChildren);
 }
 
-bool canAffordShape(const Global* global) {
-  const Collector* collector = global->heap.collector;
-  return collector->tables.shape_debt < kFreeShapes &&
-         global->heap.shapes.count < kFreeShapes + collector->bytes / kHeapBytesPerShape;
-}
-
 Shape* tryNewKeyChild(Global* global, Shape* shape, String* key) {
   KeyList* list = shape->key_list;
   if (list->count != shape->key_count || list->count == list->capacity) {
@@ -148,9 +142,10 @@ Shape* tryDictionaryShape(Global* global, Table* metatable) {
 Shape* tryFollowKey(Global* global, Shape* shape, String* key, bool is_named) {
   if (Shape* known = findTransition(global->heap, shape, key)) return known;
   if (shape->key_count == kMaxSharedKeys || (!is_named && !mayAddComputedChild(shape))) return nullptr;
-  Shape* child = canAffordShape(global) ? tryNewKeyChild(global, shape, key) : nullptr;
+  uint32_t& debt = global->heap.collector->tables.shape_debt;
+  Shape* child = debt < kFreeShapes ? tryNewKeyChild(global, shape, key) : nullptr;
   if (child == nullptr) return nullptr;
-  global->heap.collector->tables.shape_debt++;
+  debt++;
   if (!is_named) shape->computed_children++;
   return child;
 }

@@ -75,6 +75,7 @@ struct TableSite {
   bool was_corrected;
 
   size_t cellSize() const;
+  bool hasGuessed() const { return slot_count != written_slots || element_count != written_elements; }
 };
 static_assert(sizeof(TableSite) <= 8);
 

@@ -51,6 +51,20 @@ inline const Value* metafield(const Global* global, const Table* metatable, Meta
   return field->isNil() ? nullptr : field;
 }
 
+// What indexing a table with a short string gives, with no cache. Null when that takes a call, or may be a loop.
+inline const Value* findThroughIndex(const Global* global, const Table* table, const String* key) {
+  const String* index_name = global->metamethod_names[static_cast<int>(Metamethod::Index)];
+  for (int step = 0; step < kLongestFastChain; step++) {
+    if (const Value* place = placeOf(table, key); place != nullptr && !place->isNil()) return place;
+    const Table* metatable = metatableOf(table);
+    const Value* handler = metatable != nullptr ? placeInMetatable(metatable, index_name) : nullptr;
+    if (handler == nullptr || handler->isNil()) return &kAbsent;
+    if (!handler->isTable()) break;
+    table = handler->table;
+  }
+  return nullptr;
+}
+
 // A table with no more elements and fields than this is remembered whole, and a larger one by the places written.
 constexpr uint32_t kSmallTable = 32;
 
@@ -126,7 +140,7 @@ struct AbsentWatch {
   uint8_t watch;
 };
 
-// The watches on keys that an owned shape lacks.
+// The watches on keys that an owned shape lacks, in the order of their addresses.
 struct AbsentWatches : Storage {
   uint64_t count;
 

@@ -17,7 +17,7 @@ void learn(const SiteSample& sample) {
   if (site == nullptr) return;
   const Table* table = sample.table;
   // The first object of a class may hold its metatable until the second comes.
-  const bool will_hold = holdsMetatable(table) && site->samples_left < kSamplesPerSite - 2;
+  const bool will_hold = holdsMetatable(table) && (site->was_corrected || site->samples_left < kSamplesPerSite - 2);
   if (const uint32_t slots = table->shape->key_count + (will_hold ? 1 : 0); slots <= kMaxInlineSlots) {
     site->slot_count = std::max<uint32_t>(site->slot_count, slots);
   }
@@ -38,7 +38,7 @@ TableSite makeTableSite(uint32_t array_size, uint32_t field_count) {
 }
 
 bool forgetGuess(TableSite* site) {
-  if (site->slot_count == site->written_slots && site->element_count == site->written_elements) return false;
+  if (!site->hasGuessed()) return false;
   site->slot_count = site->written_slots;
   site->element_count = site->written_elements;
   site->samples_left = std::exchange(site->was_corrected, true) ? 0 : kSamplesPerSite;

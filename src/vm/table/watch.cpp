@@ -49,12 +49,14 @@ void forEachWatch(Shape* shape, Visit visit) {
   for (AbsentWatch& absent : *shape->absent_watches) visit(&absent.watch);
 }
 
+AbsentWatch* placeAmong(AbsentWatches* list, const String* key) {
+  return std::ranges::lower_bound(*list, key, std::less<>(), &AbsentWatch::key);
+}
+
 AbsentWatch* findAbsentWatch(const Shape* shape, const String* key) {
   if (shape->absent_watches == nullptr) return nullptr;
-  for (AbsentWatch& absent : *shape->absent_watches) {
-    if (absent.key == key) return &absent;
-  }
-  return nullptr;
+  AbsentWatch* place = placeAmong(shape->absent_watches, key);
+  return place != shape->absent_watches->end() && place->key == key ? place : nullptr;
 }
 
 AbsentWatch* tryAddAbsentWatch(Global* global, Shape* shape, String* key) {
@@ -71,10 +73,13 @@ AbsentWatch* tryAddAbsentWatch(Global* global, Shape* shape, String* key) {
     list->unit_count = capacity;
     shape->absent_watches = list;
   }
-  list->count = count + 1;
-  list->begin()[count] = {key, 0};
+  list->count = count;
+  AbsentWatch* place = placeAmong(list, key);
+  std::copy_backward(place, list->end(), list->end() + 1);
+  *place = {key, 0};
+  list->count++;
   objectBarrier(global, shape);
-  return list->begin() + count;
+  return place;
 }
 
 // Cleared entries become nil slots, so a traversal in progress keeps its position.
@@ -184,7 +189,8 @@ bool addOwnedField(Write write, Table* table, String* key, const Value& value) {
   if (!tryAddOwnedKey(write.global, shape, key)) return false;
   if (absent != nullptr) {
     shape->key_list->watches()[slot] = absent->watch;
-    *absent = shape->absent_watches->begin()[--shape->absent_watches->count];
+    std::copy(absent + 1, shape->absent_watches->end(), absent);
+    shape->absent_watches->count--;
   }
   table->slots[slot] = value;
   writeBarrier(write.global, table, table->slots + slot);

@@ -153,6 +153,7 @@ Next recordNewTable(Recorder& recorder, Bytecode code) {
   vm::learnTableSites(recorder.global);
   const vm::TableSite site = recorder.instruction()->site;
   if (code.k() || code.c() > site.element_count) return recordSlowly(recorder);
+  if (site.hasGuessed()) recorder.depend(recorder.prototype(), nullptr);  // see gc/site_review.cpp
   dag::Builder& builder = recorder.builder;
   vm::Shape* shape = vm::emptyShape(recorder.global);
   const Ref table = recorder.allocateObject(site.cellSize());

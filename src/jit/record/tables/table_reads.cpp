@@ -87,19 +87,25 @@ bool readAnyShape(Recorder& recorder, const TraceValue& table, const TraceValue&
   return true;
 }
 
-// Follows __index through tables at run time, for a place that meets too many kinds of object.
+Ref callIndexHelper(Recorder& recorder, const TraceValue& object, const TraceValue& key) {
+  const Ref context = recorder.context();
+  if (!object.is(Tag::Table) || !key.is(Tag::ShortString)) {
+    return recorder.callPure(kValueInRegisters, &tryIndex,
+                             {context, recorder.bitsArgument(object), recorder.tagArgument(object),
+                              recorder.bitsArgument(key), recorder.tagArgument(key)},
+                             kIndexable);
+  }
+  if (!recorder.isConstant(key))
+    return recorder.callPure(kValueInRegisters, &tryIndexByString, {context, object.payload, key.payload}, kIndexable);
+  return recorder.call(kValueInRegisters, &tryIndexField, {context, object.payload, key.payload}, kFillsCache);
+}
+
+// Follows __index through tables at run time, for a place that meets too many kinds of object or a long chain.
 bool indexGenerally(Recorder& recorder, const TraceValue& object, const TraceValue& key, TraceValue& result) {
   const ValueInRegisters seen =
       tryIndex(recorder.global, object.seen.bits, object.seen.tag, key.seen.bits, key.seen.tag);
   if (recorder.isWidened(ExitKind::Declined) || static_cast<Tag>(seen.tag) == kDeclinedTag) return false;
-  const Ref found =
-      object.is(Tag::Table) && key.is(Tag::ShortString)
-          ? recorder.call(kValueInRegisters, &tryIndexField, {recorder.context(), object.payload, key.payload},
-                          kFillsCache)
-          : recorder.callPure(kValueInRegisters, &tryIndex,
-                              {recorder.context(), recorder.bitsArgument(object), recorder.tagArgument(object),
-                               recorder.bitsArgument(key), recorder.tagArgument(key)},
-                              kIndexable);
+  const Ref found = callIndexHelper(recorder, object, key);
   result = fromRegisters(recorder, found, {static_cast<Tag>(seen.tag), seen.bits});
   recorder.guard(recorder.builder.invert(recorder.hasTag(result, kDeclinedTag)), ExitKind::Declined);
   result = recorder.settle(result);
@@ -142,6 +148,7 @@ Next index(Recorder& recorder, Bytecode code, TraceValue object, const TraceValu
       return callMetamethod(recorder, handler, {object, key});
     }
     object = handler;
+    if (depth + 1 == kLongestRecordedIndexChain && indexGenerally(recorder, object, key, result)) return finish(result);
   }
   return recordSlowly(recorder);
 }
