@@ -16,6 +16,9 @@ namespace {
 constexpr uint32_t kFirstPageSize = 512;
 constexpr uint32_t kSmallPageSize = 1024;  // up to here pages grow slowly, since a new state fills only a few
 constexpr size_t kHeapPerPage = 32;
+// Larger cells are strings of every length, so a few survivors of each size would pin many large pages.
+constexpr uint32_t kLargestCommonCell = 256;
+constexpr uint32_t kRareCellsPageSize = 2048;
 constexpr int kSweepsPerRefill = 8;
 
 void push(Page** list, Page* page) {
@@ -71,11 +74,12 @@ uint32_t pageSizeNear(size_t size, uint32_t cell_size) {
   return std::max<uint32_t>(size / cell_size, 1) * cell_size + sizeof(Page);
 }
 
-// Each is larger than the last, but a small share of the heap, since it may well stay almost empty.
+// Each has at least one cell more than the last, but is a small share of the heap, since it may well stay almost empty.
 uint32_t nextPageSize(const Collector* collector, const SizeClass* size_class, uint32_t cell_size) {
   const size_t last = size_class->page_size;
-  const size_t most = std::max(collector->heap->footprint, 4 * collector->nursery_size) / kHeapPerPage;
-  const size_t wanted = std::min(last * (last < kSmallPageSize ? 9 : 12) / 8, most);
+  size_t most = std::max(collector->heap->footprint, 4 * collector->nursery_size) / kHeapPerPage;
+  if (cell_size > kLargestCommonCell) most = std::min<size_t>(most, kRareCellsPageSize);
+  const size_t wanted = std::min(std::max(last * (last < kSmallPageSize ? 9 : 12) / 8, last + cell_size), most);
   return pageSizeNear(std::max<size_t>(wanted, kFirstPageSize), cell_size);
 }
 
