@@ -1,5 +1,5 @@
 -- Long strings that are each in use at one young collection, and so all become old garbage.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local records = {}
 for index = 1, 15000 do records[index] = { key = "record" .. index, index } end

@@ -1,5 +1,5 @@
 -- Young collections, when each finds a string of a megabyte in a field or an upvalue, which is soon replaced.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local records = {}
 for index = 1, 15000 do records[index] = { key = "record" .. index, index } end

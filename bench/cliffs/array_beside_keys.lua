@@ -1,5 +1,5 @@
 -- Appending to an array whose table also has integer keys further on.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local sum = 0
 for _ = 1, 40 * scale do

@@ -1,5 +1,5 @@
 -- An array of numbers that is cleared from the front and filled again, far below its room.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local buffer, sum = {}, 0
 for i = 1, 100000 * scale do buffer[i] = i end

@@ -1,5 +1,5 @@
 -- Arrays with the longest holes that the array part takes.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local rows = {}
 for row = 1, 1000 * scale do

@@ -1,5 +1,5 @@
 -- A key well past the end of an array that is set and cleared, beside other integer keys.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local size, cells, count = 2000 * scale, {}, 0
 for i = 1, size + 1 do cells[i] = "cell" end

@@ -1,5 +1,5 @@
 -- Arrays that are filled from the end or by strides, and so begin as dictionaries.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local size, sum = 100000 * scale, 0
 for _ = 1, 4 do

@@ -1,5 +1,5 @@
 -- A stack that was once long, and now takes a value of another type each time that it is empty.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local stack, values, count = {}, { 1, true, 2.5, false }, 0
 for i = 1, 100000 * scale do stack[i] = i end

@@ -1,5 +1,5 @@
 -- Arrays of numbers whose last element makes them convert.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local count = 0
 for _ = 1, 4000 * scale do

@@ -1,5 +1,5 @@
 -- A large map of integer keys in order, too sparse for the array part.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local size, map, sum = 200000 * scale, {}, 0
 for i = 1, size do map[1000 + 5 * i] = i end

@@ -1,5 +1,5 @@
 -- Young collections, when each finds a large array that is still being filled.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local records = {}
 for index = 1, 40000 do records[index] = { key = "record" .. index, index } end

@@ -1,5 +1,5 @@
 -- Watched fields, when each of hundreds changes just after code has come to rely on it.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local names = {}
 for index = 1, 150 do

@@ -1,5 +1,5 @@
 -- Copies of a loop, when it changes its way every few thousand passes.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local values = { 1, 2.5, "3", 4, 5.5, true }
 local total = 0

@@ -1,5 +1,5 @@
 -- Fields that are inherited through a chain longer than any cache or trace follows.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local object, names, sum = { root = 1, other = 2 }, { "root", "other" }, 0
 for _ = 1, 50 do object = setmetatable({}, { __index = object }) end

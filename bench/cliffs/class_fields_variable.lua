@@ -1,5 +1,5 @@
 -- Inherited fields that keep changing, so that nothing about them can be cached.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local base = { level = 0 }
 base.__index = base

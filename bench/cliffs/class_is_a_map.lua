@@ -1,5 +1,5 @@
 -- A class that can have no shape, because it also has keys that are not names.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local class, sum = {}, 0
 for i = 1, 500 do class["constant" .. i] = i end

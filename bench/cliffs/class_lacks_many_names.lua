@@ -1,5 +1,5 @@
 -- A class that is asked for more absent names than are watched, while its cache keeps being emptied.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local source = { "local object, found = ..., 0" }
 for i = 1, 1500 do source[#source + 1] = ("if object.hook%d then found = found + 1 end"):format(i) end

@@ -1,5 +1,5 @@
 -- More classes at one inherited field than the state's cache holds.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local base = { weight = 1 }
 base.__index = base

@@ -1,5 +1,5 @@
 -- Checking each trace's constants, when there are many traces and a full collection at every turn.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local lines = { "local sum = 0" }
 for loop = 1, 150 do

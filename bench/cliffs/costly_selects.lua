@@ -1,5 +1,5 @@
 -- Selects, when the way that is seldom taken does slow arithmetic.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local total = 1.5
 for index = 1, 5000000 * scale do

@@ -1,5 +1,5 @@
 -- The count of free cells, when the script asks for the heap's size after every allocation.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local kept, is_positive = {}, true
 for index = 1, 100000 do kept[index] = { index } end

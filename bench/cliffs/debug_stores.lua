@@ -1,5 +1,5 @@
 -- Variables in registers, when the debug library sets one in every pass.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local factor = 1
 

@@ -1,5 +1,5 @@
 -- Objects as constants, when the one that a hot loop has seen is soon collected.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 ---@param shape table
 ---@return integer

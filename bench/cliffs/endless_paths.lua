@@ -1,5 +1,5 @@
 -- Side traces, when a long row of tests goes a new way each time.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local lines = { "local bits, sum = ..., 0" }
 for index = 1, 600 do

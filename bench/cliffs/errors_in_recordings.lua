@@ -1,5 +1,5 @@
 -- Recordings that never get past their first instruction, since it always raises.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 ---@param value nil
 local function fail(value) return value.field end

@@ -1,5 +1,5 @@
 -- The hurry to clear weak values, when a steady few of them come amid plain garbage in a large heap.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local records = {}
 for index = 1, 100000 do records[index] = { index } end

@@ -1,5 +1,5 @@
 -- The sizes that reading guesses, if small and whole reads take turns.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local file <close> = assert(io.tmpfile())
 file:write(("a line of text\n"):rep(100000))

@@ -1,5 +1,5 @@
 -- The hurry to run finalizers, when all garbage has one and the heap is large.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local records = {}
 for index = 1, 50000 do records[index] = { index } end

@@ -1,5 +1,5 @@
 -- The fast form of string.format, if the last item of each call needs the full one.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local point = setmetatable({}, { __tostring = function() return "(1, 2)" end })
 local total = 0

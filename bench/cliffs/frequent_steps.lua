@@ -1,5 +1,5 @@
 -- The fixed cost of a collection, when the script asks for one at every turn.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 collectgarbage "incremental"
 local last

@@ -1,5 +1,5 @@
 -- Young collections, which each scan a stack that is very deep.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 ---@param depth integer
 ---@return integer

@@ -1,5 +1,5 @@
 -- Small first stacks, when every short-lived coroutine outgrows its own.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 ---@param depth integer
 ---@return integer

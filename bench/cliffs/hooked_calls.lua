@@ -1,5 +1,5 @@
 -- Compiled code and the fast handlers, if a hook sees each call and return.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 ---@param value integer
 ---@return integer

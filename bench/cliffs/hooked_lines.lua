@@ -1,5 +1,5 @@
 -- Compiled code and the fast handlers, if a hook sees each line, and lines are long.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local seen, value = {}, 1
 debug.sethook(function(_, line) seen[line] = (seen[line] or 0) + 1 end, "l")

@@ -1,5 +1,5 @@
 -- Recordings that are cut short in every pass, since a hook comes and goes.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local function ignore() end
 

@@ -1,5 +1,5 @@
 -- Constant upvalues, when every request gives a function another environment.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 ---@param text string
 ---@return integer

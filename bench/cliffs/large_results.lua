@@ -1,5 +1,5 @@
 -- Building a string in place, if its size keeps changing and each result stays a while.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local pieces = {}
 for index = 1, 400 do pieces[index] = index % 50 == 0 and index or ("x"):rep(10000) end

@@ -1,5 +1,5 @@
 -- Hashing, when every key is a new long string.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local padding, counts, distinct = ("-"):rep(400), {}, 0
 for index = 1, 100000 * scale do

@@ -1,5 +1,5 @@
 -- Remembering whole threads, when each of thousands runs only briefly on a deep stack.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 ---@param depth integer
 ---@return integer

@@ -1,5 +1,5 @@
 -- Compiling what is hot, when thousands of functions are each only just that.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local filters = {}
 for index = 1, 3000 do filters[index] = load(("local value = ... return value // %d + 1"):format(index % 11 + 1)) end

@@ -1,5 +1,5 @@
 -- Compiled coroutine switches, when each coroutine has a body of its own and ends by an error.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local bodies = {}
 for index = 1, 200 do bodies[index] = load(("coroutine.yield(%d) error(false)"):format(index)) end

@@ -1,5 +1,5 @@
 -- A dictionary that was once large, and is then walked again and again with few keys left.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local map, sum = {}, 0
 for i = 1, 50000 * scale do map[-i] = i end

@@ -1,5 +1,5 @@
 -- A dictionary that stays just under a power of two while its keys come and go.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local size, map, keys, count = 1 << math.floor(math.log(65536 * scale, 2)), {}, {}, 0
 size = size * 7 // 10

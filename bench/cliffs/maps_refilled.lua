@@ -1,5 +1,5 @@
 -- A set whose members are all cleared and set again, with a traversal in between.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local members, set, count = {}, {}, 0
 for i = 1, 5000 do members[i] = "member" .. i end

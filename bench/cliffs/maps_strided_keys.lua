@@ -1,5 +1,5 @@
 -- Integer keys that pack two coordinates, so that many share their low bits.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local side, sum = math.floor(math.sqrt(100000 * scale)), 0
 for _, shift in ipairs { 11, 12, 32 } do

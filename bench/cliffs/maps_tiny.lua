@@ -1,5 +1,5 @@
 -- Very many dictionaries of one or two keys.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local maps = {}
 for i = 1, 300000 * scale do

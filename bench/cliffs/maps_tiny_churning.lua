@@ -1,5 +1,5 @@
 -- Many small sets, each of which has had more members than it has.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local sets, count = {}, 0
 for i = 1, 40000 * scale do sets[i] = {} end

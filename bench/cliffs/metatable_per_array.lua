@@ -1,5 +1,5 @@
 -- Arrays and maps that each have a metatable of their own.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local all, sum = {}, 0
 for i = 1, 80000 * scale do

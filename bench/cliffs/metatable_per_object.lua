@@ -1,5 +1,5 @@
 -- Objects that each have a metatable that indexes itself, and that gain their fields afterwards.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local objects, sum = {}, 0
 for i = 1, 40000 * scale do

@@ -1,5 +1,5 @@
 -- Classes that have only two objects each, so that their shapes are hardly shared.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local objects, sum = {}, 0
 for i = 1, 20000 * scale do

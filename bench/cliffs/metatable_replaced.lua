@@ -1,5 +1,5 @@
 -- Objects that are given one new metatable after another.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local objects, sum = {}, 0
 for i = 1, 1000 do objects[i] = { a = 1, b = 2, c = 3, d = i } end

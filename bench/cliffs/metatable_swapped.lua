@@ -1,5 +1,5 @@
 -- Objects that change class after they have gained many fields.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local source = { "local self = setmetatable({}, ...)" }
 for i = 1, 40 do source[#source + 1] = ("self.field%d = %d"):format(i, i) end

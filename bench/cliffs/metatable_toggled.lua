@@ -1,5 +1,5 @@
 -- Wide tables with watched fields, whose metatables are set and removed around each use.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 for i = 1, 500 do _G["setting" .. i] = i end
 local module = {}

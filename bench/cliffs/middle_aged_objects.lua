@@ -1,5 +1,5 @@
 -- The bet that objects die young: each of these outlives a young collection, and then dies.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local ring, total = {}, 0
 for index = 1, 400000 * scale do

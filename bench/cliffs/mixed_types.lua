@@ -1,5 +1,5 @@
 -- Entries and type guards, when eight variables take every combination of types.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local choices = { 1, 1.5, "text", true, {}, print }
 

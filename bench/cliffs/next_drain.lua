@@ -1,5 +1,5 @@
 -- Emptying dictionaries, records and arrays by taking the first key each time.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local sum = 0
 for _ = 1, 20 * scale do

@@ -1,5 +1,5 @@
 -- `next(t)` as a test for empty, where the keys count up from 1 and so start in the array part.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local busy = 0
 for _ = 1, 40 * scale do

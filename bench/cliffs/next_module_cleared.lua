@@ -1,5 +1,5 @@
 -- `next(t)` on a wide table with watched fields, whose first half has been cleared.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local registry = {}
 for i = 1, 1000 do registry["handler" .. i] = i end

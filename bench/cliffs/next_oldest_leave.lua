@@ -1,5 +1,5 @@
 -- `next(t)` as a test for empty, while the oldest keys of a large dictionary leave.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local window = 3000 * scale
 local waiting, busy = {}, 0

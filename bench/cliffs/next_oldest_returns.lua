@@ -1,5 +1,5 @@
 -- The same test for empty, while a key from before a long run of cleared ones keeps coming back.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local count = 20000 * scale
 local waiting, busy = {}, 0

@@ -1,5 +1,5 @@
 -- A loop that wants only a few keys, where the first stays and the ones after it leave.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local window = 10000 * scale
 local waiting, seen = { keeper = true }, 0

@@ -1,5 +1,5 @@
 -- Major cycles by volume, when a heap of small linked objects never has any old garbage.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local list
 for index = 1, 20000 do list = { list, index } end

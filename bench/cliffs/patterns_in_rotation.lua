@@ -1,5 +1,5 @@
 -- The cache of patterns, if more take turns than it holds, and most fail at once.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local rules = {}
 for index = 1, 1500 do rules[index] = "^" .. index .. ":%s*([%a_][%w_]*)%s*=%s*([%x%-]+)%s*;?$" end

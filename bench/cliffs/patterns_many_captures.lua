@@ -1,5 +1,5 @@
 -- The fast forms of matching, if they find out late that they must leave the work to the full ones.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local stamp = "2024-03-09 12:30:45.250 +01:00 alpha beta"
 local fields = "(%d+)%-(%d+)%-(%d+) (%d+):(%d+):(%d+)%.(%d+) ([+-]%d+):(%d+)"

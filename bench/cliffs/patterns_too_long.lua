@@ -1,5 +1,5 @@
 -- Matching from the text, for patterns that are too long to compile and that backtrack.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local row = "^" .. ("%s*[%w%.]+%s*,"):rep(80) .. "(.*);(.-)$"
 local good = ("3.5 , x,"):rep(40) .. "tail;" .. ("note "):rep(20)

@@ -1,5 +1,5 @@
 -- Compiling patterns, if each is built for a single call.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local line = "2024-03-09 worker=17 status=ok took=35ms path=/items/9"
 local total = 0

@@ -1,5 +1,5 @@
 -- The choice of how to look for plain text, if the first byte is rare in one part and common in the next.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local text = ("to be or not to be "):rep(20) .. ("a longer run of words which lack a given sign "):gsub("t", "d"):rep(200)
 local total = 0

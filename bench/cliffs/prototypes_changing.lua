@@ -1,5 +1,5 @@
 -- Short-lived objects that serve as prototypes, and change after their heirs have read them.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local root = { base = 1 }
 root.__index = root

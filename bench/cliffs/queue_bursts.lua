@@ -1,5 +1,5 @@
 -- A queue that is filled and emptied in turn, and never starts again at 1.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local queue, head, tail, sum = {}, 1, 0, 0
 for round = 1, 20 do

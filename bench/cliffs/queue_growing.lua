@@ -1,5 +1,5 @@
 -- An array that gains two elements at its end for each that is cleared at its head.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local queue, head, tail, sum = {}, 1, 0, 0
 for i = 1, 1000000 * scale do

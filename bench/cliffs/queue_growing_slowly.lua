@@ -1,5 +1,5 @@
 -- A queue that gains a little more than it loses, so that it is mostly cleared and yet ever longer.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local queue, head, tail, sum = {}, 1, 0, 0
 for i = 1, 1000000 * scale do

@@ -1,5 +1,5 @@
 -- Many short queues, each of which has passed far more elements than it holds.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local boxes, sum = {}, 0
 for i = 1, 2000 * scale do boxes[i] = { 0, 0 } end

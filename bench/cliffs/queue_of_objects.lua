@@ -1,5 +1,5 @@
 -- A growing queue of young objects, in an old table that also has its ends as fields.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local queue, sum = { first = 1, last = 0 }, 0
 for i = 1, 200000 * scale do

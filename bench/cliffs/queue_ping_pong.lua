@@ -1,5 +1,5 @@
 -- A queue that never holds more than one element, so that its dictionary is compacted all the time.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local queue, sum = {}, 0
 for i = 2, 2500000 * scale do

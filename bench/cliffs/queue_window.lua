@@ -1,5 +1,5 @@
 -- A long queue of constant length, whose keys slide out of the array part.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local window = 70000 * scale
 local queue, sum = {}, 0

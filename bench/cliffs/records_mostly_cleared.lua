@@ -1,5 +1,5 @@
 -- Records that have had many fields, and are walked when few are left.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local source = { "local record = {}" }
 for i = 1, 90 do source[#source + 1] = ("record.field%d = %d"):format(i, i) end

@@ -1,5 +1,5 @@
 -- Side traces for a callee, when each callee is new, is called for a while, and dies.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local total = 0
 for round = 1, 3000 * scale do

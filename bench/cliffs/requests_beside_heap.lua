@@ -1,5 +1,5 @@
 -- Young collections, when each finds a long string that only a new table holds.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local records = {}
 for index = 1, 15000 do records[index] = { key = "record" .. index, index } end

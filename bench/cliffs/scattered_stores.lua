@@ -1,5 +1,5 @@
 -- The remembered set, when new objects are stored all over a large old heap.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local rows = {}
 for index = 1, 500 do

@@ -1,5 +1,5 @@
 -- Nested scopes that inherit through `__index`, each of which is read often and then gains a name.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local sum = 0
 for i = 1, 6000 * scale do

@@ -1,5 +1,5 @@
 -- The table library's raw paths, if every list is reached through metamethods.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local items = {}
 for index = 1, 50 do items[index] = index % 2 == 0 and index or index + 0.5 end

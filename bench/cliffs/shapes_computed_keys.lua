@@ -1,5 +1,5 @@
 -- Small maps of a few names out of many, which no shape repeats.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local names, maps, sum, seed = {}, {}, 0, 1
 for i = 1, 200 do names[i] = "word" .. i end

@@ -1,5 +1,5 @@
 -- More shapes at one field access than any cache holds.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local records, sum = {}, 0
 for i = 1, 6000 do records[i] = load(("return { own%d = 0, size = %d }"):format(i, i))() end

@@ -1,5 +1,5 @@
 -- Records that each have another subset of many optional fields.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local source = { "local record, wanted = {}, ..." }
 for i = 0, 29 do source[#source + 1] = ("if wanted >> %d & 1 == 1 then record.option%d = %d end"):format(i, i, i) end

@@ -1,5 +1,5 @@
 -- Records with more fields than a shared shape may have.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local source = { "local record = {}" }
 for i = 1, 110 do source[#source + 1] = ("record.column%d = %d"):format(i, i) end

@@ -1,5 +1,5 @@
 -- Freed pages, when a heap of small objects makes way for one of large blocks and few of the old stay.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local kept = {}
 for round = 1, scale do

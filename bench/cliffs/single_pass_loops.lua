@@ -1,5 +1,5 @@
 -- Loops that are compiled for their later passes, and nearly always end in the first.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 ---@param items integer[]
 ---@param wanted integer

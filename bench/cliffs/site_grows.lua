@@ -1,5 +1,5 @@
 -- One constructor whose first tables stay empty, and whose later ones gain fields and elements.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local sum = 0
 for i = 1, 120000 * scale do

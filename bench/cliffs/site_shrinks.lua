@@ -1,5 +1,5 @@
 -- One constructor whose first tables are large, well into compiled code, and whose later ones stay small.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local nodes = {}
 for i = 1, 500000 * scale do

@@ -1,5 +1,5 @@
 -- One constructor whose first tables are lists of integers, and whose later ones hold one string.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local lists = {}
 for i = 1, 300000 * scale do

@@ -1,5 +1,5 @@
 -- Tables that were given a size, and are then used as stacks well below it.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local items, sum = {}, 0
 for i = 1, 1000 do items[i] = "item" end

@@ -1,5 +1,5 @@
 -- `#` and `table.unpack` of tables that were given a size and end in nils, so that each searches.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local items, sum = {}, 0
 for i = 1, 100 do items[i] = "item" end

@@ -1,5 +1,5 @@
 -- Pages of one cell size, when a few survivors pin each page and the program moves to another size.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local kept = {}
 for round = 1, 3 * scale do

@@ -1,5 +1,5 @@
 -- Shrinking a stack, which is needed again right after each collection.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 ---@param depth integer
 ---@return integer

@@ -1,5 +1,5 @@
 -- The landmarks of a stack, if it is walked at random levels, in several coroutines, and keeps changing.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local total = 0
 

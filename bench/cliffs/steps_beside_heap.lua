@@ -1,5 +1,5 @@
 -- The cost of a step, when a game asks for one in every frame and has a large heap.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local records = {}
 for index = 1, 50000 do records[index] = { index } end

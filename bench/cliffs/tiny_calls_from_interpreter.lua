@@ -1,5 +1,5 @@
 -- Entering compiled code, when it is a tiny function and its callers never get hot.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 ---@param value integer
 ---@return integer

@@ -1,5 +1,5 @@
 -- The metatables of basic types as constants, when one is set and removed all the time.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local Nothing = { __index = function() return 0 end }
 local total = 0

@@ -1,5 +1,5 @@
 -- Empty pages, when the size of the garbage keeps changing.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local length = 0
 for _ = 1, 4 * scale do

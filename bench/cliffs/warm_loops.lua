@@ -1,5 +1,5 @@
 -- Thresholds, when each of many loops stops just after it has been compiled.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local total = 0
 for round = 1, 60 * scale do

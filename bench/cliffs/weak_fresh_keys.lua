@@ -1,5 +1,5 @@
 -- The keys of a weak-valued cache, which are strong, and new at each store.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local cache = setmetatable({}, { __mode = "v" })
 local total = 0

@@ -1,5 +1,5 @@
 -- Following ephemerons, when each key is reachable only through an entry that comes later.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local total = 0
 for _ = 1, 8 * scale do

@@ -1,5 +1,5 @@
 -- Keeping weak values until a major cycle, when none is ever looked up again.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local scene = {}
 for index = 1, 100000 do scene[index] = { index } end

@@ -1,5 +1,5 @@
 -- A large table with weak keys, which every new object enters and soon leaves.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local private, kept = setmetatable({}, { __mode = "k" }), {}
 local total = 0

@@ -1,5 +1,5 @@
 -- Young collections, if they empty a weak cache of costly results long before the heap has grown.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local scene = {}
 for index = 1, 40000 do scene[index] = { index } end

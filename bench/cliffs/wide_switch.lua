@@ -1,5 +1,5 @@
 -- A switch, when it has hundreds of cases and all are equally rare.
-local scale = tonumber(...) or 1
+local scale = tonumber((...)) or 1
 
 local lines = { "local code, sum = ..." }
 for case = 1, 600 do
