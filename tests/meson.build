@@ -14,7 +14,7 @@ subdir('isel')
 run_script = find_program('run_script.sh')
 
 # Scripts are found when the build is configured, which `./dev test` does each time.
-modes = ['--jit=off', '--jit=on', '--jit=eager']
+modes = ['--jit=off', '--jit=on', '--jit=eager', '--jit=baseline']
 stresses = ['--stress=verify,exits,registers', '--stress=stack,collect']
 script_suites = [
   # suite     folder          options, one for each run
@@ -22,7 +22,7 @@ script_suites = [
   ['jit',     'tests/jit',    ['--jit=on']],
   ['cases',   'tests/cases',  modes + stresses],
   ['example', 'examples',     modes],
-  ['bench',   'bench/lua',    ['--jit=on', '--jit=eager']],
+  ['bench',   'bench/lua',    ['--jit=on', '--jit=eager', '--jit=baseline']],
   ['bench',   'bench/native', ['--jit=on']],
 ]
 foreach suite : script_suites

@@ -6,9 +6,10 @@
 ---@field traces integer # compiled so far, side traces included
 ---@field side_traces integer
 ---@field aborts integer # recordings that were dropped
----@field exits integer # from compiled code to the interpreter
+---@field exits integer # from traces, and to the interpreter
 ---@field invalidations integer # traces whose constants changed or died
 ---@field flushes integer
+---@field functions integer # compiled whole, by the function tier
 ---@field code_bytes integer # of machine code written so far
 ---@field compile_us integer # recording included
 ---@field [string] integer

@@ -15,6 +15,7 @@ isel_sources = files(
   'x64/emit_switch.cpp',
   'x64/emitter.cpp',
   'x64/encoder.cpp',
+  'x64/macro_assembler.cpp',
   'x64/move_writer.cpp',
   'x64/patching.cpp',
   'x64/scalar_patterns.cpp',

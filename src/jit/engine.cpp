@@ -62,16 +62,10 @@ void Engine::destroy() {
   delete this;
 }
 
-void Engine::flush() {
-  compiler_.dropAllCode();
-  compiler_.policy().startAfresh();
-}
-
 void Engine::applyMode() {
-  Policy& policy = compiler_.policy();
-  policy.setEager(options_.mode == Mode::Eager);
-  global_->loop_threshold = policy.firstCheck(Spot::Loop);
-  global_->call_threshold = policy.firstCheck(Spot::Call);
+  const Policy& policy = compiler_.policy();
+  global_->loop_threshold = policy.firstCount(Spot::Loop);
+  global_->call_threshold = policy.firstCount(Spot::Call);
   if (options_.mode == Mode::Off && options_.countsWork()) global_->loop_threshold = global_->call_threshold = 1;
 }
 
@@ -100,8 +94,9 @@ const char* Engine::setOption(std::string_view option, Asker asker) {
   if (const char* problem = applyRequest(request, asker)) return problem;
   const Options before = std::exchange(options_, static_cast<const Options&>(request));
   applyMode();
-  const bool is_turned_off = options_.mode == Mode::Off && before.mode != Mode::Off;
-  if (is_turned_off || options_.work_limit != before.work_limit) compiler_.dropAllCode();
+  const bool loses_tier =
+      options_.mode != before.mode && (options_.mode == Mode::Off || options_.mode == Mode::Baseline);
+  if (loses_tier || options_.work_limit != before.work_limit) compiler_.dropAllCode();
   if (options_.cpu != before.cpu) compiler_.changeCpuLevel();
   if (options_.stresses != before.stresses) {
     compiler_.dropAllCode();
@@ -115,7 +110,7 @@ const char* Engine::setOption(std::string_view option, Asker asker) {
 const Statistics& Engine::statistics() {
   Statistics& all = statistics_;
   all.compile_ns = all.record_ns + all.optimize_ns + all.legalize_ns + all.select_ns + all.allocate_ns + all.emit_ns +
-                   all.install_ns;
+                   all.install_ns + all.function_ns;
   return all;
 }
 
@@ -130,7 +125,7 @@ void Engine::report() {
   if (profiler_ != nullptr) compiler_.whileMemoryLasts([this] { profiler_->finish(); });
   profiler_ = nullptr;
   if (options_.report == Report::None || std::exchange(is_reported_, true)) return;
-  printStatistics(statistics(), dispatcher_.exitCounts(), options_.report == Report::Json);
+  printStatistics(statistics(), options_.report == Report::Json);
 }
 
 }  // namespace limb::jit

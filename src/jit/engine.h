@@ -1,8 +1,10 @@
 // The JIT of one Lua state, as the VM and the host see it. It holds the options and the reports, and passes the rest
 // on:
 //
-//   Dispatcher      runs compiled code, and notices what is hot
+//   Dispatcher      runs compiled code, and tells
+//     HotSpots        which counts, and decides what to compile
 //   TraceCompiler   records and compiles, through
+//     FunctionEmitter which compiles a whole function
 //     Recorder        which turns what the interpreter does into a CompileJob
 //     Pipeline        which turns that into machine code
 //     TraceTable      which installs, links and kills traces, in the CodeSpace
@@ -32,12 +34,13 @@ class Engine final : public vm::Compiler {
   void invalidate(vm::Object* object, vm::String* key) override { compiler_.invalidate(object, key); }
   void finishMarking(bool is_young_collection) override { compiler_.finishMarking(is_young_collection); }
   void forget(vm::Prototype* prototype) override { compiler_.traces().forget(prototype); }
-  void flush() override;
+  void flush() override { compiler_.dropAllCode(); }
   const char* setOption(std::string_view option, Asker asker) override;
   void report() override;
   const char* statistic(int index, uint64_t* value) override;
   void destroy() override;
 
+  TraceCompiler& compiler() { return compiler_; }
   Dispatcher& dispatcher() { return dispatcher_; }
   const Statistics& statistics();
 

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "jit/baseline/function_emitter.h"
 #include "jit/tools/dump.h"
 #include "jit/workspace.h"
 
@@ -32,7 +33,8 @@ Workspace& TraceCompiler::workspace() {
   return *workspace_;
 }
 
-Recorder& TraceCompiler::newRecorder() {
+Recorder& TraceCompiler::newRecorder(const vm::Prototype* prototype, int pc) {
+  if (options_.report == Report::Text) recording_place_ = placeOf(prototype, pc);
   Workspace& memory = workspace();
   const Recorder::Surroundings around{global_, options_, statistics_, space_, traces_};
   recorder_ = nullptr;
@@ -76,12 +78,12 @@ void TraceCompiler::changeCpuLevel() {
 }
 
 // Where the cache cannot grow in place, all code is dropped, and it starts again in a larger one.
-bool TraceCompiler::makeRoomForCode(size_t size) {
-  const size_t entry_count = traces_.entryCount();
-  if (space_.tryMakeRoom(size, entry_count)) return true;
-  const size_t wanted = 4 * (space_.cache().used() + size);
+bool TraceCompiler::makeRoom(size_t code_size, size_t data_size) {
+  if (space_.tryMakeRoom(code_size, data_size)) return true;
+  const size_t wanted_code = 4 * (space_.cache().used() + code_size);
+  const size_t wanted_data = 4 * (space_.dataBytes() + data_size);
   dropAllCode();
-  if (!space_.cache().isAtItsLargest()) restart([&] { return space_.open(wanted, 4 * entry_count); });
+  if (!space_.cache().isAtItsLargest()) restart([&] { return space_.open(wanted_code, wanted_data); });
   return false;
 }
 
@@ -117,28 +119,66 @@ bool TraceCompiler::hasMemoryToCompile() const {
   return traces_.footprint() < global_->heap.limit / kLimitPerTraceByte && global_->heap.hasRoomFor(kLargeTrace);
 }
 
-bool TraceCompiler::mayRecord() {
+bool TraceCompiler::mayCompile(size_t code_size, size_t data_size) {
   if (!start()) return false;
   const uint64_t flushes = statistics_.flushes;
   stopRecording();
   const size_t used = space_.unsharedBytes();
   const size_t dead = traces_.deadBytes();
-  const bool is_full = used > (options_.has(Stress::Cache) ? kStressedCodeSize : kMostCodeSize);
+  const bool is_full =
+      used > (options_.has(Stress::Cache) ? kStressedCodeSize : kMostCodeSize) || space_.dataBytes() > kMostDataSize;
   const bool is_short = !hasMemoryToCompile();
   if (is_full || traces_.isOutOfEntries() || ((is_short || dead > kLeastDeadCode) && dead > used / 2)) dropAllCode();
-  if (!is_short && !is_unavailable_) makeRoomForCode(CodeSpace::kStubRoom);
+  return !is_short && !is_unavailable_ && makeRoom(code_size, data_size) && statistics_.flushes == flushes;
+}
+
+bool TraceCompiler::mayRecord() {
+  const bool has_room = mayCompile(CodeSpace::kStubRoom, 0);
   recording_time_ = {};
-  return !is_short && !is_unavailable_ && statistics_.flushes == flushes && statistics_.traces < options_.trace_limit;
+  return has_room && statistics_.traces < options_.trace_limit;
+}
+
+void TraceCompiler::compileFunction(vm::Prototype* prototype, bool trusts_checks) {
+  if (prototype->code.size > kLongestFunction) return noteRefusal(prototype, 0, "the function is too long");
+  if (!hasMemoryToCompile()) noteRefusal(prototype, 0, "the memory limit is near");
+  if (!mayCompile(0, baseline::mostDataFor(prototype))) return;
+  Stopwatch watch;
+  const size_t data_before = space_.dataBytes();
+  auto function = std::make_unique<CompiledFunction>();
+  baseline::FunctionEmitter emitter(prototype, space_,
+                                    {trusts_checks, policy_.firstCount(Spot::Loop), policy_.firstCount(Spot::Call)});
+  const std::span<const uint8_t> bytes = emitter.run(*function);
+  if (!makeRoom(bytes.size())) return;
+  if (options_.dumps(Stage::Functions)) printFunction(prototype, *function);
+  if (options_.writes_perf_map) addToPerfMap(function->address, function->size, describeFunction(prototype));
+  const size_t size = bytes.size() + space_.dataBytes() - data_before + function->points.size() * sizeof(CodePoint);
+  traces_.install(prototype, std::move(function), bytes);
+  traces_.countMemory(static_cast<ptrdiff_t>(size));
+  policy_.spend((kRecordingCost + size) / kFunctionBytesPerTraceByte);
+  watch.lap(statistics_.function_ns);
+}
+
+void TraceCompiler::noteRefusal(const vm::Prototype* prototype, int pc, const char* reason) {
+  if (options_.report != Report::Text) return;
+  whileMemoryLasts([&] { ++statistics_.refusal_causes[placeOf(prototype, pc) + " (" + reason + ")"]; });
+}
+
+void* TraceCompiler::tryTakeData(size_t size) {
+  if (space_.dataBytes() > kMostDataSize || !hasMemoryToCompile() || !space_.tryMakeRoom(0, size)) return nullptr;
+  traces_.countMemory(static_cast<ptrdiff_t>(size));
+  return space_.takeData(size);
 }
 
 void TraceCompiler::recordEntry(lua_State* state, Entry& entry) {
   const isel::QuietFloats quiet;
-  newRecorder().startAtEntry(state, entry);
+  const Position& position = entry.site->position;
+  newRecorder(position.frames.back().prototype, position.pc).startAtEntry(state, entry);
 }
 
 void TraceCompiler::recordExit(lua_State* state, Trace& parent, uint32_t exit_index, bool is_usual_way) {
   const isel::QuietFloats quiet;
-  newRecorder().startAtExit(state, parent, exit_index, is_usual_way);
+  const SnapshotLayout& layout = parent.layoutOf(exit_index);
+  newRecorder(parent.framesOf(layout).back().prototype, layout.pc).startAtExit(state, parent, exit_index, is_usual_way);
 }
 
 Transfer TraceCompiler::record(lua_State* state) {
@@ -168,11 +208,12 @@ void TraceCompiler::stopRecording() {
 
 void TraceCompiler::conclude() {
   recording_time_.lap(statistics_.record_ns);
-  policy_.countRecording();
+  policy_.spend(kRecordingCost);
   CompileJob* job = recorder_->finish();
   const char* problem = job != nullptr ? compile(*job) : recorder_->dropReason();
   if (problem == nullptr) return;
   ++statistics_.aborts;
+  if (options_.report == Report::Text) ++statistics_.abort_causes[recording_place_ + " (" + problem + ")"];
   if (options_.dumps(Stage::Trace)) std::fprintf(stderr, "---- recording dropped: %s\n", problem);
 }
 
@@ -183,13 +224,13 @@ const char* TraceCompiler::compile(CompileJob& job) {
   Pipeline pipeline(workspace_->passes, options_, statistics_);
   if (const char* problem = pipeline.prepare(job, space_.stubs())) return problem;
   const std::span<const uint8_t> bytes = pipeline.emit(job, space_.stubs());
-  if (!makeRoomForCode(bytes.size())) return "the code cache is full";
+  if (!makeRoom(bytes.size())) return "the code cache is full";
 
   Stopwatch watch;
   Trace& trace = traces_.install(job, bytes);
   dependencies_.add(trace, job.dependencies);
-  policy_.countTrace(trace.size + sizeof(Trace) + trace.recordBytes());
-  if (options_.writes_perf_map) addToPerfMap(trace);
+  policy_.spend(trace.size + sizeof(Trace) + trace.recordBytes());
+  if (options_.writes_perf_map) addToPerfMap(trace.address, trace.size, describe(trace));
   watch.lap(statistics_.install_ns);
   return nullptr;
 }
@@ -201,6 +242,7 @@ void TraceCompiler::invalidate(vm::Object* object, vm::String* key) {
 }
 
 void TraceCompiler::finishMarking(bool is_young_collection) {
+  ++collections_;
   dependencies_.finishMarking(is_young_collection);
   const bool is_under_way = recorder_ != nullptr && recorder_->status() == Status::Recording;
   if (is_under_way && !dependencies_.survives(recorder_->trace())) recorder_->drop("a constant was collected");

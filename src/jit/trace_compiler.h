@@ -26,6 +26,7 @@ class TraceCompiler {
   Policy& policy() { return policy_; }
   CodeSpace& space() { return space_; }
   TraceTable& traces() { return traces_; }
+  uint64_t collections() const { return collections_; }           // never 0
   const volatile bool* isAtWork() const { return &is_at_work_; }  // for the profiler's signal handler
 
   // Runs anything that may allocate or change code, and gives whether it was done.
@@ -46,6 +47,12 @@ class TraceCompiler {
     return is_done;
   }
 
+  // By the function tier; see FunctionEmitter::Settings. It may do nothing, or flush.
+  void compileFunction(vm::Prototype* prototype, bool trusts_checks);
+  void* tryTakeData(size_t size);  // for its caches to grow. It never flushes
+
+  void noteRefusal(const vm::Prototype* prototype, int pc, const char* reason);  // for --stats
+
   // Makes way for a new recording. After false, the sites, entries and exits that were found before may be gone.
   bool mayRecord();
   void recordEntry(lua_State* state, Entry& entry);
@@ -65,11 +72,12 @@ class TraceCompiler {
   bool isRecording() const;
   bool start();
   Workspace& workspace();
-  Recorder& newRecorder();
+  Recorder& newRecorder(const vm::Prototype* prototype, int pc);
   void returnIdleWorkspace();
   void giveUp();
   bool hasMemoryToCompile() const;
-  bool makeRoomForCode(size_t size);
+  bool makeRoom(size_t code_size, size_t data_size = 0);
+  bool mayCompile(size_t code_size, size_t data_size);
   // Emits the shared code anew, after `prepare`. Gives whether the compiler can go on.
   template <typename Prepare>
   bool restart(Prepare prepare);
@@ -80,7 +88,7 @@ class TraceCompiler {
   const Options& options_;
   Statistics& statistics_;
   isel::Runtime runtime_;
-  Policy policy_{global_};
+  Policy policy_{global_, options_};
   CodeSpace space_;
   TraceTable traces_{global_, space_, statistics_};
   Dependencies dependencies_{global_, traces_};
@@ -88,6 +96,8 @@ class TraceCompiler {
   std::unique_ptr<Recorder> recorder_;
   dag::RewriteWatch rewrites_;
   Stopwatch recording_time_;
+  std::string recording_place_;  // for --stats
+  uint64_t collections_ = 1;
   bool is_started_ = false;
   bool is_unavailable_ = false;
   volatile bool is_at_work_ = false;

@@ -23,7 +23,8 @@ main='^main chunk \(profiled.lua\);'
 arithmetic="$main"'lua \(profiled.lua:10\);arithmetic \(profiled.lua:2\);profiled.lua:3'
 expect "$arithmetic"' \[compiled\] [0-9]+$' "$(folded profiled.lua lua)"
 expect "$arithmetic"' \[interpreted\] [0-9]+$' "$(folded --jit=off profiled.lua lua)"
-for mode in off eager; do
+expect "$arithmetic"' \[compiled\] [0-9]+$' "$(folded --jit=baseline profiled.lua lua)"
+for mode in off eager baseline; do
   expect "$main"'c \(profiled.lua:11\);find \(C\);profiled.lua:11 \[C\]' "$(folded --jit=$mode profiled.lua c)"
   expect 'collectgarbage \(C\);profiled.lua:12 \[GC\]' "$(folded --jit=$mode profiled.lua gc)"
   expect 'profiled.lua:13' "$(folded --jit=$mode profiled.lua errors)"
@@ -52,6 +53,10 @@ expect '[0-9]+  \(command line\):2 \([a-z ]+\)$' "$("$limb" -E --stats -e "$chan
 expect '^\{"traces":[1-9].*"aborts":.*"exits":.*"code_bytes":.*"compile_us":[0-9].*\}$' "$("$limb" -E --stats=json -e "$changing" 2>&1)"
 dump=$("$limb" -E --dump=trace,dag,legal,asm -e "$changing" 2>&1)
 for stage in bytecode dag legal asm; do expect "^---- trace 1 at \(command line\):1: $stage$" "$dump"; done
+expect 'GETTABUP .*:2 _ENV "ipairs"$' "$("$limb" -E --jit=baseline --dump=functions -e "$changing" 2>&1)"
+expect 'CALL .*:1 tostring$' "$("$limb" -E --dump=trace -e 'for i = 1, 1e4 do tostring(i) end' 2>&1)"
+expect ':1 \(the loop ended\)$' "$("$limb" -E --stats -e 'for _ = 1, 1e4 do for _ = 1, 2 do end end' 2>&1)"
+expect ':1 \(the function is too long\)$' "$("$limb" -E --jit=baseline --stats -e 'load(("x = 1 "):rep(5000))()' 2>&1)"
 
 "$limb" -E --perf-map -e "$changing" &
 process=$!

@@ -1,5 +1,5 @@
 # These compare with Debian's lua5.4, or run modules and programs that were installed for it.
-foreach mode : ['off', 'on', 'eager']
+foreach mode : ['off', 'on', 'eager', 'baseline']
   test('Debian modules --jit=' + mode, run_script, args: [limb, files('modules.lua'), '--jit=' + mode],
     suite: 'compatibility', timeout: 120)
   foreach script : ['library_calls', 'programs']
@@ -16,6 +16,8 @@ real_runs = [
   [[7, 8],      ['--jit=on', '--stress=verify,exits,registers']],
   [[9],         ['--jit=eager', '--stress=verify,exits']],
   [[10],        ['--jit=eager', '--stress=stack']],
+  [[11],        ['--jit=baseline']],
+  [[12],        ['--jit=baseline', '--stress=stack,cache']],
 ]
 foreach run : real_runs
   foreach hash_seed : run[0]

@@ -6,7 +6,7 @@ set -eu
 limb=$1
 
 stops() {
-  for mode in on eager; do
+  for mode in on eager baseline; do
     message=$("$limb" -E --jit=$mode --stress=verify --timeout=0.3 -e "$1" 2>&1) || true
     case $message in
       *"(command line):"*"ran out of time"*) ;;

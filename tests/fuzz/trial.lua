@@ -56,7 +56,8 @@ function trial:ways(reference)
   end
   compiled("on", seed, "verify")
   compiled("eager", seed + 1, "verify")
-  compiled(seed % 2 == 0 and "on" or "eager", seed // 2, "verify," .. self:affordable_stress(reference.statistics.work))
+  compiled("baseline", seed, "none")
+  compiled(({ "on", "eager", "baseline" })[seed % 3 + 1], seed // 3, "verify," .. self:affordable_stress(reference.statistics.work))
   if self.case.famine_options then ways[#ways + 1] = { options = "--jit=off", hash_seed = self.hash_seed } end
   if self.case.is_portable then ways[#ways + 1] = { is_lua = true } end
   return ways

@@ -50,7 +50,7 @@ class CappedState {
 }  // namespace
 
 TEST_CASE("a script that keeps catching the error does not pass the cap, and the state recovers") {
-  const CappedState state(128 * kKilobyte, GENERATE("--jit=off", "--jit=on", "--jit=eager"));
+  const CappedState state(128 * kKilobyte, GENERATE("--jit=off", "--jit=on", "--jit=eager", "--jit=baseline"));
   const std::string link =
       GENERATE("{kept}", "table.pack(kept)", "(function(old) return function() return old end end)(kept)",
                "setmetatable({}, {kept, __gc = false})", "{kept, ('x'):gmatch '.'}");
@@ -84,7 +84,7 @@ TEST_CASE("objects that outlive their overdraft count against the cap") {
 }
 
 TEST_CASE("small scripts run within 64 KB") {
-  const CappedState state(64 * kKilobyte, GENERATE("--jit=off", "--jit=on", "--jit=eager"));
+  const CappedState state(64 * kKilobyte, GENERATE("--jit=off", "--jit=on", "--jit=eager", "--jit=baseline"));
   CHECK(state.run(GENERATE("for i = 1, 100000 do last = {i, tostring(i)} end",
                            "local t = {} for i = 1, 50000 do t[i % 50 + 1] = {i} end",
                            "local step = coroutine.wrap(function() while true do coroutine.yield {} end end) "

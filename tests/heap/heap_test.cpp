@@ -74,7 +74,7 @@ void operator delete(void* block, size_t) noexcept { std::free(block); }
 
 TEST_CASE("the heap is sound at every safepoint") {
   Budget budget;
-  lua_State* state = openState(&budget, GENERATE("off", "eager"));
+  lua_State* state = openState(&budget, GENERATE("off", "eager", "baseline"));
   lua_gc(state, GENERATE(LUA_GCINC, LUA_GCGEN), 0, 0, 0);
   setStress(state->global, Stress::CollectAndCheck);
   CHECK(exercise(state).empty());
@@ -94,7 +94,7 @@ TEST_CASE("the checker finds a store with no barrier") {
 }
 
 TEST_CASE("any allocation may fail") {
-  const char* jit = GENERATE("off", "eager");
+  const char* jit = GENERATE("off", "eager", "baseline");
   const bool fails_once = GENERATE(true, false);
   for (long allowed = 0;; allowed++) {
     CAPTURE(jit, fails_once, allowed);
@@ -150,7 +150,7 @@ TEST_CASE("a state that cannot be made leaves nothing behind") {
 
 TEST_CASE("shape ids start afresh when they run out") {
   Budget budget;
-  lua_State* state = openState(&budget, GENERATE("off", "eager"));
+  lua_State* state = openState(&budget, GENERATE("off", "eager", "baseline"));
   state->global->heap.collector->next_shape_id = kLastSafeShapeId - GENERATE(0, 5, 10);
   CHECK(exercise(state).empty());
   CHECK(state->global->heap.collector->next_shape_id < 10000);

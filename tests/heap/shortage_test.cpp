@@ -89,7 +89,7 @@ TEST_CASE("any work list may fail to grow") {
 }
 
 TEST_CASE("with no memory to be had, a script gets errors, owes little, and the state recovers") {
-  const State state(GENERATE("--jit=off", "--jit=on", "--jit=eager"));
+  const State state(GENERATE("--jit=off", "--jit=on", "--jit=eager", "--jit=baseline"));
   const Collector* collector = state.L->global->heap.collector;
   REQUIRE(luaL_dostring(state.L, R"(
     function grow(count) for _ = 1, count do list = {list} end end

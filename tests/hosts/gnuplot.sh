@@ -12,8 +12,8 @@ plot() {
     plot sin(x) * x with linespoints, besj0(x) with impulses; set samples 100; splot x * y with pm3d" | grep -v '^%'
 }
 plot env >expected
-plot env LD_LIBRARY_PATH="$folder" LIMB_OPTIONS="$2 --dump=trace" >actual 2>dump
+plot env LD_LIBRARY_PATH="$folder" LIMB_OPTIONS="$2 --dump=trace,functions" >actual 2>dump
 grep -q gpsetpointsize expected
 LD_LIBRARY_PATH="$folder" ldd "$(command -v gnuplot)" | grep -q "$folder"
-[ "$2" = --jit=off ] || grep -q "^---- trace" dump
+[ "$2" = --jit=off ] || grep -q "^---- " dump
 cmp expected actual

@@ -17,3 +17,6 @@ test('links', executable('isel_links_test', 'links_test.cpp', dependencies: [ise
 isel_pipeline_test = executable('isel_pipeline_test', 'pipeline_test.cpp', dependencies: isel_testing,
   override_options: test_options)
 test('whole pipeline', needs_level, args: [every_level, isel_pipeline_test], suite: 'isel', timeout: 300)
+
+test('macro assembler', executable('macro_assembler_test', 'macro_assembler_test.cpp', dependencies: [isel_testing, catch2],
+  override_options: test_options), suite: 'isel')

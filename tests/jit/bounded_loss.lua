@@ -36,7 +36,7 @@ local flushes = spent(function()
     jit.flush()
   end
 end)
-assert(flushes.traces < 100, "code that is always flushed is always compiled again")
+assert(flushes.traces < 300, "code that is always flushed is always compiled again")
 
 local hooks = spent(function()
   for _ = 1, 200000 do

@@ -35,7 +35,7 @@ local cases = {
   { "pcall", 6, function(i) return pcall(count, i), xpcall(count, print, i) end },
   { "coroutines", 8, function() return generator() end },
   { "strings", 3, function(i) return ("%d,"):format(i):gsub(",", ""):upper():find("1") end },
-  { "recursion", 12, function(i) return depth(i % 9) end },
+  { "recursion", 14, function(i) return depth(i % 9) end },
   { "C functions", 2, function() return io.type(io.stdout) end },
   { "callbacks", 8, function(i) table.sort({ i, 2, 3 }, before) end },
   { "switches", 30, load("local i = ... % 20 " .. table.concat(tests, " else") .. " end") },

@@ -75,7 +75,7 @@ lua_Unsigned statistic(lua_State* state, const std::string& wanted) {
 }  // namespace
 
 TEST_CASE("a deadline stops each runaway, and the state stays usable") {
-  const char* mode = GENERATE("--jit=off", "--jit=on", "--jit=eager");
+  const char* mode = GENERATE("--jit=off", "--jit=on", "--jit=eager", "--jit=baseline");
   for (const std::string& name : Sandbox().loadRunaways("time")) {
     CAPTURE(mode, name);
     Sandbox sandbox(mode);
@@ -91,7 +91,7 @@ TEST_CASE("a deadline stops each runaway, and the state stays usable") {
 }
 
 TEST_CASE("the memory limit stops each runaway, and the state stays usable") {
-  const char* mode = GENERATE("--jit=off", "--jit=on", "--jit=eager");
+  const char* mode = GENERATE("--jit=off", "--jit=on", "--jit=eager", "--jit=baseline");
   for (const std::string& name : Sandbox().loadRunaways("memory")) {
     CAPTURE(mode, name);
     Sandbox sandbox(mode);
@@ -115,7 +115,7 @@ TEST_CASE("a script can catch a memory error, and garbage does not count against
 }
 
 TEST_CASE("garbage that waits for finalizers does not keep a state at its limit") {
-  Sandbox sandbox(GENERATE("--jit=off", "--jit=on", "--jit=eager"));
+  Sandbox sandbox(GENERATE("--jit=off", "--jit=on", "--jit=eager", "--jit=baseline"));
   limb_setmaxmemory(sandbox.L, kMegabyte);
   CHECK(sandbox.run(R"(local list = setmetatable({}, {__gc = function() print() end})
     local function grow() while true do list[1] = {list[1]} end end

@@ -31,7 +31,7 @@ class Host {
   lua_State* state;
 };
 
-const char* eachMode() { return GENERATE("--jit=off", "--jit=on", "--jit=eager"); }
+const char* eachMode() { return GENERATE("--jit=off", "--jit=on", "--jit=eager", "--jit=baseline"); }
 
 void countRelease(void* /*data*/, void* count) { ++*static_cast<int*>(count); }
 

@@ -65,6 +65,8 @@ constexpr Register kContextRegister = kR14;
 // The Params of a Jump or a Return. The first is callee-saved, so the client's most used value survives C calls.
 constexpr Register kParamRegisters[] = {kRbx, kRax, kRdx, kRcx};
 constexpr Register kArgumentRegisters[] = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
+constexpr Register kResultRegisters[] = {kRax, kRdx};
+constexpr Register kStackPointer = kRsp;
 constexpr RegisterSet kCalleeSaved = only(kRbx) | only(kRbp) | only(kR12) | only(kR13) | only(kR14) | only(kR15);
 constexpr size_t kEntryStubSize = 16;
 

@@ -1,27 +1,35 @@
 // See code_space.h.
 #include "jit/code/code_space.h"
 
+#include <cstring>
+
+#include "jit/baseline/routines.h"
 #include "jit/code/pipeline.h"
 
 namespace limb::jit {
 
 namespace {
 
-size_t bytesForSlots(size_t entry_count) { return (entry_count + kSpareEntries) * sizeof(void*); }
+constexpr size_t kSpareData = kSpareEntries * sizeof(EntrySlot);
 
 }  // namespace
 
-bool CodeSpace::open(size_t code_size, size_t entry_count) {
+bool CodeSpace::open(size_t code_size, size_t data_size) {
   auto cache = std::make_unique<CodeCache>();
-  const CodeCache::Extent first{2 * bytesForSlots(entry_count), code_size};
-  if (!cache->open(sizeof(TraceData), first, {bytesForSlots(kMostEntries), kMostCodeSize + kCodeReserve})) return false;
+  const CodeCache::Extent first{data_size + 2 * kSpareData, code_size};
+  if (!cache->open(sizeof(TraceData), first, {kMostDataSize, kMostCodeSize + kCodeReserve})) return false;
   if (cache_ != nullptr) outgrown_caches_.emplace_back().swap(cache_);
   cache_ = std::move(cache);
   return true;
 }
 
-bool CodeSpace::tryMakeRoom(size_t code_size, size_t entry_count) {
-  return cache_->tryMakeRoom(code_size) && cache_->tryReachBelow(bytesForSlots(entry_count));
+bool CodeSpace::tryMakeRoom(size_t code_size, size_t data_size) {
+  return cache_->tryMakeRoom(code_size) && cache_->tryReachBelow(data_bytes_ + data_size + kSpareData);
+}
+
+void* CodeSpace::takeData(size_t size) {
+  data_bytes_ += (size + 7) / 8 * 8;
+  return std::memset(static_cast<char*>(cache_->data()) - data_bytes_, 0, size);
 }
 
 void CodeSpace::emitSharedCode(Pipeline& pipeline) {
@@ -31,12 +39,14 @@ void CodeSpace::emitSharedCode(Pipeline& pipeline) {
     data().*routine.slot = cache_->next();
     cache_->append(pipeline.emitRoutine(cache_->next(), routine.build, data(), stubs));
   }
+  cache_->append(baseline::emitRoutines(cache_->next(), data()));
   cache_->endPage();  // a waiting trace leaves through the stubs, whatever becomes of its own code
   shared_bytes_ = cache_->used();
   if (!cache_->isDenied()) stubs_ = stubs;
 }
 
 void CodeSpace::clear() {
+  data_bytes_ = 0;
   slot_caches_.clear();
   stub_pages_.clear();
   cache_->truncate(shared_bytes_);

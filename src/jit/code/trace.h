@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "isel/common/backend.h"
+#include "jit/code/compiled_function.h"
 #include "jit/code/flow.h"
 #include "jit/code/position.h"
 #include "jit/tiering/policy.h"
@@ -61,8 +62,13 @@ struct InstructionInfo {
 // What the compiler keeps for a prototype.
 struct FunctionInfo {
   FunctionInfo(const vm::Global* global, vm::Prototype* owner)
-      : prototype(owner), flow(global, owner), indices_(owner->code.size) {}
+      : prototype(owner), global_(global), indices_(owner->code.size) {}
 
+  // Only traces need it, so it is worked out at its first use.
+  const Flow& flow() {
+    if (flow_ == nullptr) flow_ = std::make_unique<Flow>(global_, prototype);
+    return *flow_;
+  }
   const InstructionInfo* find(int pc) const { return indices_[pc] == 0 ? nullptr : &instructions_[indices_[pc] - 1]; }
   InstructionInfo& at(int pc);
   // Once an instruction is widened for a kind of guard, it is recorded in the general way, which needs no such guard.
@@ -76,13 +82,24 @@ struct FunctionInfo {
   Site& siteAt(const Position& position);
 
   vm::Prototype* prototype;
-  Flow flow;
+  std::unique_ptr<CompiledFunction> compiled;
+  int64_t work = 0;  // counted while it was interpreted
   size_t index = 0;  // in the compiler's list
 
  private:
+  const vm::Global* global_;
+  std::unique_ptr<Flow> flow_;
   std::vector<uint32_t> indices_;  // few instructions have anything, so the rest cost only this
   std::vector<InstructionInfo> instructions_;
 };
+
+// These give null where there is none yet.
+inline FunctionInfo* infoOf(const vm::Prototype* prototype) {
+  return static_cast<FunctionInfo*>(prototype->compiler_data);
+}
+inline const CompiledFunction* compiledFunctionOf(const vm::Prototype* prototype) {
+  return infoOf(prototype) != nullptr ? infoOf(prototype)->compiled.get() : nullptr;
+}
 
 // A watched field, upvalue or metatable that a trace took as a constant.
 struct Dependency {

@@ -7,6 +7,33 @@
 
 namespace limb::jit {
 
+namespace {
+
+// Points a function's calls, and the returns to it, at its code from the function tier, where no trace stands in for
+// that. The interpreter's counters then hand over at once. With null, nothing leads to any code.
+void leadTo(vm::Prototype* prototype, const CompiledFunction* function) {
+  const CompiledFunction* before = compiledFunctionOf(prototype);
+  const auto lead = [&](const void*& code, const void* own) {
+    const auto* present = static_cast<const uint8_t*>(code);
+    const bool is_replaced =
+        before != nullptr && present >= before->address && present < before->address + before->size;
+    if (present == nullptr || is_replaced || own == nullptr) code = own;
+  };
+  lead(prototype->entry_code, function != nullptr ? function->address : nullptr);
+  prototype->heat = 1;
+  for (int pc = 0; pc < prototype->code.size; ++pc) {
+    vm::Instruction& instruction = prototype->instructions[pc];
+    const vm::Opcode opcode = vm::Bytecode{prototype->code[pc]}.opcode();
+    if (vm::hasTrait(opcode, vm::kCalls)) {
+      lead(instruction.return_code, function != nullptr ? function->returnCodeAt(pc) : nullptr);
+    } else if (function != nullptr && function->dataAt(pc) != nullptr && !vm::hasTrait(opcode, vm::kIndexes)) {
+      instruction.counter = 1;
+    }
+  }
+}
+
+}  // namespace
+
 FunctionInfo& TraceTable::infoOf(vm::Prototype* prototype) {
   if (prototype->compiler_data == nullptr) {
     functions_.push_back(std::make_unique<FunctionInfo>(global_, prototype));
@@ -17,6 +44,7 @@ FunctionInfo& TraceTable::infoOf(vm::Prototype* prototype) {
 }
 
 void TraceTable::forget(vm::Prototype* prototype) {
+  if (const CompiledFunction* function = compiledFunctionOf(prototype)) dead_bytes_ += function->size;
   const size_t index = static_cast<FunctionInfo*>(std::exchange(prototype->compiler_data, nullptr))->index;
   functions_.back()->index = index;
   std::swap(functions_[index], functions_.back());
@@ -28,7 +56,7 @@ Entry& TraceTable::newEntry(Site& site) {
   Entry& entry = *site.entries.emplace_back(std::make_unique<Entry>());
   entries_.push_back(&entry);
   entry.site = &site;
-  entry.slot = space_.entrySlot(number);
+  entry.slot = &(new (space_.takeData(sizeof(EntrySlot))) EntrySlot{nullptr, &entry})->code;
   *entry.slot = entry.stub = space_.entryStub(number);
   return entry;
 }
@@ -91,11 +119,10 @@ void TraceTable::patchLinksTo(Entry& entry, const uint8_t* writable_from) {
 }
 
 void TraceTable::patchLinksFrom(Trace& trace) {
-  const void* const* first_slot = space_.entrySlot(0);
   for (uint32_t index = 0; index < trace.code.links.size(); ++index) {
     const isel::LinkSite& link = trace.code.links[index];
-    if (link.slot > first_slot) continue;  // it goes to a shared routine
-    Entry& target = *entries_[first_slot - link.slot];
+    if (link.slot >= space_.cache().data()) continue;  // it goes to a shared routine
+    Entry& target = *reinterpret_cast<const EntrySlot*>(link.slot)->entry;
     target.linkers.push_back({&trace, index, target.trace != nullptr});
     if (target.trace != nullptr) isel::patchLink(link, trace.address, target.trace->address);
   }
@@ -125,6 +152,18 @@ Trace& TraceTable::install(CompileJob& job, std::span<const uint8_t> bytes) {
   statistics_.code_bytes += trace.size;
   countMemory(trace.size + sizeof(Trace) + trace.code.exits.size() * sizeof(Exit) + trace.recordBytes());
   return trace;
+}
+
+void TraceTable::install(vm::Prototype* prototype, std::unique_ptr<CompiledFunction> function,
+                         std::span<const uint8_t> bytes) {
+  FunctionInfo& info = infoOf(prototype);
+  space_.cache().append(bytes);
+  if (space_.isDenied()) return;
+  leadTo(prototype, function.get());
+  if (info.compiled != nullptr) dead_bytes_ += info.compiled->size;
+  info.compiled = std::move(function);
+  ++statistics_.functions;
+  statistics_.code_bytes += bytes.size();
 }
 
 // Walks the tree of side traces by their parents, since this may run when there is no memory for a list.
@@ -167,7 +206,11 @@ void TraceTable::clear() {
   for (const auto& trace : traces_) {
     if (trace->entry != nullptr) *trace->entry->slot = nullptr;
   }
-  while (!functions_.empty()) forget(functions_.back()->prototype);
+  while (!functions_.empty()) {
+    vm::Prototype* prototype = functions_.back()->prototype;
+    if (compiledFunctionOf(prototype) != nullptr) leadTo(prototype, nullptr);
+    forget(prototype);
+  }
   traces_.clear();
   exits_.clear();
   entries_.clear();

@@ -30,20 +30,22 @@ class TraceTable {
   // These take the numbers that compiled code leaves with.
   Entry& entry(uint32_t number) const { return *entries_[number]; }
   Exit& exit(uint32_t number) { return exits_[number]; }
-  size_t entryCount() const { return entries_.size(); }
   uint32_t exitCount() const { return static_cast<uint32_t>(exits_.size()); }
   const std::vector<std::unique_ptr<Trace>>& all() const { return traces_; }
+  const std::vector<std::unique_ptr<FunctionInfo>>& functions() const { return functions_; }
   // Large enough for the values of any exit, since an exit cannot allocate.
   std::vector<uint64_t>& exitWords() { return exit_words_; }
 
   // Puts the code in place, and points whatever leads to the job's trace at it. The trace is then the table's.
   Trace& install(CompileJob& job, std::span<const uint8_t> bytes);
+  void install(vm::Prototype* prototype, std::unique_ptr<CompiledFunction> function, std::span<const uint8_t> bytes);
   void kill(Trace& trace);  // and its side traces
   void clear();
 
   bool isOutOfEntries() const { return entries_.size() + kSpareEntries > kMostEntries; }
   size_t deadBytes() const { return dead_bytes_; }
   size_t footprint() const { return footprint_; }  // its part of Heap::footprint
+  void countMemory(ptrdiff_t bytes);
 
  private:
   uint8_t* startOfWindow(const Trace& trace) const;
@@ -51,7 +53,6 @@ class TraceTable {
   void patchLinksTo(Entry& entry, const uint8_t* writable_from);
   void patchLinksFrom(Trace& trace);
   void bury(Trace& trace);
-  void countMemory(ptrdiff_t bytes);
 
   vm::Global* global_;
   CodeSpace& space_;

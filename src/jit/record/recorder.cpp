@@ -1,6 +1,7 @@
 // See recorder.h.
 #include "jit/record/recorder.h"
 
+#include "jit/baseline/field_sites.h"
 #include "jit/record/ends/links.h"
 #include "jit/record/ops/instructions.h"
 #include "jit/tools/dump.h"
@@ -87,6 +88,14 @@ void Recorder::dropIfOrphaned() {
   if (trace().parent != nullptr && trace().parent->is_dead) drop("its parent is gone");
 }
 
+// Where the function tier has met several shapes, the trace need not find that out by one failed guard after another.
+void Recorder::takeFeedback() {
+  const CompiledFunction* compiled = function().compiled.get();
+  if (compiled == nullptr || !vm::hasTrait(bytecode().opcode(), vm::kIndexes)) return;
+  const auto* site = static_cast<const baseline::FieldSite*>(compiled->dataAt(pc()));
+  if (site != nullptr && site->hasMetSeveralShapes()) function().widen(pc(), ExitKind::Shape);
+}
+
 void Recorder::step(lua_State* thread) {
   if (status() != Status::Recording) return;
   const int reached = isInLastFrame(thread) ? vm::indexOf(prototype(), thread->pc) : -1;
@@ -95,6 +104,7 @@ void Recorder::step(lua_State* thread) {
   moveTo(next_.pc);
   if (!openList().exists()) forgetFrom(slotOf(flow().liveTop(pc())));
   startInstruction();
+  takeFeedback();
   if (boundaries_.endsHere(*this, next_.arrival)) return;
   // A vararg function's frame is not decided on until it has been moved, one instruction later.
   if (resumption() != Resumption::NewFrame) resumeBy(Resumption::Retry);

@@ -41,6 +41,7 @@ class Recorder final : public Speculation {
  private:
   void reset(lua_State* thread, const Start& start);
   void expect(Next next);
+  void takeFeedback();
   void dropIfOrphaned();
 
   Next next_;

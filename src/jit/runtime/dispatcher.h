@@ -1,8 +1,7 @@
-// Moves control between the interpreter and compiled code, and starts a recording where that move has become hot.
+// Moves control between the interpreter and compiled code.
 #pragma once
 
-#include "jit/tiering/revision.h"
-#include "jit/trace_compiler.h"
+#include "jit/tiering/hot_spots.h"
 #include "vm/exec/activation.h"
 
 namespace limb::jit {
@@ -24,41 +23,37 @@ class Dispatcher {
   vm::Transfer leave(uint32_t number, const isel::MachineState& machine);
   // For a helper that cannot return to the trace that called it.
   [[noreturn]] void abandon(vm::Transfer transfer);
+  // The same where the cause may come back at each pass, so that the interpreter had better go on for a while.
+  [[noreturn]] void abandonAtDeoptimization(vm::Transfer transfer);
 
   // Compiled recursion may take so much of the C stack that this is called on, from here down.
   void grantCStack(size_t size);
 
-  const ExitCounts& exitCounts() const { return exit_counts_; }
+  HotSpots& spots() { return spots_; }
 
  private:
   static constexpr uint32_t kNoExit = UINT32_MAX;
 
-  void countWork(uint64_t amount);
   uintptr_t floorFor(const lua_State* state, uintptr_t here) const;
-  vm::Transfer recordFromInterpreter(lua_State* state, Site& site);
+  bool mayRun(const lua_State* state) const;
   bool isCalm(const lua_State* state) const;
   uint64_t runOnce(const lua_State* state, const void* code, const uint64_t params[4], uint64_t* results);
   vm::Transfer runOn(uint64_t outcome);
   vm::Transfer findCodeAndRun(vm::Transfer transfer);
-  vm::Transfer runFromInterpreter(lua_State* state, const Entry& entry, int32_t* counter);
-  bool reportExit(const Trace& trace, uint32_t exit_index);
-  vm::Transfer afterExit(lua_State* state, uint32_t number, vm::Transfer transfer);
-  vm::Transfer serveHotExit(lua_State* state, uint32_t number, vm::Transfer transfer);
-  vm::Transfer afterEntryStub(lua_State* state, Entry& entry, vm::Transfer transfer);
+  vm::Transfer afterExit(lua_State* state, vm::Transfer transfer);
   const void* findCode(vm::Transfer& transfer, uint64_t params[4]);
   const void* findPublicCode(lua_State* state, vm::Transfer& transfer, uint64_t params[4]);
-  const void* findCodeToResume(vm::Transfer& transfer, uint64_t params[4]);
+  const void* findFunctionCode(vm::Transfer& transfer, uint64_t params[4]);
 
   vm::Global* global_;
   const Options& options_;
   Statistics& statistics_;
   TraceCompiler& compiler_;
-  Reviser reviser_{compiler_.traces()};
-  ExitCounts exit_counts_;
+  HotSpots spots_{options_, statistics_, compiler_};
   uintptr_t granted_floor_ = 0;
   size_t granted_size_ = 0;
   uint32_t last_exit_ = kNoExit;
-  Position position_;  // reused, to look sites up without allocating
+  bool was_deoptimized_ = false;
 };
 
 }  // namespace limb::jit

@@ -5,6 +5,7 @@
 
 #include "jit/engine.h"
 #include "jit/runtime/exits.h"
+#include "jit/runtime/suspension.h"
 #include "lua.h"
 #include "vm/cache/field_cache.h"
 #include "vm/cache/instruction.h"
@@ -23,35 +24,11 @@ using vm::Value;
 
 namespace {
 
-// Compiled code that runs meanwhile overwrites these, and an error may keep it from putting them back.
-class Suspension {
- public:
-  explicit Suspension(vm::Global* global)
-      : global_(global),
-        stack_pointer_(global->compiled_stack_pointer),
-        stack_floor_(global->compiled_stack_floor),
-        stack_limit_(global->compiled_stack_limit),
-        deoptimizations_(global->deoptimizations) {}
-
-  bool resume() const {
-    global_->compiled_stack_pointer = stack_pointer_;
-    global_->compiled_stack_floor = stack_floor_;
-    global_->compiled_stack_limit = stack_limit_;
-    return global_->deoptimizations == deoptimizations_;
-  }
-
-  void resumeOrInterpret() const {
-    if (!resume()) [[unlikely]]
-      Engine::of(global_).dispatcher().abandon(Transfer::Resume);
-  }
-
- private:
-  vm::Global* global_;
-  void* stack_pointer_;
-  void* stack_floor_;
-  Value* stack_limit_;
-  uint32_t deoptimizations_;
-};
+void resumeOrAbandon(vm::Global* global, const Suspension& suspension) {
+  if (suspension.resume()) [[likely]]
+    return;
+  Engine::of(global).dispatcher().abandonAtDeoptimization(Transfer::Resume);
+}
 
 bool needsNewIndex(const vm::Global* global, const vm::Table* table, const Value& key) {
   const vm::Table* metatable = vm::metatableOf(table);
@@ -63,8 +40,6 @@ vm::CFunction cFunctionOf(const Value& function) {
   if (function.tag == Tag::LightFunction) return function.function;
   return function.tag == Tag::Builtin ? function.builtin->function : function.c_closure->function;
 }
-
-ValueInRegisters inRegisters(const Value& value) { return {value.bits, static_cast<uint64_t>(value.tag)}; }
 
 inline const Value* findByString(const vm::Table* table, const vm::String* key) {
   if (vm::isDictionary(table)) {
@@ -88,14 +63,14 @@ inline bool tryReplaceField(vm::Global* global, vm::Table* table, const vm::Stri
 const vm::Instruction* executeInstruction(lua_State* state) {
   const Suspension suspension(state->global);
   vm::executeSlow(state);
-  suspension.resumeOrInterpret();
+  resumeOrAbandon(state->global, suspension);
   return state->pc;
 }
 
 void executeByCFunction(lua_State* state, Value* function) {
   const Suspension suspension(state->global);
   vm::executeByCFunction(state, function);
-  suspension.resumeOrInterpret();
+  resumeOrAbandon(state->global, suspension);
 }
 
 int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
@@ -113,7 +88,7 @@ int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
     if (!vm::returnsPlainly(state)) vm::returnFromC(state, static_cast<int>(count));
   }
   vm::returnToLua(state, call, state->top - count);
-  suspension.resumeOrInterpret();
+  resumeOrAbandon(state->global, suspension);
   return count;
 }
 
@@ -177,7 +152,7 @@ ValueInRegisters tryIndex(vm::Global* global, uint64_t object_bits, Tag object_t
     if (!handler->isTable()) break;
     object = *handler;
   }
-  return inRegisters({kDeclinedTag, uint64_t{0}});
+  return kDeclinedValue;
 }
 
 ValueInRegisters tryIndexByString(const vm::Global* global, const vm::Table* table, const vm::String* key) {

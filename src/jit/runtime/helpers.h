@@ -40,6 +40,8 @@ struct ValueInRegisters {
   uint64_t tag;
 };
 constexpr Tag kDeclinedTag = Tag::Prototype;
+constexpr ValueInRegisters kDeclinedValue{0, static_cast<uint64_t>(kDeclinedTag)};
+inline ValueInRegisters inRegisters(const vm::Value& value) { return {value.bits, static_cast<uint64_t>(value.tag)}; }
 
 // The rest do none of that. Those named try… give false or kDeclinedTag, having changed nothing, where it would be
 // needed.

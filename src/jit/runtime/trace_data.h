@@ -23,7 +23,20 @@ struct SlotCache {
   Entry entries[kSize];
 };
 
+// What the function tier's code jumps to; see baseline/routines.cpp.
+struct FunctionRoutines {
+  // These take the frame as Param 0, and a bytecode's index as a C function's second argument.
+  const void* step;              // does that bytecode
+  const void* serve_allocation;  // for an interrupt after it
+  const void* serve_loop;        // for an interrupt, or a counter that has run out, as it jumps back
+  const void* serve_call;        // takes the number of arguments there, for any test of a prologue that fails
+  const void* serve_return;      // takes the Params of a Return, whose counter has run out
+  const void* call_frame;        // takes those of a call, and in Param 2 the callee's code
+  const void* leave_frame;       // a Return
+};
+
 struct TraceData {
+  FunctionRoutines routines;
   // Link slots of the shared traces.
   const void* dispatch_return;   // finds the code for any Return that no trace was waiting for
   const void* protected_return;  // finishes pcall

@@ -30,7 +30,7 @@ bool Reviser::widen(const Trace& trace, uint32_t exit_index) {
   const SnapshotLayout& layout = trace.layoutOf(exit_index);
   FunctionInfo& function = traces_.infoOf(trace.framesOf(layout).back().prototype);
   const int pc = layout.pc + layout.to_guard;
-  if (kind != ExitKind::Guess && (kind != ExitKind::Branch || !regionAt(function.flow, pc))) return false;
+  if (kind != ExitKind::Guess && (kind != ExitKind::Branch || !regionAt(function.flow(), pc))) return false;
   const bool was_widened = function.isWidened(pc, kind);
   function.widen(pc, kind);
   return kind == ExitKind::Guess || !was_widened;
@@ -50,7 +50,7 @@ bool Reviser::recordsAgain(Trace& trace, uint32_t exit_index) {
 // Two exits are from passes in a row when the loop's count has gone down by one between them.
 void Reviser::noteFirstPassExit(const lua_State* state, const Trace& trace, uint32_t exit_index) {
   const Position& start = trace.entry->site->position;
-  const Flow& flow = traces_.infoOf(start.frames.back().prototype).flow;
+  const Flow& flow = traces_.infoOf(start.frames.back().prototype).flow();
   const vm::Bytecode back = flow.at(flow.loopAt(start.pc)->end);
   const int base = start.frames.back().base - trace.framesOf(trace.layoutOf(exit_index)).back().base;
   const uint64_t left = back.opcode() == vm::Opcode::ForLoop ? state->base[base + back.a() + vm::kForLimit].bits : 0;

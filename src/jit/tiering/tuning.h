@@ -11,54 +11,51 @@ namespace limb::jit {
 
 // ---- When code is hot (policy.h)
 
-// A spot is hot after `least` visits, plus so many for each trace made so far and for each step of back-off.
+// Work is counted in bytecodes. A pass or a call runs only a part of a long loop or function.
+constexpr int kMostWorkPerVisit = 64;
+constexpr int kWorkPerExit = 100;
+constexpr int kWorkPerNumericCall = 200;  // an operation on a wide integer or a vector, outside a trace
+
+// The debt is in bytes of traces, which the compiler's time follows closely enough.
+constexpr int64_t kDebtPerStep = 256 << 10;       // about a hundred traces
+constexpr int64_t kMostDebt = 2 << 20;            // a quarter of the largest heap is added to it
+constexpr int64_t kWorkPerByte = 512;             // which keeps compiling to a few per cent of the time
+constexpr size_t kRecordingCost = 1 << 10;        // of starting on a trace or a function, whatever comes of it
+constexpr size_t kFunctionBytesPerTraceByte = 2;  // they take far less time, but as much memory
+
+// A spot is hot after so many visits, plus `work` for the first step of debt, twice that for the next, and so on. A
+// loop or a function brings a whole tree of traces after it. An exit at its most has cost half as much time as a trace.
 struct Threshold {
-  int32_t least;
-  int32_t per_trace;
-  int32_t per_backoff;
-  int32_t most;
+  int32_t visits;
+  int64_t work;
+  int64_t most_steps;
 };
-// A loop or a function brings a whole tree of traces after it, so it has to promise more than an exit does.
-constexpr Threshold kLoopThreshold{60, 120, 400, 100000};
-constexpr Threshold kCallThreshold{150, 240, 600, 100000};
-// By 300 visits, going to the interpreter has cost as much as a trace would have.
-constexpr Threshold kExitThreshold{20, 1, 2, 300};
-constexpr Threshold kEntryThreshold{10, 1, 2, 300};
+constexpr Threshold kLoopThreshold{60, 4000, 11};
+constexpr Threshold kCallThreshold{150, 4000, 11};
+constexpr Threshold kExitThreshold{20, 1000, 4};
+constexpr Threshold kEntryThreshold{10, 1000, 4};
+
+// A function is warm once it has run so many times its length, to which the system calls of installing it are added.
+constexpr int64_t kWarmRuns = 10;
+constexpr int64_t kInstallLength = 50;
+constexpr int kCallsPerArrival = 4;  // a call from compiled code into the interpreter counts for more
 
 // Starting the compiler takes as long as twenty traces, which a script that barely loops should not pay.
 constexpr int kChecksBeforeStart = 12;
-constexpr uint32_t kFreeTraces = 8;  // the first traces are nearly always inner loops, and raise no threshold
-// An operation on a wide integer or a vector takes a hundred times as long uncompiled, so a few hundred pay for a
-// trace.
-constexpr uint64_t kNumericCallsPerTrace = 512;
+constexpr uint64_t kNumericCallsBeforeStart = 512;
 constexpr int kFreeAttempts = 4;            // a loop may well end during its first recordings. Then the wait doubles
 constexpr int kMostDoublings = 12;          // so that a spot is never given up for good
+constexpr int32_t kLongestPeriod = 4000;    // of a counter, beside which a look at the policy takes no time
 constexpr int32_t kDormantCount = 1 << 16;  // while nothing can be compiled, a counter seldom needs to call
+constexpr int32_t kRestAfterLoss = 32;      // passes or calls, beside which a wasted run takes little time
 
-// The budget is in bytes of the compiler's memory, which its time follows closely enough.
-constexpr int64_t kFirstCredit = 2 << 20;  // some hundreds of traces. A quarter of the largest heap is added to it
-constexpr int64_t kWorkPerByte = 512;      // interpreted instructions, which keeps compiling to a few per cent of them
-constexpr int kMostWorkPerVisit = 64;      // instructions; a pass or a call runs only a part of a long function
-constexpr int64_t kRecordsCost = 1 << 10;  // of a function or a recording, beside the trace itself
-constexpr int64_t kExitCost = kRecordsCost / kExitThreshold.most;
-constexpr int32_t kRestAfterLoss = 32;  // visits, beside which a wasted run of compiled code takes little time
+// ---- The function tier (baseline/)
 
-// A large program has a flat profile as a rule, and backs off by its size.
-constexpr uint64_t kSmallProgram = 5000;           // instructions; so few cannot take many traces
-constexpr uint64_t kInstructionsPerBackoff = 200;  // beyond those: about one trace's worth
-constexpr uint64_t kLoadedPerWarm = 4;             // instructions, in a program that uses what it loads
-constexpr uint64_t kMostBackoff = 128;             // by which a call's threshold is near its most
-// From here up only a spot with a large share is compiled: the rest need hundreds of traces before any of them pays.
-constexpr int32_t kFlatBackoff = 32;
-
-// The counters themselves sample where the time goes, in epochs.
-constexpr int32_t kSamplingPeriod = 1000;  // visits between two samples of a spot, which makes sampling all but free
-constexpr int64_t kEpochLength = 400000;   // visits: some tens of milliseconds
-constexpr int64_t kFewSpots = 17;          // an epoch is focused if its profile is no flatter than so many equal spots
-constexpr uint64_t kEpochsPerHalving = 256;  // about ten seconds. A long enough run earns back any number of traces
-constexpr size_t kMostTallies = 1 << 14;     // counters of functions that are long gone would pile up
-// Halvings of the back-off, by the number of focused epochs in a row. Most programs have one or two, as in a lexer.
-constexpr int kBackoffHalvings[] = {0, 0, 1, 5, 8};
+constexpr int kLongestFunction = 4096;      // bytecodes; the code of more would miss the processor's caches all the way
+constexpr int kMostFailedResumptions = 20;  // by which the interpreter has cost as much as compiling again
+constexpr size_t kWaysGrowth = 4;
+constexpr int kMostWays = 64;
+constexpr int kConflictsPerWay = 8;  // a shape that merely follows another, as objects are built, is no reason to grow
 
 // ---- When a guard keeps failing (position.h)
 
@@ -158,6 +155,7 @@ constexpr int kBytesPerSunkPass = 8;  // far less than an object's size: collect
 constexpr size_t kFirstCodeSize = size_t{64} << 10;     // for some dozens of traces, since a host may have many states
 constexpr size_t kMostCodeSize = size_t{64} << 20;      // far more than any has needed. Then all code is dropped
 constexpr size_t kCodeReserve = size_t{4} << 20;        // beyond that, so that the trace that reaches it still fits
+constexpr size_t kMostDataSize = size_t{16} << 20;      // of slots, counters and caches
 constexpr size_t kStressedCodeSize = size_t{64} << 10;  // under --stress=cache
 constexpr size_t kLeastDeadCode = size_t{1} << 20;      // that is worth recompiling the live code for
 constexpr size_t kWidestWindow = size_t{48} << 10;  // changing so many pages' protection costs as much as a second call

@@ -9,13 +9,15 @@
 
 #include "lua.h"
 #include "vm/debug/debug_info.h"
+#include "vm/object/number.h"
 #include "vm/object/string.h"
 
 namespace limb::jit {
 
 namespace {
 
-constexpr size_t kListedExits = 10;
+constexpr size_t kListedCauses = 10;
+constexpr size_t kLongestListedString = 30;
 
 std::string operandsOf(vm::Bytecode code) {
   const std::string a = std::to_string(code.a()) + " ";
@@ -30,11 +32,45 @@ std::string operandsOf(vm::Bytecode code) {
   return {};
 }
 
-void printBusiestExits(const ExitCounts& counts) {
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char byte) { return byte < ' '; }, ' ');
+  return text;
+}
+
+std::string textOf(const vm::Value& constant) {
+  if (constant.isString()) {
+    const std::string_view text = constant.string->view();
+    return '"' + std::string(text.substr(0, kLongestListedString)) +
+           (text.size() > kLongestListedString ? "\"..." : "\"");
+  }
+  char digits[vm::kMaxNumberText];
+  if (constant.isNumber()) return {digits, vm::formatNumber(constant, digits)};
+  return constant.isNil() ? "nil" : constant.isFalsy() ? "false" : "true";
+}
+
+// The upvalues and constants that an instruction names, or the function that it calls.
+std::string namesIn(const vm::Prototype* prototype, int pc) {
+  using vm::OperandRole;
+  const vm::Bytecode code{prototype->code[pc]};
+  const vm::OpcodeInfo& info = vm::infoOf(code.opcode());
+  const char* callee = vm::hasTrait(code.opcode(), vm::kCalls) ? vm::nameOfCall(prototype, pc).text : nullptr;
+  std::string names = callee != nullptr ? std::string(" ") + callee : "";
+  const int b = info.format == vm::OperandFormat::ABx ? code.bx() : code.b();
+  for (const auto& [role, index] : {std::pair{info.a, code.a()}, {info.b, b}, {info.c, code.c()}}) {
+    if (role == OperandRole::Constant || (role == OperandRole::ReadOrConstant && code.k()))
+      names += " " + textOf(prototype->constants[index]);
+    if (role == OperandRole::Upvalue && prototype->upvalues[index].name != nullptr)
+      names += " " + std::string(prototype->upvalues[index].name->view());
+  }
+  return printable(names);
+}
+
+void printCommonest(const char* title, const CountsByCause& counts) {
   std::vector<std::pair<std::string, uint64_t>> rows(counts.begin(), counts.end());
   std::ranges::stable_sort(rows, std::greater{}, &std::pair<std::string, uint64_t>::second);
-  rows.resize(std::min(rows.size(), kListedExits));
-  if (!rows.empty()) std::fputs("most exits to the interpreter:\n", stderr);
+  rows.resize(std::min(rows.size(), kListedCauses));
+  if (!rows.empty()) std::fprintf(stderr, "%s:\n", title);
   for (const auto& [place, count] : rows) std::fprintf(stderr, "%14" PRIu64 "  %s\n", count, place.c_str());
 }
 
@@ -43,10 +79,7 @@ void printBusiestExits(const ExitCounts& counts) {
 std::string sourceOf(const vm::Prototype* prototype) {
   char name[LUA_IDSIZE];
   vm::formatChunkName(prototype->source == nullptr ? "=?" : prototype->source->view(), name);
-  std::string place = name;
-  std::ranges::replace_if(
-      place, [](unsigned char byte) { return byte < ' '; }, ' ');
-  return place;
+  return printable(name);
 }
 
 std::string placeOf(const vm::Prototype* prototype, int pc) {
@@ -75,14 +108,28 @@ void listInstruction(std::string& listing, const vm::Prototype* prototype, int p
   char line[160];
   std::snprintf(line, sizeof line, "%5d %*s%-11s %-14s ; ", pc + 1, static_cast<int>(2 * depth), "",
                 vm::infoOf(code.opcode()).mnemonic, operandsOf(code).c_str());
-  listing += line + placeOf(prototype, pc) + "\n";
+  listing += line + placeOf(prototype, pc) + namesIn(prototype, pc) + "\n";
 }
 
 void printStage(const Trace& trace, const char* stage, const std::string& text) {
   std::fprintf(stderr, "---- %s: %s\n%s", describe(trace).c_str(), stage, text.c_str());
 }
 
-void printStatistics(const Statistics& statistics, const ExitCounts& exits, bool as_json) {
+std::string describeFunction(const vm::Prototype* prototype) {
+  return "function at " + sourceOf(prototype) + ":" + std::to_string(prototype->first_line);
+}
+
+void printFunction(const vm::Prototype* prototype, const CompiledFunction& function) {
+  std::fprintf(stderr, "---- %s: %u bytes at %p\n", describeFunction(prototype).c_str(), function.size,
+               function.address);
+  for (int pc = 0; pc < prototype->code.size; ++pc) {
+    std::string line;
+    listInstruction(line, prototype, pc, 0);
+    std::fprintf(stderr, "+%05x %s", function.points[pc].hot, line.c_str());
+  }
+}
+
+void printStatistics(const Statistics& statistics, bool as_json) {
   const char* separator = "{";
   for (const StatisticName& each : kStatisticNames) {
     const uint64_t value = statistics.*each.field / each.unit;
@@ -90,16 +137,18 @@ void printStatistics(const Statistics& statistics, const ExitCounts& exits, bool
     if (!as_json) std::fprintf(stderr, "%14" PRIu64 "  %s\n", value, each.name);
     separator = ",";
   }
-  as_json ? void(std::fputs("}\n", stderr)) : printBusiestExits(exits);
+  if (as_json) return void(std::fputs("}\n", stderr));
+  printCommonest("most exits from traces", statistics.exit_causes);
+  printCommonest("most recordings dropped", statistics.abort_causes);
+  printCommonest("hot code that was not compiled", statistics.refusal_causes);
 }
 
 // The name and place of the file are perf's.
-void addToPerfMap(const Trace& trace) {
+void addToPerfMap(const uint8_t* address, uint32_t size, const std::string& name) {
   const std::string path = "/tmp/perf-" + std::to_string(getpid()) + ".map";
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
   if (file < 0) return;
-  dprintf(file, "%" PRIxPTR " %x %s\n", reinterpret_cast<uintptr_t>(trace.address), trace.size,
-          describe(trace).c_str());
+  dprintf(file, "%" PRIxPTR " %x %s\n", reinterpret_cast<uintptr_t>(address), size, name.c_str());
   close(file);
 }
 

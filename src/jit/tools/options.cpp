@@ -34,7 +34,7 @@ bool forEachWord(std::string_view list, Take take) {
 
 bool setStages(Request& options, std::string_view list) {
   return forEachWord(list, [&options](std::string_view word) {
-    const int stage = indexIn({"trace", "dag", "legal", "asm", "exits"}, word);
+    const int stage = indexIn({"trace", "dag", "legal", "asm", "exits", "functions"}, word);
     if (stage >= 0) options.dumped_stages |= 1 << stage;
     return stage >= 0;
   });
@@ -92,9 +92,9 @@ struct Row {
 constexpr Row kRows[] = {
     {"--jit",
      [](Request& options, std::string_view value) {
-       return choose(options.mode, value, {"on", "off", "eager"});
+       return choose(options.mode, value, {"on", "off", "eager", "baseline"});
      },
-     "--jit takes on, off or eager"},
+     "--jit takes on, off, eager or baseline"},
     {"--cpu",
      [](Request& options, std::string_view value) {
        return choose(options.cpu, value, {"v1", "v2", "v3", "v4"}, 1);
@@ -105,7 +105,7 @@ constexpr Row kRows[] = {
        return choose(options.report, value, {"", "json"}, 1);
      },
      "--stats takes json, or no value"},
-    {"--dump", setStages, "--dump takes a list of trace, dag, legal, asm and exits, with commas between"},
+    {"--dump", setStages, "--dump takes a list of trace, dag, legal, asm, exits and functions, with commas between"},
     {"--profile", setProfile, nullptr},
     {"--perf-map", [](Request& options, std::string_view value) { return options.writes_perf_map = value.empty(); },
      "--perf-map takes no value"},

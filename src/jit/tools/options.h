@@ -11,9 +11,9 @@
 
 namespace limb::jit {
 
-enum class Mode : uint8_t { On, Off, Eager };
+enum class Mode : uint8_t { On, Off, Eager, Baseline };
 enum class Report : uint8_t { None, Text, Json };
-enum class Stage : uint8_t { Trace, Dag, Legal, Asm, Exits };
+enum class Stage : uint8_t { Trace, Dag, Legal, Asm, Exits, Functions };
 enum class Stress : uint8_t { Verify, Registers, Cache, Exits, Stack, Collect, Heap };
 
 struct Options {

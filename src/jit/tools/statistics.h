@@ -8,11 +8,14 @@
 
 namespace limb::jit {
 
+using CountsByCause = std::map<std::string, uint64_t>;  // by source line and reason
+
 struct Statistics {
+  uint64_t functions = 0;  // that the function tier compiled
   uint64_t traces = 0;
   uint64_t side_traces = 0;
   uint64_t aborts = 0;         // recordings that were dropped
-  uint64_t exits = 0;          // to the interpreter
+  uint64_t exits = 0;          // from traces, and to the interpreter
   uint64_t invalidations = 0;  // traces that were killed: to be recorded again, or for a constant that changed or died
   uint64_t flushes = 0;
   uint64_t code_bytes = 0;
@@ -27,6 +30,12 @@ struct Statistics {
   uint64_t allocate_ns = 0;
   uint64_t emit_ns = 0;
   uint64_t install_ns = 0;
+  uint64_t function_ns = 0;  // all that the function tier takes
+
+  // Kept only for the report in text.
+  CountsByCause exit_causes;
+  CountsByCause abort_causes;
+  CountsByCause refusal_causes;  // of hot code that was not compiled
 };
 
 struct StatisticName {
@@ -45,6 +54,7 @@ constexpr StatisticName kStatisticNames[] = {
     {"code_bytes", &Statistics::code_bytes, 1},
     {"nodes", &Statistics::nodes, 1},
     {"work", &Statistics::work, 1},
+    {"functions", &Statistics::functions, 1},
     {"compile_us", &Statistics::compile_ns, 1000},
     {"record_us", &Statistics::record_ns, 1000},
     {"optimize_us", &Statistics::optimize_ns, 1000},
@@ -53,9 +63,8 @@ constexpr StatisticName kStatisticNames[] = {
     {"allocate_us", &Statistics::allocate_ns, 1000},
     {"emit_us", &Statistics::emit_ns, 1000},
     {"install_us", &Statistics::install_ns, 1000},
+    {"function_us", &Statistics::function_ns, 1000},
 };
-
-using ExitCounts = std::map<std::string, uint64_t>;  // by source line and reason
 
 class Stopwatch {
  public:

@@ -8,6 +8,11 @@
 
 namespace limb::vm {
 
+inline bool isPlainIntegerLoop(const Value* loop) {
+  return loop[kForIndex].isInteger() && loop[kForLimit].isInteger() && loop[kForStep].isInteger() &&
+         loop[kForStep].integer != 0;
+}
+
 // The index and the step, which is not zero, are integers. False when the loop never runs.
 inline bool startIntegerLoop(Value* loop, int64_t limit) {
   const int64_t first = loop[kForIndex].integer;
@@ -22,5 +27,14 @@ inline bool startIntegerLoop(Value* loop, int64_t limit) {
 
 // The same for any values, raising what FORPREP raises.
 bool startNumericLoop(lua_State* state, Value* loop);
+
+// What FORLOOP does to a loop of floats. False when it ends.
+inline bool stepFloatLoop(Value* loop) {
+  const double index = loop[kForIndex].number + loop[kForStep].number;
+  if (!(loop[kForStep].number > 0 ? index <= loop[kForLimit].number : loop[kForLimit].number <= index)) return false;
+  loop[kForIndex].number = index;
+  loop[kForVariable] = Value::ofFloat(index);
+  return true;
+}
 
 }  // namespace limb::vm

@@ -92,8 +92,7 @@ JumpBackOfTest:
 
 ForPrep: {
   Value* loop = RA;
-  if (UNLIKELY(!loop[kForIndex].isInteger() || !loop[kForLimit].isInteger() || !loop[kForStep].isInteger() ||
-               loop[kForStep].integer == 0)) {
+  if (UNLIKELY(!isPlainIntegerLoop(loop))) {
     SAVE_POSITION();
     if (startNumericLoop(state, loop)) NEXT(1);
     JUMP();
@@ -113,10 +112,7 @@ ForLoop: {
     loop[kForVariable] = Value(Tag::Integer, index);
     JUMP_BACK();
   }
-  const double index = loop[kForIndex].number + loop[kForStep].number;
-  if (!(loop[kForStep].number > 0 ? index <= loop[kForLimit].number : loop[kForLimit].number <= index)) NEXT(1);
-  loop[kForIndex].number = index;
-  loop[kForVariable] = Value::ofFloat(index);
+  if (!stepFloatLoop(loop)) NEXT(1);
   JUMP_BACK();
 }
 

@@ -3,6 +3,7 @@
 
 #include "lua.h"
 #include "vm/cache/field_cache.h"
+#include "vm/exec/call.h"
 #include "vm/interp/handler.h"
 
 namespace limb::vm {
@@ -56,10 +57,10 @@ inline const Value* fieldByStateCache(const Global* global, const Table* table, 
   const Value* slot = offsetBy(table->slots, entry->value.integer);
   return isFinal(table, slot) ? slot : nullptr;
 }
-inline const Value* stringMethodByStateCache(const Global* global, const Instruction* pc) {
+inline const Value* stringMethodByStateCache(const Global* global, const String* key) {
   const Table* metatable = global->type_metatables[LUA_TSTRING];
   if (metatable == nullptr) return nullptr;
-  const Value* method = probeFieldCache(global, metatable->shape_id, constantOf(pc)->string, kThroughMetatable);
+  const Value* method = probeFieldCache(global, metatable->shape_id, key, kThroughMetatable);
   return method != nullptr && !method->isNil() && method->tag != FieldCacheEntry::kUncached ? method : nullptr;
 }
 // Null when it takes a call or is an error. Fills the caches.
@@ -78,6 +79,18 @@ Value* tryPushMetamethod(const Global* global, Value* base, const Instruction* p
 Value* tryPushNewIndex(const Global* global, Value* base, const Instruction* pc, const Value& object, const Value& key,
                        const Value& value);
 bool tryInsertCallHandler(const Global* global, Value* first, Value* end);
+
+// What VARARG does. False when the stack has to grow.
+inline bool tryCopyVarargs(lua_State* state, Value* base, const Instruction* pc) {
+  const ptrdiff_t given = varargCount(base, pc->b);
+  const ptrdiff_t count = pc->c == 0 ? given : pc->c - 1;
+  Value* to = offsetBy(base, pc->a);
+  if (to + count > state->stack_limit) [[unlikely]]
+    return false;
+  state->top = to + count;
+  adjustValues(to, count, base - 1 - given, given);
+  return true;
+}
 
 // Whether a counter has run out and Compiler::enter is to be called. Otherwise it is positive afterwards.
 bool isDueForCompiler(const lua_State* state, int32_t* counter, bool is_recording);

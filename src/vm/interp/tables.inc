@@ -24,7 +24,7 @@ GetField:
   {                                                                                             \
     const Value* object = RB;                                                                   \
     const Value* method = LIKELY(object->isTable()) ? fieldByStateCache(global, object->table, pc) \
-                          : object->isString()      ? stringMethodByStateCache(global, pc)      \
+                          : object->isString()      ? stringMethodByStateCache(global, constantOf(pc)->string) \
                                                     : nullptr;                                  \
     if (UNLIKELY(method == nullptr)) method = findField(global, *object, pc);                   \
     if (UNLIKELY(method == nullptr)) goto method_by_call;                                       \

@@ -45,12 +45,6 @@ VarargPrep:
   base = state->base;
   NEXT(1);
 
-Vararg: {
-  const ptrdiff_t given = varargCount(base, pc->b);
-  const ptrdiff_t count = pc->c == 0 ? given : pc->c - 1;
-  Value* to = RA;
-  if (UNLIKELY(to + count > state->stack_limit)) goto general;
-  state->top = to + count;
-  adjustValues(to, count, base - 1 - given, given);
+Vararg:
+  if (UNLIKELY(!tryCopyVarargs(state, base, pc))) goto general;
   NEXT(1);
-}

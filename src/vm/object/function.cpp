@@ -27,6 +27,8 @@ void open(lua_State* state, Upvalue** link, Upvalue* upvalue, Value* slot) {
 }
 
 // A closure that could not be finished is left with nothing for the collector to follow.
+}  // namespace
+
 [[gnu::flatten]] LuaClosure* tryInstantiate(lua_State* state, Value* base, Prototype* child) {
   const size_t size = sizeof(LuaClosure) + child->upvalues.size * sizeof(Upvalue*);
   auto* closure = tryNewObject<LuaClosure>(state->global, Tag::LuaClosure, size);
@@ -44,8 +46,6 @@ void open(lua_State* state, Upvalue** link, Upvalue* upvalue, Value* slot) {
   if (child->closure_count != UINT8_MAX) child->closure_count++;
   return closure;
 }
-
-}  // namespace
 
 LuaClosure* instantiate(lua_State* state, Value* base, Prototype* child) {
   return allocateOrRaise(state, [=] { return tryInstantiate(state, base, child); });

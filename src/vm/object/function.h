@@ -43,7 +43,6 @@ struct Prototype : Object {
   bool is_vararg;
   uint8_t frame_size;
   uint8_t closure_count;      // how many closures were made of it, saturating
-  uint16_t serial;            // the compiler's, initially 0
   int32_t heat;               // counts calls down to Compiler::enter; 0 until quickened
   bool has_edited_controls;   // debug.setlocal has written a numeric loop's state, or a variable that is to be closed
   bool has_joined_closure;    // debug.upvaluejoin has changed which upvalue one of its closures has
@@ -101,6 +100,7 @@ Upvalue* newClosedUpvalue(lua_State* state, bool is_mutable);                   
 
 // What CLOSURE does in the frame at `base`.
 LuaClosure* instantiate(lua_State* state, Value* base, Prototype* child);
+LuaClosure* tryInstantiate(lua_State* state, Value* base, Prototype* child);
 
 // The open upvalue for a stack slot, made if there is none.
 Upvalue* tryCaptureSlot(lua_State* state, Value* slot, bool is_mutable);

@@ -4,47 +4,11 @@
 #include <cmath>
 #include <compare>
 
+#include "vm/object/arithmetic.h"
 #include "vm/object/string.h"
 
 namespace limb::vm {
 namespace {
-
-bool exactInteger(const Value& value, int64_t* result) {
-  if (!value.isInteger()) return value.isFloat() && floatToInteger(value.number, result);
-  *result = value.integer;
-  return true;
-}
-
-uint64_t integerArithmetic(Arithmetic operation, int64_t left, int64_t right) {
-  const auto left_bits = static_cast<uint64_t>(left);
-  switch (operation) {
-    case Arithmetic::Add: return left_bits + right;
-    case Arithmetic::Sub: return left_bits - right;
-    case Arithmetic::Mul: return left_bits * right;
-    case Arithmetic::Mod: return floorModulo(left, right);
-    case Arithmetic::IDiv: return floorDivide(left, right);
-    case Arithmetic::BAnd: return left & right;
-    case Arithmetic::BOr: return left | right;
-    case Arithmetic::BXor: return left ^ right;
-    case Arithmetic::Shl: return shiftLeft(left, right);
-    case Arithmetic::Shr: return shiftRight(left, right);
-    case Arithmetic::Unm: return 0 - left_bits;
-    default: return ~left_bits;
-  }
-}
-
-double floatArithmetic(Arithmetic operation, double left, double right) {
-  switch (operation) {
-    case Arithmetic::Add: return left + right;
-    case Arithmetic::Sub: return left - right;
-    case Arithmetic::Mul: return left * right;
-    case Arithmetic::Mod: return floatModulo(left, right);
-    case Arithmetic::Pow: return floatPower(left, right);
-    case Arithmetic::Div: return left / right;
-    case Arithmetic::IDiv: return std::floor(left / right);
-    default: return -left;
-  }
-}
 
 // Rounding an integer to a float keeps its order against any float but the one it rounds to.
 std::partial_ordering compareMixed(int64_t integer, double number) {
@@ -81,18 +45,7 @@ double floatModulo(double left, double right) {
 double floatPower(double base, double exponent) { return exponent == 2 ? base * base : std::pow(base, exponent); }
 
 bool tryArithmetic(Arithmetic operation, const Value& left, const Value& right, Value* result) {
-  if (!left.isNumber() || !right.isNumber()) return false;
-  const bool is_float_only = operation == Arithmetic::Pow || operation == Arithmetic::Div;
-  if (!isBitwise(operation) && (is_float_only || left.isFloat() || right.isFloat())) {
-    *result = Value::ofFloat(floatArithmetic(operation, floatOf(left), floatOf(right)));
-    return true;
-  }
-  int64_t first = 0;
-  int64_t second = 0;
-  if (!exactInteger(left, &first) || !exactInteger(right, &second)) return false;
-  if (second == 0 && (operation == Arithmetic::Mod || operation == Arithmetic::IDiv)) return false;
-  *result = Value(Tag::Integer, integerArithmetic(operation, first, second));
-  return true;
+  return tryCalculate(operation, left, right, result);
 }
 
 bool numbersEqual(const Value& left, const Value& right) {

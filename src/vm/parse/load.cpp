@@ -50,12 +50,6 @@ void pushClosure(lua_State* state, Prototype* prototype) {
   }
 }
 
-uint64_t countInstructions(const Prototype* prototype) {
-  uint64_t count = prototype->code.size;
-  for (const Prototype* child : prototype->children) count += countInstructions(child);
-  return count;
-}
-
 void runLoad(lua_State* state, void* data) {
   Load& load = *static_cast<Load*>(data);
   // The reader's first call finds the stack as the host left it.
@@ -68,7 +62,6 @@ void runLoad(lua_State* state, void* data) {
   Prototype* prototype = is_binary ? readBinaryChunk(state, load.input, load.symbols, load.buffer, load.name)
                                    : load.parser.parseChunk(load.name);
   load.mutability.run(prototype);
-  state->global->loaded_size += countInstructions(prototype);
   pushClosure(state, prototype);
   state->stack[result] = state->top[-1];
   state->top = state->stack + result + 1;

@@ -184,7 +184,7 @@ Destination chooseEntry(Recorder& recorder, size_t& first, const LinkTarget& tar
     position = {{{.prototype = frame.prototype}}, pc};
     set_phase();
   }
-  const int end = returned_slot != 0 ? returned_slot : frame.base + function.flow.liveTop(pc);
+  const int end = returned_slot != 0 ? returned_slot : frame.base + function.flow().liveTop(pc);
   const bool may_guard = target.may_guard && !recorder.isWidened(ExitKind::Type);
   const Destination destination{chooseVersion(recorder, function.siteAt(position), shift, end, may_guard), shift};
   destination.entry->is_unlinked = false;

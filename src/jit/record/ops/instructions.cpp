@@ -5,6 +5,7 @@
 
 #include "jit/record/ops/selects.h"
 #include "jit/runtime/helpers.h"
+#include "vm/bytecode/literals.h"
 
 namespace limb::jit {
 
@@ -20,7 +21,7 @@ Next recordMove(Recorder& recorder, Bytecode code) {
 }
 
 Next recordLiteral(Recorder& recorder, Bytecode code) {
-  recorder.write(recorder.slotOf(code.a()), recorder.constant(literalAt(recorder, recorder.pc())));
+  recorder.write(recorder.slotOf(code.a()), recorder.constant(vm::literalAt(recorder.prototype(), recorder.pc())));
   return {};
 }
 
@@ -123,17 +124,6 @@ void forgetWritten(Recorder& recorder, Bytecode code) {
 }
 
 }  // namespace
-
-vm::Value literalAt(Recorder& recorder, int pc) {
-  const Bytecode code = recorder.flow().at(pc);
-  switch (code.opcode()) {
-    case Opcode::LoadI: return vm::Value::ofInteger(code.sbx());
-    case Opcode::LoadF: return vm::Value::ofFloat(code.sbx());
-    case Opcode::LoadK: return recorder.prototype()->constants[code.bx()];
-    case Opcode::LoadKX: return recorder.prototype()->constants[recorder.flow().at(pc + 1).ax()];
-    default: return vm::Value::ofBoolean(code.opcode() == Opcode::LoadTrue);
-  }
-}
 
 TraceValue constantOperand(Recorder& recorder, int index) {
   return recorder.constant(recorder.prototype()->constants[index]);

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "jit/record/numeric/operators.h"
+#include "vm/bytecode/literals.h"
 #include "vm/exec/operations.h"
 
 namespace limb::jit {
@@ -140,7 +141,7 @@ class Converter {
       case Opcode::GetI:
       case Opcode::GetField: return tableRead(way, code);
       default:
-        return vm::hasTrait(code.opcode(), vm::kLiteral) ? recorder_.constant(literalAt(recorder_, pc))
+        return vm::hasTrait(code.opcode(), vm::kLiteral) ? recorder_.constant(vm::literalAt(recorder_.prototype(), pc))
                                                          : arithmetic(way, pc);
     }
   }

@@ -53,6 +53,5 @@ std::optional<Next> trySwitch(Recorder& recorder, const Comparison& test);
 bool loadsFirstCase(const Recorder& recorder);
 
 // instructions.cpp
-vm::Value literalAt(Recorder& recorder, int pc);
 
 }  // namespace limb::jit

@@ -48,7 +48,7 @@ class FrameState : public GraphEmitter {
   vm::Prototype* prototype() const { return frame().prototype; }
   vm::Instruction* instruction() const { return prototype()->instructions + pc_; }
   FunctionInfo& function() const { return *function_; }
-  const Flow& flow() const { return function_->flow; }
+  const Flow& flow() const { return function_->flow(); }
   vm::Bytecode bytecode() const { return flow().at(pc_); }
 
   // ---- Frames

@@ -90,9 +90,22 @@ Profiler::Calls Profiler::callsOf(const lua_State* state) {
   return {calls.rbegin(), calls.rend()};
 }
 
+Profiler::Calls Profiler::callsInFunction(const Tick& tick, bool* is_in_c) const {
+  for (const auto& info : compiler_.traces().functions()) {
+    const CompiledFunction* function = info->compiled.get();
+    if (function == nullptr || tick.address < function->address || tick.address >= function->address + function->size)
+      continue;
+    const Place place{info->prototype, function->pcAt(tick.address - (tick.is_in_callee ? 1 : 0))};
+    *is_in_c = tick.is_in_callee && vm::Bytecode{place.prototype->code[place.pc]}.opcode() != vm::Opcode::TForCall &&
+               isCall(place);
+    return {{functions_.nameOf(place.prototype), place}};
+  }
+  return {};
+}
+
 Profiler::Calls Profiler::callsInTrace(const Tick& tick, bool* is_in_c) const {
   const Trace* trace = traceAt(compiler_.traces(), tick.address);
-  if (trace == nullptr) return {};
+  if (trace == nullptr) return callsInFunction(tick, is_in_c);
   const isel::ExitSite* guard = nearestGuard(trace->code, tick.address - trace->address, tick.is_in_callee);
   if (guard == nullptr) return {};
   const SnapshotLayout& layout = trace->layouts[guard->snapshot_number];
@@ -123,7 +136,8 @@ Profiler::Calls Profiler::callsAt(const Tick& tick, Activity* activity) const {
     calls = {{functions_.nameOf(place.prototype), place}};
     is_in_c = tick.is_in_callee && isCall(place) && !tick.is_compiling;
   }
-  if (is_in_c) calls.push_back({Functions::nameOfCallee(calls.back().place), {}});
+  // A call instruction may also collect as it enters a Lua function. A C function that collects has a frame.
+  if (is_in_c && !tick.is_collecting) calls.push_back({Functions::nameOfCallee(calls.back().place), {}});
   *activity = is_compiled ? Activity::Compiled : Activity::Interpreted;
   if (is_in_c || is_published || (!is_compiled && !tick.is_in_interpreter)) *activity = Activity::C;
   if (tick.is_compiling) *activity = Activity::Compiler;

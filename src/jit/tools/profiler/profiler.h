@@ -34,6 +34,7 @@ class Profiler final : public vm::Sampler {
   using Calls = std::vector<Call>;  // outermost first
 
   Calls callsOf(const lua_State* state);
+  Calls callsInFunction(const Tick& tick, bool* is_in_c) const;
   Calls callsInTrace(const Tick& tick, bool* is_in_c) const;
   Calls callsAt(const Tick& tick, Activity* activity) const;
   Sample join(const Tick& tick, Calls stack) const;
