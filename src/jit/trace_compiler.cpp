@@ -102,6 +102,11 @@ void TraceCompiler::dropAllCode() {
   ++statistics_.flushes;
 }
 
+void TraceCompiler::countInstructions(bool counts) {
+  dropAllCode();
+  global_->counts_instructions = counts;
+}
+
 // The stack stays put during a recording, which a move would end at its first call.
 void TraceCompiler::applyStress() {
   if (options_.has(Stress::Stack) && !isRecording()) {
@@ -145,8 +150,9 @@ void TraceCompiler::compileFunction(vm::Prototype* prototype, bool trusts_checks
   Stopwatch watch;
   const size_t data_before = space_.dataBytes();
   auto function = std::make_unique<CompiledFunction>();
-  baseline::FunctionEmitter emitter(prototype, space_,
-                                    {trusts_checks, policy_.firstCount(Spot::Loop), policy_.firstCount(Spot::Call)});
+  baseline::FunctionEmitter emitter(
+      prototype, space_,
+      {trusts_checks, global_->counts_instructions, policy_.firstCount(Spot::Loop), policy_.firstCount(Spot::Call)});
   const std::span<const uint8_t> bytes = emitter.run(*function);
   if (!makeRoom(bytes.size())) return;
   if (options_.dumps(Stage::Functions)) printFunction(prototype, *function);

@@ -63,6 +63,7 @@ class TraceCompiler {
   void invalidate(vm::Object* object, vm::String* key);
   void finishMarking(bool is_young_collection);
   void dropAllCode();
+  void countInstructions(bool counts);  // in all code from now on, for count hooks
 
   // For when the options have changed.
   void changeCpuLevel();

@@ -284,6 +284,7 @@ function generator.make_case(seed)
   return {
     source = function() return source_of(program) end, shrink = function(still_fails) shrink(program, still_fails) end,
     most_work = 1000000, heap_size = builder.is_starved and 4 or 1, is_portable = program.is_portable,
+    is_countable = true,
     famine_options = builder.is_starved and famine.options(builder) or nil,
   }
 end

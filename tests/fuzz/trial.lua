@@ -11,6 +11,7 @@
 --   options              for every run of Limb
 --   famine_options       if it is to run out of memory: for every run but the reference
 --   is_portable          whether Lua 5.4 must give the same result
+--   is_countable         whether it runs the same instructions whenever the collector does
 --   is_unfit(outcome)    optional: whether the reference shows that the result may depend on the mode
 local runner = require "runner"
 
@@ -25,15 +26,25 @@ local STRESSES = {
   { "collect", most_work = 40000 }, { "collect,stack", most_work = 40000 }, { "heap", most_work = 4000 },
 }
 
+-- Shows at which instructions a count hook was called.
+local COUNT_HOOK = [[
+  local digest = 0
+  COUNTED = setmetatable({}, { __gc = function() print(digest) end })
+  debug.sethook(function() digest = digest * 31 + debug.getinfo(2, "l").currentline end, "", %d)]]
+
 function trial.new(limb, seed, case, host_level)
   -- Neighbouring seeds get unrelated hash seeds.
   local hash_seed = (seed * 0x9E3779B97F4A7C15 >> 33) + 1
-  return setmetatable({ limb = runner.quote(limb), seed = seed, case = case, hash_seed = hash_seed, host_level = host_level }, trial)
+  local is_counted = seed % 5 == 0 and case.is_countable and not case.famine_options
+  return setmetatable({
+    limb = runner.quote(limb), seed = seed, case = case, hash_seed = hash_seed, host_level = host_level,
+    hook = is_counted and "-e " .. runner.quote(COUNT_HOOK:format(64 + seed % 997)),
+  }, trial)
 end
 
 function trial:command(hash_seed, most_work, options)
-  return ("LIMB_HASH_SEED=%d %s -E --stats=json --max-work=%d %s %s"):format(hash_seed, self.limb, most_work,
-    self.case.options or "", options)
+  return ("LIMB_HASH_SEED=%d %s -E --stats=json --max-work=%d %s %s %s"):format(hash_seed, self.limb, most_work,
+    self.case.options or "", options, self.hook or "")
 end
 
 function trial:reference_command() return self:command(self.hash_seed, self.case.most_work, "--jit=off") end
@@ -51,15 +62,19 @@ function trial:ways(reference)
   local seed, ways = self.seed, {}
   local function compiled(mode, turn, stress)
     local level = turn % 4 + 1
-    local options = ("--jit=%s --cpu=v%d --stress=%s -eCOMPILED=1"):format(mode, math.min(level, self.host_level), stress)
-    ways[#ways + 1] = { options = options, hash_seed = self.hash_seed + #ways, skipped_level = level > self.host_level and level }
+    local options = ("--jit=%s --cpu=v%d --stress=%s"):format(mode, math.min(level, self.host_level), stress)
+    -- Under the hook, a run has to take the very same steps as the reference.
+    ways[#ways + 1] = {
+      options = self.hook and options or options .. " -eCOMPILED=1", hash_seed = self.hash_seed + (self.hook and 0 or #ways),
+      skipped_level = level > self.host_level and level,
+    }
   end
   compiled("on", seed, "verify")
   compiled("eager", seed + 1, "verify")
   compiled("baseline", seed, "none")
   compiled(({ "on", "eager", "baseline" })[seed % 3 + 1], seed // 3, "verify," .. self:affordable_stress(reference.statistics.work))
   if self.case.famine_options then ways[#ways + 1] = { options = "--jit=off", hash_seed = self.hash_seed } end
-  if self.case.is_portable then ways[#ways + 1] = { is_lua = true } end
+  if self.case.is_portable and not self.hook then ways[#ways + 1] = { is_lua = true } end
   return ways
 end
 

@@ -9,6 +9,7 @@
 #include "jit/baseline/helpers.h"
 #include "jit/baseline/templates.h"
 #include "vm/bytecode/control_flow.h"
+#include "vm/debug/hook_mask.h"
 
 namespace limb::jit::baseline {
 namespace {
@@ -115,17 +116,34 @@ void FunctionEmitter::startBytecode() {
   needs_general_ = false;
 }
 
+// The template's own cold code comes first, since a return may go there.
+void FunctionEmitter::emitBytecode() {
+  Template* emit = kTemplates[static_cast<int>(at(pc_).opcode())];
+  const bool is_counted = settings.counts_instructions && emit != emitNothing && vm::isCounted(prototype, pc_);
+  const Label due = is_counted ? code.newLabel() : Label{};
+  if (is_counted) {
+    code.move(kTemporary, kContext.field(offsetof(vm::Global, running)));
+    code.countDown(kTemporary.field(offsetof(lua_State, hook_countdown), 4), false, due);
+  }
+  emit(*this, at(pc_));
+  code.switchTo(Section::Cold);
+  if (needs_general_) {
+    code.bind(general_);
+    goTo(routines.step);
+  }
+  if (is_counted) {
+    code.bind(due);
+    goTo(routines.serve_countdown);
+  }
+}
+
 std::span<const uint8_t> FunctionEmitter::run(CompiledFunction& result) {
   findTargets();
   result.address = space_.cache().next();
   result.call_counter = emitPrologue(*this);
   for (pc_ = 0; pc_ < prototype->code.size; ++pc_) {
     startBytecode();
-    kTemplates[static_cast<int>(at(pc_).opcode())](*this, at(pc_));
-    if (!needs_general_) continue;
-    code.switchTo(Section::Cold);
-    code.bind(general_);
-    goTo(routines.step);
+    emitBytecode();
   }
   const std::span<const uint8_t> bytes = code.finish();
   for (int pc = 0; pc < prototype->code.size; ++pc) {

@@ -49,6 +49,7 @@ class FunctionEmitter {
  public:
   struct Settings {
     bool trusts_checks;  // a register that was a table for one bytecode is assumed to be one for the next
+    bool counts_instructions;
     int32_t first_loop_count;
     int32_t first_call_count;
   };
@@ -139,6 +140,7 @@ class FunctionEmitter {
  private:
   void findTargets();
   void startBytecode();
+  void emitBytecode();
   void passArguments(std::initializer_list<Place> arguments);
 
   CodeSpace& space_;

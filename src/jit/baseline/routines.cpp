@@ -9,6 +9,7 @@
 #include "jit/runtime/exits.h"
 #include "jit/runtime/suspension.h"
 #include "vm/bytecode/control_flow.h"
+#include "vm/debug/hook_mask.h"
 #include "vm/exec/call.h"
 #include "vm/exec/step.h"
 
@@ -28,7 +29,7 @@ class Visit {
   HotSpots& spots() const { return engine_.dispatcher().spots(); }
   uint64_t* params() const { return engine_.compiler().space().data().transfer; }
   bool isUndisturbed() const {
-    return suspension_.resume() && state->global->running == state && state->hook_mask == 0;
+    return suspension_.resume() && state->global->running == state && vm::allowsCompiledCode(state);
   }
 
   const void* proceed(Transfer transfer) const {
@@ -83,6 +84,15 @@ const void* serveAllocation(vm::Global* global, int pc, Value* base) {
   visit.state->top = base + word.a() + 1;
   vm::handleInterruptsBelowTop(visit.state);
   return visit.proceed(Transfer::Resume);
+}
+
+// The interpreter counts this instruction again, and calls the hook.
+const void* serveCountdown(vm::Global* global, int pc, Value* base) {
+  const Visit visit(global, base);
+  moveTo(visit.state, base, pc);
+  ++visit.state->hook_countdown;
+  visit.spots().serveCountdown(visit.state);
+  visit.abandon(Transfer::Resume);
 }
 
 const void* serveLoop(vm::Global* global, int pc, Value* base) {
@@ -191,6 +201,7 @@ std::vector<uint8_t> emitRoutines(const uint8_t* address, TraceData& data) {
   FunctionRoutines& routines = data.routines;
   routines.step = writer.visiting(step);
   routines.serve_allocation = writer.visiting(serveAllocation);
+  routines.serve_countdown = writer.visiting(serveCountdown);
   routines.serve_loop = writer.visiting(serveLoop);
   routines.serve_call = writer.visiting(serveCall);
   routines.serve_return = writer.visitingWithResults(serveReturn);

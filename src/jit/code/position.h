@@ -66,6 +66,7 @@ enum class ExitKind : uint8_t {
   Stale,  // a loop has long been going another way than it was compiled for
   Stack,
   Interrupt,
+  Countdown,
   Cut,
 };
 
@@ -91,6 +92,7 @@ constexpr ExitKindInfo kExitKinds[] = {
     {"stale loop", 0, false},
     {"stack size", 0, false},
     {"interrupt", 0, false},
+    {"count hook", 0, false},
     {"end of trace", 0},
 };
 constexpr const ExitKindInfo& infoOf(ExitKind kind) { return kExitKinds[static_cast<int>(kind)]; }
@@ -142,6 +144,7 @@ struct SnapshotLayout {
   uint16_t anchor;
   int16_t to_guard;      // from `pc` to the instruction that made the guard, or 0 if that is far
   uint16_t checked_top;  // slots below it are known to exist
+  int16_t uncounted;     // instructions that have run, and are not off the thread's countdown yet
   uint8_t frame_count;
   Resumption resumption;
   bool is_first_step;  // nothing of the trace has run yet

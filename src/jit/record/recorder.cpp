@@ -5,6 +5,7 @@
 #include "jit/record/ends/links.h"
 #include "jit/record/ops/instructions.h"
 #include "jit/tools/dump.h"
+#include "vm/debug/hook_mask.h"
 
 namespace limb::jit {
 
@@ -63,6 +64,7 @@ void Recorder::startAtExit(lua_State* thread, Trace& parent, uint32_t exit_index
   if (patience != 0) side.failures_in_a_row = 1 + (layout.is_first_step ? parent.failures_in_a_row : 0);
   side.seeks_alternative = is_usual_way || (parent.seeks_alternative && side.failures_in_a_row > 1);
   reset(thread, {parent.framesOf(layout), layout.pc, layout.checked_top});
+  instructionCount() = InstructionCount(layout.uncounted);
   if (patience != 0 && side.failures_in_a_row >= patience) function().widen(pc(), kind);
 
   std::vector<Ref> values;
@@ -96,8 +98,14 @@ void Recorder::takeFeedback() {
   if (site != nullptr && site->hasMetSeveralShapes()) function().widen(pc(), ExitKind::Shape);
 }
 
+// The hook may change anything. Unless it is due this often, another recording will do better than a trace that is cut.
+void Recorder::stopForHook(const lua_State* thread) {
+  steps() < thread->hook_period / 2 ? drop("a count hook was due") : cut();
+}
+
 void Recorder::step(lua_State* thread) {
   if (status() != Status::Recording) return;
+  if (thread->hook_mask != 0 && thread->hook_countdown <= 1) return stopForHook(thread);
   const int reached = isInLastFrame(thread) ? vm::indexOf(prototype(), thread->pc) : -1;
   if (reached != next_.pc && reached > pc() && reached < next_.recorded_end) return;
   if (reached != next_.pc || deoptimizations_ != global->deoptimizations) return cut();
@@ -112,6 +120,10 @@ void Recorder::step(lua_State* thread) {
   if (options.has(Stress::Exits))
     forceExit(static_cast<ExitKind>((pc() + statistics.traces) % (static_cast<int>(ExitKind::Declined) + 1)));
   if (options.dumps(Stage::Trace)) listInstruction(job().listing, prototype(), pc(), frames().size() - 1);
+  if (global->counts_instructions && vm::isCounted(prototype(), pc())) {
+    allowInstructions(2);
+    coverInstructions(1);
+  }
   expect(recordInstruction(*this));
   countStep();
 }

@@ -42,6 +42,7 @@ class Recorder final : public Speculation {
   void reset(lua_State* thread, const Start& start);
   void expect(Next next);
   void takeFeedback();
+  void stopForHook(const lua_State* thread);
   void dropIfOrphaned();
 
   Next next_;

@@ -7,6 +7,7 @@
 #include "jit/runtime/exits.h"
 #include "jit/runtime/routines.h"
 #include "vm/cache/instruction.h"
+#include "vm/debug/hook_mask.h"
 #include "vm/exec/call.h"
 
 namespace limb::jit {
@@ -50,7 +51,7 @@ uintptr_t Dispatcher::floorFor(const lua_State* state, uintptr_t here) const {
 Transfer Dispatcher::enter(lua_State* state, int32_t* counter) {
   spots_.countWork(1);
   *counter = options_.countsWork() ? 1 : kDormantCount;
-  if (!compiler_.isOn()) return Transfer::Resume;
+  if (!compiler_.isOn() || (state->hook_mask != 0 && !spots_.admitsCountHook(state, counter))) return Transfer::Resume;
   vm::Prototype* prototype = state->base[-1].closure->prototype;
   const bool is_call = counter == &prototype->heat;
   Transfer transfer = Transfer::Resume;
@@ -171,7 +172,10 @@ Transfer Dispatcher::afterExit(lua_State* state, Transfer transfer) {
   return spots_.afterEntryStub(state, compiler_.traces().entry(last_exit_ & ~kEntryStubFlag), transfer);
 }
 
-bool Dispatcher::mayRun(const lua_State* state) const { return state->hook_mask == 0 && compiler_.isOn(); }
+bool Dispatcher::mayRun(const lua_State* state) const {
+  const bool is_hook_near = state->hook_mask != 0 && state->hook_countdown <= kCountedStretch;
+  return vm::allowsCompiledCode(state) && !is_hook_near && compiler_.isOn();
+}
 
 // Carries out a call or a return as far as the next compiled code. Null when it is the interpreter's turn.
 const void* Dispatcher::findCode(Transfer& transfer, uint64_t params[4]) {

@@ -99,6 +99,7 @@ Transfer restoreAtExit(vm::Global* global, CodeSpace& space, const Trace& trace,
   }
   const InlineFrame& last = trace.framesOf(layout).back();
   moveTo(state, slots, last, layout.pc);
+  state->hook_countdown -= layout.uncounted;
   return layout.resumption == Resumption::Prologue ? Transfer::Call : Transfer::Resume;
 }
 

@@ -9,6 +9,7 @@
 #include "lua.h"
 #include "vm/cache/field_cache.h"
 #include "vm/cache/instruction.h"
+#include "vm/debug/hook_mask.h"
 #include "vm/exec/call.h"
 #include "vm/exec/coroutine.h"
 #include "vm/exec/operations.h"
@@ -102,7 +103,8 @@ void transferControl(lua_State* state, uint64_t params[4]) {
   lua_State* running = global->running;
   const bool returns_to_lua =
       transfer == Transfer::Return && vm::CallWord::of(running->base - 1).kind() == vm::CallKind::Lua;
-  if (!may_go_on || !returns_to_lua || running->hook_mask != 0) Engine::of(global).dispatcher().abandon(transfer);
+  if (!may_go_on || !returns_to_lua || !vm::allowsCompiledCode(running))
+    Engine::of(global).dispatcher().abandon(transfer);
   limitStack(running);
   takeResults(running, params);
 }

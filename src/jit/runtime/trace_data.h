@@ -28,6 +28,7 @@ struct FunctionRoutines {
   // These take the frame as Param 0, and a bytecode's index as a C function's second argument.
   const void* step;              // does that bytecode
   const void* serve_allocation;  // for an interrupt after it
+  const void* serve_countdown;   // for a count hook that is due before it
   const void* serve_loop;        // for an interrupt, or a counter that has run out, as it jumps back
   const void* serve_call;        // takes the number of arguments there, for any test of a prologue that fails
   const void* serve_return;      // takes the Params of a Return, whose counter has run out

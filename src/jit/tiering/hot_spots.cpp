@@ -7,6 +7,7 @@
 #include "jit/runtime/helpers.h"
 #include "jit/tools/dump.h"
 #include "vm/cache/instruction.h"
+#include "vm/debug/hook_mask.h"
 #include "vm/exec/call.h"
 #include "vm/exec/thread.h"
 
@@ -102,6 +103,32 @@ const CompiledFunction* HotSpots::arriveAt(vm::Prototype* prototype) {
 void HotSpots::noteFailedResumption(vm::Prototype* prototype) {
   if (++infoOf(prototype)->compiled->failed_resumptions == kMostFailedResumptions)
     compiler_.whileMemoryLasts([&] { compiler_.compileFunction(prototype, false); });
+}
+
+bool HotSpots::admitsCountHook(const lua_State* state, int32_t* counter) {
+  if (state->hook_period < kShortestCompiledPeriod) {
+    *counter = std::min(*counter, kLongestPeriod);
+    return false;
+  }
+  *counter = 0;
+  if (!state->global->counts_instructions) {
+    if (options_.mode == Mode::On && ++hooked_checks_ < kChecksBeforeCounting) {
+      *counter = kRestAfterLoss;
+      return false;
+    }
+    compiler_.countInstructions(true);
+  }
+  return state->hook_countdown > kCountedStretch;
+}
+
+// Counting takes a little time, which is not spent for ever on a hook that is long gone.
+void HotSpots::serveCountdown(lua_State* state) {
+  if (state->hook_mask != 0) {
+    hooked_checks_ = kChecksBeforeCounting;
+    return;
+  }
+  state->hook_countdown = vm::kIdleCountdown;
+  if (std::exchange(hooked_checks_, 0) == 0) compiler_.countInstructions(false);
 }
 
 Transfer HotSpots::recordAtSite(lua_State* state, Site& site) {
@@ -212,6 +239,7 @@ Transfer HotSpots::afterExit(lua_State* state, uint32_t number, Transfer transfe
   switch (trace.kindOf(index)) {
     case ExitKind::Stack: makeRoomOnStack(state); return transfer;
     case ExitKind::Stale: compiler_.whileMemoryLasts([&] { reviser_.recompileIfStale(*trace.home); }); return transfer;
+    case ExitKind::Countdown: serveCountdown(state); return transfer;
     case ExitKind::Interrupt:
       if (transfer == Transfer::Resume) serveInterrupt(state);
       return transfer;

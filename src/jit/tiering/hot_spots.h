@@ -31,6 +31,12 @@ class HotSpots {
   // That code assumed a table where there was none.
   void noteFailedResumption(vm::Prototype* prototype);
 
+  // A counter has run out on a thread with a count hook. Gives whether compiled code may run, and else sets the
+  // counter.
+  bool admitsCountHook(const lua_State* state, int32_t* counter);
+  // Compiled code has left because the thread's countdown is near its end.
+  void serveCountdown(lua_State* state);
+
   void countWork(uint64_t amount) {
     if (options_.countsWork()) checkWork(amount);
   }
@@ -50,7 +56,8 @@ class HotSpots {
   Policy& policy_ = compiler_.policy();
   TraceTable& traces_ = compiler_.traces();
   Reviser reviser_{traces_};
-  Position position_;  // reused, to look sites up without allocating
+  int hooked_checks_ = 0;  // since a thread with no hook last ran its countdown out
+  Position position_;      // reused, to look sites up without allocating
 };
 
 }  // namespace limb::jit

@@ -57,6 +57,13 @@ constexpr size_t kWaysGrowth = 4;
 constexpr int kMostWays = 64;
 constexpr int kConflictsPerWay = 8;  // a shape that merely follows another, as objects are built, is no reason to grow
 
+// ---- Count hooks (record/state/instruction_count.h)
+
+// A trace tests the countdown once in so many instructions, and so many at most are interpreted before each hook.
+constexpr int kCountedStretch = 32;
+constexpr int kShortestCompiledPeriod = 2 * kCountedStretch;  // with a shorter one, compiled code would only be left
+constexpr int kChecksBeforeCounting = 200;                    // all code is dropped then, so a brief hook is waited out
+
 // ---- When a guard keeps failing (position.h)
 
 // How many side traces in a row try another special case before one takes the general way. The dearer that way is, and

@@ -2,6 +2,7 @@
 #include "vm/api/index.h"
 #include "vm/cache/instruction.h"
 #include "vm/debug/debug_info.h"
+#include "vm/debug/hook_mask.h"
 #include "vm/debug/stack_walk.h"
 #include "vm/object/string.h"
 
@@ -130,7 +131,8 @@ int lua_getinfo(lua_State* L, const char* options, lua_Debug* record) {
 void lua_sethook(lua_State* L, lua_Hook hook, int mask, int count) {
   const bool is_on = hook != nullptr && mask != 0;
   L->hook = is_on ? hook : nullptr;
-  L->hook_period = L->hook_countdown = count;
+  L->hook_period = count;
+  L->hook_countdown = is_on && (mask & LUA_MASKCOUNT) != 0 ? count : kIdleCountdown;
   L->hook_mask = is_on ? static_cast<uint8_t>(mask) : 0;
   ++L->global->deoptimizations;
   if (is_on) L->global->interrupts.fetch_or(kInterruptHook, std::memory_order_relaxed);

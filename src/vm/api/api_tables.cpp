@@ -31,7 +31,9 @@ Table* tableAt(lua_State* state, int index) { return slotAt(state, index)->table
   return place != nullptr ? Value(place->tag, place->bits) : Value::nil();
 }
 
-Value globalsOf(const lua_State* state) { return valueAtInteger(state->global->registry.table, LUA_RIDX_GLOBALS); }
+[[gnu::always_inline]] inline Value globalsOf(const lua_State* state) {
+  return valueAtInteger(state->global->registry.table, LUA_RIDX_GLOBALS);
+}
 
 [[gnu::always_inline]] inline int replaceTop(lua_State* state, const Value& value) {
   state->top[-1] = value;
@@ -59,8 +61,13 @@ Value globalsOf(const lua_State* state) { return valueAtInteger(state->global->r
 }
 
 [[gnu::always_inline]] inline int getNamed(lua_State* state, const Value& object, const char* key) {
-  push(state, Value::ofObject(newName(state, key)));
-  return get(state, object);
+  String* name = newName(state, key);
+  if (object.isTable() && name->kind == Tag::ShortString) {
+    const Value value = valueAt(object.table, {Tag::ShortString, name});
+    if (isFinal(object.table, &value)) return pushResult(state, value);
+  }
+  push(state, Value::ofObject(name));
+  return getSlowly(state, object);
 }
 
 // Stores the value at the top, and pops `count` slots.

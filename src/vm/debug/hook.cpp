@@ -82,8 +82,7 @@ void hookReturn(lua_State* state, int count) {
   const Prototype* prototype = state->base[-1].closure->prototype;
   Instruction* pc = state->pc;
   const int index = indexOf(prototype, pc);
-  // The RETURN that passes on the results of a tail-called C function is no instruction to Lua.
-  if (index > 0 && Bytecode{prototype->code[index - 1]}.opcode() == Opcode::TailCall) return;
+  if (followsTailCall(prototype, index)) return;
   if (!Bytecode{prototype->code[index]}.takesOpenList()) state->top = frameEnd(state->base);
   state->transfer_first = state->transfer_count = 0;
   // Lua makes a loop's first call of its iterator as a part of TFORPREP.

@@ -1,8 +1,8 @@
 // Calling a thread's debug hook. It runs over a hidden frame, with hooks off.
 #pragma once
 
-#include "lua.h"
 #include "vm/cache/instruction.h"
+#include "vm/debug/hook_mask.h"
 #include "vm/object/frame.h"
 #include "vm/object/state.h"
 

@@ -1,6 +1,8 @@
 // Starting calls and finishing returns, for every kind of function and call word.
 #include "vm/exec/call.h"
 
+#include <algorithm>
+
 #include "lua.h"
 #include "vm/cache/instruction.h"
 #include "vm/debug/debug_info.h"
@@ -53,7 +55,7 @@ bool tryFastCall(lua_State* state, const Builtin* builtin) {
 [[gnu::noinline]] Transfer runCFunction(lua_State* state, const Builtin* builtin, CFunction function) {
   if (state->stack_limit - state->top < LUA_MINSTACK) [[unlikely]]
     growForCall(state, LUA_MINSTACK);
-  if (state->hook_mask != 0) [[unlikely]] {
+  if (hooksEvents(state)) [[unlikely]] {
     hookCall(state);
   } else if (builtin != nullptr && builtin->fast != nullptr && tryFastCall(state, builtin)) {
     return Transfer::Return;
@@ -204,6 +206,9 @@ void handleInterruptsBelowTop(lua_State* state) {
   // A hook is the thread's own business from here on: whoever runs it looks at its mask after any safepoint.
   const uint32_t interrupts =
       global->interrupts.fetch_and(~uint32_t{kInterruptHook | kInterruptSample}, std::memory_order_relaxed);
+  // A signal handler may have set the hook while compiled code had the last countdown in a register.
+  if ((interrupts & kInterruptHook) != 0 && (state->hook_mask & LUA_MASKCOUNT) != 0 && state->hook_period > 0)
+    state->hook_countdown = std::clamp(state->hook_countdown, 1, state->hook_period);
   if ((interrupts & kInterruptSample) != 0 && global->sampler != nullptr) global->sampler->sample(state);
   const bool is_in_lua = currentFrame(state).isLua();
   if ((interrupts & (kInterruptCollect | kInterruptMoveStack | (is_in_lua ? kStops : 0))) == 0) return;

@@ -11,7 +11,8 @@ class Compiler {
  public:
   // A hot spot's counter ran out; the compiler sets it again. `state->base` and `state->pc` are at the target of a
   // backward jump that was just taken, or at the first instruction of a function whose frame is ready (past
-  // VARARGPREP, for a vararg function). May run compiled code, and so raise. Never called while the thread has a hook.
+  // VARARGPREP, for a vararg function). May run compiled code, and so raise. Never called while the thread has a hook,
+  // unless that only counts.
   virtual Transfer enter(lua_State* state, int32_t* counter) = 0;
 
   // Takes over a Transfer::Call from C code, of a function with compiler_data. Gives Call to have it interpreted.
@@ -22,7 +23,8 @@ class Compiler {
 
   // The instruction at `state->pc` is about to run, after Transfer::Record. Gives Record to run that one instruction
   // as Lua 5.4 defines it (a test takes its jump along, and arithmetic its MMBIN) and call again; else as `enter`.
-  // Hot spots do not count meanwhile. The mode belongs to one activation of the interpreter, which may drop it at will.
+  // It does not give Record where a count hook is due. Hot spots do not count meanwhile. The mode belongs to one
+  // activation of the interpreter, which may drop it at will.
   virtual Transfer record(lua_State* state) = 0;
 
   // A watched field is about to change (see watchField). With a null key, anything about the object is.

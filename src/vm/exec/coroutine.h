@@ -4,7 +4,7 @@
 // top, and a suspended one has the frame of the function that yielded. A switch ends that frame with the values passed.
 #pragma once
 
-#include "lua.h"
+#include "vm/debug/hook_mask.h"
 #include "vm/exec/activation.h"
 
 namespace limb::vm {
@@ -20,18 +20,17 @@ Transfer resumeCoroutine(lua_State* state, lua_State* coroutine, Value* first);
 Transfer yieldCoroutine(lua_State* state);
 
 // Most switches involve no hook, continuation or variable to close, and then amount to a few stores. These functions
-// do only those, *in place*, for the interpreter and compiled code. The caller copies the values itself, at most
+// do only those, *in place*, for compiled code. The caller copies the values itself, at most
 // kMaxFastResults of them, as the results of the other thread's top frame. `base` is that of the frame of resume or
 // yield, which the caller has pushed on the running thread.
 inline bool canResumeInPlace(const lua_State* state, const lua_State* coroutine) {
-  return coroutine->status == LUA_YIELD &&
-         (coroutine->hook_mask | coroutine->hook_shield | coroutine->continuations.size |
-          coroutine->to_be_closed.size) == 0 &&
+  return coroutine->status == LUA_YIELD && allowsCompiledCode(coroutine) &&
+         (coroutine->hook_shield | coroutine->continuations.size | coroutine->to_be_closed.size) == 0 &&
          state->c_calls + coroutine->c_calls + 1 < kMaxCCalls;
 }
 inline bool canYieldInPlace(const lua_State* state) {
   return state->yield_barriers == 0 && state->resume_activation == state->activation && state->resumer != nullptr &&
-         state->resumer->hook_mask == 0;
+         allowsCompiledCode(state->resumer);
 }
 inline bool canYieldToHost(const lua_State* state) {
   return state->yield_barriers == 0 && state->resume_activation == state->activation && state->resumer == nullptr;

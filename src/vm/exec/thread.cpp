@@ -7,6 +7,7 @@
 
 #include "lua.h"
 #include "vm/cache/field_cache.h"
+#include "vm/debug/hook_mask.h"
 #include "vm/debug/sampler.h"
 #include "vm/exec/activation.h"
 #include "vm/exec/call.h"
@@ -41,6 +42,7 @@ lua_State* tryNewThread(Global* global) {
   const Object header = *thread;
   new (thread) lua_State{header};
   thread->global = global;
+  thread->hook_countdown = kIdleCountdown;
   thread->stack = stack;
   thread->stack_limit = stack + kInitialStack;
   thread->base = thread->top = stack + 1;
@@ -135,7 +137,8 @@ lua_State* tryNewCoroutine(const lua_State* creator) {
   std::memcpy(extraSpaceOf(thread), extraSpaceOf(creator->global->main_thread), LUA_EXTRASPACE);
   thread->hook = creator->hook;
   thread->hook_mask = creator->hook_mask;
-  thread->hook_period = thread->hook_countdown = creator->hook_period;
+  thread->hook_period = creator->hook_period;
+  if ((thread->hook_mask & LUA_MASKCOUNT) != 0) thread->hook_countdown = thread->hook_period;
   return thread;
 }
 

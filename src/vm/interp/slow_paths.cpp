@@ -178,7 +178,7 @@ bool tryInsertCallHandler(const Global* global, Value* first, Value* end) {
 
 bool isDueForCompiler(const lua_State* state, int32_t* counter, bool is_recording) {
   if (*counter > 0) return false;
-  if (state->global->compiler != nullptr && state->hook_mask == 0 && !is_recording) return true;
+  if (state->global->compiler != nullptr && (state->hook_mask == 0 || onlyCounts(state)) && !is_recording) return true;
   *counter = is_recording ? 1 : state->global->compiler == nullptr ? INT32_MAX : kHookedPeriod;
   return false;
 }
@@ -189,7 +189,7 @@ bool enterFunction(lua_State* state, bool is_recording) {
   safepoint(state);
   --prototype->heat;
   const bool is_due = isDueForCompiler(state, &prototype->heat, is_recording);
-  if (!is_due && state->hook_mask == 0) return false;
+  if (!is_due && !hooksEvents(state)) return false;
   if (prototype->is_vararg) {
     prepareVarargs(state);
     ++state->pc;

@@ -26,7 +26,7 @@ act:
 resume:
   base = state->base;
   pc = state->pc;
-  if (UNLIKELY(state->hook_mask != 0)) handlers = kHooked;
+  if (UNLIKELY(state->hook_mask != 0) && (handlers != kRecording || !allowsCompiledCode(state))) handlers = kHooked;
   DISPATCH();
 
 General:
@@ -70,7 +70,8 @@ hooked: {
   const int mask = state->hook_mask;
   const bool is_unseen =
       state->hook_shield != 0 || isJumpOfTest(pc) || pc->plain == static_cast<uint8_t>(Handler::VarargPrep);
-  if (LIKELY(mask == LUA_MASKCOUNT && !is_unseen && state->hook_countdown > 1 && !state->yielded_in_hook)) {
+  const bool is_plain = !is_unseen && pc->plain != static_cast<uint8_t>(Handler::Return);  // see followsTailCall
+  if (LIKELY(mask == LUA_MASKCOUNT && is_plain && state->hook_countdown > 1 && !state->yielded_in_hook)) {
     --state->hook_countdown;
     goto* kFast[pc->plain];
   }
@@ -131,5 +132,7 @@ recording:
     if (transfer != Transfer::Record) goto compiler_answered;
     // The compiler may have run some code before it began to record again, from somewhere else.
     if (state != global->running || state->base != base || state->pc != pc) goto compiler_answered;
+    const Prototype* prototype = base[-1].closure->prototype;
+    if (state->hook_mask != 0 && isCounted(prototype, indexOf(prototype, pc))) --state->hook_countdown;
   }
   goto* kFast[pc->plain];

@@ -127,6 +127,7 @@ struct Global {
   int32_t loop_threshold;
   int32_t call_threshold;
   uint64_t numeric_calls;    // how many operations on wide integers, vectors and arrays have run uncompiled
+  bool counts_instructions;  // compiled code does, so it may run under a count hook
   bool has_joined_upvalues;  // so the bytecode no longer tells which captured variables are assigned
   FieldCacheEntry* field_cache;
   uint32_t field_cache_mask;
@@ -177,7 +178,7 @@ struct lua_State : limb::vm::Object {
   limb::vm::Instruction* traced_pc;  // the last instruction that the line hook considered
   limb::vm::Landmarks* landmarks;    // null until the first long walk
   int hook_period;
-  int hook_countdown;
+  int hook_countdown;       // instructions; it goes down with no count hook too, where compiled code counts them
   uint32_t hook_shield;     // the base of the hidden frame above which hooks are off, or 0
   uint16_t transfer_first;  // the arguments or results that a call or return hook may inspect
   uint16_t transfer_count;

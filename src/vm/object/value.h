@@ -68,12 +68,17 @@ struct Value {
     lua_State* thread;
     Box* box;
   };
-  Tag tag;
-  uint8_t spare[7];
+  union {
+    struct {
+      Tag tag;
+      uint8_t spare[7];
+    };
+    uint64_t tag_word;  // a new value is returned as two words, and reading one that was written as a byte stalls
+  };
 
   Value() = default;
   Value(const Value&) = default;
-  Value(Tag value_tag, uint64_t payload) : bits(payload), tag(value_tag) {}
+  Value(Tag value_tag, uint64_t payload) : bits(payload), tag_word(static_cast<uint64_t>(value_tag)) {}
   Value(Tag value_tag, const void* address) : Value(value_tag, reinterpret_cast<uint64_t>(address)) {}
 
   Value& operator=(const Value& other) {  // NOLINT(bugprone-unhandled-self-assignment): copies two scalars

@@ -39,6 +39,7 @@ void chooseReturns(Recorder& recorder, size_t callee, bool may_guard, std::vecto
 }
 
 void pushReturns(Recorder& recorder, const std::vector<const void* const*>& slots) {
+  recorder.settleCount();  // nothing may come between them and the jump
   for (auto slot = slots.rbegin(); slot != slots.rend(); ++slot) {
     recorder.builder.emit(Op::PushReturn, dag::kVoid, kNoRef, kNoRef, kNoRef, reinterpret_cast<int64_t>(*slot));
   }

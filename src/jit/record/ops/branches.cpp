@@ -176,8 +176,10 @@ Next branchOn(Recorder& recorder, Ref condition, bool holds) {
   const bool jumps_if = recorder.bytecode().k();
   const int after_jump = recorder.pc() + 2;
   const int after_loads = after_jump + 2;
-  if (tryMaterialize(recorder, jumps_if ? condition : recorder.builder.invert(condition)))
+  if (tryMaterialize(recorder, jumps_if ? condition : recorder.builder.invert(condition))) {
+    recorder.coverNextInstruction();  // one of the two loads
     return {after_loads, after_loads};
+  }
   const Flow::Successors successors = recorder.flow().successorsOf(recorder.pc());
   const bool jumps = holds == jumps_if;
   recorder.guardBranch(holds ? condition : recorder.builder.invert(condition), successors.targets[!jumps]);

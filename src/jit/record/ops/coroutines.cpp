@@ -17,6 +17,7 @@ void storeCallWord(Recorder& recorder, int slot, Tag callee_tag) {
 void switchThreads(Recorder& recorder, int slot, Tag callee_tag, int64_t helper, Ref other,
                    const std::vector<TraceValue>& values) {
   dag::Builder& builder = recorder.builder;
+  recorder.settleCount();
   poll(recorder);
   // The arguments stay in their registers, and are dead in the stack.
   recorder.flushBelow(slot + 1);
@@ -37,6 +38,7 @@ std::vector<TraceValue> readSlots(Recorder& recorder, int first, int end) {
 // lua_resume finds the values in the stack, once compiled code has been left.
 bool leaveForHost(Recorder& recorder, int slot, int end) {
   dag::Builder& builder = recorder.builder;
+  recorder.settleCount();
   recorder.flushBelow(end);
   storeCallWord(recorder, slot, Tag::Builtin);
   const Ref is_done = recorder.call(

@@ -125,7 +125,10 @@ void placeResults(Recorder& recorder, int slot, std::span<const TraceValue> resu
 
 Next finishMetamethod(Recorder& recorder, const TraceValue& result) {
   const Bytecode code = recorder.bytecode();
-  if (mayCloseSeveral(code.opcode())) return {recorder.pc()};
+  if (mayCloseSeveral(code.opcode())) {
+    recorder.coverInstructions(-1);  // it starts again, and must be counted only once
+    return {recorder.pc()};
+  }
   if (vm::isTest(code.opcode())) return branchOn(recorder, recorder.truthOf(result), !result.seen.isFalsy());
   if (vm::infoOf(code.opcode()).writes != vm::Writes::None) recorder.write(recorder.slotOf(code.a()), result);
   return {};

@@ -48,6 +48,8 @@ struct Way {
   std::vector<Written> written;
   Ref is_taken = kNoRef;  // none before the first branch
   int end = 0;            // where it meets the others, or returns
+  int length = 0;         // in instructions, up to where it is merged
+  Ref count = kNoRef;     // the same of the merged ways, for a count hook
 };
 
 class Converter {
@@ -56,9 +58,15 @@ class Converter {
 
   std::optional<Next> run() {
     Way way;
+    recorder_.allowInstructions(region_.end - recorder_.pc());
     if (!follow(recorder_.pc(), way) || !has_branched_) return std::nullopt;
     for (const auto& [index, value] : way.written) {
       if (index < flow_.liveTop(way.end)) recorder_.write(recorder_.slotOf(index), value);
+    }
+    if (way.count != kNoRef) {
+      recorder_.coverInstructions(0);
+      recorder_.countOff(way.count);
+      recorder_.settleCount();
     }
     return Next{way.end, region_.end};
   }
@@ -223,6 +231,7 @@ class Converter {
       if (!merged) return false;
       way.write(index, *merged);
     }
+    if (way.count != kNoRef) way.count = recorder_.builder.select(condition, way.count, other.count);
     return true;
   }
 
@@ -257,6 +266,7 @@ class Converter {
          pc = flow_.successorsOf(pc).targets[0]) {
       const Bytecode code = flow_.at(pc);
       if (++steps_ > kMostRegionSteps) return false;
+      ++way.length;
       if (vm::isTest(code.opcode())) return followTest(pc, way);
       if (code.opcode() == Opcode::Jmp) continue;
       const std::optional<TraceValue> result = resultOf(way, pc);
@@ -264,6 +274,7 @@ class Converter {
       way.write(code.a(), *result);
     }
     way.end = pc;
+    if (recorder_.global->counts_instructions) way.count = recorder_.builder.constant(dag::kI32, way.length);
     return true;
   }
 

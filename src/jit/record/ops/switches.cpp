@@ -13,11 +13,18 @@ using dag::Op;
 
 namespace {
 
+struct Target {
+  int pc;
+  int count;  // of the instructions from the first test to there, if compiled code counts them
+
+  bool operator==(const Target&) const = default;
+};
+
 struct Case {
   vm::Value constant;
-  int start;  // of the instructions that load the constant and compare
-  int body;
-  int next;
+  Target start;  // of the instructions that load the constant and compare
+  Target body;
+  Target next;
 };
 
 bool readsUpvalue(Bytecode code) { return code.opcode() == Opcode::GetUpval || code.opcode() == Opcode::GetTabUp; }
@@ -57,16 +64,25 @@ int testOf(const Flow& flow, int pc, int key) {
   return temporary >= flow.liveTop(test + 2) ? test : -1;
 }
 
-Case caseAt(const Flow& flow, int start, int test, const vm::Value& constant) {
-  const Flow::Successors successors = flow.successorsOf(test);
-  const bool jumps_if_equal = flow.at(test).k();
-  return {constant, start, successors.targets[jumps_if_equal], successors.targets[!jumps_if_equal]};
+int successorIf(const Flow& flow, int test, bool is_equal) {
+  return flow.successorsOf(test).targets[is_equal == flow.at(test).k()];
+}
+
+Case caseAt(const Recorder& recorder, Target start, int test, const vm::Value& constant) {
+  const int count = recorder.global->counts_instructions ? start.count + test - start.pc + 1 : 0;
+  const Flow& flow = recorder.flow();
+  return {constant, start, {successorIf(flow, test, true), count}, {successorIf(flow, test, false), count}};
+}
+
+void guardBranch(Recorder& recorder, Ref condition, Target other) {
+  recorder.coverInstructions(other.count);
+  recorder.guardBranch(condition, other.pc);
 }
 
 // Looks at the code alone, so that a short chain costs nothing.
 bool isLongChain(const Flow& flow, int test) {
   for (size_t count = 1; count < kFewestSwitchCases; ++count) {
-    const int start = caseAt(flow, test, test, vm::Value::nil()).next;
+    const int start = successorIf(flow, test, false);
     if (start <= test || flow.loopAt(start) != nullptr || (test = testOf(flow, start, flow.at(test).a())) < 0)
       return false;
   }
@@ -75,16 +91,16 @@ bool isLongChain(const Flow& flow, int test) {
 
 std::vector<Case> findCases(Recorder& recorder, const vm::Value& first) {
   const Flow& flow = recorder.flow();
-  std::vector<Case> cases{caseAt(flow, recorder.pc(), recorder.pc(), first)};
+  std::vector<Case> cases{caseAt(recorder, {recorder.pc(), 0}, recorder.pc(), first)};
   while (cases.size() < kMostSwitchCases) {
-    const int start = cases.back().next;
-    const bool goes_on = start > cases.back().start && flow.loopAt(start) == nullptr;
+    const int start = cases.back().next.pc;
+    const bool goes_on = start > cases.back().start.pc && flow.loopAt(start) == nullptr;
     const int test = goes_on ? testOf(flow, start, flow.at(recorder.pc()).a()) : -1;
     if (test < 0) break;
     const std::optional<vm::Value> constant =
         test == start ? comparisonOf(recorder, flow.at(test)).right.constant : loadedConstant(recorder, start, test);
     if (!constant || constant->tag != first.tag) break;
-    cases.push_back(caseAt(flow, start, test, *constant));
+    cases.push_back(caseAt(recorder, cases.back().next, test, *constant));
   }
   return cases;
 }
@@ -94,7 +110,7 @@ int64_t bucketOf(const vm::Value& value) {
 }
 
 // Integers that lead to the same place, and lie within one word of the first, get a single guard and leave the map.
-void guardBitSets(Recorder& recorder, Ref key, std::map<int64_t, int>& targets) {
+void guardBitSets(Recorder& recorder, Ref key, std::map<int64_t, Target>& targets) {
   dag::Builder& builder = recorder.builder;
   for (auto first = targets.begin(); first != targets.end();) {
     const auto [lowest, target] = *first;
@@ -110,13 +126,13 @@ void guardBitSets(Recorder& recorder, Ref key, std::map<int64_t, int>& targets) 
                                    builder.binary(Op::And, place, recorder.i64(63)));
     const Ref is_member = builder.binary(Op::And, recorder.compare(Condition::LessU, place, 64),
                                          builder.convert(Op::Truncate, dag::kBool, bit));
-    recorder.guardBranch(builder.invert(is_member), target);
+    guardBranch(recorder, builder.invert(is_member), target);
   }
 }
 
 // Strings go by their hashes to the first case that they may match.
 void guardOtherBuckets(Recorder& recorder, const TraceValue& value, std::span<const Case> cases) {
-  std::map<int64_t, int> targets;
+  std::map<int64_t, Target> targets;
   for (const Case& each : cases)
     targets.try_emplace(bucketOf(each.constant), value.is(Tag::Integer) ? each.body : each.start);
   targets.erase(bucketOf(value.seen));
@@ -127,21 +143,21 @@ void guardOtherBuckets(Recorder& recorder, const TraceValue& value, std::span<co
   }
   guardBitSets(recorder, key, targets);
   for (const auto& [bucket, target] : targets)
-    recorder.guardBranch(recorder.compare(Condition::NotEqual, key, bucket), target);
+    guardBranch(recorder, recorder.compare(Condition::NotEqual, key, bucket), target);
 }
 
 // Gives where the value seen goes.
-int dispatch(Recorder& recorder, const TraceValue& value, std::span<const Case> cases) {
+Target dispatch(Recorder& recorder, const TraceValue& value, std::span<const Case> cases) {
   guardOtherBuckets(recorder, value, cases);
   for (const Case& each : cases) {
     if (bucketOf(each.constant) != bucketOf(value.seen)) continue;
     const Ref matches =
         recorder.builder.compare(Condition::Equal, value.payload, recorder.constant(each.constant).payload);
     if (each.constant.bits != value.seen.bits) {
-      recorder.guardBranch(recorder.builder.invert(matches), each.body);
+      guardBranch(recorder, recorder.builder.invert(matches), each.body);
       continue;
     }
-    recorder.guardBranch(matches, value.is(Tag::Integer) ? cases.back().next : each.next);
+    guardBranch(recorder, matches, value.is(Tag::Integer) ? cases.back().next : each.next);
     return each.body;
   }
   return cases.back().next;
@@ -172,9 +188,12 @@ std::optional<Next> trySwitch(Recorder& recorder, const Comparison& test) {
       std::ranges::find_if(cases, [&](const Case& each) { return each.constant.bits == value.seen.bits; });
   const bool is_widened = recorder.isWidened(ExitKind::Case);
   if (cases.size() < kFewestSwitchCases || (seen == cases.end() && !is_widened)) return std::nullopt;
+  recorder.allowInstructions((is_widened ? cases.back() : *seen).next.count);
   if (!is_widened) recorder.identify(value, ExitKind::Case);
-  const int end = testOf(recorder.flow(), cases.back().start, test.left.index) + 2;
-  return Next{is_widened ? dispatch(recorder, value, cases) : seen->body, end};
+  const int end = testOf(recorder.flow(), cases.back().start.pc, test.left.index) + 2;
+  const Target target = is_widened ? dispatch(recorder, value, cases) : seen->body;
+  recorder.coverInstructions(target.count);
+  return Next{target.pc, end};
 }
 
 }  // namespace limb::jit

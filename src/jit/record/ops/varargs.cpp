@@ -100,7 +100,10 @@ Next recordVarargPrep(Recorder& recorder, Bytecode) {
 
 Next recordVararg(Recorder& recorder, Bytecode code) {
   const int after_call = recorder.pc() + 2;
-  if (trySelectInPlace(recorder, code)) return {after_call, after_call};
+  if (trySelectInPlace(recorder, code)) {
+    recorder.coverNextInstruction();
+    return {after_call, after_call};
+  }
   const int slot = recorder.slotOf(code.a());
   const int seen_count = seenVarargCount(recorder);
   const Ref count = varargCount(recorder);

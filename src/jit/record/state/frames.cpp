@@ -28,6 +28,7 @@ void FrameState::enterFrame(int pc) {
 
 void FrameState::moveTo(int pc) {
   pc_ = pc;
+  instructionCount().complete();
   noteChange();
 }
 

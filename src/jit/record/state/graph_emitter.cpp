@@ -26,11 +26,25 @@ void GraphEmitter::startJob(Allocation inherited) {
   job_.dependencies.clear();
   job_.listing.clear();
   boxes_.clear();
+  instruction_count_ = InstructionCount();
   allocation_ = inherited;
   status_ = Status::Recording;
 }
 
+void GraphEmitter::countOff(Ref count) {
+  builder.store(thread(), offsetof(lua_State, hook_countdown), builder.binary(Op::Sub, countdown(), count),
+                memory::kCounter);
+}
+
+void GraphEmitter::settleCount() {
+  const int count = instruction_count_.settle();
+  if (count == 0) return;
+  countOff(builder.constant(dag::kI32, count));
+  noteChange();
+}
+
 void GraphEmitter::endWith(Op op, std::span<const Ref> operands) {
+  settleCount();
   builder.emitList(op, dag::kVoid, operands);
   if (status_ == Status::Recording) status_ = Status::Complete;
 }

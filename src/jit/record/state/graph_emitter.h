@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "jit/code/trace_table.h"
+#include "jit/record/state/instruction_count.h"
 #include "jit/record/state/trace_value.h"
 #include "jit/tools/options.h"
 
@@ -52,6 +53,12 @@ class GraphEmitter {
   Ref reference(const vm::Object* object);  // its address. The trace dies with the object
   void depend(vm::Object* object, vm::String* key);
   bool dependsOn(vm::Object* object, vm::String* key) const;
+
+  // ---- Count hooks
+
+  Ref countdown() { return builder.load(dag::kI32, thread(), offsetof(lua_State, hook_countdown), memory::kCounter); }
+  void countOff(Ref count);
+  void settleCount();  // before other code runs on this thread, or another thread runs
 
   // ---- Plain nodes
 
@@ -115,6 +122,7 @@ class GraphEmitter {
   // For a function that can do anything, and so may run the host's code.
   template <typename Function>
   Ref callOut(dag::Type result, Function* function, Ref first, Ref second = kNoRef, Ref third = kNoRef) {
+    settleCount();
     const auto given = [first](Ref argument) { return argument != kNoRef ? argument : first; };
     const Ref frame = builder.load(dag::kI64, context(), offsetof(vm::Global, compiled_stack_pointer), memory::kThread);
     return call(result, &isel::callOut,
@@ -133,6 +141,7 @@ class GraphEmitter {
   const CompileJob& job() const { return job_; }
   void startJob(Allocation inherited);
   void setStatus(Status status) { status_ = status; }
+  InstructionCount& instructionCount() { return instruction_count_; }
 
   // Counts the changes to whatever a snapshot describes: slots, frames, and the fields of objects that may be sunk.
   // Guards share a snapshot for as long as it stands still.
@@ -156,6 +165,7 @@ class GraphEmitter {
   const char* drop_reason_ = nullptr;
   uint32_t version_ = 0;
   Allocation allocation_ = Allocation::Nothing;
+  InstructionCount instruction_count_;
   std::vector<Boxed> boxes_;
 };
 

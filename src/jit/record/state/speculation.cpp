@@ -70,6 +70,8 @@ Ref Speculation::makeSnapshot(int at_pc, int live_top, Resumption first_task, Re
                         .anchor = static_cast<uint16_t>(anchorSlot()),
                         .to_guard = static_cast<int16_t>(std::abs(pc() - at_pc) <= INT16_MAX ? pc() - at_pc : 0),
                         .checked_top = static_cast<uint16_t>(checkedTop()),
+                        .uncounted = static_cast<int16_t>(failed == kNoRef ? instructionCount().completed()
+                                                                           : instructionCount().started()),
                         .frame_count = static_cast<uint8_t>(frames().size()),
                         .resumption = first_task,
                         .is_first_step = steps() == 0 && at_pc == pc(),
@@ -129,6 +131,13 @@ void Speculation::forceExit(ExitKind kind) {
   const Ref phase = add(builder.load(dag::kI64, place, 0, memory::kCounter), 0x61C8864680B583EB);
   builder.store(place, 0, phase, memory::kCounter);
   builder.guard(compare(Condition::GreaterU, phase, int64_t{1} << 58), snapshot(), static_cast<int64_t>(kind));
+}
+
+void Speculation::allowInstructions(int count) {
+  if (!global->counts_instructions || instructionCount().allows(count)) return;
+  const int stretch = std::max(count, kCountedStretch);
+  guard(compare(Condition::GreaterS, countdown(), instructionCount().completed() + stretch), ExitKind::Countdown);
+  instructionCount().allow(stretch);
 }
 
 void Speculation::guess(Ref condition) {

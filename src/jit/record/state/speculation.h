@@ -23,6 +23,13 @@ class Speculation : public FrameState {
   void guess(Ref condition);
   Ref snapshot();  // for a guard that a rule builds itself
 
+  // For a rule that covers several instructions, from this one on. It first guards that no count hook is due within the
+  // most that it may cover. It then says how many lead to its next guardBranch, and last how many lead on.
+  void allowInstructions(int count);
+  void coverInstructions(int count) { instructionCount().setInHand(global->counts_instructions ? count : 0); }
+  // Any rule may also cover the instruction after its own.
+  void coverNextInstruction() { coverInstructions(instructionCount().inHand() + 1); }
+
   // Whether guards of this kind have failed here so often that the general way is better.
   bool isWidened(ExitKind kind) const;
 

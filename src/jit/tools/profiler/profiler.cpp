@@ -136,8 +136,9 @@ Profiler::Calls Profiler::callsAt(const Tick& tick, Activity* activity) const {
     calls = {{functions_.nameOf(place.prototype), place}};
     is_in_c = tick.is_in_callee && isCall(place) && !tick.is_compiling;
   }
-  // A call instruction may also collect as it enters a Lua function. A C function that collects has a frame.
-  if (is_in_c && !tick.is_collecting) calls.push_back({Functions::nameOfCallee(calls.back().place), {}});
+  // A call instruction may also collect as it enters a Lua function.
+  if (is_in_c && (!tick.is_collecting || tick.is_in_lua_gc))
+    calls.push_back({Functions::nameOfCallee(calls.back().place), {}});
   *activity = is_compiled ? Activity::Compiled : Activity::Interpreted;
   if (is_in_c || is_published || (!is_compiled && !tick.is_in_interpreter)) *activity = Activity::C;
   if (tick.is_compiling) *activity = Activity::Compiler;

@@ -9,6 +9,7 @@
 #include "isel/common/backend.h"
 #include "jit/baseline/routines.h"
 #include "jit/runtime/helpers.h"
+#include "lua.h"
 #include "vm/exec/activation.h"
 #include "vm/gc/collector.h"
 
@@ -49,6 +50,7 @@ _Unwind_Reason_Code visitFrame(_Unwind_Context* context, void* data) {
   has_left_handler |= _Unwind_GetIP(context) == interrupted;
   tick.address = reinterpret_cast<const uint8_t*>(_Unwind_GetIP(context));
   tick.is_in_full_call |= isIn(context, callCFunction) || isIn(context, baseline::step);
+  tick.is_in_lua_gc |= isIn(context, lua_gc);
   if (isIn(context, isel::callOut)) {
     if (tick.is_in_callee) tick.address = isel::callerOfCallOut(reinterpret_cast<const void*>(_Unwind_GetCFA(context)));
     return _URC_END_OF_STACK;

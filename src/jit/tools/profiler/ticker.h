@@ -20,9 +20,10 @@ struct Tick {
   uint32_t milliseconds;
   bool is_collecting;
   bool is_compiling;
-  bool is_in_interpreter;     // it is the innermost thing on the C stack that runs Lua
-  bool is_in_callee;          // of the interpreter, or of the code at `address`
-  bool is_in_full_call;       // compiled code has called a C function with a frame
+  bool is_in_interpreter;  // it is the innermost thing on the C stack that runs Lua
+  bool is_in_callee;       // of the interpreter, or of the code at `address`
+  bool is_in_full_call;    // compiled code has called a C function with a frame
+  bool is_in_lua_gc;
   const uint8_t* address;     // where unwinding ended: in compiled code, if that is innermost
   const vm::Instruction* pc;  // the interpreter's, or else the last one that was stored in the thread
 };
