@@ -4,6 +4,13 @@
 
 #include "fixture.h"
 
+TEST_CASE_METHOD(Lua, "removing a slot above the top pops, as in Lua") {
+  push("return 1, 2, 3");
+  lua_remove(L, 4);
+  lua_remove(L, 9);
+  CHECK(take() == "1");
+}
+
 TEST_CASE_METHOD(Lua, "values move around the stack") {
   push("return 1, 2, 3, 4, 5");
   CHECK(lua_absindex(L, -2) == 4);

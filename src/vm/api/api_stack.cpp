@@ -65,16 +65,17 @@ void lua_pushvalue(lua_State* L, int index) { pushWithBarrier(L, *slotAt(L, inde
 void lua_copy(lua_State* L, int from, int to) { storeAt(L, to, *slotAt(L, from)); }
 
 void lua_rotate(lua_State* L, int index, int count) {
-  Value* first = slotAt(L, index);
+  Value* first = (index > 0 ? L->base - 1 : L->top) + index;
   Value* last = L->top - 1;
+  if (first > last) return;  // Lua does nothing there either, and sol2 removes slots that are gone
   // lua_insert and lua_remove
-  if (count == 1 && first <= last) {
+  if (count == 1) {
     const Value moved(last->tag, last->bits);
     for (; last != first; --last) last[0] = last[-1];
     *first = moved;
     return;
   }
-  if (count == -1 && first <= last) {
+  if (count == -1) {
     const Value moved(first->tag, first->bits);
     moveValues(first, first + 1, last - first);
     *last = moved;
