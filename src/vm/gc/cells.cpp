@@ -34,16 +34,24 @@ void freeAllCells(Page* page) {
 
 FreeRun runAfter(FreeRun run) { return reinterpret_cast<const RunLink*>(run.last)->run(); }
 
-// A bit for each of the marks that has one of these bits.
-uint64_t cellsWith(const uint8_t* marks, uint8_t bits) {
-  uint64_t cells = 0;
-  for (size_t index = 0; index < kCellsAtOnce; index += sizeof(__m128i)) {
-    const __m128i some = _mm_load_si128(reinterpret_cast<const __m128i*>(marks + index));
-    const __m128i lack =
-        _mm_cmpeq_epi8(_mm_and_si128(some, _mm_set1_epi8(static_cast<char>(bits))), _mm_setzero_si128());
-    cells |= static_cast<uint64_t>(_mm_movemask_epi8(lack)) << index;
+// A bit for each of eight marks that has one of these bits.
+uint64_t cellsWith(uint64_t marks, uint8_t bits) {
+  const __m128i some =
+      _mm_and_si128(_mm_cvtsi64_si128(static_cast<int64_t>(marks)), _mm_set1_epi8(static_cast<char>(bits)));
+  return static_cast<uint8_t>(~_mm_movemask_epi8(_mm_cmpeq_epi8(some, _mm_setzero_si128())));
+}
+
+// They are gathered in a register, since a wide load of bytes that were just stored would stall.
+[[gnu::always_inline]] inline uint64_t marksOf(const char* first, size_t count, size_t cell_size,
+                                               uintptr_t to_next_page) {
+  uint64_t marks = 0;
+#pragma GCC unroll 8
+  for (size_t index = 0; index < count; index++) {
+    const char* cell = first + index * cell_size;
+    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cell) + to_next_page));
+    marks |= uint64_t{reinterpret_cast<const Object*>(cell)->mark} << 8 * index;
   }
-  return ~cells;
+  return marks;
 }
 
 // Gives a bit for each live one of up to 64 cells, and releases the dead. Which is which is as good as random, so the
@@ -54,15 +62,16 @@ uint64_t sweepCells(Global* global, const Page* page, char* first, size_t count)
   // The page that followed in its list is swept next.
   const uintptr_t to_next_page =
       page->next == nullptr ? 0 : reinterpret_cast<uintptr_t>(page->next) - reinterpret_cast<uintptr_t>(page);
-  alignas(16) uint8_t marks[kCellsAtOnce] = {};
-#pragma GCC unroll 8
-  for (size_t index = 0; index < count; index++) {
+  uint64_t live = 0;
+  uint64_t special = 0;
+  for (size_t index = 0; index < count; index += 8) {
     const char* cell = first + index * cell_size;
-    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(cell) + to_next_page));
-    marks[index] = reinterpret_cast<const Object*>(cell)->mark;
+    const uint64_t marks = index + 8 <= count ? marksOf(cell, 8, cell_size, to_next_page)
+                                              : marksOf(cell, count - index, cell_size, to_next_page);
+    live |= cellsWith(marks, live_colour) << index;
+    special |= cellsWith(marks, kSpecialMarks) << index;
   }
-  const uint64_t live = cellsWith(marks, live_colour);
-  for (uint64_t rest = cellsWith(marks, kSpecialMarks) & ~live; rest != 0; rest &= rest - 1) {
+  for (uint64_t rest = special & ~live; rest != 0; rest &= rest - 1) {
     auto* object = reinterpret_cast<Object*>(first + std::countr_zero(rest) * cell_size);
     if ((object->mark & kMarkNeedsRelease) != 0) releaseObject(global, object);
     *object = {};
@@ -76,6 +85,17 @@ size_t takeHighestBit(uint64_t* bits) {
   return index;
 }
 
+// Whether the cells in use are the page's first, and are all alive. In a heap that is small, and so is swept often,
+// most pages stay as the standard libraries filled them.
+bool isUnchanged(const Collector* collector, Page* page) {
+  if (page->cell_count > kCellsAtOnce) return false;
+  const char* end = page->cells() + static_cast<size_t>(page->cell_count - page->free_count) * page->cell_size;
+  for (const char* cell = page->cells(); cell != end; cell += page->cell_size) {
+    if (!collector->isLive(reinterpret_cast<const Object*>(cell))) return false;
+  }
+  return true;
+}
+
 // For a page in the nursery. It may give true for the sake of another page.
 bool mayHaveSpecialCell(const Heap& heap, Page* page) {
   bool is_noted = !page->was_empty;
@@ -86,6 +106,10 @@ bool mayHaveSpecialCell(const Heap& heap, Page* page) {
 }
 
 }  // namespace
+
+size_t sweepOldCells(Global* global, Page* page) {
+  return page->size < kLargestPageSize && isUnchanged(global->heap.collector, page) ? 0 : sweepPage(global, page);
+}
 
 void formatCells(Page* page) {
   for (size_t index = 0; index < page->cell_count; index++) clearHeader(page->cells() + index * page->cell_size);

@@ -15,7 +15,8 @@ void formatCells(Page* page);
 
 // Makes runs of the dead cells, in the order of their addresses. Gives the bytes freed.
 size_t sweepPage(Global* global, Page* page);
-// The same for a page in the nursery.
+// The same in a major cycle, and for a page in the nursery.
+size_t sweepOldCells(Global* global, Page* page);
 void sweepYoungPage(Global* global, Page* page);
 
 // These cover a run and those after it.

@@ -171,6 +171,7 @@ struct Collector {
   String* recent_names[128];  // see newName; weak
   Page* spare_pages;          // empty, of the largest size
   size_t spare_bytes;
+  size_t pinned_bytes;  // in the large pages of large cells that sweeps have found almost empty, ever
   Region* open_regions;
   SpareBlocks spare_blocks[kSpareBlockSizes];
   size_t spare_block_bytes;

@@ -16,9 +16,12 @@ namespace {
 constexpr uint32_t kFirstPageSize = 512;
 constexpr uint32_t kSmallPageSize = 1024;  // up to here pages grow slowly, since a new state fills only a few
 constexpr size_t kHeapPerPage = 32;
-// Larger cells are strings of every length, so a few survivors of each size would pin many large pages.
+// Larger cells are strings of every length, so a few survivors of each size would pin many large pages. They get
+// those only in a large heap, which needs the system's huge pages, and only until too many have been found so pinned.
 constexpr uint32_t kLargestCommonCell = 256;
-constexpr uint32_t kRareCellsPageSize = 2048;
+constexpr uint32_t kRareCellsPageSize = 1536;
+constexpr size_t kLargeHeap = size_t{32} << 20;
+constexpr size_t kHeapPerPinnedByte = 16;
 constexpr int kSweepsPerRefill = 8;
 
 void push(Page** list, Page* page) {
@@ -74,11 +77,17 @@ uint32_t pageSizeNear(size_t size, uint32_t cell_size) {
   return std::max<uint32_t>(size / cell_size, 1) * cell_size + sizeof(Page);
 }
 
+bool needsSmallPages(const Collector* collector, uint32_t cell_size) {
+  const size_t footprint = collector->heap->footprint;
+  return cell_size > kLargestCommonCell &&
+         (footprint < kLargeHeap || collector->pinned_bytes > footprint / kHeapPerPinnedByte);
+}
+
 // Each has at least one cell more than the last, but is a small share of the heap, since it may well stay almost empty.
 uint32_t nextPageSize(const Collector* collector, const SizeClass* size_class, uint32_t cell_size) {
   const size_t last = size_class->page_size;
   size_t most = std::max(collector->heap->footprint, 4 * collector->nursery_size) / kHeapPerPage;
-  if (cell_size > kLargestCommonCell) most = std::min<size_t>(most, kRareCellsPageSize);
+  if (needsSmallPages(collector, cell_size)) most = std::min<size_t>(most, kRareCellsPageSize);
   const size_t wanted = std::min(std::max(last * (last < kSmallPageSize ? 9 : 12) / 8, last + cell_size), most);
   return pageSizeNear(std::max<size_t>(wanted, kFirstPageSize), cell_size);
 }
@@ -92,7 +101,7 @@ Page* tryPageOfSize(Global* global, uint32_t size, uint32_t cell_size) {
 
 Page* tryNewPage(Global* global, SizeClass* size_class, uint32_t cell_size) {
   Collector* collector = global->heap.collector;
-  if (Page* spare = pop(&collector->spare_pages)) {
+  if (Page* spare = needsSmallPages(collector, cell_size) ? nullptr : pop(&collector->spare_pages)) {
     collector->spare_bytes -= spare->size;
     return spare->cell_size == cell_size ? spare : formatPage(spare, spare->size, cell_size, spare->origin);
   }
@@ -103,14 +112,17 @@ Page* tryNewPage(Global* global, SizeClass* size_class, uint32_t cell_size) {
 }
 
 // A nearly full page is not worth sweeping at every young collection.
-void filePage(SizeClass* size_class, Page* page) {
+void filePage(Collector* collector, SizeClass* size_class, Page* page) {
+  const bool is_pinned = page->free_count != page->cell_count && page->free_count > page->cell_count / 4 * 3;
+  if (is_pinned && page->cell_size > kLargestCommonCell && page->size == kLargestPageSize)
+    collector->pinned_bytes += page->size;
   push(&size_class->pages[page->free_count > page->cell_count / 8 ? kAvailable : kFull], page);
 }
 
 void sweepOldPage(Global* global, Page* page) {
   Collector* collector = global->heap.collector;
   if (page->free_count == page->cell_count) return;
-  collector->live_bytes -= std::min(collector->live_bytes, sweepPage(global, page));
+  collector->live_bytes -= std::min(collector->live_bytes, sweepOldCells(global, page));
 }
 
 Page* findPage(Global* global, SizeClass* size_class) {
@@ -118,7 +130,7 @@ Page* findPage(Global* global, SizeClass* size_class) {
     Page* page = popUnswept(size_class);
     if (page == nullptr) break;
     sweepOldPage(global, page);
-    filePage(size_class, page);
+    filePage(global->heap.collector, size_class, page);
   }
   return pop(&size_class->pages[kAvailable]);
 }
@@ -194,7 +206,7 @@ size_t sweepYoung(Global* global) {
     if (size_class->pages[kNursery] == nullptr) retireIdlePages(global, size_class);
     while (Page* page = pop(&size_class->pages[kNursery])) {
       sweepYoungPage(global, page);
-      filePage(size_class, page);
+      filePage(collector, size_class, page);
     }
   }
   std::ranges::fill(global->heap.has_special_cell, false);
@@ -241,7 +253,7 @@ bool sweepSome(Global* global, int64_t* budget) {
     if (page->free_count == page->cell_count) {
       retirePage(global, page);
     } else {
-      filePage(size_class, page);
+      filePage(collector, size_class, page);
     }
   }
   return true;

@@ -43,8 +43,10 @@ void makeNames(lua_State* state) {
 
 void addBuiltin(lua_State* state, const Builtin& builtin) {
   const std::string_view name = builtin.name;
+  const char* field = builtin.name + (name.rfind('.') + 1);
+  pinString(newString(state, field));  // which spares each cycle from marking it
   pushBuiltin(state, &builtin);
-  lua_setfield(state, -2, builtin.name + (name.rfind('.') + 1));
+  lua_setfield(state, -2, field);
 }
 
 void addBuiltins(lua_State* state, std::span<const Builtin> builtins) {

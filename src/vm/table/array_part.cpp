@@ -24,7 +24,6 @@ constexpr uint32_t kMaxGap = 3;
 constexpr uint32_t kEvictionLength = 1024;
 constexpr uint32_t kEvictionSparseness = 8;
 constexpr uint32_t kQueueGrowthDivisor = 4;
-constexpr uint32_t kHolesAtOnce = 8;
 constexpr uint32_t kLongTrim = 32;
 constexpr uint8_t kMostLongTrims = 64;
 static_assert(kLongTrim >= kMaxInlineElements);
@@ -108,12 +107,7 @@ bool tryMoveElements(Global* global, Table* table, ArrayKind kind, uint32_t room
   return true;
 }
 
-bool areAllNil(const Value* values) {
-  uint8_t tags = 0;
-#pragma GCC unroll 8
-  for (uint32_t index = 0; index < kHolesAtOnce; index++) tags |= static_cast<uint8_t>(values[index].tag);
-  return tags == 0;
-}
+using vm::areAllNil;
 
 bool areAllNil(const Tag* tags) {
   uint64_t word = 0;
@@ -196,7 +190,8 @@ bool tryExtend(Global* global, Table* table, uint32_t key, const Value& value, u
   if (length == 0 && roomOf(table) > kMaxInlineElements && elementSize(kind) < elementSize(table->array_kind))
     kind = ArrayKind::Any;
   if (!tryGrow(global, table, kind, end)) return false;
-  if (end == length + 1 && !hasIndexKeys(table)) {
+  if (!hasIndexKeys(table)) {
+    for (uint32_t index = length; index + 1 < end; index++) putElement(table->array, kind, index, kAbsent);
     table->length = end;
   } else {
     takeOverEntries(global, table, end);

@@ -40,6 +40,15 @@ inline void setEntryValue(Global* global, Table* table, Value* place, const Valu
   writeBarrier(global, table, place);
 }
 
+constexpr uint32_t kHolesAtOnce = 8;
+
+inline bool areAllNil(const Value* values) {
+  uint8_t tags = 0;
+#pragma GCC unroll 8
+  for (uint32_t index = 0; index < kHolesAtOnce; index++) tags |= static_cast<uint8_t>(values[index].tag);
+  return tags == 0;
+}
+
 // As nextEntry, from the slot or entry at `index`.
 inline uint64_t nextField(const Table* table, uint64_t index, Value* pair) {
   if (isDictionary(table)) {
@@ -53,7 +62,10 @@ inline uint64_t nextField(const Table* table, uint64_t index, Value* pair) {
     return kFieldPositions + index + 1;
   }
   for (const Shape* shape = table->shape; index < shape->key_count; index++) {
-    if (table->slots[index].isNil()) continue;
+    if (table->slots[index].isNil()) {
+      while (index + kHolesAtOnce < shape->key_count && areAllNil(table->slots + index + 1)) index += kHolesAtOnce;
+      continue;
+    }
     pair[0] = Value(Tag::ShortString, shape->keyAt(index));
     pair[1] = table->slots[index];
     return kFieldPositions + index + 1;
