@@ -2,6 +2,7 @@
 #include "lauxlib.h"
 #include "vm/api/index.h"
 #include "vm/cache/name_cache.h"
+#include "vm/table/lookup.h"
 #include "vm/table/metamethod.h"
 
 using namespace limb::vm;
@@ -63,6 +64,9 @@ void* luaL_testudata(lua_State* state, int index, const char* type_name) {
   void* memory = lua_touserdata(state, index);
   if (memory == nullptr) return nullptr;
   const Table* metatable = metatableOf(state->global, *slotAt(state, index));
+  const String* name = newName(state, type_name);
+  if (const Value* known = placeOf(state->global->registry.table, name); known != nullptr && known->isTable())
+    return known->table == metatable ? memory : nullptr;
   luaL_getmetatable(state, type_name);
   const Value& expected = *--state->top;
   return expected.isTable() && expected.table == metatable ? memory : nullptr;

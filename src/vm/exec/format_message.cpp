@@ -34,7 +34,7 @@ std::string_view convert(lua_State* state, char conversion, va_list* arguments, 
     case 'd': return {buffer, formatInteger(va_arg(*arguments, int), buffer)};
     case 'I': return {buffer, formatInteger(va_arg(*arguments, long long), buffer)};
     case 'f': return {buffer, formatFloat(va_arg(*arguments, double), buffer)};
-    case 'p': std::snprintf(buffer, kMaxNumberText, "%p", va_arg(*arguments, void*)); return buffer;
+    case 'p': return {buffer, formatAddress(va_arg(*arguments, void*), buffer)};
     case 'U': return {buffer, encodeUtf8(static_cast<uint32_t>(va_arg(*arguments, long)), buffer)};
     case '%': return "%";
     default: raiseError(state, "invalid conversion '%%%c' to 'lua_pushfstring'", conversion);

@@ -340,7 +340,12 @@ String* tryPlainToString(Global* global, const Value& value) {
   }
   if (value.isNil()) return global->library.name(LibraryName::Nil);
   if (value.tag == Tag::False) return global->library.name(LibraryName::False);
-  return value.tag == Tag::True ? global->library.name(LibraryName::True) : nullptr;
+  if (value.tag == Tag::True) return global->library.name(LibraryName::True);
+  if (!value.isTable() || hasField(global, metatableOf(value.table), LibraryName::Name)) return nullptr;
+  constexpr std::string_view kKind = "table: ";
+  char text[kKind.size() + kMaxNumberText];
+  kKind.copy(text, kKind.size());
+  return tryMakeString(global, text, kKind.size() + formatAddress(value.table, text + kKind.size()));
 }
 
 }  // namespace limb::vm

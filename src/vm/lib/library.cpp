@@ -28,7 +28,7 @@ constexpr luaL_Reg kOwnModules[] = {
 };
 
 // In the order of LibraryName, after the types.
-constexpr const char* kNames[] = {"true",    "false", "__metatable", "__pairs",   "__tostring", "n",
+constexpr const char* kNames[] = {"true",    "false", "__metatable", "__pairs",   "__tostring", "__name", "n",
                                   "integer", "float", "running",     "suspended", "normal",     "dead"};
 
 void makeNames(lua_State* state) {

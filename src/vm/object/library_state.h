@@ -15,6 +15,7 @@ enum class LibraryName : uint8_t {
   Metatable,
   Pairs,
   ToString,
+  Name,
   Count,
   Integer,
   Float,

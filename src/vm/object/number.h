@@ -75,6 +75,7 @@ bool toInteger(const Value& value, int64_t* result);
 constexpr size_t kMaxNumberText = 48;
 size_t formatInteger(int64_t integer, char* buffer);
 size_t formatFloat(double number, char* buffer);
+size_t formatAddress(const void* address, char* buffer);  // as "%p" does
 inline size_t formatNumber(const Value& number, char* buffer) {
   return number.isInteger() ? formatInteger(number.integer, buffer) : formatFloat(number.number, buffer);
 }

@@ -117,6 +117,12 @@ size_t formatInteger(int64_t integer, char* buffer) {
   return std::to_chars(buffer, buffer + kMaxNumberText, integer).ptr - buffer;
 }
 
+size_t formatAddress(const void* address, char* buffer) {
+  if (address == nullptr) return std::string_view("(nil)").copy(buffer, kMaxNumberText);
+  std::string_view("0x").copy(buffer, 2);
+  return std::to_chars(buffer + 2, buffer + kMaxNumberText, reinterpret_cast<uintptr_t>(address), 16).ptr - buffer;
+}
+
 size_t formatFloat(double number, char* buffer) {
   char* end = writeFloat(number, FloatStyle::General, kFloatDigits, buffer, buffer + kMaxNumberText);
   char* mark = buffer + (buffer[0] == '-');

@@ -21,14 +21,26 @@ bool triesFirstPass(Recorder& recorder, const Loop& loop) {
   return false;
 }
 
+// Two closures of one function that are both constants are two functions, as far as recursion goes.
+int countCopiesOfLastFrame(const Recorder& recorder) {
+  const auto closure_of = [&recorder](const InlineFrame& frame) {
+    const Slot& slot = recorder.slot(frame.base - 1);
+    return slot.is_loaded && recorder.isConstant(slot.value) ? slot.value.payload : kNoRef;
+  };
+  const Ref last = closure_of(recorder.frame());
+  return static_cast<int>(std::ranges::count_if(recorder.frames(), [&](const InlineFrame& frame) {
+    return frame.prototype == recorder.prototype() &&
+           (last == kNoRef || closure_of(frame) == kNoRef || closure_of(frame) == last);
+  }));
+}
+
 bool staysInlined(Recorder& recorder) {
   const InlineFrame& frame = recorder.frame();
   if (recorder.frames().size() == 1 || recorder.frames().size() > kDeepestInlining || frame.base > kHighestInlinedSlot)
     return false;
   if (frame.tail_calls > kMostInlinedTailCalls || recorder.graph.size() > kMostNodes / 2) return false;
   const int size = frame.prototype->code.size;
-  const auto copies = std::ranges::count(recorder.frames(), frame.prototype, &InlineFrame::prototype);
-  if (copies > (size <= kLargestInlinedInItself ? 2 : 1)) return false;
+  if (countCopiesOfLastFrame(recorder) > (size <= kLargestInlinedInItself ? 2 : 1)) return false;
   return size <= kLargestInlined || (size <= kLargestInlinedForValues && hasUnboxed(recorder, frame.called));
 }
 

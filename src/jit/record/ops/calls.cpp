@@ -14,6 +14,17 @@ using vm::CallWord;
 
 namespace {
 
+// A closure that holds others, as a parser's combinator or a node of a compiled expression does, decides what all of
+// them call. So it pays to know the very closure, if the program is not for ever making new ones.
+bool isLastingCombinator(vm::LuaClosure* closure) {
+  const auto holds_function = [](const vm::Upvalue* upvalue) {
+    return !upvalue->is_mutable && !upvalue->isOpen() && upvalue->location->tag == Tag::LuaClosure &&
+           upvalue->location->closure->prototype->closure_count > 1;
+  };
+  return closure->prototype->closure_count != UINT8_MAX &&
+         std::ranges::any_of(std::span(closure->upvalues(), closure->upvalue_count), holds_function);
+}
+
 // Guards which function is called, and that its frame fits. Null where it varies too much, or where there is no memory
 // for the instructions that an exit would resume.
 vm::Prototype* pinPrototype(Recorder& recorder, TraceValue& callee, int called, int argument_count) {
@@ -26,6 +37,8 @@ vm::Prototype* pinPrototype(Recorder& recorder, TraceValue& callee, int called, 
     if (!recorder.isConstant(actual) && recorder.isWidened(ExitKind::Callee)) return nullptr;
     if (prototype->closure_count <= 1 && !recorder.isWidened(ExitKind::Identity)) {
       callee = recorder.identify(callee);
+    } else if (isLastingCombinator(callee.seen.closure) && !recorder.isWidened(ExitKind::Closure)) {
+      callee = recorder.identify(callee, ExitKind::Closure);
     } else {
       recorder.guard(recorder.builder.compare(Condition::Equal, actual, recorder.reference(prototype)),
                      ExitKind::Callee);

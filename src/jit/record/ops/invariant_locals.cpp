@@ -12,8 +12,7 @@ void guessInvariant(Recorder& recorder, int index, bool is_divisor) {
   if (tag != Tag::Integer && tag != Tag::WideInteger) return;
   const Loop* loop = recorder.flow().outermostLoopAround(recorder.pc());
   if (loop == nullptr || loop->assigned[index] || recorder.isShared(slot)) return;
-  const bool runs_once = recorder.prototype()->first_line == 0;  // as a main chunk mostly does
-  if (!loop->literals[index] && !(runs_once && (is_divisor || tag == Tag::WideInteger))) return;
+  if (!loop->literals[index] && !is_divisor && tag != Tag::WideInteger) return;
   if (recorder.isWidened(ExitKind::Guess) || recorder.isWidened(ExitKind::Type)) return;
   const TraceValue value = recorder.readTyped(slot);
   if (value.payload != kNoRef) recorder.identify(value, ExitKind::Guess);
