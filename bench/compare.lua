@@ -8,6 +8,7 @@ local fail = shell.fail
 local USAGE = [[
 usage: ./dev bench [OPTION...] [NAME...]
   NAME          only the programs whose name contains it, such as nbody, lua/ or cliffs/
+  --outside=DIR also the programs of a folder: each NAME.lua runs in DIR/NAME, and must print NAME.out
   --runs=N      runs of each program on each engine (default 3)
   --peers=LIST  some of lua5.4,luajit,jit-off,c (default all)
   --json        print JSON in place of the tables
@@ -17,13 +18,15 @@ LUAJIT names the LuaJIT command (default luajit), and LIMB the Limb command (def
 ]]
 
 local PEERS = { "lua5.4", "luajit", "jit-off", "c" }
-local PAGE, CHART, LOG = "docs/performance.md", "docs/performance.svg", "build/measure.log"
+local PAGE, CHART = "docs/performance.md", "docs/performance.svg"
+local MEASURE, LOG = shell.absolute "build/bench/measure", shell.absolute "build/measure.log"
 
 ---@param program Program
 ---@param command string
 ---@return Measure
 local function run(program, command)
-  local line = ("%s build/bench/measure %s %d %s"):format(program.environment or "", LOG, program.starts or 1, command)
+  local line = ("cd %s && %s %s %s %d %s"):format(shell.quote(program.folder or "."), program.environment or "",
+    shell.quote(MEASURE), shell.quote(LOG), program.starts or 1, command)
   local output, status = shell.run(line)
   if status ~= (program.status or 0) then fail(("exit code %d from %s"):format(status, command)) end
   local reported = program.reports and tonumber(output:match(program.reports))
@@ -76,9 +79,9 @@ local function rewrite_page(figures)
 end
 
 ---@param words string[]
----@return {runs: integer, peers: string[], names: string[], json: boolean?, docs: boolean?, chart: string?}
+---@return {runs: integer, peers: string[], names: string[], outside: string[], json: boolean?, docs: boolean?, chart: string?}
 local function parse_options(words)
-  local options = { runs = 3, peers = PEERS, names = {} }
+  local options = { runs = 3, peers = PEERS, names = {}, outside = {} }
   for _, word in ipairs(words) do
     local key, value = word:match "^%-%-(%a+)=(.+)"
     if key == "runs" and value:find "^[1-9]%d?%d?$" then
@@ -91,6 +94,8 @@ local function parse_options(words)
         end
         table.insert(options.peers, peer)
       end
+    elseif key == "outside" then
+      table.insert(options.outside, value)
     elseif key == "chart" then
       options.chart = value
     elseif word == "--json" or word == "--docs" then
@@ -109,7 +114,7 @@ local function parse_options(words)
 end
 
 local options, rows = parse_options(arg), {}
-for _, program in ipairs((require "programs")) do
+for _, program in ipairs(require "programs"(options.outside)) do
   local is_chosen = #options.names == 0
   for _, name in ipairs(options.names) do is_chosen = is_chosen or program.name:find(name, 1, true) ~= nil end
   if is_chosen then

@@ -2,7 +2,10 @@
 local shell = require "shell"
 local quote = shell.quote
 
-local LIMB, LUAJIT = quote(os.getenv "LIMB" or "build/limb"), quote(os.getenv "LUAJIT" or "luajit")
+local LIMB, LUAJIT = quote(shell.absolute(os.getenv "LIMB" or "build/limb")), quote(os.getenv "LUAJIT" or "luajit")
+-- Debian installs many libraries for Lua 5.1 only.
+local LIBRARIES = "LUA_PATH='./?.lua;/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua' "
+  .. "LUA_CPATH='/usr/lib/x86_64-linux-gnu/lua/5.1/?.so' LUA_CPATH_5_4=';;'"
 local REPORTED = "reported ([%d.]+)\n"
 
 ---@class Program
@@ -12,6 +15,7 @@ local REPORTED = "reported ([%d.]+)\n"
 ---@field status? integer its exit code, if not 0
 ---@field prepare? string the command that builds what it runs
 ---@field environment? string assignments to put before the command
+---@field folder? string where it runs, if not in the project's root
 ---@field starts? integer how many times one run starts it
 ---@field reports? string a pattern that captures a figure of its own, which is no part of its output. Less is better
 
@@ -23,7 +27,7 @@ local function add(program) programs[#programs + 1] = program end
 
 ---@param folder string
 ---@return fun(): string? stems the paths of its programs, without an extension
-local function programs_in(folder) return shell.run("ls " .. folder .. "/*.out"):gmatch "(%S+)%.out\n" end
+local function programs_in(folder) return shell.run("ls " .. quote(folder) .. "/*.out"):gmatch "([^\n]+)%.out\n" end
 
 ---@param arguments string
 ---@param luajit_arguments? string
@@ -52,12 +56,16 @@ for stem in programs_in "bench/lua" do
   add { name = stem:sub(7), commands = commands, expected = shell.read(stem .. ".out") }
 end
 
--- Debian installs luacheck for Lua 5.1 only, and it exits with 1 because Penlight draws warnings.
+for stem in programs_in "bench/lua" do
+  local hooked = LIMB .. [[ -e 'debug.sethook(function() end, "", 10000)' ]] .. quote(stem .. ".lua")
+  add { name = "hooked/" .. stem:match "[^/]+$", commands = { limb = { hooked } }, expected = shell.read(stem .. ".out") }
+end
+
+-- It exits with 1 because Penlight draws warnings.
 add {
   name = "large/luacheck",
   commands = on_each_lua "/usr/bin/luacheck --no-config --no-cache --no-color --std max /usr/share/lua/5.1/pl/*.lua",
-  environment = "LUA_PATH='/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua' "
-    .. "LUA_CPATH='/usr/lib/x86_64-linux-gnu/lua/5.1/?.so' LUA_CPATH_5_4=';;'",
+  environment = LIBRARIES,
   status = 1,
 }
 
@@ -118,7 +126,31 @@ for _, kind in ipairs { "scalar", "wide", "vector" } do
   end
 end
 
+for _, size in ipairs { 20, 200, 2000 } do
+  local commands = { limb = { "build/bench/limb_latency scalar " .. size .. " function" } }
+  add { name = "latency/function_" .. size, commands = commands, reports = REPORTED }
+end
+
 add { name = "collector/pause", commands = on_each_lua "bench/scaling/pause.lua", reports = REPORTED }
 add { name = "start/empty", commands = on_each_lua "-e x=1", starts = 500, expected = "" }
 
-return programs
+-- Each NAME.lua of an outside folder runs in the folder NAME, if there is one, and prints NAME.out.
+---@param folders string[]
+---@return Program[]
+return function(folders)
+  local all = {}
+  for _, folder in ipairs(folders) do
+    local before = #all
+    for stem in programs_in(shell.absolute(folder)) do
+      all[#all + 1] = {
+        name = "outside/" .. stem:match "[^/]+$",
+        commands = on_each_lua(quote(stem .. ".lua")),
+        expected = shell.read(stem .. ".out"),
+        environment = LIBRARIES .. " LUA_PATH_5_4=';;'",
+        folder = os.execute("test -d " .. quote(stem)) and stem or shell.absolute(folder),
+      }
+    end
+    if #all == before then shell.fail(("no NAME.lua with a NAME.out in '%s'"):format(folder)) end
+  end
+  return table.move(programs, 1, #programs, #all + 1, all)
+end

@@ -35,4 +35,8 @@ function shell.run(command)
   return output, select(3, pipe:close())
 end
 
+---@param path string
+---@return string
+function shell.absolute(path) return (shell.run("realpath -m -- " .. shell.quote(path)):gsub("\n$", "")) end
+
 return shell

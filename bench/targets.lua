@@ -52,21 +52,38 @@ local function latency_growth(measures, row, rows)
   return shorter and measures.limb.reported / shorter.measures.limb.reported
 end
 
+-- Of the row with the same name in another group, or with other words in it.
+---@param field "seconds"|"reported"
+---@param pattern string
+---@param replacement string
+local function share_of(field, pattern, replacement)
+  return function(measures, row, rows)
+    local other = rows[row.name:gsub(pattern, replacement)]
+    return other and measures.limb[field] / other.measures.limb[field]
+  end
+end
+
 local speed_over_luajit, speed_over_c = over("seconds", "luajit", "limb"), over("seconds", "c", "limb")
 local interpreter_speed, time_over_lua = over("seconds", "lua5.4", "jit-off"), over("seconds", "limb", "lua5.4")
 
 ---@type Target[]
 local TARGETS = {
-  { name = "speed over LuaJIT's, mean", rows = "^lua/", ratio = speed_over_luajit, at_least = 1.3, is_mean = true },
-  { name = "speed over LuaJIT's, worst", rows = "^lua/", ratio = speed_over_luajit, at_least = 0.8 },
-  { name = "luacheck: speed over LuaJIT's", rows = "^large/luacheck", ratio = speed_over_luajit, at_least = 1.2 },
+  { name = "outside programs: speed over LuaJIT's, mean", rows = "^outside/", ratio = speed_over_luajit, at_least = 2, is_mean = true },
+  { name = "outside programs: speed over LuaJIT's, worst", rows = "^outside/", ratio = speed_over_luajit, at_least = 1.4 },
+  { name = "outside programs: memory over LuaJIT's, mean", rows = "^outside/", ratio = over("kilobytes", "limb", "luajit"), at_most = 1.5, is_mean = true },
+  { name = "luacheck: speed over LuaJIT's", rows = "^large/luacheck", ratio = speed_over_luajit, at_least = 2 },
+  { name = "speed over LuaJIT's, mean", rows = "^lua/", ratio = speed_over_luajit, at_least = 2, is_mean = true },
+  { name = "speed over LuaJIT's, worst", rows = "^lua/", ratio = speed_over_luajit, at_least = 1 },
+  { name = "kernels: speed over LuaJIT's, worst", rows = "^kernels/", ratio = speed_over_luajit, at_least = 1 },
+  { name = "time under a count hook over time without, mean", rows = "^hooked/", ratio = share_of("seconds", "^hooked", "lua"), at_most = 1.43, is_mean = true },
   { name = "--jit=off: speed over Lua 5.4's, mean", rows = "^lua/", ratio = interpreter_speed, at_least = 1.5, is_mean = true },
   { name = "--jit=off: speed over Lua 5.4's, worst", rows = "", ratio = interpreter_speed, at_least = 1 },
   { name = "time with the JIT over time without, worst", rows = "", ratio = over("seconds", "limb", "jit-off"), at_most = 1.1 },
   { name = "code per branch, 40 branches over 10", rows = "^branches/40", ratio = code_per_branch, at_most = 1.5 },
   { name = "wide integers and vectors: speed over C's, mean", rows = "^native/", ratio = speed_over_c, at_least = 0.8, is_mean = true },
   { name = "wide integers and vectors: speed over C's, worst", rows = "^native/", ratio = speed_over_c, at_least = 0.4 },
-  { name = "compile latency over LuaJIT's, worst", rows = "^latency/", ratio = over("reported", "limb", "luajit"), at_most = 2 },
+  { name = "compile latency over LuaJIT's, worst", rows = "^latency/", ratio = over("reported", "limb", "luajit"), at_most = 1.5 },
+  { name = "function tier's latency over a trace's, worst", rows = "^latency/function", ratio = share_of("reported", "function", "scalar"), at_most = 0.1 },
   { name = "llc's compile latency over Limb's, worst", rows = "^latency/", ratio = over("reported", "c", "limb"), at_least = 30 },
   { name = "compile latency, 2,000 nodes over 200, worst", rows = "^latency/.*_2000", ratio = latency_growth, at_most = 12 },
   { name = "longest pause over LuaJIT's", rows = "^collector/", ratio = over("reported", "limb", "luajit"), at_most = 0.25 },

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "isel/common/macro_assembler.h"
 #include "jit/code/pipeline.h"
 #include "jit/record/recorder.h"
 
@@ -16,6 +17,7 @@ struct Workspace {
   CompileJob job;
   std::vector<Slot> slots = std::vector<Slot>(kMaxSlots);  // all empty between recordings
   Passes passes;
+  isel::MacroAssembler assembler;
 };
 
 std::unique_ptr<Workspace> borrowWorkspace(isel::CpuLevel level, const isel::Runtime& runtime);

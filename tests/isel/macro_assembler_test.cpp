@@ -16,7 +16,8 @@ constexpr uintptr_t kAddress = 0x10000000;
 
 template <typename Write>
 std::string textOf(Write write) {
-  MacroAssembler code(reinterpret_cast<const uint8_t*>(kAddress));
+  MacroAssembler code;
+  code.start(reinterpret_cast<const uint8_t*>(kAddress));
   write(code);
   const std::span<const uint8_t> bytes = code.finish();
   std::string text;

@@ -44,12 +44,12 @@ class MacroAssembler {
   enum class Label : uint32_t {};
   enum class Operation : uint8_t { Add, Subtract, And, Or, Xor, Multiply, ShiftLeft, ShiftRight, ShiftRightSigned };
 
-  explicit MacroAssembler(const uint8_t* address) : address_(address) {}
+  void start(const uint8_t* address);  // of the next code, which reuses the memory of the last
 
   Section switchTo(Section section);  // gives the one before
   Label newLabel();
   void bind(Label label);
-  uint32_t offset() const { return static_cast<uint32_t>(out_->end - out_->bytes.data()); }  // in this section
+  uint32_t offset() const { return static_cast<uint32_t>(out_.end - out_.begin); }  // in this section
 
   // At most one operand is in memory, and a number fits in 32 bits unless it is moved to a register.
   void move(Place to, Place from);
@@ -72,9 +72,10 @@ class MacroAssembler {
   uint32_t coldStart() const { return cold_start_; }  // once finished
 
  private:
-  struct Buffer {
-    std::vector<uint8_t> bytes;
-    uint8_t* end = nullptr;
+  struct Cursor {
+    uint8_t* begin;
+    uint8_t* end;
+    uint8_t* limit;  // an instruction that starts below it fits
   };
   struct Position {
     uint32_t offset : 31;
@@ -82,24 +83,32 @@ class MacroAssembler {
   };
   // A 32-bit distance that is known only at the end, from `rest` bytes after it to a label or to an address.
   struct Reference {
+    Reference(Position at, uint8_t after, bool names_label, int64_t to)
+        : place(at), rest(after), is_label(names_label), target(to) {}
+
     Position place;
     uint8_t rest;
     bool is_label;
     int64_t target;
   };
 
-  void makeRoom();
-  void put(uint8_t byte) { *out_->end++ = byte; }
-  void putNumber(int64_t number, int size);
-  void putDistance(int64_t target, bool is_label, int rest = 0);
-  void encode(uint32_t opcode, int size, int field, Place other, int number_size = 0);
+  // A store of a byte may change any member, as far as the C++ compiler knows. So these take the place to write at, and
+  // give the next.
+  uint8_t* makeRoom();
+  void grow();
+  uint8_t* putDistance(uint8_t* at, int64_t target, bool is_label, int rest = 0);
+  void encode(uint32_t opcode, int size, int field, Place other, int number_size = 0, int64_t number = 0);
   void encodeArithmetic(int code, Place to, Place from);
   void branchOnFlag(Flag flag, Label label);
-  Position here() const { return {offset(), out_ != buffers_}; }
+  Position positionOf(const uint8_t* at) const {
+    return {static_cast<uint32_t>(at - out_.begin), section_ == Section::Cold};
+  }
 
-  const uint8_t* address_;
-  Buffer buffers_[2];
-  Buffer* out_ = buffers_;
+  const uint8_t* address_ = nullptr;
+  std::vector<uint8_t> buffers_[2];  // by Section
+  Section section_ = Section::Hot;
+  Cursor out_{};
+  Cursor other_{};  // of the other section
   std::vector<Position> labels_;
   std::vector<Reference> references_;
   uint32_t cold_start_ = 0;

@@ -27,10 +27,28 @@ constexpr bool isInt8(int64_t number) { return number == static_cast<int8_t>(num
 // The forms for one byte come just before the others.
 constexpr uint32_t forSize(uint32_t opcode, int size) { return size == 1 ? opcode - 1 : opcode; }
 
+uint8_t* putNumber(uint8_t* at, int64_t number, int size) {
+  std::memcpy(at, &number, sizeof number);
+  return at + size;
+}
+
 }  // namespace
 
+void MacroAssembler::start(const uint8_t* address) {
+  const auto rewound = [](std::vector<uint8_t>& bytes) {
+    return Cursor{bytes.data(), bytes.data(), bytes.data() + bytes.size() - std::min(bytes.size(), kMostBytesAtOnce)};
+  };
+  address_ = address;
+  section_ = Section::Hot;
+  out_ = rewound(buffers_[0]);
+  other_ = rewound(buffers_[1]);
+  labels_.clear();
+  references_.clear();
+}
+
 MacroAssembler::Section MacroAssembler::switchTo(Section section) {
-  return static_cast<Section>(std::exchange(out_, buffers_ + static_cast<int>(section)) - buffers_);
+  if (section != section_) std::swap(out_, other_);
+  return std::exchange(section_, section);
 }
 
 MacroAssembler::Label MacroAssembler::newLabel() {
@@ -38,47 +56,51 @@ MacroAssembler::Label MacroAssembler::newLabel() {
   return static_cast<Label>(labels_.size() - 1);
 }
 
-void MacroAssembler::bind(Label label) { labels_[static_cast<uint32_t>(label)] = here(); }
+void MacroAssembler::bind(Label label) { labels_[static_cast<uint32_t>(label)] = positionOf(out_.end); }
 
-inline void MacroAssembler::makeRoom() {
+[[gnu::noinline]] void MacroAssembler::grow() {
   const size_t used = offset();
-  if (out_->bytes.size() - used >= kMostBytesAtOnce) [[likely]]
-    return;
-  out_->bytes.resize(2 * used + 1024);
-  out_->end = out_->bytes.data() + used;
+  std::vector<uint8_t>& bytes = buffers_[static_cast<int>(section_)];
+  bytes.resize(2 * used + 1024);
+  out_ = {bytes.data(), bytes.data() + used, bytes.data() + bytes.size() - kMostBytesAtOnce};
 }
 
-inline void MacroAssembler::putNumber(int64_t number, int size) {
-  std::memcpy(out_->end, &number, sizeof number);
-  out_->end += size;
+inline uint8_t* MacroAssembler::makeRoom() {
+  if (out_.end >= out_.limit) [[unlikely]]
+    grow();
+  return out_.end;
 }
 
-inline void MacroAssembler::putDistance(int64_t target, bool is_label, int rest) {
-  references_.push_back({here(), static_cast<uint8_t>(rest), is_label, target});
-  out_->end += sizeof(int32_t);
+inline uint8_t* MacroAssembler::putDistance(uint8_t* at, int64_t target, bool is_label, int rest) {
+  references_.emplace_back(positionOf(at), static_cast<uint8_t>(rest), is_label, target);
+  return at + sizeof(int32_t);
 }
 
-// `field` is a register or a part of the opcode. A number of `number_size` bytes is to follow.
-void MacroAssembler::encode(uint32_t opcode, int size, int field, Place other, int number_size) {
-  makeRoom();
+// `field` is a register or a part of the opcode. A number of `number_size` bytes follows.
+[[gnu::always_inline]] inline void MacroAssembler::encode(uint32_t opcode, int size, int field, Place other,
+                                                          int number_size, int64_t number) {
+  uint8_t* at = makeRoom();
   const int base = other.kind == Kind::Absolute ? 0 : other.reg;
   const int extension = (size == 8 ? 8 : 0) | (field >> 3) << 2 | base >> 3;
   // Without a prefix, the low bytes of these registers would be read as the second bytes of others.
   const bool names_low_byte =
       size == 1 && ((number_size == 0 && field >= kRsp) || (other.kind == Kind::Register && base >= kRsp));
-  if (extension != 0 || names_low_byte) put(0x40 | extension);
-  if (opcode >= kTwoByteOpcode) put(0x0f);
-  put(static_cast<uint8_t>(opcode));
+  if (extension != 0 || names_low_byte) *at++ = 0x40 | extension;
+  if (opcode >= kTwoByteOpcode) *at++ = 0x0f;
+  *at++ = static_cast<uint8_t>(opcode);
   const int middle = (field & 7) << 3;
-  if (other.kind == Kind::Register) return put(0xc0 | middle | (base & 7));
-  if (other.kind == Kind::Absolute) {
-    put(middle | 5);
-    return putDistance(other.number, false, number_size);
+  if (other.kind == Kind::Register) {
+    *at++ = 0xc0 | middle | (base & 7);
+  } else if (other.kind == Kind::Absolute) {
+    *at++ = middle | 5;
+    at = putDistance(at, other.number, false, number_size);
+  } else {
+    const int offset_size = other.number == 0 && (base & 7) != kRbp ? 0 : isInt8(other.number) ? 1 : 4;
+    *at++ = (offset_size == 4 ? 0x80 : offset_size << 6) | middle | (base & 7);
+    if ((base & 7) == kRsp) *at++ = 0x24;
+    at = putNumber(at, other.number, offset_size);
   }
-  const int offset_size = other.number == 0 && (base & 7) != kRbp ? 0 : isInt8(other.number) ? 1 : 4;
-  put((offset_size == 4 ? 0x80 : offset_size << 6) | middle | (base & 7));
-  if ((base & 7) == kRsp) put(0x24);
-  putNumber(other.number, offset_size);
+  out_.end = number_size == 0 ? at : putNumber(at, number, number_size);
 }
 
 void MacroAssembler::move(Place to, Place from) {
@@ -88,15 +110,13 @@ void MacroAssembler::move(Place to, Place from) {
     if (from.size == 1) return encode(kTwoByteOpcode | 0xb6, from.kind == Kind::Register ? 1 : 4, to.reg, from);
     if (to != from) encode(0x8b, from.size, to.reg, from);
   } else if (to.kind != Kind::Register || (from.number < 0 && isInt32(from.number))) {
-    const int number_size = to.size == 1 ? 1 : 4;
-    encode(forSize(0xc7, to.size), to.size, 0, to, number_size);
-    putNumber(from.number, number_size);
+    encode(forSize(0xc7, to.size), to.size, 0, to, to.size == 1 ? 1 : 4, from.number);
   } else {
     const bool is_long = from.number != static_cast<uint32_t>(from.number);
-    makeRoom();
-    if (is_long || to.reg >= kR8) put(0x40 | (is_long ? 8 : 0) | to.reg >> 3);
-    put(0xb8 | (to.reg & 7));
-    putNumber(from.number, is_long ? 8 : 4);
+    uint8_t* at = makeRoom();
+    if (is_long || to.reg >= kR8) *at++ = 0x40 | (is_long ? 8 : 0) | to.reg >> 3;
+    *at++ = 0xb8 | (to.reg & 7);
+    out_.end = putNumber(at, from.number, is_long ? 8 : 4);
   }
 }
 
@@ -106,38 +126,33 @@ void MacroAssembler::encodeArithmetic(int code, Place to, Place from) {
   if (from.kind == Kind::Register) return encode(forSize(code << 3 | 1, to.size), to.size, from.reg, to);
   if (from.kind != Kind::Number) return encode(forSize(code << 3 | 3, to.size), to.size, to.reg, from);
   const int number_size = to.size == 1 || isInt8(from.number) ? 1 : 4;
-  encode(to.size == 1 ? 0x80 : number_size == 1 ? 0x83 : 0x81, to.size, code, to, number_size);
-  putNumber(from.number, number_size);
+  encode(to.size == 1 ? 0x80 : number_size == 1 ? 0x83 : 0x81, to.size, code, to, number_size, from.number);
 }
 
 void MacroAssembler::apply(Operation operation, Place to, Place from) {
   const int code = kCodes[static_cast<int>(operation)];
   if (operation < Operation::Multiply) return encodeArithmetic(code, to, from);
   if (operation > Operation::Multiply) {
-    encode(0xc1, to.size, code, to, 1);
-    putNumber(from.number, 1);
+    encode(0xc1, to.size, code, to, 1, from.number);
   } else if (from.kind == Kind::Number) {
-    encode(0x69, to.size, to.reg, to, 4);
-    putNumber(from.number, 4);
+    encode(0x69, to.size, to.reg, to, 4, from.number);
   } else {
     encode(kTwoByteOpcode | 0xaf, to.size, to.reg, from);
   }
 }
 
 void MacroAssembler::branchOnFlag(Flag flag, Label label) {
-  makeRoom();
-  if (flag != Flag::Always) put(0x0f);
-  put(flag == Flag::Always ? 0xe9 : 0x80 | static_cast<int>(flag));
-  putDistance(static_cast<int64_t>(label), true);
+  uint8_t* at = makeRoom();
+  if (flag != Flag::Always) *at++ = 0x0f;
+  *at++ = flag == Flag::Always ? 0xe9 : 0x80 | static_cast<int>(flag);
+  out_.end = putDistance(at, static_cast<int64_t>(label), true);
 }
 
 void MacroAssembler::jump(Label label) { branchOnFlag(Flag::Always, label); }
 
 void MacroAssembler::jump(Place target) {
   if (target.kind != Kind::Number) return encode(0xff, 4, 4, target);
-  makeRoom();
-  put(0xe9);
-  putDistance(target.number, false);
+  out_.end = putDistance(putNumber(makeRoom(), 0xe9, 1), target.number, false);
 }
 
 void MacroAssembler::branch(dag::Condition condition, Place left, Place right, Label label) {
@@ -150,9 +165,7 @@ void MacroAssembler::branch(dag::Condition condition, Place left, Place right, L
 }
 
 void MacroAssembler::branchOnBits(Place value, int32_t mask, bool wants_any, Label label) {
-  const int number_size = value.size == 1 ? 1 : 4;
-  encode(forSize(0xf7, value.size), value.size, 0, value, number_size);
-  putNumber(mask, number_size);
+  encode(forSize(0xf7, value.size), value.size, 0, value, value.size == 1 ? 1 : 4, mask);
   branchOnFlag(wants_any ? Flag::NotEqual : Flag::Equal, label);
 }
 
@@ -166,43 +179,38 @@ void MacroAssembler::callFunction(const void* function) {
   const auto address = reinterpret_cast<int64_t>(function);
   const bool is_near = isInReach(address_, address);
   if (!is_near) move(Place::of(kR11), Place::constant(address));
-  makeRoom();
-  put(0x50 | kRax);
+  out_.end = putNumber(makeRoom(), 0x50 | kRax, 1);
   if (is_near) {
-    put(0xe8);
-    putDistance(address, false);
+    out_.end = putDistance(putNumber(out_.end, 0xe8, 1), address, false);
   } else {
     encode(0xff, 4, 2, Place::of(kR11));
   }
-  put(0x58 | kRcx);
+  out_.end = putNumber(makeRoom(), 0x58 | kRcx, 1);
 }
 
 void MacroAssembler::callCode(Place target) {
   static_assert(kReturnPadding == 8);
-  makeRoom();
-  put(0x50 | kRax);
+  out_.end = putNumber(makeRoom(), 0x50 | kRax, 1);
   encode(0xff, 4, 2, target);
 }
 
-void MacroAssembler::returnFromCode() {
-  makeRoom();
-  put(0xc2);
-  putNumber(kReturnPadding, 2);
-}
+void MacroAssembler::returnFromCode() { out_.end = putNumber(makeRoom(), 0xc2 | kReturnPadding << 8, 3); }
 
 std::span<const uint8_t> MacroAssembler::finish() {
-  auto& [hot, cold] = buffers_;
-  cold_start_ = static_cast<uint32_t>(hot.end - hot.bytes.data());
-  hot.bytes.resize(cold_start_);
-  hot.bytes.insert(hot.bytes.end(), cold.bytes.data(), cold.end);
+  switchTo(Section::Hot);
+  cold_start_ = offset();
+  const size_t size = cold_start_ + (other_.end - other_.begin);
+  std::vector<uint8_t>& bytes = buffers_[0];
+  if (bytes.size() < size) bytes.resize(size);
+  std::copy(other_.begin, other_.end, bytes.data() + cold_start_);
   const auto final = [this](Position place) { return place.offset + (place.is_cold != 0 ? cold_start_ : 0); };
   for (const Reference& reference : references_) {
     const uint32_t end = final(reference.place) + sizeof(int32_t);
     const void* target = reference.is_label ? address_ + final(labels_[reference.target])
                                             : reinterpret_cast<const void*>(reference.target);
-    writeDisplacement(hot.bytes.data() + end, address_ + end + reference.rest, target);
+    writeDisplacement(bytes.data() + end, address_ + end + reference.rest, target);
   }
-  return hot.bytes;
+  return {bytes.data(), size};
 }
 
 }  // namespace limb::isel

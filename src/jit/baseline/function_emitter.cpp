@@ -73,10 +73,11 @@ void emitGenerally(FunctionEmitter& emitter, Bytecode) {
   emitter.forgetAll();
 }
 
-FunctionEmitter::FunctionEmitter(vm::Prototype* function, CodeSpace& space, Settings wanted)
+FunctionEmitter::FunctionEmitter(vm::Prototype* function, CodeSpace& space, isel::MacroAssembler& assembler,
+                                 Settings wanted)
     : prototype(function),
       routines(space.data().routines),
-      code(space.cache().next()),
+      code(assembler),
       settings(wanted),
       space_(space),
       labels_(function->code.size),
@@ -138,6 +139,7 @@ void FunctionEmitter::emitBytecode() {
 }
 
 std::span<const uint8_t> FunctionEmitter::run(CompiledFunction& result) {
+  code.start(space_.cache().next());
   findTargets();
   result.address = space_.cache().next();
   result.call_counter = emitPrologue(*this);

@@ -55,12 +55,12 @@ class FunctionEmitter {
   };
 
   // The space has room for the data.
-  FunctionEmitter(vm::Prototype* function, CodeSpace& space, Settings settings);
+  FunctionEmitter(vm::Prototype* function, CodeSpace& space, isel::MacroAssembler& assembler, Settings settings);
   std::span<const uint8_t> run(CompiledFunction& result);
 
   vm::Prototype* const prototype;
   const FunctionRoutines& routines;
-  isel::MacroAssembler code;
+  isel::MacroAssembler& code;
 
   // ---- The bytecode in hand
 

@@ -151,7 +151,7 @@ const void* serveReturn(vm::Global* global) {
 
 class RoutineWriter {
  public:
-  RoutineWriter(const uint8_t* address, TraceData& data) : code(address), address_(address), data_(data) {}
+  RoutineWriter(const uint8_t* address, TraceData& data) : address_(address), data_(data) { code.start(address); }
 
   const void* here() const { return address_ + code.offset(); }
 
