@@ -14,6 +14,7 @@
 #include "vm/exec/coroutine.h"
 #include "vm/exec/operations.h"
 #include "vm/exec/step.h"
+#include "vm/interp/slow_paths.h"
 #include "vm/table/metamethod.h"
 #include "vm/table/table_parts.h"
 
@@ -147,14 +148,10 @@ ValueInRegisters getByAnyKey(const vm::Table* table, uint64_t key_bits, Tag key_
 
 ValueInRegisters tryIndex(vm::Global* global, uint64_t object_bits, Tag object_tag, uint64_t key_bits, Tag key_tag) {
   Value object(object_tag, object_bits);
-  for (int depth = 0; depth < vm::kLongestFastChain; ++depth) {
-    const Value found = object.isTable() ? vm::rawGet(object.table, {key_tag, key_bits}) : Value::nil();
-    const Value* handler = found.isNil() ? vm::findMetamethod(global, object, Metamethod::Index) : &found;
-    if (!found.isNil() || (handler->isNil() && object.isTable())) return inRegisters(found);
-    if (!handler->isTable()) break;
-    object = *handler;
-  }
-  return kDeclinedValue;
+  if (!object.isTable()) object = *vm::findMetamethod(global, object, Metamethod::Index);
+  Value result;
+  return object.isTable() && vm::tryGet(global, object.table, {key_tag, key_bits}, &result) ? inRegisters(result)
+                                                                                            : kDeclinedValue;
 }
 
 ValueInRegisters tryIndexByString(const vm::Global* global, const vm::Table* table, const vm::String* key) {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "vm/gc/collector_state.h"
-#include "vm/table/lookup.h"
+#include "vm/table/index_chain.h"
 #include "vm/table/metamethod.h"
 
 namespace limb::vm {
@@ -18,8 +18,6 @@ constexpr size_t kHeapPerCache = 4;
 constexpr uint32_t kShortestObservingPeriod = 31;
 constexpr uint32_t kLongestObservingPeriod = 4093;
 constexpr uint32_t kEpochsPerLongerPeriod = 8;
-
-const Value kNothing{};
 
 bool tryReplaceCache(Global* global, uint32_t size) {
   void* block = tryResizeBlock(global, nullptr, 0, size * sizeof(FieldCacheEntry));
@@ -59,42 +57,24 @@ bool isTurnToObserve(Global* global) {
                                                reinterpret_cast<uintptr_t>(key) + mark, value};
 }
 
-// Follows __index tables from a metatable, and tells `note` of each field that the result depends on.
-template <typename Note>
-const Value* inherit(const Global* global, Table* metatable, String* key, Note note) {
-  String* index_name = global->metamethod_names[static_cast<int>(Metamethod::Index)];
-  for (int step = 0; step < kLongestFastChain; ++step) {
-    if (metatable == nullptr) return &kNothing;
-    note(metatable, index_name);
-    const Value* handler = placeInMetatable(metatable, index_name);
-    if (handler == nullptr || handler->isNil()) return &kNothing;
-    if (!handler->isTable()) return nullptr;
-    Table* holder = handler->table;
-    note(holder, key);
-    if (const Value* value = placeOf(holder, key); value != nullptr && !value->isNil()) return value;
-    note(holder, nullptr);
-    metatable = metatableOf(holder);
-  }
-  return nullptr;
-}
-
-const Value* inheritUncached(const Global* global, Table* metatable, String* key) {
-  return inherit(global, metatable, key, [](Table*, String*) {});
-}
-
 // Clears the flag unless all that the result depends on can be observed.
 [[gnu::noinline]] const Value* inheritObserving(Global* global, Table* metatable, String* key, bool* is_observed) {
-  return inherit(global, metatable, key, [=](Table* table, String* field) {
+  const auto observe = [=](Table* table, String* field) {
     *is_observed = *is_observed && observeField(global, table, field);
-  });
+  };
+  const auto read = [=](Table* holder) {
+    observe(holder, key);
+    return placeOf(holder, key);
+  };
+  return findInherited(global, metatable, read, observe);
 }
 
 // What a value with this metatable gives for a key that it lacks.
 const Value* lookUpInherited(Global* global, Table* metatable, String* key, bool* is_cached) {
-  if (metatable == nullptr) return &kNothing;
+  if (metatable == nullptr) return &kAbsent;
   if (const Value* cached = probeFieldCache(global, metatable->shape_id, key, kThroughMetatable)) {
     *is_cached = cached->tag != FieldCacheEntry::kUncached;
-    return *is_cached ? cached : inheritUncached(global, metatable, key);
+    return *is_cached ? cached : findInheritedField(global, metatable, key);
   }
   // Observing gives a metatable a shape of its own, which is a waste for one that serves a single short-lived object.
   // It is a waste too when the cache is too small and the entry will be gone before its next use. So there only one
@@ -102,7 +82,7 @@ const Value* lookUpInherited(Global* global, Table* metatable, String* key, bool
   const bool is_crowded = displaces(global, metatable->shape_id, key) && !mayGrow(global);
   if ((metatable->shape->shape_kind != ShapeKind::Owned || is_crowded) && !isTurnToObserve(global)) {
     *is_cached = false;
-    return inheritUncached(global, metatable, key);
+    return findInheritedField(global, metatable, key);
   }
   const Value* value = inheritObserving(global, metatable, key, is_cached);
   *is_cached = *is_cached && value != nullptr;
@@ -115,14 +95,7 @@ const Value* lookUpInherited(Global* global, Table* metatable, String* key, bool
 
 const Value* lookUpInTable(Global* global, Table* table, String* key) {
   // Nothing is cached or observed for a metatable that serves one object.
-  for (int step = 0; holdsMetatable(table); ++step) {
-    if (const int slot = table->shape->find(key); slot >= 0 && !table->slots[slot].isNil()) return table->slots + slot;
-    const Value* handler =
-        placeInMetatable(metatableOf(table), global->metamethod_names[static_cast<int>(Metamethod::Index)]);
-    if (handler == nullptr || handler->isNil()) return &kNothing;
-    if (!handler->isTable() || step == kLongestFastChain) return nullptr;
-    table = handler->table;
-  }
+  if (holdsMetatable(table)) return findThroughIndex(global, table, key);
   const Shape* shape = table->shape;
   bool is_cached = true;
   const Value* place = placeOf(table, key);

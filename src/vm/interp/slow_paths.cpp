@@ -109,17 +109,13 @@ bool tryStoreInPlace(Global* global, Table* table, const Value& value, Instructi
 }
 
 [[gnu::flatten]] bool tryGet(const Global* global, const Table* table, const Value& key, Value* result) {
-  for (int step = 0; step < kLongestFastChain; ++step) {
-    const Value value = rawValue(table, key);
-    const Value* handler = value.isNil() ? metamethodOf(global, table, Metamethod::Index) : nullptr;
-    if (handler == nullptr) {
-      *result = value;
-      return true;
-    }
-    if (!handler->isTable()) return false;
-    table = handler->table;
+  Value value = rawValue(table, key);
+  if (value.isNil() && !lacksMetamethod(table, Metamethod::Index)) {
+    const auto read = [&](const Table* holder) { return &(value = rawValue(holder, key)); };
+    if (findInherited(global, metatableOf(table), read) == nullptr) return false;
   }
-  return false;
+  *result = value;
+  return true;
 }
 
 [[gnu::flatten]] bool tryStore(Global* global, Table* table, const Value& key, const Value& value) {

@@ -98,7 +98,8 @@ inline size_t endOffset(int64_t position, size_t length) {
 
 // The metatable may be null.
 inline bool hasField(const Global* global, const Table* metatable, LibraryName name) {
-  return metatable != nullptr && !findShortString(metatable, global->library.name(name))->isNil();
+  return metatable != nullptr && mayHaveMetamethod(metatable, kOtherMetafields) &&
+         !findShortString(metatable, global->library.name(name))->isNil();
 }
 
 }  // namespace limb::vm

@@ -8,9 +8,6 @@ namespace limb::vm {
 
 inline bool isDictionary(const Table* table) { return table->shape->shape_kind == ShapeKind::Dictionary; }
 
-// How many __index tables a fast path follows. Two such walks stay short of the error for a chain that may be a loop.
-constexpr int kLongestFastChain = 900;
-
 // These give null when the table has no place for the key. A place may hold nil.
 
 // For a key that is hashed by its payload, and is neither a short string nor in the array part.

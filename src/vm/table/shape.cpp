@@ -54,7 +54,8 @@ uint32_t metamethodBit(const Global* global, const String* key) {
   for (int event = 0; event < static_cast<int>(Metamethod::Count); event++) {
     if (global->metamethod_names[event] == key) return 1U << event;
   }
-  return 0;
+  static_assert(static_cast<int>(Metamethod::Count) <= kOtherMetafields);
+  return 1U << kOtherMetafields;
 }
 
 Shape* tryNewShape(Global* global, ShapeKind kind, Table* metatable, KeyList* key_list) {

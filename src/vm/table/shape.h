@@ -50,7 +50,7 @@ struct Shape : Object {
   uint32_t id;  // never 0, and never that of another shape that a cache may remember
   Table* metatable;
   uint32_t key_count;
-  uint32_t metamethod_keys;  // a bit for each Metamethod whose name may be a key
+  uint32_t metamethod_keys;  // a bit for each Metamethod whose name may be a key, and kOtherMetafields
   KeyList* key_list;
   Shape* parent;  // null for an owned shape and for the roots
   union {
@@ -78,6 +78,9 @@ inline Table* metatableOf(const Table* table) {
   return __builtin_expect(holdsMetatable(table), 0) ? table->slots[table->slot_capacity].table
                                                     : table->shape->metatable;
 }
+
+// Stands for every other name that starts with two underscores, such as __pairs.
+constexpr int kOtherMetafields = 31;
 
 // False when the table surely has no field named for the Metamethod.
 template <typename Event>

@@ -6,16 +6,13 @@
 // real room.
 #pragma once
 
-#include "vm/object/state.h"
-#include "vm/table/lookup.h"
+#include "vm/table/index_chain.h"
 
 namespace limb::vm {
 
 constexpr uint32_t kMaxIndex = uint32_t{1} << 31;  // the longest array part
 constexpr uint32_t kMaxSharedKeys = 96;
 constexpr uint32_t kMaxOwnedKeys = 4096;
-
-extern const Value kAbsent;
 
 // How a write may go about its work. A function that takes one gives false, with the table's contents unchanged, when
 // memory is short or when it would have to invalidate compiled code and may not.
@@ -49,20 +46,6 @@ inline const Value* metafield(const Global* global, const Table* metatable, Meta
   if (metatable == nullptr || !mayHaveMetamethod(metatable, event)) return nullptr;
   const Value* field = findShortString(metatable, global->metamethod_names[static_cast<int>(event)]);
   return field->isNil() ? nullptr : field;
-}
-
-// What indexing a table with a short string gives, with no cache. Null when that takes a call, or may be a loop.
-inline const Value* findThroughIndex(const Global* global, const Table* table, const String* key) {
-  const String* index_name = global->metamethod_names[static_cast<int>(Metamethod::Index)];
-  for (int step = 0; step < kLongestFastChain; step++) {
-    if (const Value* place = placeOf(table, key); place != nullptr && !place->isNil()) return place;
-    const Table* metatable = metatableOf(table);
-    const Value* handler = metatable != nullptr ? placeInMetatable(metatable, index_name) : nullptr;
-    if (handler == nullptr || handler->isNil()) return &kAbsent;
-    if (!handler->isTable()) break;
-    table = handler->table;
-  }
-  return nullptr;
 }
 
 // A table with no more elements and fields than this is remembered whole, and a larger one by the places written.
