@@ -10,8 +10,8 @@
 ---@field [integer] limb.Element
 ---@field view fun(self: limb.Array, element: limb.ElementType, first?: integer, count?: integer): limb.Array
 ---@field fill fun(self: limb.Array, value: limb.Element, first?: integer, count?: integer): limb.Array
----@field copy fun(self: limb.Array, to: integer, source: limb.Array, from?: integer, count?: integer): limb.Array
----@field tostring fun(self: limb.Array): string # the raw bytes
+---@field copy fun(self: limb.Array, to: integer, source: limb.Array|string, from?: integer, count?: integer): limb.Array
+---@field tostring fun(self: limb.Array, first?: integer, count?: integer): string # the raw bytes
 ---@field totable fun(self: limb.Array): limb.Element[]
 ---@field prefetch fun(self: limb.Array, index: integer)
 ---@field atomic_load fun(self: limb.Array, index: integer): limb.Element

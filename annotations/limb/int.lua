@@ -48,11 +48,15 @@
 ---@field clz fun(self: limb.Int): integer
 ---@field ctz fun(self: limb.Int): integer
 ---@field popcount fun(self: limb.Int): integer
+---@field invmod fun(self: limb.Int, modulus: limb.IntOperand): limb.Int? # nil when there is no inverse
+---@field gcd fun(self: limb.Int, b: limb.IntOperand): limb.Int
+---@field isqrt fun(self: limb.Int): limb.Int
+---@field clamp fun(self: limb.Int, low: limb.IntOperand, high: limb.IntOperand): limb.Int
 ---@field tointeger fun(self: limb.Int): integer? # nil when it does not fit
 ---@field tobits fun(self: limb.Int): integer # the low 64 bits
 ---@field tofloat fun(self: limb.Int): number
 ---@field tostring fun(self: limb.Int, base?: integer): string
----@field tobytes fun(self: limb.Int, order?: limb.ByteOrder): string # big-endian by default
+---@field tobytes fun(self: limb.Int, order?: limb.ByteOrder, array?: limb.Array, position?: integer): string|limb.Array # big-endian by default
 
 ---@class limb.IntType
 ---@overload fun(value: limb.Int|number|string): limb.Int
@@ -61,7 +65,8 @@
 ---@field signed boolean
 ---@field minvalue limb.Int
 ---@field maxvalue limb.Int
----@field frombytes fun(bytes: string, order?: limb.ByteOrder, position?: integer): limb.Int
+---@field bitcast fun(bits: limb.Vector|limb.Int): limb.Int
+---@field frombytes fun(bytes: string|limb.Array, order?: limb.ByteOrder, position?: integer): limb.Int
 
 ---@class limb.int
 ---@field [string] limb.IntType # uN or iN, for N from 1 to 1024

@@ -35,6 +35,8 @@
 ---@field le fun(self: limb.Vector, b: limb.VectorOperand): limb.Mask
 ---@field gt fun(self: limb.Vector, b: limb.VectorOperand): limb.Mask
 ---@field ge fun(self: limb.Vector, b: limb.VectorOperand): limb.Mask
+---@field clamp fun(self: limb.Vector, low: limb.VectorOperand, high: limb.VectorOperand): limb.Vector
+---@field average fun(self: limb.Vector, b: limb.VectorOperand): limb.Vector # integer lanes; rounded up
 ---@field min fun(self: limb.Vector, b: limb.VectorOperand): limb.Vector
 ---@field max fun(self: limb.Vector, b: limb.VectorOperand): limb.Vector
 ---@field abs fun(self: limb.Vector): limb.Vector
@@ -69,6 +71,11 @@
 ---@field copysign fun(self: limb.Vector, sign: limb.VectorOperand): limb.Vector # float lanes
 ---@field powi fun(self: limb.Vector, exponent: integer): limb.Vector # float lanes
 ---@field fma fun(self: limb.Vector, b: limb.VectorOperand, c: limb.VectorOperand): limb.Vector # rounded once
+---@field sin fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes
+---@field cos fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes
+---@field tan fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes
+---@field tanh fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes
+---@field atan2 fun(self: limb.Vector, x: limb.VectorOperand, bits?: limb.Accuracy): limb.Vector # float lanes
 ---@field exp fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes
 ---@field exp2 fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes
 ---@field log fun(self: limb.Vector, bits?: limb.Accuracy): limb.Vector # float lanes

@@ -54,6 +54,10 @@ constexpr int kMaxInlineAccesses = 8;
 constexpr int kMaxInlineProducts = 80;
 // Limbs that are divided by multiplying with a reciprocal. The products grow as the square, and long division wins.
 constexpr int kMaxLimbsForReciprocal = 6;
+// Limbs of a quotient, and of a constant divisor, for Barrett's method. More would pass kMaxInlineProducts.
+constexpr int kMaxLimbsForEstimate = 8;
+// Folds of a dividend by a modulus just under a power of two. Each waits for the last.
+constexpr int kMaxFolds = 4;
 // Limbs that a shift by a variable count moves with selects. For more, a trip through memory is cheaper.
 constexpr int kMaxLimbsToSelect = 4;
 // How far back a vector's load may be for a conversion to repeat part of it. The nodes between are checked for writes.

@@ -34,6 +34,7 @@ jit_sources = files(
   'record/numeric/invariant_loads.cpp',
   'record/numeric/operations.cpp',
   'record/numeric/steps.cpp',
+  'record/numeric/views.cpp',
   'record/ops/arithmetic.cpp',
   'record/ops/branches.cpp',
   'record/ops/calls.cpp',

@@ -31,8 +31,8 @@ PredicateFunction hasConstantCount, hasFewLimbs;
 ActionFunction multiplyLimbs;
 
 // divide.cpp
-ActionFunction divideByConstant, divideWithoutTrap, floorByAdjusting, divideLimbs;
-PredicateFunction hasConstantDivisor, mayTrap;
+ActionFunction divideByConstant, divideWithoutTrap, floorByAdjusting, divideLimbs, remainderByFolding;
+PredicateFunction hasConstantDivisor, hasFoldingModulus, mayTrap;
 
 // floats.cpp
 ActionFunction roundByAdding, copySignByBits, callFma, halfToFloatByBits, floatToHalfByBits;

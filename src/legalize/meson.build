@@ -10,6 +10,7 @@ legalize_sources = files(
   'integer/divide.cpp',
   'integer/expand.cpp',
   'integer/limbs.cpp',
+  'integer/modulus.cpp',
   'integer/multiply.cpp',
   'integer/promote.cpp',
   'integer/reciprocal.cpp',

@@ -1,6 +1,7 @@
 support_sources = files(
   'atomics.cpp',
   'floats.cpp',
+  'number_theory.cpp',
   'word_division.cpp',
   'word_powers.cpp',
   'words.cpp',

@@ -64,6 +64,11 @@ void power(Word* result, const Word* base, int count, const Word* exponent, int 
 void powerModulo(Word* result, const Word* base, const Word* modulus, int count, const Word* exponent,
                  int exponent_count);
 
+// All have `count` words. invertModulo gives false when there is no inverse; its modulus is not zero.
+void greatestCommonDivisor(Word* result, const Word* a, const Word* b, int count);
+bool invertModulo(Word* result, const Word* a, const Word* modulus, int count);
+void squareRoot(Word* result, const Word* a, int count);  // floored
+
 // By any amount from 0 up.
 void shiftLeft(Word* result, const Word* a, int count, uint64_t amount);
 void shiftRight(Word* result, const Word* a, int count, uint64_t amount);

@@ -6,7 +6,7 @@ local generator = require "generator"
 local runner = require "runner"
 
 -- The engine answers these by compiling again, or by leaving the work to the interpreter.
-local HAS_NO_SIDE_TRACE = { guess = true, ["stale loop"] = true, ["stack size"] = true, interrupt = true }
+local HAS_NO_SIDE_TRACE = { guess = true, ["stale loop"] = true, ["stack size"] = true, interrupt = true, ["count hook"] = true }
 
 local missing = {}
 for kind in runner.read_file(runner.FOLDER .. "/../../src/jit/code/position.h"):match "kExitKinds%[%] = (%b{})":gmatch '"(.-)"' do
@@ -31,6 +31,7 @@ end
 local first = tonumber(arg[2])
 for seed = first, first + tonumber(arg[3]) - 1 do
   if next(missing) then observe(seed, "on") observe(seed, "eager") end
+  if missing["an exit: count hook"] then observe(seed, [[eager -e 'debug.sethook(os.clock, "", 500)']]) end
 end
 for event in pairs(missing) do print("no program has " .. event) end
 os.exit(next(missing) == nil, true)

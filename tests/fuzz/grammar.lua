@@ -112,7 +112,8 @@ grammar.EXPRESSIONS = {
     "<wide>:sar(i % 40)", "<boolean> and <wide> or <wide>", "<wide>:add_overflow(<wide>)", "<wide>:mul_sat(<wide>)",
     "<wide>:mul_high(<wide>)", "<wide>:add_carry(<wide>, i & 1)", "<wide>:mulmod(<wide>, <wide> | 1)", "<wide>:min(<wide>)",
     "W(long[i % 4 + 1])", "W(int.u200(<wide>) * 3)", "pass_on(<wide>)", "map.wide or w1", "source(i) and <wide>",
-    "select(2, <wide>:divmod(5))", "purses[i % 2 + 1].a", "purses[2].b",
+    "select(2, <wide>:divmod(5))", "<wide>:mulmod(<wide>, W.maxvalue | 1)", "<wide>:clamp(<wide>, <wide>)",
+    "purses[i % 2 + 1].a", "purses[2].b",
   },
   xvector = {
     "V(i % 100)", "<xvector> + <xvector>", "<xvector> * <xvector>", "<xvector> - 1", "-<xvector>", "<xvector>:min(<xvector>)",
@@ -157,6 +158,10 @@ grammar.STATEMENTS = {
   "do local t = { x = i } zoo[7] = t zoo[7 - i // 30 % 2].x = <integer> mix(t.x) t.x = 3 mix(zoo[i % 2 + 6].x) end",
   "kept[0.5] = { x = <number> }", "if kept[0.5] then mix(kept[0.5].x) end", "holes[2] = <value>", "holes[2] = <integer>",
   "if kept.any then mix(kept.any.x) mix(kept.any.y) mix(kept.any[1]) end",
+  "kept.chain = kept.chain or function(f, g) return function(n) return g(f(n)) end end "
+    .. "kept.plus = kept.plus or function(k) return function(n) return n + k end end "
+    .. "kept.trees = kept.trees or { kept.chain(kept.plus(1), kept.plus(0.5)), kept.chain(kept.chain(kept.plus(2), kept.plus(3)), kept.plus(i)) } "
+    .. "mix(kept.trees[i // 20 % 2 + 1](<number>))",
   "flags[i % 3 + 1] = <boolean>", "<object=>[<string>] = <value>", "<object=>.field = <value>", "mix(table.pack(<list>).n)",
   "do local t = { <list> } mix(t[1]) mix(t[2]) end", "pause(<value>)", "keyed[<record>] = <value>", "setmetatable({}, Mortal)",
   "do local t = <tuple> weak[1] = t weak[2] = {} mix(weak[1] == t) end", "if i % 16 == 5 then inspect(coroutine.running(), i // 16 % 3 + 1) end",

@@ -1,4 +1,4 @@
--- The errors of exp, log and pow stay within what docs/simd.md states, and their special cases are those of C.
+-- The errors of the elementary functions stay within what docs/simd.md states, and their special cases are those of C.
 local simd = require "limb.simd"
 
 local SAMPLES = tonumber(arg[1]) or 250
@@ -9,6 +9,14 @@ local FORMATS = {
 
 local function uniform(low, high) return low + math.random() * (high - low) end
 
+-- Lambert's continued fraction, which loses nothing near 0.
+local function tanh(x)
+  if math.abs(x) > 1 then return (x > 0 and 1 or -1) * (1 - 2 / (math.exp(2 * math.abs(x)) + 1)) end
+  local rest = 0
+  for odd = 41, 3, -2 do rest = x * x / (odd + rest) end
+  return x / (1 + rest)
+end
+
 local function functions_of(format)
   local range = format.range
   local function exponent() return uniform(-range - format.precision, range) * (math.random(2) == 1 and 1 or 0.01) end
@@ -17,7 +25,17 @@ local function functions_of(format)
     local x = 2 ^ (uniform(-1, 1) * (math.random(2) == 1 and 1 or 30))
     return x, uniform(-limit, limit) / math.log(x, 2)
   end
+  local function angle()
+    local turns = math.random(1 << math.random(0, 22)) * math.pi / 2
+    return ({ uniform(-7, 7), turns, -turns * math.random(), 2 ^ exponent() })[math.random(4)]
+  end
+  local function signed() return (math.random(2) == 1 and 1 or -1) * 2 ^ uniform(-12, 5) end
   return {
+    { "sin", math.sin, 2.5, angle },
+    { "cos", math.cos, 2.5, angle },
+    { "tan", math.tan, 4.5, angle },
+    { "tanh", tanh, 4.5, signed },
+    { "atan2", math.atan, 3.5, function() return signed(), signed() end },
     { "exp", math.exp, 1.5, function() return exponent() * math.log(2) end },
     { "exp2", function(x) return 2 ^ x end, 1.5, exponent },
     { "log", math.log, 1.5, positive },
@@ -38,9 +56,10 @@ local function measure(format, name, reference, draw, accuracy)
       xs[lane], ys[lane] = x, y or 0
     end
     local x, y = V(table.unpack(xs)), V(table.unpack(ys))
-    local result = name == "pow" and x:pow(y, accuracy) or x[name](x, accuracy)
+    local is_binary = name == "pow" or name == "atan2"
+    local result = is_binary and x[name](x, y, accuracy) or x[name](x, accuracy)
     for lane = 1, V.lanes do
-      local expected = reference(x[lane], name == "pow" and y[lane] or nil)
+      local expected = reference(x[lane], is_binary and y[lane] or nil)
       if result[lane] ~= expected then
         local error, exponent = math.abs(result[lane] - expected), math.log(math.abs(expected), 2) // 1
         assert(error == error, name)
@@ -74,6 +93,11 @@ for _, format in ipairs(FORMATS) do
   for _, x in ipairs(specials) do
     assert(same(V(x):log()[1], math.log(x)) and same(V(x):log2()[1], math.log(x, 2)), x)
     assert(same(V(x):exp2()[1], 2 ^ x) and same(V(x * 1e30):exp()[1], math.exp(x * 1e30)), x)
+    for name, reference in pairs { sin = math.sin, cos = math.cos, tan = math.tan } do
+      assert(math.abs(x) == 1 or same(V(x)[name](V(x))[1], reference(x)), name .. x)
+    end
+    assert(same(V(x * 99):tanh()[1], math.abs(x) > 1 and (x > 0 and 1 or -1) or x), x)
+    for _, y in ipairs(specials) do assert(same(V(y):atan2(x)[1], V(math.atan(y, x))[1]), ("atan2(%s, %s)"):format(y, x)) end
     for _, y in ipairs { 0.5, -0.5, 2.0, -2.0, 3.0, -3.0, 2 ^ 100, table.unpack(specials) } do
       assert(same(V(x):pow(y)[1], x ^ y), ("%s ^ %s"):format(x, y))
       assert(x == -1 or same(V(y):pow(x)[1], y ^ x), ("%s ^ %s"):format(y, x))

@@ -73,6 +73,13 @@ local function check_type(T)
   check_modular("a:muldiv(b, c)", function(a, b, c) return fits(a * b // c) and a * b // c or ERROR end)
   check_modular("a:powmod(b, c)", function(a, b, c) return b:compare(0) < 0 and ERROR or a:powmod(b, c) % c end)
   check_modular("a:powmod(3, c)", function(a, _, c) return a * a * a % c end)
+  check("a:gcd(b)", function(a, b) return fits(a:gcd(b)) and a:gcd(b) or ERROR end)
+  check("a:isqrt()", function(a) return a:compare(0) < 0 and ERROR or a:isqrt() end)
+  check_modular("a:invmod(c)", function(a, _, c) return a:gcd(c):compare(1) == 0 and a:invmod(c) % c or nil end)
+  check("a:clamp(b, c)", function(a, b, c)
+    local raised = b:compare(a) > 0 and b or a
+    return c:compare(raised) < 0 and c or raised
+  end)
   check("a ^ b", function(a, b) return b:compare(0) < 0 and ERROR or a:powmod(b, exact.new(1) << bits) end)
   check("a << b", function(a, b)
     if b:compare(bits) >= 0 or b:compare(-bits) <= 0 then return exact.new(0) end

@@ -9,7 +9,7 @@ native_modes = [
   ['3',    ['--jit=eager', '--cpu=v3']],
   ['4',    ['--jit=eager', '--cpu=v4']],
 ]
-foreach script : ['integers.lua', 'vectors.lua', 'elementary.lua']
+foreach script : ['integers.lua', 'moduli.lua', 'vectors.lua', 'elementary.lua']
   foreach mode : native_modes
     test(' '.join(script, mode[1]), needs_level, args: [mode[0], limb.full_path(), mode[1], script], depends: [limb, oracle],
       env: {'LUA_PATH_5_4': './?.lua', 'LUA_CPATH_5_4': meson.current_build_dir() / '?.so', 'LIMB_HASH_SEED': mode[0]},

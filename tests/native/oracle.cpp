@@ -79,6 +79,12 @@ int destroy(lua_State* state) {
   return 0;
 }
 
+int invert(lua_State* state) {
+  mpz_class inverse;
+  mpz_invert(inverse.get_mpz_t(), argument(state, 1).get_mpz_t(), argument(state, 2).get_mpz_t());
+  return give(state, inverse);
+}
+
 constexpr luaL_Reg kFunctions[] = {
     {"new", [](lua_State* state) { return give(state, argument(state, 1)); }},
     {"__add", binary<mpz_add>},
@@ -95,6 +101,9 @@ constexpr luaL_Reg kFunctions[] = {
     {"__gc", destroy},
     {"quot", binary<mpz_tdiv_q>},
     {"rem", binary<mpz_tdiv_r>},
+    {"gcd", binary<mpz_gcd>},
+    {"invmod", invert},
+    {"isqrt", [](lua_State* state) { return give(state, sqrt(argument(state, 1))); }},
     {"low_bits", byCount<mpz_fdiv_r_2exp>},
     {"powmod", powerModulo},
     {"compare", compare},

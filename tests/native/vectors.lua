@@ -105,6 +105,7 @@ local function check_integers(subject)
       check_lanes(row[1], row[3])
     end
   end
+  check_lanes("a:average(b)", function(a, b) return (a + b + 1) >> 1 end)
   check_lanes("a ^ c", function(a, _, n) return n < 0 and ERROR or a:powmod(n, exact.new(1) << 64) end, count_lanes, native_counts)
   for _, expression in ipairs { "a:clz()", "a:ctz()", "a:popcount()" } do
     check_lanes(expression, function(a) return exact.new(model.counts[expression](a)) end)

@@ -73,6 +73,7 @@ constexpr Row kRows[] = {
   {"count-zeros",         {Clz, Ctz},                                   kInt64,            countZerosByHighestBit, nullptr, below(3)},
   {"count-ones",          {Popcount},                                   kInt64,            countOnesInParallel, nullptr, below(2)},
 
+  {"remainder-folded",    {RemU},                                       kWide,             remainderByFolding, hasFoldingModulus},
   {"divide-constant",     kDivisions,                                   kInt32Or64 | kWide, divideByConstant, hasConstantDivisor},
   {"divide-signed",       {DivS, RemS},                                 kInt32Or64,        divideWithoutTrap, mayTrap},
   {"divide-floor",        {DivFloor, ModFloor},                         kInt32Or64,        floorByAdjusting},

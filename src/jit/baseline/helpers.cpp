@@ -10,6 +10,7 @@
 #include "vm/exec/numeric_for.h"
 #include "vm/exec/operations.h"
 #include "vm/interp/slow_paths.h"
+#include "vm/numeric/numeric.h"
 #include "vm/object/arithmetic.h"
 #include "vm/table/construction.h"
 #include "vm/table/metamethod.h"
@@ -22,9 +23,11 @@ using vm::Arithmetic;
 using vm::Value;
 
 template <Arithmetic kOperation>
-ValueInRegisters calculate(const Value* left, const Value* right) {
-  Value result;
-  return vm::tryCalculate(kOperation, *left, *right, &result) ? inRegisters(result) : kDeclinedValue;
+ValueInRegisters calculate(const Value* left, const Value* right, vm::Global* global) {
+  if (Value result; vm::tryCalculate(kOperation, *left, *right, &result)) return inRegisters(result);
+  const vm::Box* box =
+      global != nullptr && left->isBox() ? vm::tryCalculateNative(global, kOperation, *left, *right) : nullptr;
+  return box != nullptr ? inRegisters(Value::ofObject(box)) : kDeclinedValue;
 }
 
 constexpr auto kCalculations = []<size_t... kIndices>(std::index_sequence<kIndices...>) {

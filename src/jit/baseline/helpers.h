@@ -8,7 +8,8 @@
 
 namespace limb::jit::baseline {
 
-using Calculation = ValueInRegisters(const vm::Value* left, const vm::Value* right);
+// Without a state it takes only numbers, whose order may have been changed.
+using Calculation = ValueInRegisters(const vm::Value* left, const vm::Value* right, vm::Global* global);
 Calculation* arithmeticFor(vm::Arithmetic operation);
 ValueInRegisters lengthOf(const vm::Value* object);
 ValueInRegisters concatenate(const vm::Value* values, int count, vm::Global* global);

@@ -51,14 +51,15 @@ std::optional<InlineForm> formAt(const FunctionEmitter& emitter, Bytecode word, 
 void callOnNumbers(FunctionEmitter& emitter, Bytecode word, Arithmetic operation) {
   const auto integer = [&emitter](int value) { return emitter.placeOf(vm::Value::ofInteger(value)); };
   if (word.opcode() == Opcode::ShlI)
-    return emitter.call(arithmeticFor(Arithmetic::Shl), {integer(word.sc()), slot(word.b())});
+    return emitter.call(arithmeticFor(Arithmetic::Shl), {integer(word.sc()), slot(word.b()), number(0)});
   if (word.opcode() == Opcode::AddI || word.opcode() == Opcode::ShrI) {
     return emitter.call(arithmeticFor(word.opcode() == Opcode::AddI ? Arithmetic::Add : Arithmetic::Shr),
-                        {slot(word.b()), integer(word.sc())});
+                        {slot(word.b()), integer(word.sc()), number(0)});
   }
   const bool has_register = vm::infoOf(word.opcode()).c == vm::OperandRole::Read;
   emitter.call(arithmeticFor(operation),
-               {slot(word.b()), has_register ? slot(word.c()) : emitter.placeOf(emitter.constant(word.c()))});
+               {slot(word.b()), has_register ? slot(word.c()) : emitter.placeOf(emitter.constant(word.c())),
+                emitter.at(emitter.pc() + 1).k() ? number(0) : kContext});
 }
 
 }  // namespace
@@ -87,7 +88,7 @@ void emitArithmetic(FunctionEmitter& emitter, Bytecode word) {
 
 void emitUnary(FunctionEmitter& emitter, Bytecode word) {
   const Arithmetic operation = word.opcode() == Opcode::Unm ? Arithmetic::Unm : Arithmetic::BNot;
-  emitter.call(arithmeticFor(operation), {slot(word.b()), slot(word.b())});
+  emitter.call(arithmeticFor(operation), {slot(word.b()), slot(word.b()), number(0)});
   emitter.requireValue();
   emitter.store(word.a());
 }

@@ -8,6 +8,7 @@
 #include "dag/tuning.h"
 #include "legalize/actions.h"
 #include "legalize/integer/limbs.h"
+#include "legalize/integer/modulus.h"
 #include "legalize/integer/reciprocal.h"
 
 namespace limb::legalize {
@@ -120,6 +121,24 @@ Results divideTwoLimbs(Lowering& lowering, Type type, const Parts& a, Ref b) {
   return {fromLimbs(lowering, type, {lower, upper}), fromLimbs(lowering, type, {remainder})};
 }
 
+bool suitsEstimate(Lowering& lowering, const Operation& operation) {
+  if (!lowering.isConstant(operation.b()) || operation.op == Op::DivS || operation.op == Op::RemS) return false;
+  const Divisor divisor(lowering.graph(), operation.b(), isSigned(operation.op));
+  const int quotient_bits = unsignedBits(lowering, operation.a()) - divisor.bits();
+  constexpr int kMostBits = dag::tuning::kMaxLimbsForEstimate * kLimbBits;
+  return !divisor.is_negative && divisor.bits() > 1 && divisor.bits() <= kMostBits && quotient_bits <= kMostBits;
+}
+
+// For a positive divisor. A negative a has the quotient ~(~a / d), and the remainder d + ~(~a % d).
+Ref floorByMagnitude(Lowering& lowering, const Operation& operation) {
+  const Ref sign = signBits(lowering, operation.a());
+  const Ref size = lowering.binary(Op::Xor, operation.a(), sign);
+  const bool is_modulo = operation.op == Op::ModFloor;
+  const Ref result =
+      lowering.binary(Op::Xor, lowering.binary(is_modulo ? Op::RemU : Op::DivU, size, operation.b()), sign);
+  return is_modulo ? lowering.binary(Op::Add, result, lowering.binary(Op::And, operation.b(), sign)) : result;
+}
+
 bool takesRemainder(const dag::Graph& graph, Type type) {
   return std::ranges::any_of(graph.nodes,
                              [type](const dag::Node& node) { return givesRemainder(node.op) && node.type == type; });
@@ -206,6 +225,10 @@ Ref divideLimbs(Lowering& lowering, const Operation& operation) {
       return lowering.convert(Op::ZeroExtend, operation.type, result);
     }
     if (a.size() == 2 && b.size() == 1) return divideTwoLimbs(lowering, operation.type, a, b[0]).of(operation.op);
+  }
+  if (suitsEstimate(lowering, operation)) {
+    return is_signed ? floorByMagnitude(lowering, operation)
+                     : divideByEstimate(lowering, operation, unsignedBits(lowering, operation.a()));
   }
   Op kind = floors(operation.op) ? Op::DivFloor : is_signed ? Op::DivS : Op::DivU;
   Lowering::Division& last = lowering.lastDivision();

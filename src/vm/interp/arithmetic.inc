@@ -99,8 +99,15 @@ other_operands: {
   const Value* left = offsetBy(base, written->a);
   const Value constant(static_cast<Tag>(written->b & UINT8_MAX), static_cast<uint64_t>(written->integer));
   const Value* right = (written->b & kConstantOperand) != 0 ? &constant : offsetBy(base, written->b);
+  const auto operation = static_cast<Arithmetic>(written->c - static_cast<int>(Metamethod::Add));
+  if (left->isBox()) {
+    const Box* result = hooksEvents(state) ? nullptr : tryCalculateNative(global, operation, *left, *right);
+    if (result == nullptr) goto general;
+    *RA = Value::ofObject(result);
+    NEXT(2);  // the result may be in any register, so this is no place to collect
+  }
   if (!left->isNumber()) CALL_METAMETHOD(event, *left, *right);
-  if (!tryArithmetic(static_cast<Arithmetic>(written->c - static_cast<int>(Metamethod::Add)), *left, *right, RA)) goto general;
+  if (!tryArithmetic(operation, *left, *right, RA)) goto general;
   NEXT(2);
 }
 

@@ -24,7 +24,7 @@ void modulo(Call& call) {
   } else {
     requireDivisor(call, b, "attempt to perform 'n%%0'");
   }
-  call.giveBox(a % b);
+  call.giveBox(a % call.likelyConstant(b));
 }
 
 void divide(Call& call) {
@@ -86,6 +86,19 @@ void absolute(Call& call) {
   call.giveBox(a.format.kind == NumberKind::Unsigned ? a : compute(Abs, a));
 }
 
+void clamp(Call& call) {
+  const Term a = self(call);
+  const Term raised = compute(Max, a, operandAt(call, 1, a.format));
+  call.giveBox(compute(Min, raised, operandAt(call, 2, a.format)));
+}
+
+// The bits that the two share, and half of the others, rounded up. That cannot overflow.
+void average(Call& call) {
+  const Term a = self(call);
+  const Term b = operandAt(call, 1, a.format);
+  call.giveBox((a | b) - ((a ^ b) >> 1));
+}
+
 void fusedMultiplyAdd(Call& call) {
   const Term a = self(call);
   call.giveBox(call.apply(Fma, a.format, {a, operandAt(call, 1, a.format), operandAt(call, 2, a.format)}));
@@ -103,6 +116,8 @@ constexpr Operation kOperations[] = {
     {"limb.abs", kNumeric, absolute},
     {"limb.min", kNumeric, binary, Min},
     {"limb.max", kNumeric, binary, Max},
+    {"limb.clamp", kNumeric, clamp},
+    {"simd.average", kIntegerLanes, average},
     {"limb.add_sat", kIntegral, binary, AddSaturating},
     {"limb.sub_sat", kIntegral, binary, SubtractSaturating},
     {"limb.mul_high", kIntegral, binary, MultiplyHigh},

@@ -65,6 +65,12 @@ Term Call::payload(const Argument& argument) {
   return input(argument.value.isFloat() ? kFloat64 : kInt64, argument.value.bits, argument.node);
 }
 
+Term Call::likelyConstant(const Term& divisor) {
+  if (isConstant(divisor) || divisor.format.isVector() || divisor.format.bits < 64) return divisor;
+  const Term seen = constantWords(divisor.format, divisor.words);
+  return tracer_->guess(equals(divisor, seen).node) ? seen : divisor;
+}
+
 Value Call::pinnedArgument(int index) {
   if (tracer_ != nullptr) tracer_->pin(index);
   return arguments_[index];

@@ -14,6 +14,7 @@ struct Global;
 namespace limb::vm::numeric {
 
 class Call;
+struct Array;
 
 // What an operation can be applied to, as bits.
 enum Subject : uint8_t {
@@ -71,6 +72,10 @@ class Tracer : public StepTracer {
   virtual void give(Tag tag, const Term& term) = 0;
   virtual void giveConstant(const Value& value) = 0;
   virtual void giveArgument(int index) = 0;
+  // Guards a condition that holds now and is not needed, unless that has failed here before. Gives whether it has.
+  virtual bool guess(uint32_t condition) = 0;
+  // An array over the memory of argument 0. `seen` is what it holds in this run.
+  virtual void giveView(const Array& seen, const Term& data, const Term& length) = 0;
   // The operation raises an error, or needs the library. Does not return.
   virtual void decline() = 0;
 
@@ -101,12 +106,15 @@ class Call : public Machine {
   bool hasArgument(int index) { return !argument(index).value.isNil(); }
   // A number, a box's value, or an object's address.
   Term payload(const Argument& argument);
+  // The same divisor, which a trace takes as a constant if it is wide and has not been seen to change.
+  Term likelyConstant(const Term& divisor);
   // An argument, or the closure's upvalue, that the trace is specialized to.
   Value pinnedArgument(int index);
   Value upvalue();
   // The type that a Role::TypeFunction belongs to.
   Format ownType();
   const Global* global() const;
+  Tracer* tracer() const { return tracer_; }  // or null
   // For work that is left to the library. A trace calls the operation as it does any C function.
   lua_State* interpreter();
 

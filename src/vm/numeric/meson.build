@@ -6,9 +6,11 @@ vm_sources += files(
   'comparison.cpp',
   'host_functions.cpp',
   'host_values.cpp',
+  'operators.cpp',
   'types.cpp',
   'array/array.cpp',
   'array/atomics.cpp',
+  'array/ranges.cpp',
   'int/integers.cpp',
   'int/text.cpp',
   'machine/evaluate.cpp',
@@ -20,5 +22,6 @@ vm_sources += files(
   'machine/terms.cpp',
   'simd/elementary.cpp',
   'simd/lanes.cpp',
+  'simd/trigonometry.cpp',
   'simd/vector_memory.cpp',
 )

@@ -13,8 +13,10 @@ extern const Operations kComparisonOperations;
 extern const Operations kIntegerOperations;
 extern const Operations kLaneOperations;
 extern const Operations kElementaryOperations;
+extern const Operations kTrigonometricOperations;
 extern const Operations kVectorMemoryOperations;
 extern const Operations kArrayOperations;
+extern const Operations kRangeOperations;
 extern const Operations kAtomicOperations;
 extern const Operations kTextOperations;
 

@@ -17,6 +17,7 @@ namespace limb::vm::numeric {
 namespace {
 
 constexpr int kStackNeeded = 12;
+constexpr int kArrayMetatableKey = 0;  // the code of no type
 
 void pushTypeStore(lua_State* state) {
   luaL_checkstack(state, kStackNeeded, nullptr);
@@ -74,10 +75,10 @@ constexpr Operation kTypeOperations[] = {
 
 // Sets the matching operations in the table on top. With an upvalue, each is a closure over it.
 void setOperations(lua_State* state, int subjects, Role role, bool are_metamethods, const Value* upvalue = nullptr) {
-  const Operations groups[] = {kArithmeticOperations,   kBitOperations,   kComparisonOperations,
-                               kIntegerOperations,      kLaneOperations,  kElementaryOperations,
-                               kVectorMemoryOperations, kArrayOperations, kAtomicOperations,
-                               kTextOperations,         kTypeOperations};
+  const Operations groups[] = {
+      kArithmeticOperations, kBitOperations,           kComparisonOperations, kIntegerOperations, kLaneOperations,
+      kElementaryOperations, kVectorMemoryOperations,  kArrayOperations,      kAtomicOperations,  kTextOperations,
+      kTypeOperations,       kTrigonometricOperations, kRangeOperations};
   for (const Operations group : groups) {
     for (const Operation& operation : group) {
       if ((operation.subjects & subjects) == 0 || operation.role != role || operation.isMetamethod() != are_metamethods)
@@ -223,14 +224,16 @@ void pushClosure(lua_State* state, const Operation& operation) {
 
 void pushArrayMetatable(lua_State* state) {
   pushTypeStore(state);
-  if (lua_getfield(state, -1, "array") == LUA_TNIL) {
+  if (lua_rawgeti(state, -1, kArrayMetatableKey) == LUA_TNIL) {
     lua_pop(state, 1);
     pushMetatable(state, kArrays, "limb.array");
     lua_pushvalue(state, -1);
-    lua_setfield(state, -3, "array");
+    lua_rawseti(state, -3, kArrayMetatableKey);
   }
   lua_remove(state, -2);
 }
+
+Table* arrayMetatableOf(const Global* global) { return getInteger(global->box_metatables, kArrayMetatableKey).table; }
 
 void giveMethod(Call& call) {
   const Value name = call.pinnedArgument(1);

@@ -8,6 +8,11 @@
 
 struct lua_State;
 
+namespace limb::vm {
+struct Global;
+struct Table;
+}  // namespace limb::vm
+
 namespace limb::vm::numeric {
 
 struct Operation;
@@ -18,5 +23,6 @@ void pushBox(lua_State* state, Format format, const uint64_t* words);
 // Replaces the value on top with a closure of the operation over it.
 void pushClosure(lua_State* state, const Operation& operation);
 void pushArrayMetatable(lua_State* state);
+Table* arrayMetatableOf(const Global* global);  // once there is an array
 
 }  // namespace limb::vm::numeric

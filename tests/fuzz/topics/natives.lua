@@ -11,7 +11,8 @@ local function wide_method(builder)
   return ("mix_all(pcall(function() return <wide>:%s end))"):format(builder:pick {
     "sub_overflow(<wide>)", "mul_overflow(<wide>)", "add_sat(<wide>)", "sub_sat(<wide>)", "sub_borrow(<wide>, i & 1)", "mul_wide(<wide>)",
     "mul_fixed(<wide>, 3)", "quot(<wide>)", "rem(<wide>)", "addmod(<wide>, <wide>)", "muldiv(<wide>, <wide>)", "rotr(i)", "bswap()", "abs()",
-    "clz()", "ctz()", "max(<value>)", "tobytes()",
+    "clz()", "ctz()", "max(<value>)", "tobytes()", "gcd(<wide>)", "invmod(<wide>)", "isqrt()",
+    "tobytes('big', words:view('u8'), i % 40)",
   })
 end
 
@@ -25,6 +26,8 @@ return {
   PRELUDE = "Halves, Boxes = array.new('f16', 80), { W(1), int.u7(3), 2, 2.5, V(1), int.i300(2), 'x', words }\n",
   STATEMENTS = {
     wide_branches, wide_branches, wide_branches, wide_method, wide_method, conversion,
+    "do local part = words:view('u16', i % 12 + 1, 4):view('u8', 2) part[i % 9 + 1] = i if <boolean> then kept.part = part end end",
+    "if kept.part then mix(kept.part[2]) mix(#kept.part) end", "mix(simd.f32x4.load(Halves, i % 9 + 1):sin():atan2(i)[2])",
     "Halves[i % 16 + 1] = i / 8 mix(Halves[i % 5 + 1] * 2)", "mix(Boxes[i % 8 + 1] == Boxes[i // 8 % 8 + 1])",
     "mix_all(pcall(function() return Boxes[i % 7 + 1] + Boxes[i // 7 % 7 + 1] end))",
     "do local t = {} for k = 1, 5 do t[int.i300(k + i % 3)] = k t[Boxes[(i + k) % 4 + 1]] = k end mix(t[int.i300(4)]) mix(t[W(1)]) end",

@@ -7,6 +7,7 @@
 #include "jit/record/library/builtins.h"
 #include "jit/record/numeric/operators.h"
 #include "jit/record/numeric/steps.h"
+#include "jit/record/numeric/views.h"
 #include "jit/record/ops/instructions.h"
 #include "vm/exec/call.h"
 #include "vm/numeric/call.h"
@@ -77,6 +78,17 @@ class OperationTracer final : public vm::numeric::Tracer {
   void giveConstant(const vm::Value& value) override { call_.give(recorder_.constant(value)); }
 
   void giveArgument(int index) override { call_.give(call_.loose(index)); }
+
+  bool guess(uint32_t condition) override {
+    recorder_.guess(condition);
+    return !recorder_.isWidened(ExitKind::Guess);
+  }
+
+  void giveView(const vm::numeric::Array& seen, const Term& data, const Term& length) override {
+    const std::optional<TraceValue> view = tryMakeView(recorder_, call_.typed(0), seen, data.node, length.node);
+    if (!view) decline();
+    call_.give(*view);
+  }
 
   void decline() override { std::longjmp(declined_, 1); }
 

@@ -1,4 +1,4 @@
-// limb.array: making arrays and views, and reading and writing their elements.
+// limb.array: making arrays, and reading and writing their elements.
 #include "vm/numeric/array/array.h"
 
 #include <cstring>
@@ -20,29 +20,15 @@ using enum Primitive;
 constexpr uint32_t kArrayKind = uint32_t{1} << 31;
 constexpr uint32_t kLentKind = uint32_t{1} << 30;
 constexpr uint32_t kReadOnlyKind = uint32_t{1} << 29;
-constexpr int64_t kArrayOffset = sizeof(Userdata) + sizeof(Value);
 
 Term field(Format format, const Term& object, size_t offset) {
   return load(format, object + static_cast<int64_t>(offset), Region::Immutable);
 }
 
-Format elementTypeAt(Call& call, int index) {
-  const Argument name = call.argument(index);
-  if (!name.value.isString()) call.failType(name, "element type name");
-  const Format element = parseFormat(name.value.string->view());
-  if (!isElementType(element)) {
-    call.fail("unknown element type '%.40s': it is f16, f32, f64, or uN or iN with N a power of two from 8 to %d",
-              name.value.string->data(), kMaxIntegerBits);
-  }
-  return element;
-}
-
 Array* pushArray(lua_State* state, const Array& contents, size_t extra_bytes) {
   auto* array = static_cast<Array*>(lua_newuserdatauv(state, sizeof(Array) + extra_bytes, 1));
   *array = contents;
-  uint32_t& kind = state->top[-1].userdata->library_kind;
-  kind = kArrayKind | contents.element.code();
-  if (contents.loan != nullptr) kind |= contents.loan->is_read_only ? kLentKind | kReadOnlyKind : kLentKind;
+  state->top[-1].userdata->library_kind = libraryKindOf(contents);
   pushArrayMetatable(state);
   lua_setmetatable(state, -2);
   return array;
@@ -59,13 +45,6 @@ void newArray(Call& call) {
   call.interpreter();
   const Format element = elementTypeAt(call, 0);
   giveNewArray(call, element, call.fix(indexAt(call, 1)));
-}
-
-int64_t wholeElements(Call& call, int64_t bytes, Format element) {
-  if (bytes % element.byteCount() != 0) {
-    call.fail("%lld bytes are not a multiple of the size of %s", static_cast<long long>(bytes), nameOf(element).text);
-  }
-  return bytes / element.byteCount();
 }
 
 void arrayFrom(Call& call) {
@@ -87,39 +66,6 @@ void arrayFrom(Call& call) {
     lua_pop(state, 1);
     call.release(0);
   }
-}
-
-struct Range {
-  Term offset;
-  Term count;
-};
-
-void requireRange(Call& call, const Elements& elements, const Range& range) {
-  const Term is_inside = (asUnsigned(range.offset) <= asUnsigned(elements.length)) &
-                         (asUnsigned(range.count) <= asUnsigned(elements.length - range.offset));
-  if (!call.branch(is_inside)) failRange(call, elements, range.offset, static_cast<int64_t>(range.count.words[0]));
-}
-
-// From the optional arguments `first` and `count`.
-Range rangeAt(Call& call, const Elements& elements, int index) {
-  const Term offset = call.hasArgument(index) ? indexAt(call, index) - 1 : call.constant(kInt64, 0);
-  const Range range{offset, call.hasArgument(index + 1) ? indexAt(call, index + 1) : elements.length - offset};
-  requireRange(call, elements, range);
-  return range;
-}
-
-void view(Call& call) {
-  lua_State* state = call.interpreter();
-  const Elements elements = arrayAt(call, 0);
-  const Format element = elementTypeAt(call, 1);
-  const Range range = rangeAt(call, elements, 2);
-  const int64_t length = wholeElements(call, call.fix(range.count * elements.stride), element);
-  Loan* loan = arrayOf(call.argument(0).value)->loan;
-  pushView(state, {reinterpret_cast<char*>(call.fix(elements.address(range.offset))), length, element, loan});
-  // A view of a view keeps the owner alive, not a chain.
-  if (lua_getiuservalue(state, 1, 1) == LUA_TNIL) lua_copy(state, 1, -1);
-  lua_setiuservalue(state, -2, 1);
-  call.gavePushed();
 }
 
 void index(Call& call) {
@@ -152,44 +98,21 @@ void pairs(Call& call) {
   call.giveConstant(Value::ofInteger(0));
 }
 
-void fill(Call& call) {
-  const Elements elements = writableArrayAt(call, 0);
-  const Term value = toElement(call, call.argument(1), elements.element);
-  const Range range = rangeAt(call, elements, 2);
-  call.apply(Fill, kNothing, {elements.address(range.offset), value, range.count});
-  call.giveArgument(0);
-}
-
-void copy(Call& call) {
-  const Elements target = writableArrayAt(call, 0);
-  const Term offset = indexAt(call, 1) - 1;
-  const Elements source = arrayAt(call, 2);
-  if (source.element != target.element) {
-    call.fail("the element types %s and %s differ", nameOf(target.element).text, nameOf(source.element).text);
-  }
-  const Range range = rangeAt(call, source, 3);
-  requireRange(call, target, {offset, range.count});
-  call.apply(Copy, kNothing, {target.address(offset), source.address(range.offset), range.count * source.stride});
-  call.giveArgument(0);
-}
-
 void prefetch(Call& call) { call.apply(Prefetch, kNothing, {elementAt(call, arrayAt(call, 0), 1)}); }
 
-const Array* libraryArray(Call& call) {
-  call.interpreter();
-  arrayAt(call, 0);
-  return arrayOf(call.argument(0).value);
-}
-
-void toString(Call& call) {
-  const Array* array = libraryArray(call);
-  lua_pushlstring(call.interpreter(), array->data, array->length * array->element.byteCount());
+// An array that the host has revoked can still be printed.
+void describe(Call& call) {
+  lua_State* state = call.interpreter();
+  const Array* array = arrayOf(call.argument(0).value);
+  if (array == nullptr) call.failType(call.argument(0), "array");
+  lua_pushfstring(state, "limb.array of %I %s: %p", lua_Integer{array->length}, nameOf(array->element).text, array);
   call.gavePushed();
 }
 
 void toTable(Call& call) {
-  const Array* array = libraryArray(call);
   lua_State* state = call.interpreter();
+  arrayAt(call, 0);
+  const Array* array = arrayOf(call.argument(0).value);
   lua_createtable(state, array->length <= INT32_MAX ? static_cast<int>(array->length) : 0, 0);
   for (int64_t index = 0; index < array->length; ++index) {
     call.release(0);
@@ -209,11 +132,8 @@ constexpr Operation kOperations[] = {
     {"array.__newindex", kArrays, assign},
     {"array.__len", kArrays, length},
     {"limb.__pairs", kArrays | kVectors | kMasks, pairs},
-    {"array.view", kArrays, view},
-    {"array.fill", kArrays, fill},
-    {"array.copy", kArrays, copy},
+    {"array.__tostring", kArrays, describe},
     {"array.prefetch", kArrays, prefetch},
-    {"array.tostring", kArrays, toString},
     {"array.totable", kArrays, toTable},
 };
 
@@ -225,6 +145,30 @@ constinit const Operation kNextElement{"array.next", kArrays, nextElement, Role:
 const Array* arrayOf(const Value& value) {
   if (value.tag != Tag::Userdata || (value.userdata->library_kind & kArrayKind) == 0) return nullptr;
   return static_cast<const Array*>(value.userdata->memory());
+}
+
+Format elementTypeAt(Call& call, int index) {
+  const Argument name = call.argument(index);
+  if (!name.value.isString()) call.failType(name, "element type name");
+  const Format element = parseFormat(call.pinnedArgument(index).string->view());
+  if (!isElementType(element)) {
+    call.fail("unknown element type '%.40s': it is f16, f32, f64, or uN or iN with N a power of two from 8 to %d",
+              name.value.string->data(), kMaxIntegerBits);
+  }
+  return element;
+}
+
+int64_t wholeElements(Call& call, int64_t bytes, Format element) {
+  if (bytes % element.byteCount() != 0) {
+    call.fail("%lld bytes are not a multiple of the size of %s", static_cast<long long>(bytes), nameOf(element).text);
+  }
+  return bytes / element.byteCount();
+}
+
+uint32_t libraryKindOf(const Array& array) {
+  const uint32_t kind = kArrayKind | array.element.code();
+  if (array.loan == nullptr) return kind;
+  return kind | kLentKind | (array.loan->is_read_only ? kReadOnlyKind : 0);
 }
 
 void pushView(lua_State* state, const Array& contents) { pushArray(state, contents, 0); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vm/numeric/call.h"
+#include "vm/object/userdata.h"
 
 namespace limb::vm::numeric {
 
@@ -23,8 +24,11 @@ struct Array {
   Loan* loan;  // or null
 };
 
+constexpr int64_t kArrayOffset = sizeof(Userdata) + sizeof(Value);  // in its userdata
+
 // Null for any other value.
 const Array* arrayOf(const Value& value);
+uint32_t libraryKindOf(const Array& array);
 
 // The elements exist already, or are allocated and zeroed; a length is from 0 to maxLength.
 void pushView(lua_State* state, const Array& contents);
@@ -43,6 +47,9 @@ struct Elements {
   // Whether `count` elements from the offset on exist.
   Term holds(const Term& offset, int count) const;
 };
+
+Format elementTypeAt(Call& call, int index);
+int64_t wholeElements(Call& call, int64_t bytes, Format element);
 
 Elements arrayAt(Call& call, int index);
 Elements writableArrayAt(Call& call, int index);

@@ -113,15 +113,53 @@ void addModulo(Call& call) {
 void giveProductModulo(Call& call) {
   const Term a = self(call);
   const Term b = operandAt(call, 1, a.format);
-  call.giveBox(multiplyModulo(a, b, divisorAt(call, 2, a.format)));
+  call.giveBox(multiplyModulo(a, b, call.likelyConstant(divisorAt(call, 2, a.format))));
 }
 
 void powerModulo(Call& call) {
   const Term base = self(call);
   const Term exponent = integerAt(call, 1);
-  const Term modulus = divisorAt(call, 2, base.format);
+  const Term modulus = call.likelyConstant(divisorAt(call, 2, base.format));
   requireExponent(call, exponent);
   call.giveBox(raise(call, base, exponent, &modulus) % modulus);
+}
+
+Term magnitudeOf(const Term& a) { return a.format.isSigned() ? compute(Abs, a) : a; }
+
+// The result has the sign of the modulus, as a floored remainder does.
+void inverseModulo(Call& call) {
+  call.interpreter();
+  const Term a = self(call);
+  const Term modulus = divisorAt(call, 1, a.format);
+  const Term size = magnitudeOf(modulus);
+  const Term zero = like(a, 0);
+  const Term remainder = a % modulus;
+  const Term residue = remainder + select(remainder < 0, size, zero);
+  Word words[support::kMaxWords];
+  if (!support::invertModulo(words, residue.words, size.words, a.format.wordCount()))
+    return call.giveConstant(Value::nil());
+  const Term inverse = call.constantWords(a.format, words);
+  call.giveBox(inverse + select((modulus < 0) & differs(inverse, 0), modulus, zero));
+}
+
+void greatestCommonDivisor(Call& call) {
+  call.interpreter();
+  const Term a = self(call);
+  Word words[support::kMaxWords];
+  support::greatestCommonDivisor(words, magnitudeOf(a).words, magnitudeOf(operandAt(call, 1, a.format)).words,
+                                 a.format.wordCount());
+  const Term divisor = call.constantWords(a.format, words);
+  if (call.branch(divisor < 0)) call.fail("overflow: the divisor does not fit in %s", nameOf(a.format).text);
+  call.giveBox(divisor);
+}
+
+void squareRoot(Call& call) {
+  call.interpreter();
+  const Term a = self(call);
+  if (call.branch(a < 0)) call.fail("a negative number has no square root");
+  Word words[support::kMaxWords];
+  support::squareRoot(words, a.words, a.format.wordCount());
+  call.giveBox(call.constantWords(a.format, words));
 }
 
 void multiplyDivide(Call& call) {
@@ -157,23 +195,41 @@ Term inByteOrder(Call& call, int index, const Term& bytes) {
   return bytes.format.bits == 8 ? bytes : compute(ByteSwap, bytes);
 }
 
+Elements asBytes(Call& call, Elements elements, Format format) {
+  if (elements.element != kUint8)
+    call.fail("an array of u8 elements expected, not of %s", nameOf(elements.element).text);
+  elements.element = wholeBytes(format);
+  return elements;
+}
+
+// Of the bytes at the optional position.
+Term addressAt(Call& call, int index, const Elements& bytes, Format format, const char* holder) {
+  const Term offset = call.hasArgument(index) ? indexAt(call, index) - 1 : call.constant(kInt64, 0);
+  if (!call.branch(bytes.holds(offset, 1))) {
+    call.fail("%s is too short, or the position out of range: %s takes %d bytes", holder, nameOf(format).text,
+              format.byteCount());
+  }
+  return bytes.address(offset);
+}
+
 void toBytes(Call& call) {
-  lua_State* state = call.interpreter();
   const Term a = self(call);
   const Term bytes = inByteOrder(call, 1, convert(wholeBytes(a.format), a));
-  lua_pushlstring(state, reinterpret_cast<const char*>(bytes.words), a.format.byteCount());
+  if (call.hasArgument(2)) {
+    const Elements target = asBytes(call, writableArrayAt(call, 2), a.format);
+    call.apply(Store, kNothing, {addressAt(call, 3, target, a.format, "array"), bytes});
+    return call.giveArgument(2);
+  }
+  lua_pushlstring(call.interpreter(), reinterpret_cast<const char*>(bytes.words), a.format.byteCount());
   call.gavePushed();
 }
 
 void fromBytes(Call& call) {
   const Format format = call.ownType();
-  const Elements text = stringAt(call, 0, wholeBytes(format));
-  const Term offset = call.hasArgument(2) ? indexAt(call, 2) - 1 : call.constant(kInt64, 0);
-  if (!call.branch(text.holds(offset, 1))) {
-    call.fail("string is too short, or the position out of range: %s takes %d bytes", nameOf(format).text,
-              format.byteCount());
-  }
-  call.giveBox(convert(format, inByteOrder(call, 1, load(text.element, text.address(offset), text.region))));
+  const bool is_array = arrayOf(call.argument(0).value) != nullptr;
+  const Elements bytes = is_array ? asBytes(call, arrayAt(call, 0), format) : stringAt(call, 0, wholeBytes(format));
+  const Term address = addressAt(call, 2, bytes, format, is_array ? "array" : "string");
+  call.giveBox(convert(format, inByteOrder(call, 1, load(bytes.element, address, bytes.region))));
 }
 
 constexpr Operation kOperations[] = {
@@ -194,6 +250,9 @@ constexpr Operation kOperations[] = {
     {"int.addmod", kIntegers, addModulo},
     {"int.mulmod", kIntegers, giveProductModulo},
     {"int.powmod", kIntegers, powerModulo},
+    {"int.invmod", kIntegers, inverseModulo},
+    {"int.gcd", kIntegers, greatestCommonDivisor},
+    {"int.isqrt", kIntegers, squareRoot},
     {"int.muldiv", kIntegers, multiplyDivide},
     {"int.tointeger", kIntegers, toInteger},
     {"int.tobits", kIntegers, toBits},

@@ -101,6 +101,10 @@ bool holds(Primitive relation, int order) {
 }  // namespace
 
 void evaluateInteger(Primitive primitive, Format format, const Word* a, const Word* b, Word* result) {
+  if (format.bits % kWordBits == 0 && (primitive == Add || primitive == Subtract)) {
+    (primitive == Add ? add : subtract)(result, a, b, format.wordCount(), false);
+    return;
+  }
   Extended value;
   if (computeBits(primitive, format, a, b, value)) return value.cut(format, result);
 

@@ -45,6 +45,7 @@ struct Format {
 constexpr Format kNothing{};
 constexpr Format kBoolean{1, NumberKind::Unsigned};
 constexpr Format kInt8{8, NumberKind::Signed};
+constexpr Format kUint8{8, NumberKind::Unsigned};
 constexpr Format kUint32{32, NumberKind::Unsigned};
 constexpr Format kInt64{64, NumberKind::Signed};
 constexpr Format kUint64{64, NumberKind::Unsigned};

@@ -1,72 +1,12 @@
-// exp, log and pow for float lanes, as range reductions and series with no branch, table or library call.
-//
-// The series are Taylor's, cut where the next term falls below the accuracy that was asked for. Only the f64 power
-// fuses a multiplication, since without FMA in the CPU that costs a call for each lane.
-#include <cmath>
-#include <numbers>
-
-#include "vm/numeric/operations.h"
+// exp, log and pow for float lanes, with no branch or library call. Only the f64 power fuses a multiplication, since
+// without FMA in the CPU that costs a call for each lane.
+#include "vm/numeric/simd/series.h"
 
 namespace limb::vm::numeric {
 namespace {
 
 using enum Primitive;
 using std::numbers::ln2;
-
-constexpr double kInfinity = __builtin_inf();
-
-struct Layout {
-  int fraction_bits;
-  int bias;
-  // ln 2 in two parts. The first is short enough that its product with any exponent is exact.
-  double ln2_high;
-  double ln2_low;
-
-  int fullAccuracy() const { return fraction_bits + 3; }
-  // Adding it rounds a small number to an integer, which the low bits of the sum then hold.
-  double roundingOffset() const { return std::ldexp(1.5, fraction_bits); }
-  // Past this exponent a power of two is infinite, or below its negative, zero.
-  int exponentLimit() const { return bias + fraction_bits + 3; }
-};
-
-Layout layoutOf(const Term& x) {
-  constexpr long double kLn2 = std::numbers::ln2_v<long double>;
-  constexpr auto kSplit = [](int fraction_bits, int bias, int64_t scale) {
-    const double high = static_cast<double>(static_cast<int64_t>(kLn2 * scale)) / static_cast<double>(scale);
-    return Layout{fraction_bits, bias, high, static_cast<double>(kLn2 - high)};
-  };
-  constexpr Layout kSingle = kSplit(23, 127, int64_t{1} << 15);
-  constexpr Layout kDouble = kSplit(52, 1023, int64_t{1} << 32);
-  return x.format.bits == 32 ? kSingle : kDouble;
-}
-
-Term bitsOf(const Term& x) { return bitcast(x.format.asSigned(), x); }
-
-// Runs a formula and keeps only its result in the machine.
-template <typename Formula>
-Term scoped(const Term& model, Formula formula) {
-  Term result = model.machine->variable(model);
-  const size_t mark = model.machine->mark();
-  Machine::assign(result, formula());
-  model.machine->release(mark);
-  return result;
-}
-
-// The sum of coefficient(k) * x^(k - first) for k from first to last.
-template <typename Coefficient>
-Term series(const Term& x, int first, int last, Coefficient coefficient) {
-  return scoped(x, [&] {
-    Term sum = like(x, coefficient(last));
-    for (int k = last - 1; k >= first; --k) sum = sum * x + coefficient(k);
-    return sum;
-  });
-}
-
-double inverseFactorial(int k) {
-  double factorial = 1;
-  for (int factor = 2; factor <= k; ++factor) factorial *= factor;
-  return 1 / factorial;
-}
 
 // e^r * 2^n, for |r| <= ln 2 / 2. `offset_n` is n plus the rounding offset. The scaling takes two steps, so that it
 // reaches the subnormals and overflows as it should.
@@ -96,8 +36,6 @@ Term exponential(const Term& x, const Term* correction, int accuracy) {
   const Term fine = n * layout.ln2_low;
   return scaledExponential(coarse - (correction != nullptr ? fine - *correction : fine), offset_n, accuracy);
 }
-
-Term naturalExponential(const Term& x, int accuracy) { return exponential(x, nullptr, accuracy); }
 
 Term binaryExponential(const Term& x, int accuracy) {
   const Layout layout = layoutOf(x);
@@ -195,19 +133,6 @@ Term positivePower(const Term& x, const Term& y, int accuracy) {
   return convert(x.format, positivePower(convert(wide, x), convert(wide, y), accuracy + 2));
 }
 
-int accuracyAt(Call& call, int index, const Term& x) {
-  if (!call.hasArgument(index)) return layoutOf(x).fullAccuracy();
-  const int64_t bits = call.fix(indexAt(call, index));
-  if (bits != 6 && bits != 12 && bits != 18) call.fail("the accuracy is 6, 12 or 18 bits");
-  return static_cast<int>(bits);
-}
-
-template <Term (*kFunction)(const Term&, int)>
-void elementary(Call& call) {
-  const Term x = self(call);
-  call.giveBox(kFunction(x, accuracyAt(call, 1, x)));
-}
-
 void power(Call& call) {
   const Term x = self(call);
   const Term y = operandAt(call, 1, x.format);
@@ -226,6 +151,8 @@ constexpr Operation kOperations[] = {
 }  // namespace
 
 constinit const Operations kElementaryOperations = kOperations;
+
+Term naturalExponential(const Term& x, int accuracy) { return exponential(x, nullptr, accuracy); }
 
 // The special cases are those of C's pow.
 Term floatPower(const Term& base, const Term& exponent, int accuracy) {

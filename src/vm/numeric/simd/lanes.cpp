@@ -245,7 +245,7 @@ void selectLanes(Call& call) {
 constexpr Operation kOperations[] = {
     {"simd.__call", kVectors, constructVector, Role::TypeFunction},
     {"simd.saturate", kVectors, constructSaturating, Role::TypeFunction},
-    {"simd.bitcast", kVectors, reinterpret, Role::TypeFunction},
+    {"limb.bitcast", kNumeric, reinterpret, Role::TypeFunction},
     {"simd.iota", kVectors, giveIota, Role::TypeFunction},
     {"simd.first", kVectors, firstLanes, Role::TypeFunction},
     {"simd.__index", kVectors | kMasks, index},
