@@ -37,6 +37,8 @@ class Output {
     *room(1) = byte;
     commit(1);
   }
+  bool hasFailed() const { return has_failed_; }
+
   void add(std::string_view text) {
     if (buffer_.size - buffer_.n < text.size() && !grow(text.size())) [[unlikely]]
       return;

@@ -244,7 +244,7 @@ int fastSubstitute(lua_State* state, const Value* arguments, int count, Value* r
   Output output(state->global);
   Substitution substitution{output, matcher, subject};
   const bool is_done = substitution.run(limit, [&] {
-    if (isStopped(state->global)) return false;
+    if (isStopped(state->global) || output.hasFailed()) return false;
     if (replacement.isString()) return substitution.replaceByText(replacement.string);
     Value key = Value::nil();
     if (!replacement.isTable() || !matcher.tryValue(0, &key)) return false;
