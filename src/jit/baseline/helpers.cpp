@@ -10,7 +10,6 @@
 #include "vm/exec/numeric_for.h"
 #include "vm/exec/operations.h"
 #include "vm/interp/slow_paths.h"
-#include "vm/numeric/numeric.h"
 #include "vm/object/arithmetic.h"
 #include "vm/table/construction.h"
 #include "vm/table/metamethod.h"

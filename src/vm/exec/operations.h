@@ -54,6 +54,10 @@ bool rawEqual(const Value& left, const Value& right);
 // `==` on two boxes, or on a box and a number in either order. The numeric library defines it.
 bool equalNative(const Value& left, const Value& right);
 
+// `left op right`, where the left is a box and its metamethod is one step of the machine, as most are. That needs no
+// frame. It gives null, having done nothing, in any other case or when memory is short. Defined in vm/numeric too.
+Box* tryCalculateNative(Global* global, Arithmetic operation, const Value& left, const Value& right);
+
 // Negative, zero or positive, by the locale's collation.
 bool collatesByBytes();  // whether the locale has no rules for the order of strings
 int compareStrings(const String* left, const String* right);

@@ -18,7 +18,6 @@
 #include "vm/exec/step.h"
 #include "vm/interp/handler.h"
 #include "vm/interp/slow_paths.h"
-#include "vm/numeric/numeric.h"
 #include "vm/table/construction.h"
 #include "vm/table/metamethod.h"
 #include "vm/table/table_parts.h"

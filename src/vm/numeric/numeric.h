@@ -3,13 +3,11 @@
 
 #include <string_view>
 
-#include "vm/object/number.h"
+#include "vm/object/value.h"
 
 struct luaL_Buffer;
 
 namespace limb::vm {
-
-struct Global;
 
 // The modules' loaders.
 int openIntModule(lua_State* state);
@@ -19,10 +17,6 @@ int openArrayModule(lua_State* state);
 // `left == right`, where at least one is a box. It stands in for both the raw test (a NaN lane differs from itself) and
 // __eq, and neither allocates nor raises.
 bool equalNative(const Value& left, const Value& right);
-
-// `left op right`, where the left is a box and its metamethod is one step of the machine, as most are. That needs no
-// frame and no Call. It gives null, having done nothing, in any other case or when memory is short.
-Box* tryCalculateNative(Global* global, Arithmetic operation, const Value& left, const Value& right);
 
 // What ipairs gives as its function for an array or a vector, which raise past their end; null for other values.
 const Builtin* nativeIterator(const Value& value);

@@ -1,6 +1,6 @@
 // The interpreter's and the function tier's short way to the commonest operators; see tryCalculateNative.
+#include "vm/exec/operations.h"
 #include "vm/numeric/machine/evaluate.h"
-#include "vm/numeric/numeric.h"
 #include "vm/numeric/operations.h"
 #include "vm/object/state.h"
 #include "vm/object/userdata.h"
