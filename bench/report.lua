@@ -3,6 +3,9 @@
 -- A speed is the peer's time over Limb's, so more is better. A memory ratio is Limb's peak over the peer's.
 local report = {}
 
+-- Beside other groups, a longer one shows only its mean.
+local MOST_ROWS = 40
+
 ---@class Measure
 ---@field seconds number
 ---@field kilobytes integer
@@ -98,8 +101,9 @@ local function program_table(rows, peers)
     end
     lines[#lines + 1] = cells
   end
-  for _, group in ipairs(groups_of(rows)) do
-    for _, row in ipairs(group) do
+  local groups = groups_of(rows)
+  for _, group in ipairs(groups) do
+    for _, row in ipairs((#groups == 1 or #group <= MOST_ROWS) and group or {}) do
       local own = row.measures.limb
       add({ row.name, ("%.1f"):format(own.seconds * 1000), ("%.1f"):format(own.kilobytes / 1024) }, ratio, row)
     end
