@@ -1,6 +1,6 @@
 # What the tests of every compiler part share: `dependencies: dag_testing`.
 dag_testing = declare_dependency(include_directories: [includes, include_directories('.')], link_with: [
-  static_library('dag_testing', 'random_graph.cpp', 'test_host.cpp', 'text_runner.cpp', 'world.cpp',
+  static_library('dag_testing', 'pattern_instance.cpp', 'random_graph.cpp', 'test_host.cpp', 'text_runner.cpp', 'world.cpp',
     include_directories: includes, override_options: test_options),
   dag_part, support_part])
 

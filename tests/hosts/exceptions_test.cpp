@@ -15,8 +15,8 @@ constexpr const char* kCallers[] = {
     "local t = setmetatable({}, {__index = function(_, i) return (f(i)) end}) for i = 1, 30000 do local _ = t[i] end",
     "local t = setmetatable({}, {__add = function(_, i) f(i) end}) for i = 1, 30000 do local _ = t + i end",
     "local function deep(n, i) if n == 0 then f(i) else deep(n - 1, i) end end for i = 1, 30000 do deep(20, i) end",
-    "local all = {f, print, function(i) f(i) end, setmetatable({}, {__call = function(_, i) f(i) end})} all[2] = f "
-    "for i = 1, 30000 do all[i % 4 + 1](i) end",
+    ("local all = {f, f, function(i) f(i) end, setmetatable({}, {__call = function(_, i) f(i) end})} "
+     "for i = 1, 30000 do all[i % 4 + 1](i) end"),
     "for i = 1, 30000 do ('x'):gsub('.', function() f(i) end) end",
 };
 constexpr lua_Integer kLatePass = 29999;

@@ -107,7 +107,7 @@ bool tryMoveElements(Global* global, Table* table, ArrayKind kind, uint32_t room
   return true;
 }
 
-using vm::areAllNil;
+using vm::areAllNil;  // NOLINT(misc-unused-using-decls): a template below calls both
 
 bool areAllNil(const Tag* tags) {
   uint64_t word = 0;

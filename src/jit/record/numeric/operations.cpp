@@ -86,7 +86,7 @@ class OperationTracer final : public vm::numeric::Tracer {
 
   void giveView(const vm::numeric::Array& seen, const Term& data, const Term& length) override {
     const std::optional<TraceValue> view = tryMakeView(recorder_, call_.typed(0), seen, data.node, length.node);
-    if (!view) decline();
+    if (!view) return decline();
     call_.give(*view);
   }
 
