@@ -107,7 +107,8 @@ local function program_table(rows, peers)
       local own = row.measures.limb
       add({ row.name, ("%.1f"):format(own.seconds * 1000), ("%.1f"):format(own.kilobytes / 1024) }, ratio, row)
     end
-    if #group > 2 then add({ ("**%s, mean**"):format(group.name), "", "" }, mean, group) end
+    local has_peers = next(group[1].measures, (next(group[1].measures))) ~= nil
+    if #group > 2 and has_peers then add({ ("**%s, mean**"):format(group.name), "", "" }, mean, group) end
   end
   return markdown(lines)
 end
