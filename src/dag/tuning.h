@@ -46,6 +46,18 @@ constexpr size_t kMaxSnapshotGrowth = 128;
 // Runs of the sinking pass over one loop. The last carries no object round it, and so cannot fail.
 constexpr int kMaxSinkAttempts = 3;
 
+// The vectorizer
+
+// Nodes in a loop. The walks over it recurse, and a longer one seldom consists only of what vectors can do.
+constexpr uint32_t kMaxVectorizedNodes = 160;
+// Registers that a block's widest values take. More would spread the loop's tests further, and lengthen its tail.
+constexpr int kRegistersPerBlock = 2;
+// Pairs of accesses whose distance is tested each time that the loop starts.
+constexpr int kMaxOverlapChecks = 24;
+// The scalar body's instructions over the block's, in per cent. Vector ones have fewer units to run on.
+constexpr int kLeastVectorGain = 150;
+constexpr int kCostOfCall = 20;
+
 // The legalizer
 
 // Accesses that a copy or a fill is unrolled to. For more, the C library's wider moves make up for the call.

@@ -55,6 +55,7 @@ jit_sources = files(
   'record/tables/array_writes.cpp',
   'record/tables/dictionaries.cpp',
   'record/tables/metatables.cpp',
+  'record/tables/stored_values.cpp',
   'record/tables/table_reads.cpp',
   'record/tables/table_writes.cpp',
   'record/tables/traversal.cpp',

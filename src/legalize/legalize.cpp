@@ -57,13 +57,14 @@ Ref Legalizer::State::lower(Lowering& lowering, Ref ref) {
   rewritten[ref] = !dag::isDeferred(operation.op);
   operands.clear();
   for (Ref operand : source.operandsOf(ref)) {
-    if (operation.op == Op::Repeat) {
+    if (operation.op == Op::Repeat || operation.op == Op::Continue) {
       appendParts(lowering, operand);
     } else {
       operands.push_back(rewriter[operand]);
     }
   }
   operation.list = operands;
+  if (operation.op == Op::Continue) lowering.lastDivision() = {};
   return lowering.emit(operation);
 }
 

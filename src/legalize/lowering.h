@@ -9,7 +9,7 @@
 // The lanes of an illegal vector are those of its parts, one after another and each cut to the vector's lane width;
 // lanes left over are unspecified.
 //
-// Const, Undefined, Parts, Snapshot, Sunk, Carried and Repeat need no rows, whatever their type.
+// Const, Undefined, Parts, Snapshot, Sunk, Carried, Continue and Repeat need no rows, whatever their type.
 #pragma once
 
 #include <cassert>

@@ -271,7 +271,7 @@ Ref Memory::other(const Node& node) {
     const AliasSet writes = node.op == Op::Call ? node.callEffects().writes : kAllMemory;
     std::erase_if(idempotent_calls_, [&](Ref call) { return (graph_[call].callEffects().writes & writes) != 0; });
   }
-  if (node.op == Op::LoopHead) {
+  if (node.op == Op::LoopHead || node.op == Op::Continue) {
     // The body is yet to come, and may have done anything on an earlier iteration.
     for (uint32_t object = 1; object < objects_.size(); ++object) escape(object, ref);
     clobber(kAllMemory, ref);

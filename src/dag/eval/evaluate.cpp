@@ -25,7 +25,10 @@ class Evaluator {
     for (Ref ref = 1; outcome_.end == Op::Nop; ++ref) {
       const Node& node = graph_[ref];
       if (node.op == Op::LoopHead) head = ref;
-      if (node.op != Op::Repeat) {
+      if (node.op == Op::Break && *valueOf(node.operands[0]) == 0) {
+        while (graph_[ref].op != Op::Continue) ++ref;
+        head = ref;
+      } else if (node.op != Op::Repeat && node.op != Op::Continue) {
         step(ref, node);
       } else if (++iterations_ < environment_.max_iterations) {
         repeat(ref);

@@ -131,6 +131,7 @@ Ref Builder::dispatch(Node& node) {
   }
   if (info.effects == Effects::Pure && node.op != Op::Carried) return emitPure(node);
   if (node.op == Op::Guard) return emitGuard(node);
+  if (node.op == Op::Continue) forgetFirstBody();
   if (node.op == Op::CallIf && graph_.isConstant(graph_.operandsOf(node)[0])) {
     if (graph_[graph_.operandsOf(node)[0]].immediate == 0) return kNoRef;
   }
@@ -147,6 +148,13 @@ Ref Builder::dispatch(Node& node) {
     case Op::Allocate: return memory.allocate(node);
     default: return memory.other(node);
   }
+}
+
+void Builder::forgetFirstBody() {
+  Ref head = graph_.size() - 1;
+  while (graph_[head].op != Op::LoopHead) --head;
+  state_->table.forgetAfter(head);
+  ++state_->epoch;
 }
 
 Ref Builder::emitList(Op op, Type type, std::span<const Ref> operands, int64_t immediate, Flags flags) {

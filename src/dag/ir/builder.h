@@ -98,6 +98,7 @@ class Builder {
   Ref append(const Node& node, const Known& known);
   void grow();
   Ref dispatch(Node& node);
+  void forgetFirstBody();
   Ref emitConstant(const Node& node);
   Ref smallConstant(Type type, uint64_t bits);
   Ref append(const Node& node);

@@ -5,8 +5,9 @@
 // array, with no use lists or work lists.
 //
 // There are two kinds of control flow. A guard leaves the trace if its condition is false, and hands over the values in
-// its snapshot. And there may be one loop, from LoopHead to the last node, whose Carried nodes are its phis. A pass may
-// move a node later, but never above a guard: in `guard i < n; load a[i]` the guard is what makes the load safe.
+// its snapshot. And there may be one loop, from LoopHead to the last node, whose Carried nodes are its phis. (The last
+// pass may give that two bodies; see passes/vectorize.h.) A pass may move a node later, but never above a guard: in
+// `guard i < n; load a[i]` the guard is what makes the load safe.
 //
 // The "client" is whoever builds the graph and handles its exits. Nothing in this folder knows what language it runs.
 #pragma once

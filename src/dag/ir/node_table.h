@@ -45,7 +45,15 @@ class NodeTable {
   void fill(Slot& slot, uint32_t hash, Ref ref) {
     count_ += slot.ref == kNoRef;
     slot = {hash, ref};
-    if (2 * count_ > slots_.size()) grow();
+    if (2 * count_ > slots_.size()) rehash(4 * slots_.size());
+  }
+
+  // Forgets the nodes after `ref`, apart from constants.
+  void forgetAfter(Ref ref) {
+    for (Slot& slot : slots_) {
+      if (slot.ref > ref && !graph_.isConstant(slot.ref)) slot.ref = kNoRef;
+    }
+    rehash(slots_.size());
   }
 
   bool areEqual(const Node& a, const Node& b) const {
@@ -89,9 +97,9 @@ class NodeTable {
     std::memset(slots_.data(), 0, size * sizeof(Slot));
   }
 
-  [[gnu::noinline]] void grow() {
+  [[gnu::noinline]] void rehash(size_t size) {
     spare_.swap(slots_);
-    empty(4 * spare_.size());
+    empty(size);
     const size_t mask = slots_.size() - 1;
     for (const Slot& slot : spare_) {
       if (slot.ref == kNoRef) continue;

@@ -119,6 +119,7 @@ struct Checker {
       case Op::CallIf: return a == kBool && b == kI64;
       case Op::SunkAddress: return opOf(0) == Op::Sunk;
       case Op::Guard: return a == kBool && opOf(1) == Op::Snapshot;
+      case Op::Break: return a == kBool;
       case Op::Exit: return opOf(0) == Op::Snapshot;
       case Op::Carried: return a == type;
       case Op::Jump: return !operands.empty() && operands.size() <= 5 && allAre(kI64);
@@ -159,12 +160,30 @@ struct Checker {
     return require(count == operands.size(), "needs one operand for each Carried node");
   }
 
+  // The first of two bodies cannot exit, and the second uses nothing of the first.
+  Fault bodies() const {
+    Ref head = ref;
+    while (head > 0 && graph[head].op != Op::LoopHead) --head;
+    if (head == 0 || graph.nodes.back().op != Op::Repeat) return "needs a loop";
+    for (Ref other = 1; other < graph.size(); ++other) {
+      const Op op = graph[other].op;
+      const bool is_in_first = other > head && other < ref;
+      if (is_in_first ? op == Op::Guard || op == Op::Continue : op == Op::Break) return "a node is in the wrong body";
+      for (const Ref used : graph.operandsOf(other)) {
+        const bool is_shared = used < head || graph.isConstant(used) || graph[used].op == Op::Carried;
+        if (other > ref && used < ref && !is_shared) return "the second body uses a value of the first";
+      }
+    }
+    return loop();
+  }
+
   Fault run() const {
     if (!graph.hasMeaning(node.op)) return "the opcode is not in the graph's dialect";
     if (const Fault fault = order()) return fault;
     if (const Fault fault = bySignature()) return fault;
     if (!hasOwnTypes()) return "the operands do not suit the opcode";
     if (!hasSuitableFlags()) return "a flag does not suit the opcode";
+    if (node.op == Op::Continue) return bodies();
     return node.op == Op::Snapshot ? snapshot() : node.op == Op::Repeat ? loop() : nullptr;
   }
 };

@@ -56,18 +56,27 @@ void Sweeper::markCarried(Graph& graph) {
   }
 }
 
+// Keeps the operands that go to Carried nodes which stay.
+void Sweeper::dropNextValues(Graph& graph, Ref end) const {
+  const std::span<Ref> next = graph.editOperands(end);
+  Ref kept = 0;
+  for (Ref ref = 1, index = 0; index < next.size(); ++ref) {
+    if (graph[ref].op != Op::Carried) continue;
+    if (next_[ref] != kNoRef && renamed_[ref] != 0) next[kept++] = next[index];
+    ++index;
+  }
+  graph.nodes[end].operands[1] = kept;
+}
+
 void Sweeper::run(Graph& graph) {
   mark(graph);
   const Ref size = graph.size();
   const bool loops = graph[size - 1].op == Op::Repeat;
   if (loops) {
     markCarried(graph);
-    const std::span<Ref> next = graph.editOperands(size - 1);
-    Ref kept = 0;
     for (Ref ref = 1; ref < size; ++ref) {
-      if (next_[ref] != kNoRef && renamed_[ref] != 0) next[kept++] = next_[ref];
+      if (graph[ref].op == Op::Repeat || graph[ref].op == Op::Continue) dropNextValues(graph, ref);
     }
-    graph.nodes[size - 1].operands[1] = kept;
   }
   Ref count = 1;
   for (Ref ref = 1; ref < size; ++ref) {

@@ -16,6 +16,7 @@ class Sweeper {
  private:
   void mark(const Graph& graph);
   void markCarried(Graph& graph);
+  void dropNextValues(Graph& graph, Ref end) const;
   Ref findDuplicate(const Graph& graph, Ref carried, Ref next) const;
 
   std::vector<Ref> renamed_;

@@ -66,14 +66,18 @@ void Allocator::preserveAcrossCall(Value value) {
   relocate(value, choose(value, safe));
 }
 
+void Allocator::noteListUses(std::span<const Operand> operands) {
+  for (size_t index = operands.size(); index-- > 0;) {
+    const Operand& operand = operands[index];
+    if (!operand.isRegister()) continue;
+    ValueState& value = state(operand.value);
+    value.next_use = std::min<Position>(operand.number, value.next_iteration_use);
+  }
+}
+
 void Allocator::allocateCall(std::span<const Operand> operands) {
   const std::span<const Operand> arguments = operands.subspan(2);
-  for (size_t index = arguments.size(); index-- > 0;) {
-    const Operand& argument = arguments[index];
-    if (!argument.isRegister()) continue;
-    ValueState& value = state(argument.value);
-    value.next_use = std::min<Position>(argument.number, value.next_iteration_use);
-  }
+  noteListUses(arguments);
   for (RegisterSet exposed = machine_.occupied & ~kCalleeSaved; exposed != 0; exposed &= exposed - 1) {
     const Value value = machine_.held[__builtin_ctzll(exposed)];
     if (!diesHere(value)) preserveAcrossCall(value);

@@ -14,7 +14,7 @@ void Allocator::allocateLoop() {
   const size_t sizes[] = {out_.instructions.size(), out_.operands.size(), code_->exits.size(), code_->locations.size()};
 
   is_trial_ = true;
-  trial_failed_ = false;
+  trial_failed_ = lifetimes_.first_body_end != kNever;  // see allocateContinue
   scarce_ = 0;
   planFromEntry(carried);
   enterLoop(carried);
@@ -32,7 +32,7 @@ void Allocator::allocateLoop() {
     enterLoop(carried);
     allocateUpTo(end);
   }
-  closeLoop(carried, next);
+  closeLoop(Inst::Repeat, next);
   writer_.useSpareRegisters(head_, allocatable_[static_cast<int>(Bank::General)] & ~homes_);
 }
 
@@ -116,22 +116,57 @@ void Allocator::enterLoop(std::span<const Operand> carried) {
     state(carried[index].value).next_use = carried[index].number;
     if (diesHere(carried[index].value)) release(carried[index].value);
   }
+  if (lifetimes_.first_body_end != kNever) machine_at_head_ = machine_;
   has_moved_ = true;
   head_ = out_.instructions.size();
   out_.add(Inst::LoopHead, {});
   ++position_;
 }
 
-void Allocator::closeLoop(std::span<const Operand> carried, std::span<const Operand> next) {
+void Allocator::moveInvariantsHome() {
   for (const auto& [value, first_use] : lifetimes_.invariants) {
     if (state(value).home < kNoRegister) addMove(state(value).home, value, info(value).size);
   }
+}
+
+void Allocator::closeLoop(Inst end, std::span<const Operand> next) {
+  moveInvariantsHome();
   for (size_t index = 0; index < next.size(); ++index) {
-    const Value value = carried[2 * index].value;
+    const Value value = carriedHomes()[index].value;
     addMove(state(value).home, next[index].value, info(value).size);
   }
   resolveMoves();
-  out_.add(Inst::Repeat, {});
+  out_.add(end, {});
+}
+
+// The moves run only when the branch is taken, so they change nothing here.
+void Allocator::allocateBreak(Flag flag) {
+  const uint32_t at = out_.instructions.size();
+  out_.add(Inst::Break, {immediate(0)});
+  out_.instructions[at].flag = flag;
+  moveInvariantsHome();
+  for (const Home& home : carriedHomes()) {
+    if (!diesHere(home.value)) addMove(state(home.value).home, home.value, info(home.value).size);
+  }
+  resolveMoves();
+  out_.operandsOf(out_.instructions[at], *program_)[0].number = out_.instructions.size() - at - 1;
+}
+
+// The trial runs on from one body into the other, so that the state that it ends in suits both.
+void Allocator::allocateContinue(std::span<const Operand> next) {
+  noteListUses(next);
+  if (is_trial_) return releaseDead(next);
+  closeLoop(Inst::Continue, next);
+  machine_at_head_.slot_words = machine_.slot_words;
+  machine_at_head_.next_call = machine_.next_call;
+  machine_ = machine_at_head_;
+  for (const Home& home : plan_) {
+    ValueState& value = state(home.value);
+    value.reg = home.reg;
+    if (!home.is_stored) value.slot = 0;
+    if (diesHere(home.value)) release(home.value);
+  }
+  has_moved_ = true;
 }
 
 }  // namespace limb::isel

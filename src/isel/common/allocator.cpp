@@ -46,6 +46,8 @@ void Allocator::allocateUpTo(Position end) {
       case Inst::Entry: allocateEntry(program_->operandsOf(instruction)); break;
       case Inst::Guard:
       case Inst::Exit: allocateExit(instruction); break;
+      case Inst::Break: allocateBreak(instruction.flag); break;
+      case Inst::Continue: allocateContinue(program_->operandsOf(instruction)); break;
       case Inst::Call: allocateCall(program_->operandsOf(instruction)); break;
       case Inst::CallIf: allocateCallIf(instruction); break;
       case Inst::Jump:

@@ -8,6 +8,8 @@
 // the body is first tried with the registers as they are on entry. If that needs any load, spill or move, the trial is
 // thrown away and made again from the state that it ended in, which is a good guess at a state that the body keeps.
 // Constants and invariants are then loaded before the loop, and what the loop cannot hold is stored before it.
+//
+// A loop with two bodies has one plan for both. Each way out of the first restores it, and the second starts from it.
 #pragma once
 
 #include "isel/common/lifetimes.h"
@@ -94,6 +96,7 @@ class Allocator {
   // allocate_control.cpp
   void allocateEntry(std::span<const Operand> operands);
   void allocateExit(const Instruction& instruction);
+  void noteListUses(std::span<const Operand> operands);
   void allocateCall(std::span<const Operand> operands);
   void preserveAcrossCall(Value value);
   void allocateCallIf(const Instruction& instruction);
@@ -105,7 +108,11 @@ class Allocator {
   void planFromEntry(std::span<const Operand> carried);
   void planFromEnd(std::span<const Operand> carried, std::span<const Operand> next);
   void enterLoop(std::span<const Operand> carried);
-  void closeLoop(std::span<const Operand> carried, std::span<const Operand> next);
+  void moveInvariantsHome();
+  void closeLoop(Inst end, std::span<const Operand> next);
+  void allocateBreak(Flag flag);
+  void allocateContinue(std::span<const Operand> next);
+  std::span<const Home> carriedHomes() const { return std::span(plan_).subspan(lifetimes_.invariants.size()); }
 
   const dag::Graph* graph_ = nullptr;
   Program* program_ = nullptr;
@@ -127,6 +134,7 @@ class Allocator {
   bool is_trial_ = false;   // this is the first attempt at the loop
   bool trial_failed_ = false;
   Machine machine_before_loop_;
+  Machine machine_at_head_;
   std::vector<ValueState> values_before_loop_;
   uint32_t head_ = 0;  // the place of the LoopHead in out_
 };

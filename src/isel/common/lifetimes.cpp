@@ -14,11 +14,11 @@ void Lifetimes::find(Program& program) {
   values.assign(program.values.size(), {});
   invariants.clear();
   calls.assign(1, kNever);
-  loop_head = kNever;
+  loop_head = first_body_end = kNever;
   contested = 0;
   last_recipe_ = ~0U;
   bool flags_live = false;
-  if (program.instructions.back().inst == Inst::Repeat) noteRepeat(program);
+  if (program.instructions.back().inst == Inst::Repeat) noteRepeat(program, program.instructions.back());
   for (Position position = program.instructions.size(); position-- > 0;) {
     Instruction& instruction = program.instructions[position];
     const std::span<Operand> operands = program.operandsOf(instruction);
@@ -30,6 +30,10 @@ void Lifetimes::find(Program& program) {
       continue;
     }
     if (inst == Inst::LoopHead) noteLoop(program, position);
+    if (inst == Inst::Continue) {
+      first_body_end = position;
+      noteRepeat(program, instruction);
+    }
     if (inst == Inst::Call) calls.push_back(position);
     noteOperands(program, operands, position);
     const bool is_ordinary = (instruction.options & Instruction::kHasFixed) != 0;
@@ -75,11 +79,11 @@ void Lifetimes::noteExit(Program& program, ExitUse& exit, Position position) {
   }
 }
 
-void Lifetimes::noteRepeat(Program& program) {
-  const Instruction* head = &program.instructions.back();
+void Lifetimes::noteRepeat(Program& program, const Instruction& repeat) {
+  const Instruction* head = &repeat;
   while (head->inst != Inst::LoopHead) --head;
   const Operand* carried = program.operandsOf(*head).data();
-  for (const Operand& next : program.operandsOf(program.instructions.back())) {
+  for (const Operand& next : program.operandsOf(repeat)) {
     values[program.resolve(next.value)].follows = carried->value;
     carried += 2;
   }

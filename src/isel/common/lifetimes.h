@@ -41,13 +41,14 @@ struct Lifetimes {
   std::vector<Invariant> invariants;
   std::vector<Position> calls;  // from the last to the first
   Position loop_head = kNever;
-  RegisterSet contested = 0;  // some ordinary instruction insists on these
+  Position first_body_end = kNever;  // the Continue of a loop with two bodies
+  RegisterSet contested = 0;         // some ordinary instruction insists on these
 
  private:
   void noteOperands(const Program& program, std::span<Operand> operands, Position position);
   void noteFixed(std::span<const Operand> operands, bool is_ordinary);
   void noteExit(Program& program, ExitUse& exit, Position position);
-  void noteRepeat(Program& program);
+  void noteRepeat(Program& program, const Instruction& repeat);
   void noteLoop(Program& program, Position head);
   uint32_t last_recipe_ = 0;
   void passHint(Value result, const Operand& source, Position position);

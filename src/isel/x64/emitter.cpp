@@ -22,6 +22,7 @@ std::span<const uint8_t> Emitter::run(Allocation& allocation, const SharedCode& 
   first_exit_number_ = request.first_exit_number;
   exit_count_ = 0;
   rare_paths_.clear();
+  breaks_.clear();
   return_slots_.clear();
   code.wide = program.wide;
   emit_.start(request.address, request.listing, request.probe.validate);
@@ -31,7 +32,10 @@ std::span<const uint8_t> Emitter::run(Allocation& allocation, const SharedCode& 
   if (end[-1].inst == Inst::Repeat) {
     const Instruction* head = std::find_if(first, end, [](const Instruction& at) { return at.inst == Inst::LoopHead; });
     emitRange(first, head);
-    emitLoop(head, end - 1);
+    const Instruction* middle =
+        std::find_if(head, end, [](const Instruction& at) { return at.inst == Inst::Continue; });
+    if (middle != end) emitFirstBody(head, middle);
+    emitBreaks(emitLoop(middle != end ? middle : head, end - 1));
   } else {
     emitRange(first, end);
   }
@@ -69,6 +73,12 @@ void Emitter::emitRange(const Instruction* first, const Instruction* end) {
         if (!repeatsComparison(first, instruction) && !followsLogic(first, instruction))
           instruction = emitSwitch(instruction, end);
         break;
+      case Inst::Break: {
+        const Offset branch = emit_.branch(instruction->flag, "break");
+        breaks_.push_back({instruction, branch, branch});
+        instruction += operands[0].number;
+        break;
+      }
       case Inst::Sum: emitSum(operands); break;
       case Inst::MulHigh: emitMulHigh(operands); break;
       case Inst::Divide: emitDivide(operands); break;
@@ -91,8 +101,28 @@ void Emitter::emitRange(const Instruction* first, const Instruction* end) {
   }
 }
 
+void Emitter::emitFirstBody(const Instruction* head, const Instruction* end) {
+  emit_.align(16);
+  const Offset start = emit_.offset();
+  emit_.note("block:");
+  emitRange(head + 1, end);
+  emit_.branchBack(Flag::Always, start, "block");
+}
+
+void Emitter::emitBreaks(Offset second_body) {
+  for (const RarePath& path : breaks_) {
+    const int64_t moves = operandsOf(*path.instruction)[0].number;
+    emit_.point(path.branch, moves != 0 ? emit_.offset() : second_body);
+    if (moves == 0) continue;
+    emit_.note("break:");
+    emitRange(path.instruction + 1, path.instruction + 1 + moves);
+    emit_.branchBack(Flag::Always, second_body, "head");
+  }
+}
+
 // What follows the loop's last guard is placed before its head, so that the guard's branch is the one that goes back.
-void Emitter::emitLoop(const Instruction* head, const Instruction* repeat) {
+// Gives where the head is.
+Emitter::Offset Emitter::emitLoop(const Instruction* head, const Instruction* repeat) {
   const Instruction* guard = repeat;
   while (guard != head && guard->inst != Inst::Guard) --guard;
   if (guard == head || guard->flag >= Flag::EqualOrdered) guard = repeat;
@@ -110,8 +140,12 @@ void Emitter::emitLoop(const Instruction* head, const Instruction* repeat) {
     emit_.point(entry, emit_.offset());
     emit_.note("head:");
   }
+  const Offset top = emit_.offset();
   emitRange(head + 1, countdown != repeat ? guard - 1 : guard);
-  if (guard == repeat) return emit_.branchBack(Flag::Always, start, "loop");
+  if (guard == repeat) {
+    emit_.branchBack(Flag::Always, start, "loop");
+    return top;
+  }
   if (countdown == repeat) {
     emit_.branchBack(opposite(guard->flag), start, "loop");
   } else {
@@ -121,6 +155,7 @@ void Emitter::emitLoop(const Instruction* head, const Instruction* repeat) {
     emit_(Inst::Xor, {counter.sized(4), counter.sized(4)});
   }
   emitExit(Flag::Always);
+  return top;
 }
 
 // A loop that counts down ends with `test n, n; je exit; add n, -1`. One `sub n, 1; jae loop` does all of that, if the

@@ -27,7 +27,9 @@ class Emitter {
   void layOutFrame(const Request& request);
   void adjustStack(int64_t bytes);
   void emitRange(const Instruction* first, const Instruction* end);
-  void emitLoop(const Instruction* head, const Instruction* repeat);
+  void emitFirstBody(const Instruction* head, const Instruction* end);
+  void emitBreaks(Offset second_body);
+  Offset emitLoop(const Instruction* head, const Instruction* repeat);
   const Instruction* findCountdown(const Instruction* guard, const Instruction* repeat) const;
   bool followsLogic(const Instruction* first, const Instruction* test) const;
   bool repeatsComparison(const Instruction* first, const Instruction* comparison) const;
@@ -61,6 +63,7 @@ class Emitter {
   uint32_t exit_count_ = 0;
   uint32_t scratch_offset_ = 0;
   std::vector<RarePath> rare_paths_;
+  std::vector<RarePath> breaks_;
   std::vector<int64_t> return_slots_;
   std::vector<int64_t> cases_;
   std::vector<Offset> misses_;  // the branches of a switch to what follows it

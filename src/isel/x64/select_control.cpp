@@ -26,6 +26,11 @@ void Selector::selectControl(Ref ref) {
     case Op::Exit: emit(Inst::Exit, {exitThrough(node.operands[0])}); break;
     case Op::LoopHead: selectLoopHead(); break;
     case Op::Repeat: selectRepeat(node); break;
+    case Op::Break: emit(Inst::Break, {}, 0, opposite(simpleCondition(node.operands[0]))); break;
+    case Op::Continue:
+      begin(Inst::Continue);
+      for (const Ref next : graph_->operandsOf(node)) add(use(next));
+      break;
     case Op::Call: {
       const Value result = selectCall(node);
       program_->values[ref].same_as = result;

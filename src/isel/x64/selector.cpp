@@ -31,7 +31,7 @@ constexpr std::array<uint8_t, dag::kOpCount> kTraits = [] {
   for (int number = 0; number < dag::kOpCount; ++number) {
     const auto op = static_cast<Op>(number);
     const bool writes = dag::infoOf(op).effects == dag::Effects::Writes;
-    if (writes) set(op == Op::Guard || op == Op::PushReturn ? kEffect : kEffect | kBarrier, {op});
+    if (writes) set(op == Op::Guard || op == Op::Break || op == Op::PushReturn ? kEffect : kEffect | kBarrier, {op});
     if (dag::endsTrace(op)) set(kEffect | kSteers, {op});
     if (dag::isDeferred(op)) set(kStructural, {op});
   }
@@ -41,7 +41,7 @@ constexpr std::array<uint8_t, dag::kOpCount> kTraits = [] {
   set(kCheap, {Op::Bitcast, Op::Truncate, Op::ZeroExtend, Op::SignExtend, Op::SignedToFloat, Op::Add, Op::Sub, Op::Xor,
                Op::Compare});
   set(kSteers, {Op::Const, Op::Undefined, Op::Context, Op::Param, Op::Carried, Op::AssertRange, Op::Guard, Op::LoopHead,
-                Op::Call, Op::UpperResult, Op::CallIf, Op::PushReturn});
+                Op::Call, Op::UpperResult, Op::CallIf, Op::PushReturn, Op::Break, Op::Continue});
   return traits;
 }();
 

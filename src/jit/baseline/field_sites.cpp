@@ -82,7 +82,7 @@ bool FieldSite::hasMetSeveralShapes() const {
 ValueInRegisters getField(const vm::Table* table, FieldSite* site, vm::Global* global) {
   const FieldWay& way = site->ways[table->shape_id & site->mask];
   if (way.shape_id != table->shape_id || way.epoch != global->heap.lookup_epoch) return resolve(table, site, global);
-  const Value* value = way.valueIn(table);
+  const Value* value = vm::share(way.valueIn(table));
   if (value->tag < way.least_tag) return resolve(table, site, global);
   if (++site->hits == 0) offerAsFirst(site, way);
   return inRegisters(*value);

@@ -36,6 +36,10 @@ void loadAnyObject(FunctionEmitter& emitter, int index, const FieldSite* site, L
   emitter.code.move(kFirst, emitter.payloadOf(index));
 }
 
+void branchIfNilOrExclusive(FunctionEmitter& emitter, Label label) {
+  emitter.code.branch(Condition::LessEqualS, kTag.sized(1), number(Tag::Nil), label);
+}
+
 // Leaves the field in kPayload and kTag, and `done` bound.
 void readField(FunctionEmitter& emitter, FieldSite* site, Label done) {
   isel::MacroAssembler& code = emitter.code;
@@ -55,9 +59,9 @@ void readField(FunctionEmitter& emitter, FieldSite* site, Label done) {
   code.apply(Operation::Add, kPayload, Place::at(&way.offset));
   emitter.loadFrom(kPayload);
   if (site->wants_own_slot) {
-    code.branch(Condition::Equal, kTag, number(Tag::Nil), missed);
+    branchIfNilOrExclusive(emitter, missed);
   } else {
-    code.branch(Condition::LessU, kTag.sized(1), Place::at(&way.least_tag), missed);
+    code.branch(Condition::LessS, kTag.sized(1), Place::at(&way.least_tag), missed);
   }
   code.bind(done);
 }
@@ -134,7 +138,7 @@ void emitGetIndexed(FunctionEmitter& emitter, Bytecode word) {
   emitter.loadTable(word.b());
   findElement(emitter, word.c(), is_immediate, other);
   emitter.loadFrom(kSecond);
-  emitter.code.branch(Condition::Equal, kTag, number(Tag::Nil), other);
+  branchIfNilOrExclusive(emitter, other);
   emitter.code.bind(done);
   emitter.store(word.a());
 }

@@ -27,6 +27,7 @@ void emitGetUpvalue(FunctionEmitter& emitter, Bytecode word) {
   emitter.loadUpvalue(kPayload, word.b());
   emitter.code.move(kPayload, kPayload.field(offsetof(vm::Upvalue, location)));
   emitter.loadFrom(kPayload);
+  emitter.code.branch(Condition::LessS, kTag.sized(1), number(0), emitter.general());  // an exclusive box
   emitter.store(word.a());
 }
 

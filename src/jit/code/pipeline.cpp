@@ -7,6 +7,7 @@
 #include "dag/text/text.h"
 #include "jit/code/progress.h"
 #include "jit/tools/dump.h"
+#include "legalize/target.h"
 
 namespace limb::jit {
 namespace {
@@ -52,14 +53,31 @@ void Pipeline::inspect(const CompileJob& job, Stage stage, const char* name) con
   if (options_.dumps(stage)) printStage(*job.trace, name, stage == Stage::Trace ? job.listing : dag::toText(job.graph));
 }
 
+dag::Vectorizer::Result Pipeline::vectorize(CompileJob& job) {
+  if (job.graph.nodes.back().op != dag::Op::Repeat || !job.builder.allows("vectorize")) return {};
+  const dag::Type longest = dag::Type::vector(dag::kI8, 64);
+  return passes_.vectorizer.run(job.graph, isel::targetFor(options_.level()).layoutOf(longest).part.byteCount());
+}
+
+// Only the legal graph shows what the vectors cost on this machine.
+void Pipeline::judgeVectorized(CompileJob& job, dag::Vectorizer::Result result) {
+  if (result.lanes != 0 && dag::keepBlockIfFaster(job.graph, result.lanes)) return void(++statistics_.vectorized_loops);
+  if (result.lanes != 0) result.refusal = "vectors would be no faster at this CPU level";
+  if (result.refusal == nullptr || options_.report != Report::Text) return;
+  const Position& start = job.trace->entry->site->position;
+  ++statistics_.scalar_causes[placeOf(start.frames.back().prototype, start.pc) + " (" + result.refusal + ")"];
+}
+
 const char* Pipeline::prepare(CompileJob& job, const isel::Stubs& stubs) {
   Stopwatch watch;
   statistics_.nodes += job.graph.size();
   inspect(job, Stage::Trace, "bytecode");
   passes_.optimizer.run(job.builder);
+  const dag::Vectorizer::Result vectorized = vectorize(job);
   watch.lap(statistics_.optimize_ns);
   inspect(job, Stage::Dag, "dag");
   passes_.legalizer.run(job.graph);
+  judgeVectorized(job, vectorized);
   job.trace->peeled_exits = guardsBeforeLoop(job.graph);
   const char* stall = findStall(job.graph, passageOf(job, stubs));
   watch.lap(statistics_.legalize_ns);

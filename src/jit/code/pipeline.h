@@ -1,7 +1,8 @@
-// From a recorded graph to machine code: optimize, legalize, check for progress, select, allocate and emit.
+// From a recorded graph to machine code: optimize, vectorize, legalize, check for progress, select, allocate and emit.
 #pragma once
 
 #include "dag/passes/optimize.h"
+#include "dag/passes/vectorize.h"
 #include "jit/code/compile_job.h"
 #include "jit/runtime/routines.h"
 #include "jit/tools/options.h"
@@ -16,6 +17,7 @@ struct Passes {
       : legalizer(isel::targetFor(level)), backend(level, runtime) {}
 
   dag::Optimizer optimizer;
+  dag::Vectorizer vectorizer;
   legalize::Legalizer legalizer;
   isel::Backend backend;
 };
@@ -37,6 +39,8 @@ class Pipeline {
 
  private:
   void inspect(const CompileJob& job, Stage stage, const char* name) const;
+  dag::Vectorizer::Result vectorize(CompileJob& job);
+  void judgeVectorized(CompileJob& job, dag::Vectorizer::Result result);
 
   Passes& passes_;
   const Options& options_;

@@ -63,8 +63,9 @@ enum class ExitKind : uint8_t {
   Bounds,
   Range,
   Declined,
-  Guess,  // something that only makes the code faster
-  Stale,  // a loop has long been going another way than it was compiled for
+  Shared,  // a box that a store would overwrite is not exclusive
+  Guess,   // something that only makes the code faster
+  Stale,   // a loop has long been going another way than it was compiled for
   Stack,
   Interrupt,
   Countdown,
@@ -90,6 +91,7 @@ constexpr ExitKindInfo kExitKinds[] = {
     {"array bounds", kPatienceWithBounds},
     {"number range", kLeastPatience},
     {"slow path", kLeastPatience},
+    {"shared box", kMostFailuresInARow},
     {"guess", 0, false},
     {"stale loop", 0, false},
     {"stack size", 0, false},

@@ -44,12 +44,8 @@ vm::CFunction cFunctionOf(const Value& function) {
 }
 
 inline const Value* findByString(const vm::Table* table, const vm::String* key) {
-  if (vm::isDictionary(table)) {
-    vm::Entry* entry = table->dictionary->find(Tag::ShortString, reinterpret_cast<uint64_t>(key));
-    return entry != nullptr ? entry->value() : &vm::kAbsent;
-  }
-  const int slot = table->shape->find(key);
-  return slot >= 0 ? table->slots + slot : &vm::kAbsent;
+  const Value* place = vm::placeOf(table, key);
+  return place != nullptr ? place : &vm::kAbsent;
 }
 
 inline bool tryReplaceField(vm::Global* global, vm::Table* table, const vm::String* key, const Value& value) {

@@ -76,6 +76,7 @@ bool Reviser::isUsualWay(const Trace& trace, uint32_t exit_index) const {
 }
 
 bool Reviser::claimsAlternative(Trace& trace, uint32_t exit_index) {
+  if (trace.kindOf(exit_index) == ExitKind::Shared) return false;  // its side trace ends the cause
   if (exit_index >= trace.peeled_exits || trace.entry->alternative_links >= kMostAlternativeLinks ||
       !isUsualWay(trace, exit_index)) {
     return false;

@@ -141,6 +141,7 @@ void printStatistics(const Statistics& statistics, bool as_json) {
   printCommonest("most exits from traces", statistics.exit_causes);
   printCommonest("most recordings dropped", statistics.abort_causes);
   printCommonest("hot code that was not compiled", statistics.refusal_causes);
+  printCommonest("loops that were left scalar", statistics.scalar_causes);
 }
 
 // The name and place of the file are perf's.

@@ -14,6 +14,7 @@ struct Statistics {
   uint64_t functions = 0;  // that the function tier compiled
   uint64_t traces = 0;
   uint64_t side_traces = 0;
+  uint64_t vectorized_loops = 0;
   uint64_t aborts = 0;         // recordings that were dropped
   uint64_t exits = 0;          // from traces, and to the interpreter
   uint64_t invalidations = 0;  // traces that were killed: to be recorded again, or for a constant that changed or died
@@ -36,6 +37,7 @@ struct Statistics {
   CountsByCause exit_causes;
   CountsByCause abort_causes;
   CountsByCause refusal_causes;  // of hot code that was not compiled
+  CountsByCause scalar_causes;   // of loops over arrays that were not vectorized
 };
 
 struct StatisticName {
@@ -55,6 +57,7 @@ constexpr StatisticName kStatisticNames[] = {
     {"nodes", &Statistics::nodes, 1},
     {"work", &Statistics::work, 1},
     {"functions", &Statistics::functions, 1},
+    {"vectorized_loops", &Statistics::vectorized_loops, 1},
     {"compile_us", &Statistics::compile_ns, 1000},
     {"record_us", &Statistics::record_ns, 1000},
     {"optimize_us", &Statistics::optimize_ns, 1000},

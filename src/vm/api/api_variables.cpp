@@ -61,7 +61,7 @@ Variable findUpvalue(const Value& function, int number) {
   if (function.tag != Tag::LuaClosure || number < 1 || number > function.closure->upvalue_count) return {};
   const String* name = function.closure->prototype->upvalues[number - 1].name;
   Upvalue* upvalue = function.closure->upvalues()[number - 1];
-  return {name != nullptr ? name->data() : "(no name)", upvalue->location, upvalue};
+  return {name != nullptr ? name->data() : "(no name)", share(upvalue->location), upvalue};
 }
 
 // The compiler may have taken a variable that no instruction assigns to be constant.

@@ -117,7 +117,7 @@ class Step {
   Value& b() const { return base_[word_.b()]; }
   const Value& constant(int index) const { return prototype_->constants[index]; }
   const Value& registerOrConstant() const { return word_.k() ? constant(word_.c()) : base_[word_.c()]; }
-  const Value& upvalue(int index) const { return *base_[-1].closure->upvalues()[index]->location; }
+  const Value& upvalue(int index) const { return *share(base_[-1].closure->upvalues()[index]->location); }
   // C, with its high part from the EXTRAARG that follows.
   uint32_t wideC() const { return word_.c() + (word_.k() ? Bytecode{code_[1]}.ax() * 256U : 0); }
 

@@ -1,5 +1,7 @@
 // The heap checker: walks every object that may be reachable and tests the invariants of the collector and of tables.
+#include <algorithm>
 #include <cstdio>
+#include <functional>
 
 #include "vm/exec/thread.h"
 #include "vm/gc/collector_state.h"
@@ -62,7 +64,7 @@ class Checker {
 
   void checkValues(const Value* values, size_t count) {
     for (size_t index = 0; index < count; index++) {
-      if (values[index].isCollectable()) checkReference(values[index].object, values[index].tag);
+      if (values[index].isCollectable()) checkReference(values[index].object, values[index].sharedTag());
     }
   }
 
@@ -116,6 +118,8 @@ class Checker {
     }
     is_settled_ = is_settled_ && thread->open_upvalues == nullptr;  // else the upvalue may be what was remembered
     checkValues(thread->stack, stackEnd(thread) - thread->stack);
+    require(std::none_of(thread->stack, stackEnd(thread), std::mem_fn(&Value::isExclusive)),
+            "an exclusive box on a stack");
   }
 
   void checkUpvalue(Upvalue* upvalue) {

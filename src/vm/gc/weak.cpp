@@ -10,10 +10,12 @@
 namespace limb::vm {
 namespace {
 
+bool hasIdentity(const Value& value) { return !value.isString() && !value.isBox() && !value.isExclusive(); }
+
 // Whether a weak reference may have to go. Strings and boxes are values, so it marks them instead.
 bool isInDoubt(Collector* collector, const Value& value) {
   if (!value.isCollectable() || collector->isLive(value.object)) return false;
-  if (!value.isString() && !value.isBox()) return true;
+  if (hasIdentity(value)) return true;
   markObject(collector, value.object);
   return false;
 }
@@ -31,7 +33,7 @@ bool isDead(const Collector* collector, const Value& value) {
 
 // A string or box waits for its key like any value, and goes only with it.
 bool isDeadObject(const Collector* collector, const Value& value) {
-  return isDead(collector, value) && !value.isString() && !value.isBox();
+  return isDead(collector, value) && hasIdentity(value);
 }
 
 bool hasEntries(const Span& span) { return !span.in_array && isDictionary(span.table); }

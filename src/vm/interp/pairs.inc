@@ -9,7 +9,7 @@
 
 #define FIRST_Move *RA = *RB;
 #define FIRST_Load *RA = Value(static_cast<Tag>(pc->c), static_cast<uint64_t>(pc->integer));
-#define FIRST_GetUpvalue *RA = *UPVALUE(pc->b)->location;
+#define FIRST_GetUpvalue *RA = *share(UPVALUE(pc->b)->location);
 #define FIRST_GetGlobal CACHED_FIELD_OR(GetGlobal, UPVALUE(pc->b)->location)
 #define FIRST_GetField CACHED_FIELD_OR(GetField, RB)
 #define FIRST_Self GET_METHOD()

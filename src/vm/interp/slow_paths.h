@@ -38,13 +38,17 @@ inline bool isFinal(const Table* table, const Value* value) {
   return __builtin_expect(!value->isNil(), 1) || table->shape->metatable == nullptr;
 }
 
+inline const Value* finalOrNull(const Table* table, const Value* slot) {
+  return __builtin_expect(!slot->isNilOrExclusive(), 1) || isFinal(table, share(slot)) ? slot : nullptr;
+}
+
 // These give the field that the instruction names. The first two give null when their cache does not know it.
 inline const Value* fieldByInlineCache(const Value& object, const Instruction* pc) {
   if (!object.isTable() || object.table->shape_id != pc->shape_id) [[unlikely]]
     return nullptr;
   const Value* slot = offsetBy(object.table->slots, pc->c);
   if (slot == nullptr) __builtin_unreachable();
-  return isFinal(object.table, slot) ? slot : nullptr;
+  return finalOrNull(object.table, slot);
 }
 inline const Value* fieldByStateCache(const Global* global, const Table* table, Instruction* pc) {
   const String* key = constantOf(pc)->string;
@@ -55,7 +59,7 @@ inline const Value* fieldByStateCache(const Global* global, const Table* table, 
   pc->shape_id = entry->shape_id;
   pc->c = static_cast<uint16_t>(entry->value.bits);
   const Value* slot = offsetBy(table->slots, entry->value.integer);
-  return isFinal(table, slot) ? slot : nullptr;
+  return finalOrNull(table, slot);
 }
 inline const Value* stringMethodByStateCache(const Global* global, const String* key) {
   const Table* metatable = global->type_metatables[LUA_TSTRING];

@@ -16,7 +16,7 @@
   }
 
 GetGlobal:
-  GET_FIELD(UPVALUE(pc->b)->location)
+  GET_FIELD(share(UPVALUE(pc->b)->location))
 GetField:
   GET_FIELD(RB)
 
@@ -47,7 +47,7 @@ method_by_call:
     const ArrayKind kind = (table)->array_kind;                                  \
     if (kind == ArrayKind::Any) {                                                \
       const Value* element = static_cast<const Value*>((table)->array) + (index); \
-      if (LIKELY(!element->isNil())) {                                           \
+      if (LIKELY(!element->isNilOrExclusive())) {                                \
         *RA = *element;                                                          \
         NEXT(1);                                                                 \
       }                                                                          \
@@ -117,9 +117,9 @@ GetElement: {
 #define CONSTANT_BESIDE_KEY offsetBy(constantOf(pc), static_cast<int16_t>(pc->b))
 
 SetGlobal:
-  SET_FIELD(UPVALUE(pc->a)->location, RB)
+  SET_FIELD(share(UPVALUE(pc->a)->location), RB)
 SetGlobalConstant:
-  SET_FIELD(UPVALUE(pc->a)->location, CONSTANT_BESIDE_KEY)
+  SET_FIELD(share(UPVALUE(pc->a)->location), CONSTANT_BESIDE_KEY)
 SetField:
   SET_FIELD(RA, RB)
 SetFieldConstant:

@@ -17,7 +17,7 @@ LoadNil:
   NEXT(1);
 
 GetUpvalue:
-  *RA = *UPVALUE(pc->b)->location;
+  *RA = *share(UPVALUE(pc->b)->location);
   NEXT(1);
 
 SetUpvalue: {

@@ -105,6 +105,8 @@ int64_t moveRaw(lua_State* state, const Table* source, int64_t from, Table* targ
   if (to_index + count <= target->length) {
     const bool ends_in_hole = to_index + count == target->length && elementAt(source, from_index + count - 1).isNil();
     if (source->array_kind != target->array_kind || ends_in_hole) return 0;
+    for (int64_t offset = 0; source->array_kind == ArrayKind::Any && offset < count; ++offset)
+      share(static_cast<Value*>(source->array) + from_index + offset);
     moveElements(state->global, target, to_index, source, from_index, count);
     return count;
   }

@@ -5,6 +5,7 @@
 #include <lua.hpp>
 
 #include "vm/api/index.h"
+#include "vm/exec/compiler.h"
 #include "vm/numeric/numeric.h"
 #include "vm/numeric/operations.h"
 #include "vm/object/function.h"
@@ -24,8 +25,10 @@ void pushTypeStore(lua_State* state) {
   Global* global = state->global;
   if (global->box_metatables != nullptr) return pushWithBarrier(state, {Tag::Table, global->box_metatables});
   lua_newtable(state);
-  if (global->box_metatables == nullptr)
-    global->box_metatables = state->top[-1].table;  // a finalizer may have been first
+  if (global->box_metatables == nullptr) {  // a finalizer may have been first
+    global->box_metatables = state->top[-1].table;
+    if (global->compiler != nullptr) global->compiler->flush();  // traces so far do not look out for exclusive boxes
+  }
   state->top[-1].table = global->box_metatables;
 }
 

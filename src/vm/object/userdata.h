@@ -20,8 +20,9 @@ struct Userdata : Object {
   void* memory() { return userValues() + user_value_count; }
 };
 
-// An immutable value with no identity. Its 64-bit words follow the struct, with every unused bit zero, so two boxes
-// are the same value exactly when their first eight bytes (the mark aside) and their words are equal.
+// A value with no identity, which is immutable unless it is exclusive (see value.h). Its 64-bit words follow the
+// struct, with every unused bit zero, so two boxes are the same value exactly when their first eight bytes (the mark
+// aside) and their words are equal.
 struct Box : Object {
   uint16_t word_count;
   uint32_t type_code;

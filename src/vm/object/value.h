@@ -49,6 +49,11 @@ enum class Tag : uint8_t {
   Storage,
 };
 
+// Set in the tag of a field, an element, an entry or a closed upvalue whose box is *exclusive*: nothing else points to
+// it, so compiled code may overwrite it. Whatever else copies the value out calls `share` first. As a signed byte such
+// a tag is below Nil, so a fast path's test for nil catches it at no cost.
+constexpr uint8_t kExclusiveBit = 0x80;
+
 constexpr bool isCollectable(Tag tag) { return tag >= Tag::ShortString; }
 
 struct Value {
@@ -94,6 +99,9 @@ struct Value {
   static inline Value ofObject(const Object* object);
 
   bool isNil() const { return tag == Tag::Nil; }
+  bool isExclusive() const { return static_cast<int8_t>(tag) < 0; }
+  bool isNilOrExclusive() const { return static_cast<int8_t>(tag) <= 0; }
+  Tag sharedTag() const { return static_cast<Tag>(static_cast<uint8_t>(tag) & ~kExclusiveBit); }
   bool isFalsy() const { return tag <= Tag::False; }
   bool isInteger() const { return tag == Tag::Integer; }
   bool isFloat() const { return tag == Tag::Float; }
@@ -107,6 +115,14 @@ struct Value {
   }
 };
 static_assert(sizeof(Value) == 16);
+
+// Makes the value at a place safe to copy, and gives the place. No script can see the change, so readers may make it.
+template <typename MaybeConstValue>
+inline MaybeConstValue* share(MaybeConstValue* place) {
+  if (place->isExclusive()) [[unlikely]]
+    const_cast<Value*>(place)->tag = place->sharedTag();
+  return place;
+}
 
 // The start of every heap object. Each kind packs its own fields into the rest of the first eight bytes.
 struct Object {

@@ -140,7 +140,7 @@ Table* newTable(lua_State* state, uint32_t array_size, uint32_t field_count) {
 Value getInteger(const Table* table, int64_t key) {
   if (static_cast<uint64_t>(key) - 1 < table->length) return elementAt(table, key - 1);
   Entry* entry = isDictionary(table) ? table->dictionary->find(Tag::Integer, key) : nullptr;
-  return copyOf(entry != nullptr ? *entry->value() : kAbsent);
+  return copyOf(entry != nullptr ? *share(entry->value()) : kAbsent);
 }
 
 const Value* findShortString(const Table* table, const String* key) {
@@ -153,7 +153,7 @@ const Value* findShortString(const Table* table, const String* key) {
   const Value kept = normalized(key);
   if (kept.isInteger()) return getInteger(table, kept.integer);
   Entry* entry = isDictionary(table) && !kept.isNil() ? findEntry(table->dictionary, kept) : nullptr;
-  return copyOf(entry != nullptr ? *entry->value() : kAbsent);
+  return copyOf(entry != nullptr ? *share(entry->value()) : kAbsent);
 }
 
 bool trySet(Global* global, Table* table, const Value& key, const Value& value) {

@@ -108,7 +108,7 @@ Value rawGet(const Table* table, const Value& key);
 [[gnu::always_inline]] inline Value elementAt(const Table* table, size_t index) {
   const ArrayKind kind = table->array_kind;
   if (kind == ArrayKind::Any) {
-    const Value& element = static_cast<const Value*>(table->array)[index];
+    const Value& element = *share(static_cast<const Value*>(table->array) + index);
     return {element.tag, element.bits};
   }
   if (kind == ArrayKind::Boolean) return {static_cast<const Tag*>(table->array)[index], uint64_t{0}};

@@ -130,9 +130,7 @@ Entry* chooseVersion(Recorder& recorder, Site& site, int shift, int end, bool ma
 
 }  // namespace
 
-bool isUnboxed(const Slot& slot) {
-  return slot.is_dirty && (slot.is_shadowed || (slot.value.unboxed != kNoRef && slot.value.payload == kNoRef));
-}
+bool isUnboxed(const Slot& slot) { return slot.is_dirty && (slot.is_shadowed || slot.value.lacksBox()); }
 
 bool hasUnboxed(const Recorder& recorder, int first_slot) {
   for (int index = first_slot; index < recorder.top(); ++index) {

@@ -8,6 +8,7 @@
 
 #include "jit/record/ends/links.h"
 #include "jit/record/library/builtins.h"
+#include "jit/record/tables/stored_values.h"
 #include "vm/bytecode/loop_layout.h"
 #include "vm/object/number.h"
 #include "vm/table/shape.h"
@@ -74,6 +75,7 @@ bool isPolymorphic(Recorder& recorder,
                    const TraceValue& value);  // a guard on its shape or metatable would keep failing
 Ref shapeOf(Recorder& recorder, const TraceValue& table);
 Ref slotsOf(Recorder& recorder, const TraceValue& table);  // or its dictionary
+ValuePlace placeOfSlot(Recorder& recorder, const TraceValue& table, int slot);
 Ref isDictionary(Recorder& recorder, const TraceValue& table);
 // Whether this is `t[0]` in the first pass of a loop from 0, whose later keys will be in the array part.
 bool isAboutToBeInside(Recorder& recorder, const TraceValue& table, const TraceValue& key);

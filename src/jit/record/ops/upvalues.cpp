@@ -46,6 +46,16 @@ Ref locationOf(Recorder& recorder, Ref upvalue, const vm::Upvalue* seen) {
                       : recorder.builder.load(dag::kI64, upvalue, kLocation, memory::kBinding);
 }
 
+// A stack never holds an exclusive box. An upvalue that a trace has made looks closed, but may yet be reopened.
+bool staysOffStack(Recorder& recorder, Ref upvalue, const vm::Upvalue* seen, Ref location) {
+  if (seen->isOpen() || recorder.isWidened(ExitKind::Range)) return false;
+  for (int slot = 0; slot < recorder.top() && !recorder.isConstant(upvalue); ++slot) {
+    if (recorder.slot(slot).cell != kNoRef) return false;
+  }
+  recorder.guard(recorder.builder.compare(Condition::Equal, location, recorder.add(upvalue, kClosed)), ExitKind::Range);
+  return true;
+}
+
 Ref newCell(Recorder& recorder, int slot, bool is_mutable, bool is_pending) {
   const Ref cell = recorder.allocate(sizeof(vm::Upvalue));
   const TraceValue value = is_pending ? TraceValue::nil() : recorder.read(slot);
@@ -75,19 +85,27 @@ TraceValue readUpvalue(Recorder& recorder, int index) {
   if (hasKnownUpvalues(recorder, closure) && !seen->is_mutable) {
     seen->is_watched = true;
     recorder.depend(seen, nullptr);
-    return recorder.constant(*seen->location);
+    return recorder.constant(*vm::share(seen->location));
   }
   const bool may_change = mayBeAssigned(recorder.global, recorder.prototype()->upvalues[index]);
   const Ref location = locationOf(recorder, upvalueOf(recorder, closure, index), seen);
-  return recorder.loadSettled(location, 0, may_change ? memory::kVariable : memory::kBinding, *seen->location);
+  return loadStoredSettled(recorder, {location, 0, may_change ? memory::kVariable : memory::kBinding},
+                           *vm::share(seen->location));
 }
 
 Next recordSetUpvalue(Recorder& recorder, Bytecode code) {
   const TraceValue closure = runningClosure(recorder);
-  const TraceValue value = recorder.read(recorder.slotOf(code.a()));
+  TraceValue value = recorder.read(recorder.slotOf(code.a()));
+  const vm::Upvalue* seen = closure.seen.closure->upvalues()[code.b()];
   const Ref upvalue = upvalueOf(recorder, closure, code.b());
-  recorder.storeValue(locationOf(recorder, upvalue, closure.seen.closure->upvalues()[code.b()]), 0, value,
-                      memory::kVariable);
+  const ValuePlace place{locationOf(recorder, upvalue, seen), 0, memory::kVariable};
+  if (!value.seen.isBox() || !staysOffStack(recorder, upvalue, seen, place.base)) {
+    recorder.storeValue(place.base, 0, value, place.access);
+  } else if (tryOverwriteBox(recorder, place, *vm::share(seen->location), value)) {
+    return {};
+  } else {
+    storeAnew(recorder, place, value);
+  }
   recorder.barrier(upvalue, upvalue, value);
   return {};
 }

@@ -154,34 +154,43 @@ static Ref withLanes(dag::Builder& builder, Ref vector, int lanes) {
   return builder.emit(Op::Shuffle, dag::Type::vector(type, lanes), vector, zeros, choice);
 }
 
-// Values of odd sizes are kept as whole words, whose unused bits are zero.
 Ref GraphEmitter::box(const TraceValue& value) {
   for (const auto& [unboxed, type_code, existing] : boxes_) {
     if (unboxed == value.unboxed && type_code == value.type_code) return existing;
   }
-  Ref contents = value.unboxed;
-  const dag::Type type = graph.typeOf(contents);
-  const int words = type.wordCount();
+  boxes_.push_back({value.unboxed, value.type_code, newBox(value, memory::kConstant)});
+  return boxes_.back().box;
+}
+
+Ref GraphEmitter::newBox(const TraceValue& value, dag::Access contents) {
+  const int words = graph.typeOf(value.unboxed).wordCount();
   const Ref cell = allocate(sizeof(vm::Box) + words * 8);
   const uint64_t header = static_cast<uint64_t>(value.type) | words << 16 | uint64_t{value.type_code} << 32;
   builder.store(cell, 0, i64(static_cast<int64_t>(header)), memory::kMark);
-  if (type.isMask()) contents = builder.convert(Op::Bitcast, dag::Type::integer(type.lanes), contents);
-  if (!graph.typeOf(contents).isVector()) {
-    contents = builder.convert(Op::ZeroExtend, dag::Type::integer(words * 64), contents);
-  } else if (type.totalBits() % 64 != 0) {
-    contents = withLanes(builder, contents, words * 64 / type.bits);
-  }
-  builder.store(cell, sizeof(vm::Box), contents, memory::kConstant);
-  boxes_.push_back({value.unboxed, value.type_code, cell});
+  storeBoxed(cell, value.unboxed, contents);
   return cell;
 }
 
-Ref GraphEmitter::loadBoxed(Ref cell, dag::Type type) {
+// Values of odd sizes are kept as whole words, whose unused bits are zero.
+void GraphEmitter::storeBoxed(Ref cell, Ref value, dag::Access contents) {
+  const dag::Type type = graph.typeOf(value);
+  const int words = type.wordCount();
+  if (type.isMask()) value = builder.convert(Op::Bitcast, dag::Type::integer(type.lanes), value);
+  if (!graph.typeOf(value).isVector()) {
+    value = builder.convert(Op::ZeroExtend, dag::Type::integer(words * 64), value);
+  } else if (type.totalBits() % 64 != 0) {
+    value = withLanes(builder, value, words * 64 / type.bits);
+  }
+  builder.store(cell, sizeof(vm::Box), value, contents);
+  if (contents.alias != dag::kImmutable) noteChange();
+}
+
+Ref GraphEmitter::loadBoxed(Ref cell, dag::Type type, dag::Access contents) {
   if (type.isVector() && !type.isMask()) {
     const dag::Type whole = dag::Type::vector(type, type.wordCount() * 64 / type.bits);
-    return withLanes(builder, builder.load(whole, cell, sizeof(vm::Box), memory::kConstant), type.lanes);
+    return withLanes(builder, builder.load(whole, cell, sizeof(vm::Box), contents), type.lanes);
   }
-  const Ref words = builder.load(dag::Type::integer(type.wordCount() * 64), cell, sizeof(vm::Box), memory::kConstant);
+  const Ref words = builder.load(dag::Type::integer(type.wordCount() * 64), cell, sizeof(vm::Box), contents);
   return builder.convert(Op::Bitcast, type, builder.convert(Op::Truncate, dag::Type::integer(type.totalBits()), words));
 }
 
@@ -219,8 +228,6 @@ Ref GraphEmitter::holdsNumber(Ref base, int64_t offset, dag::Access access) {
   return compare(Condition::LessU, builder.binary(Op::Sub, tag, tagOf(TraceValue::integer(kNoRef))), 2);
 }
 
-static bool isNewBox(const TraceValue& value) { return value.unboxed != kNoRef && value.payload == kNoRef; }
-
 // A blind barrier does not look at what was stored, so it serves for later stores too.
 template <typename Function>
 static void emitBarrier(GraphEmitter& emitter, Function* function, bool is_blind, Ref owner, Ref address = kNoRef) {
@@ -239,13 +246,13 @@ static void emitBarrier(GraphEmitter& emitter, Function* function, bool is_blind
 void GraphEmitter::barrier(Ref owner, Ref address, const TraceValue& value) {
   if (value.condition != kNoRef || (value.isTyped() && !vm::isCollectable(value.type))) return;
   // A new box is young, so looking at it would save nothing.
-  const bool is_blind = address == owner || isNewBox(value);
+  const bool is_blind = address == owner || value.lacksBox();
   emitBarrier(*this, is_blind ? &vm::rememberAddress : &vm::rememberStore, is_blind, owner, address);
 }
 
 // One barrier then serves all the new boxes that go into a record.
 void GraphEmitter::slotBarrier(Ref table, Ref slots_address, uint32_t slot, const TraceValue& value) {
-  if (isNewBox(value) && slot < vm::kLeadingSlots) return emitBarrier(*this, &vm::rememberLeadingSlots, true, table);
+  if (value.lacksBox() && slot < vm::kLeadingSlots) return emitBarrier(*this, &vm::rememberLeadingSlots, true, table);
   barrier(table, add(slots_address, slot * int64_t{sizeof(vm::Value)}), value);
 }
 

@@ -96,6 +96,10 @@ class GraphEmitter {
   void barrier(Ref owner, Ref address, const TraceValue& value);
   void slotBarrier(Ref table, Ref slots_address, uint32_t slot, const TraceValue& value);
 
+  Ref newBox(const TraceValue& value, dag::Access contents);
+  Ref loadBoxed(Ref box, dag::Type type, dag::Access contents);
+  void storeBoxed(Ref box, Ref value, dag::Access contents);
+
   Ref allocate(size_t size);
   Ref allocateObject(size_t size);  // a table or a closure, which counts towards collections even if it is sunk
   Allocation allocation() const { return allocation_; }
@@ -148,7 +152,6 @@ class GraphEmitter {
   uint32_t version() const { return version_; }
   void noteChange() { ++version_; }
 
-  Ref loadBoxed(Ref box, dag::Type type);
   void forgetBoxes() { boxes_.clear(); }  // after a call that may have collected them
 
  private:

@@ -248,7 +248,7 @@ TraceValue Speculation::unbox(const TraceValue& any) {
       const Ref type_code = builder.load(dag::kI32, value.payload, offsetof(vm::Box, type_code), memory::kConstant);
       guard(compare(Condition::Equal, type_code, box->type_code), ExitKind::Type);
     }
-    result.unboxed = loadBoxed(value.payload, type);
+    result.unboxed = loadBoxed(value.payload, type, memory::kConstant);
   }
   refine(value, result);
   return result;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dag/ir/graph.h"
-#include "vm/object/value.h"
+#include "vm/table/table.h"
 
 namespace limb::jit {
 
@@ -22,6 +22,7 @@ struct TraceValue {
   vm::Value seen = vm::Value::nil();
 
   bool isTyped() const { return tag == kNoRef && condition == kNoRef; }
+  bool lacksBox() const { return unboxed != kNoRef && payload == kNoRef; }
   bool is(Tag wanted) const { return isTyped() && type == wanted; }
 
   static TraceValue of(Tag type, Ref payload) { return {.type = type, .payload = payload}; }
@@ -66,6 +67,13 @@ constexpr dag::Access field(int slot) {
 
 // For a load from a slot whose number is not constant. A guard must follow it, which keeps every earlier store.
 constexpr dag::Access kAnyField{kFirstFieldClass, dag::kVolatile};
+
+// For the contents of the box at a place. An exclusive box is reached only from there, so any fixed choice of class is
+// right. This one is apart from the place itself and from its neighbours' boxes, and is among kTables.
+constexpr dag::Access contentsAt(dag::Access place) {
+  if (place.alias < kFirstFieldClass) return elements(static_cast<int>(vm::ArrayKind::Boolean));
+  return {field(place.alias - kFirstFieldClass + kFieldClassCount / 2).alias, place.flags};
+}
 
 template <typename... Accesses>
 constexpr dag::AliasSet setOf(Accesses... accesses) {

@@ -37,7 +37,7 @@ void storeElement(Recorder& recorder, const TraceValue& table, Ref address, cons
     return recorder.storeInObject(address, 0, kind == ArrayKind::Boolean ? recorder.tagOf(value) : value.payload,
                                   access);
   }
-  recorder.storeValue(address, 0, value, access);
+  storeAnew(recorder, {address, 0, access}, value);
   recorder.barrier(table.payload, address, value);
 }
 
@@ -79,8 +79,7 @@ bool replaceNumber(Recorder& recorder, const TraceValue& table, Ref index, const
   return true;
 }
 
-bool replaceElement(Recorder& recorder, const TraceValue& table, Ref index, uint64_t seen_index,
-                    const TraceValue& value) {
+bool replaceElement(Recorder& recorder, const TraceValue& table, Ref index, uint64_t seen_index, TraceValue value) {
   const vm::Table* real = table.seen.table;
   const ArrayKind kind = real->array_kind;
   const bool makes_hole = value.is(Tag::Nil) && vm::mayHaveHoles(kind);
@@ -97,6 +96,7 @@ bool replaceElement(Recorder& recorder, const TraceValue& table, Ref index, uint
   if (makes_hole)
     recorder.guard(recorder.builder.compare(Condition::NotEqual, recorder.add(index, 1), length), ExitKind::Bounds);
   const Ref address = elementAddress(recorder, table, index);
+  if (tryOverwriteBox(recorder, {address, 0, memory::elements(0)}, vm::elementAt(real, seen_index), value)) return true;
   if (!may_be_hole) guardNotHole(recorder, kind, address);
   storeElement(recorder, table, address, makes_hole ? value : guardSuits(recorder, kind, value));
   return true;

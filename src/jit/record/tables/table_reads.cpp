@@ -29,7 +29,8 @@ TraceValue fromRegisters(Recorder& recorder, Ref both, const vm::Value& seen) {
 
 TraceValue lookUp(Recorder& recorder, const TraceValue& table, const TraceValue& key) {
   const vm::Value seen = vm::rawGet(table.seen.table, key.seen);
-  if (const Ref place = findEntry(recorder, table, key)) return recorder.loadSettled(place, 0, memory::kEntries, seen);
+  if (const Ref place = findEntry(recorder, table, key))
+    return loadStoredSettled(recorder, {place, 0, memory::kEntries}, seen);
   const Ref found =
       key.is(Tag::ShortString)
           ? recorder.callPure(kValueInRegisters, &getByString, {table.payload, key.payload}, memory::kTables)
@@ -79,7 +80,7 @@ bool readAnyShape(Recorder& recorder, const TraceValue& table, const TraceValue&
   const Ref offset = builder.binary(Op::And, word, recorder.i64(~SlotCache::kNilIsNotFinal));
   const Ref address = builder.select(recorder.compare(Condition::LessS, word, 0), builder.address(&vm::kAbsent),
                                      builder.binary(Op::Add, slotsOf(recorder, table), offset));
-  result = recorder.loadSettled(address, 0, memory::kAnyField, seen);
+  result = loadStoredSettled(recorder, {address, 0, memory::kAnyField}, seen);
   const Ref least_tag =
       builder.convert(Op::Truncate, dag::kI8, builder.binary(Op::And, word, recorder.i64(SlotCache::kNilIsNotFinal)));
   if (!result.isTyped())
@@ -187,6 +188,10 @@ Ref slotsOf(Recorder& recorder, const TraceValue& table) {
   return recorder.builder.load(dag::kI64, table.payload, offsetof(vm::Table, slots), memory::kShape);
 }
 
+ValuePlace placeOfSlot(Recorder& recorder, const TraceValue& table, int slot) {
+  return {slotsOf(recorder, table), slot * int64_t{sizeof(vm::Value)}, memory::field(slot)};
+}
+
 Ref isDictionary(Recorder& recorder, const TraceValue& table) {
   if (isShapeKnown(recorder, table))
     return recorder.builder.constant(dag::kBool, guardShape(recorder, table)->shape_kind == ShapeKind::Dictionary);
@@ -215,7 +220,7 @@ TraceValue readField(Recorder& recorder, const TraceValue& table, vm::String* na
   if (is_owned && !is_constant) return readField(recorder, recorder.constant(table.seen), name);
   const int slot = shape->find(name);
   if (slot < 0) return is_owned ? lookUp(recorder, table, recorder.constant(name)) : TraceValue::nil();
-  return recorder.loadSettled(slotsOf(recorder, table), slot * int64_t{sizeof(vm::Value)}, memory::field(slot), seen);
+  return loadStoredSettled(recorder, placeOfSlot(recorder, table, slot), seen);
 }
 
 Ref lengthOf(Recorder& recorder, Ref table) {
@@ -259,7 +264,7 @@ TraceValue loadElement(Recorder& recorder, const TraceValue& table, Ref index, c
   const ArrayKind kind = table.seen.table->array_kind;
   const Ref address = elementAddress(recorder, table, index);
   const dag::Access access = memory::elements(static_cast<int>(kind));
-  if (kind == ArrayKind::Any) return recorder.loadSettled(address, 0, access, seen);
+  if (kind == ArrayKind::Any) return loadStoredSettled(recorder, {address, 0, access}, seen);
   TraceValue value;
   if (kind == ArrayKind::Boolean) {
     const Ref tag = recorder.builder.load(dag::kI8, address, 0, access);

@@ -12,16 +12,16 @@ using vm::ShapeKind;
 
 namespace {
 
-void storeSlot(Recorder& recorder, Ref table, int slot, const TraceValue& value) {
-  const Ref slots = recorder.builder.load(dag::kI64, table, offsetof(vm::Table, slots), memory::kShape);
-  const int64_t offset = slot * int64_t{sizeof(vm::Value)};
+void storeSlot(Recorder& recorder, const TraceValue& table, int slot, TraceValue value) {
+  const ValuePlace place = placeOfSlot(recorder, table, slot);
   if (value.is(Tag::Integer) || value.is(Tag::Float)) {
-    const Ref was_number = recorder.holdsNumber(slots, offset, memory::field(slot));
+    const Ref was_number = recorder.holdsNumber(place.base, place.offset, place.access);
     if (recorder.isConstant(was_number) && recorder.constantOf(was_number) != 0)
-      return recorder.storeNumber(slots, offset, value, memory::field(slot));
+      return recorder.storeNumber(place.base, place.offset, value, place.access);
   }
-  recorder.storeValue(slots, offset, value, memory::field(slot));
-  recorder.slotBarrier(table, slots, slot, value);
+  if (tryOverwriteBox(recorder, place, *vm::share(table.seen.table->slots + slot), value)) return;
+  storeAnew(recorder, place, value);
+  recorder.slotBarrier(table.payload, place.base, slot, value);
 }
 
 bool replaceField(Recorder& recorder, const TraceValue& table, int slot, const TraceValue& value) {
@@ -38,12 +38,11 @@ bool replaceField(Recorder& recorder, const TraceValue& table, int slot, const T
       vm::holdsMetatable(real) && !real->slots[slot].isNil() && !recorder.isWidened(ExitKind::Loaded);
   if (looks_at_old || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) {
     if (real->slots[slot].isNil()) return false;
-    const Ref slots = slotsOf(recorder, table);
-    const TraceValue old =
-        recorder.loadValue(slots, slot * int64_t{sizeof(vm::Value)}, memory::field(slot), real->slots[slot]);
+    const ValuePlace place = placeOfSlot(recorder, table, slot);
+    const TraceValue old = recorder.loadValue(place.base, place.offset, place.access, real->slots[slot]);
     recorder.follow(recorder.hasTag(old, Tag::Nil), false, ExitKind::Loaded);
   }
-  storeSlot(recorder, table.payload, slot, value);
+  storeSlot(recorder, table, slot, value);
   return true;
 }
 
@@ -61,8 +60,7 @@ bool addField(Recorder& recorder, const TraceValue& table, vm::String* name, con
   const Ref capacity =
       recorder.builder.load(dag::kI8, table.payload, offsetof(vm::Table, slot_capacity), memory::kShape);
   recorder.guard(recorder.compare(Condition::GreaterU, capacity, slot), ExitKind::Bounds);
-  const Ref slots = slotsOf(recorder, table);
-  recorder.storeValue(slots, slot * int64_t{sizeof(vm::Value)}, value, memory::field(slot));
+  storeAnew(recorder, placeOfSlot(recorder, table, slot), value);
   storeShape(recorder, table.payload, next);
   return true;
 }
@@ -91,16 +89,17 @@ void setEntryValue(Recorder& recorder, const TraceValue& table, Ref place, const
     const Ref may_be_in_gap = recorder.compare(Condition::Equal, builder.binary(dag::Op::Or, old_tag, is_unmapped), 0);
     recorder.callIf(may_be_in_gap, &vm::noteRefill, {dictionary, place}, {0, memory::setOf(memory::kCounter)});
   }
-  recorder.storeValue(place, 0, value, memory::kEntries);
+  storeAnew(recorder, {place, 0, memory::kEntries}, value);
   recorder.barrier(table.payload, place, value);
 }
 
-bool storeInDictionary(Recorder& recorder, const TraceValue& table, const TraceValue& key, const TraceValue& value) {
+bool storeInDictionary(Recorder& recorder, const TraceValue& table, const TraceValue& key, TraceValue value) {
   if (!vm::findMetamethod(recorder.global, table.seen, Metamethod::NewIndex)->isNil()) return false;
   const Ref place = recorder.isWidened(ExitKind::Declined) ? kNoRef : findEntry(recorder, table, key);
   if (place == kNoRef || !hasNoMetamethod(recorder, table, Metamethod::NewIndex)) return false;
   if (followPresence(recorder, table, key, place)) {
-    setEntryValue(recorder, table, place, value);
+    if (!tryOverwriteBox(recorder, {place, 0, memory::kEntries}, vm::rawGet(table.seen.table, key.seen), value))
+      setEntryValue(recorder, table, place, value);
     return true;
   }
   guardStored(recorder,

@@ -48,7 +48,7 @@ void loadEntry(Recorder& recorder, const TraceValue& table, Ref index, int64_t s
   vm::Entry* real = table.seen.table->dictionary->entries() + seen;
   const Ref entry =
       elementAt(recorder, recorder.add(slotsOf(recorder, table), sizeof(vm::Dictionary)), index, sizeof(vm::Entry));
-  step.value = recorder.loadValue(entry, 0, memory::kEntries, *real->value());
+  step.value = loadStored(recorder, {entry, 0, memory::kEntries}, *vm::share(real->value()));
   const Ref tag = recorder.builder.load(dag::kI8, entry, offsetof(vm::Entry, key_tag), memory::kDictionary);
   step.key = TraceValue::dynamic(
       tag, recorder.builder.load(dag::kI64, entry, offsetof(vm::Entry, key_bits), memory::kDictionary));
@@ -57,7 +57,7 @@ void loadEntry(Recorder& recorder, const TraceValue& table, Ref index, int64_t s
 void loadSlot(Recorder& recorder, const TraceValue& table, Ref index, int64_t seen, Step& step) {
   dag::Builder& builder = recorder.builder;
   const Ref slot = elementAt(recorder, slotsOf(recorder, table), index, sizeof(vm::Value));
-  step.value = recorder.loadValue(slot, 0, memory::kAnyField, table.seen.table->slots[seen]);
+  step.value = loadStored(recorder, {slot, 0, memory::kAnyField}, *vm::share(table.seen.table->slots + seen));
   const Ref list =
       builder.load(dag::kI64, shapeOf(recorder, table), offsetof(vm::Shape, key_list), memory::kDictionary);
   const Ref key = elementAt(recorder, recorder.add(list, sizeof(vm::KeyList)), index, sizeof(void*));
