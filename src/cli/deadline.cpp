@@ -3,6 +3,7 @@
 #include <limb.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cmath>
 #include <csignal>
 #include <cstdio>
@@ -17,13 +18,19 @@ constexpr double kGrace = 0.25;  // for the script's own error, which has a trac
 // A timer's thread and an exit handler have no other way to find these.
 const char* program_name = nullptr;
 double timeout = 0;
+double deadline = HUGE_VAL;
 timer_t timer;
 
-void setTimer(double seconds) {
+double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+// The time is absolute, so that a thread which is held up on its way here does not move it.
+void setDeadline(double time) {
   if (timeout == 0) return;
-  const auto whole = static_cast<time_t>(seconds);
-  const itimerspec once{{}, {whole, static_cast<long>((seconds - static_cast<double>(whole)) * 1e9)}};
-  timer_settime(timer, 0, &once, nullptr);
+  deadline = time;
+  const double end = time == HUGE_VAL ? 0 : time + kGrace;
+  const auto whole = static_cast<time_t>(end);
+  const itimerspec once{{}, {whole, static_cast<long>((end - static_cast<double>(whole)) * 1e9)}};
+  timer_settime(timer, TIMER_ABSTIME, &once, nullptr);
 }
 
 // The script's thread may be waiting with a stream locked.
@@ -34,10 +41,7 @@ void setTimer(double seconds) {
 }
 
 void checkAtExit() {
-  itimerspec timing{};
-  timer_gettime(timer, &timing);
-  const double left = static_cast<double>(timing.it_value.tv_sec) + static_cast<double>(timing.it_value.tv_nsec) / 1e9;
-  if (left == 0 || left > kGrace + 0.001) return;
+  if (now() < deadline) return;
   std::fflush(nullptr);
   giveUp();
 }
@@ -45,6 +49,7 @@ void checkAtExit() {
 }  // namespace
 
 void watchDeadline(lua_State* state, const char* program) {
+  const double start = now();
   const double left = limb_timeleft(state);
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD;
@@ -52,20 +57,20 @@ void watchDeadline(lua_State* state, const char* program) {
   if (left == HUGE_VAL || timer_create(CLOCK_MONOTONIC, &event, &timer) != 0) return;
   program_name = program;
   timeout = limb_timeout(state);
-  setTimer(left + kGrace);
+  setDeadline(start + left);
   std::atexit(checkAtExit);
 }
 
-void ignoreDeadline() { setTimer(0); }
+void ignoreDeadline() { setDeadline(HUGE_VAL); }
 
 void pauseDeadline(lua_State* state) {
   limb_settimeout(state, 0);
-  setTimer(0);
+  setDeadline(HUGE_VAL);
 }
 
 void restartDeadline(lua_State* state) {
+  setDeadline(now() + timeout);
   limb_settimeout(state, timeout);
-  setTimer(timeout + kGrace);
 }
 
 }  // namespace limb::cli
