@@ -1,6 +1,7 @@
 // Rules for floats. Each keeps every bit of the result, but for the sign and payload of a NaN. So x + 0.0 stays, since
 // it turns -0.0 into 0.0, and nothing is reassociated.
 #include <bit>
+#include <cfloat>
 #include <cmath>
 
 #include "dag/fold/rules.h"
@@ -47,6 +48,16 @@ bool scalesDown(const FoldMatch& m) {
          -std::ilogb(numberOf(m, c)) < m.type(x).bits;
 }
 
+// A lane of an f32 vector reaches a script as an f64, which is then often compared with a literal.
+bool isNarrowable(const FoldMatch& m) {
+  const double number = numberOf(m, c);
+  return m.type(x).bits == 32 && std::fabs(number) <= FLT_MAX && static_cast<float>(number) == number;
+}
+
+Ref compareNarrow(const FoldMatch& m) {
+  return m.builder.compare(m.root.condition(), m[x], m.builder.floatConstant(m.type(x), numberOf(m, c)));
+}
+
 // clang-format off
 constexpr auto kTable = byRoot<FoldRule>({
   {"fadd-minus-zero",     FAdd(x, c),                             x,                      IF(isZero(m, true))},
@@ -70,6 +81,7 @@ constexpr auto kTable = byRoot<FoldRule>({
                           IF(m.type(x) == m.root.type && convertsExactly(m))},
   {"truncate-twice",      FloatToSigned(FTrunc(x)),               FloatToSigned(x)},
   {"unsigned-as-signed",  UnsignedToFloat(x),                     SignedToFloat(x),       IF(m.isNonNegative(x))},
+  {"compare-narrow",      Compare(FloatConvert(x), c),            compareNarrow,          IF(isNarrowable(m))},
   {"float-round-trip",    FloatConvert(FloatConvert(x)),          x,                      IF(m.bits() == 32)},
 });
 // clang-format on

@@ -145,6 +145,8 @@ constexpr int kMostRecordedBytes = 16;    // of string.byte
 constexpr int kMostRecordedUnpacked = 8;  // of table.unpack; as many as a fast form gives
 constexpr int kMostInlineKeyWords = 8;    // of a wide integer that is hashed inline
 
+constexpr uint32_t kMostNodesBetweenOverwrites = 128;  // that are searched for an earlier guard on the same box
+
 constexpr int kMostRefusals = 3;  // recordings dropped for a store to a watched field, which stays variable after two
 
 // Array elements that a loop keeps in registers (invariant_loads.h).

@@ -1,7 +1,7 @@
 // See stored_values.h.
 //
-// Any helper that reads a place may share its box, and none declares that as a write. So a trace never relies on an
-// earlier look at the exclusive bit being set: the guard of each overwrite loads it again.
+// Any helper that reads a place may share its box, and none declares that as a write. So the guard of an overwrite
+// loads the tag again, whatever the graph knows of it.
 #include "jit/record/tables/stored_values.h"
 
 #include "jit/record/numeric/box_type.h"
@@ -17,10 +17,6 @@ constexpr int64_t kTagOffset = offsetof(vm::Value, tag);
 
 // Code that was compiled before the first box is flushed then.
 bool mayMeetBoxes(const Recorder& recorder) { return recorder.global->box_metatables != nullptr; }
-
-Ref withoutExclusiveBit(Recorder& recorder, Ref tag) {
-  return recorder.builder.binary(Op::And, tag, recorder.builder.constant(dag::kI8, ~vm::kExclusiveBit));
-}
 
 Ref exclusiveTag(Recorder& recorder, Tag tag) {
   return recorder.builder.constant(dag::kI8, static_cast<int>(tag) | vm::kExclusiveBit);
@@ -40,11 +36,10 @@ void guardTypeCode(Recorder& recorder, Ref box, uint32_t type_code, ExitKind kin
   recorder.guard(recorder.compare(Condition::Equal, actual, type_code), kind);
 }
 
-// The same code serves for a box of either kind.
+// Only boxes have the highest tags, exclusive or not, and the type code tells the rest.
 TraceValue loadContents(Recorder& recorder, const ValuePlace& place, const vm::Value& seen) {
   const Ref tag = recorder.builder.load(dag::kI8, place.base, place.offset + kTagOffset, accessToObject(place));
-  recorder.guard(recorder.compare(Condition::Equal, withoutExclusiveBit(recorder, tag), static_cast<int>(seen.tag)),
-                 ExitKind::Type);
+  recorder.guard(recorder.compare(Condition::GreaterEqualU, tag, static_cast<int>(Tag::WideInteger)), ExitKind::Type);
   const Ref box = loadPointer(recorder, place);
   const uint32_t type_code = seen.box->type_code;
   guardTypeCode(recorder, box, type_code, ExitKind::Type);
@@ -64,7 +59,7 @@ TraceValue ensureShared(Recorder& recorder, const ValuePlace& place, TraceValue 
   }
   recorder.callIf(is_exclusive, &vm::share<vm::Value>, {recorder.add(place.base, place.offset)},
                   {memory::setOf(place.access), 0});
-  value.tag = withoutExclusiveBit(recorder, value.tag);
+  value.tag = recorder.builder.binary(Op::And, value.tag, recorder.builder.constant(dag::kI8, ~vm::kExclusiveBit));
   return value;
 }
 
@@ -77,6 +72,23 @@ bool takesContents(const Recorder& recorder, const vm::Value& seen) {
 bool expectsExclusive(const Recorder& recorder) {
   const Trace& trace = recorder.trace();
   return trace.parent == nullptr || trace.parent->kindOf(trace.parent_exit) != ExitKind::Shared;
+}
+
+// Whether the trace has just overwritten this box, with no call since that could have shared it.
+bool isStillExclusive(const dag::Graph& graph, Ref box) {
+  for (Ref ref = graph.size() - 1; ref > box && graph.size() - ref < kMostNodesBetweenOverwrites; --ref) {
+    const dag::Node& node = graph[ref];
+    if (node.op == Op::Call || node.op == Op::CallIf) break;
+    if (node.op == Op::Store && node.operands[0] == box) return true;
+  }
+  return false;
+}
+
+void guardExclusive(Recorder& recorder, const ValuePlace& place, Ref box, const TraceValue& value) {
+  const Ref tag =
+      recorder.builder.load(dag::kI8, place.base, place.offset + kTagOffset, {place.access.alias, dag::kVolatile});
+  recorder.guard(recorder.builder.compare(Condition::Equal, tag, exclusiveTag(recorder, value.type)), ExitKind::Shared);
+  guardTypeCode(recorder, box, value.type_code, ExitKind::Shared);
 }
 
 }  // namespace
@@ -100,10 +112,7 @@ bool tryOverwriteBox(Recorder& recorder, const ValuePlace& place, const vm::Valu
   // The guard would keep a table that this trace has made from being sunk.
   const bool is_own_store = recorder.isConstant(box) || recorder.graph[box].op == Op::Allocate;
   if (is_own_store || !expectsExclusive(recorder)) return false;
-  const Ref tag =
-      recorder.builder.load(dag::kI8, place.base, place.offset + kTagOffset, {place.access.alias, dag::kVolatile});
-  recorder.guard(recorder.builder.compare(Condition::Equal, tag, exclusiveTag(recorder, seen.tag)), ExitKind::Shared);
-  guardTypeCode(recorder, box, value.type_code, ExitKind::Shared);
+  if (!isStillExclusive(recorder.graph, box)) guardExclusive(recorder, place, box, value);
   recorder.storeBoxed(box, value.unboxed, memory::contentsAt(place.access));
   return true;
 }
