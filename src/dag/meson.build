@@ -1,6 +1,7 @@
 dag_sources = files(
   'analysis/facts.cpp',
   'analysis/known.cpp',
+  'analysis/lane_widths.cpp',
   'analysis/memory.cpp',
   'analysis/strides.cpp',
   'analysis/variation.cpp',

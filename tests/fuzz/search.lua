@@ -60,6 +60,7 @@ end
 function Search:count_run(way, outcome)
   self.runs = self.runs + 1
   self.traces = self.traces + (outcome.statistics.traces or 0)
+  self.vectorized = self.vectorized + (outcome.statistics.vectorized_loops or 0)
   self.exits = self.exits + (outcome.statistics.exits or 0)
   if way.skipped_level then self.skipped_levels[way.skipped_level] = true end
 end
@@ -90,16 +91,16 @@ function Search:summarize(first, last)
   for level = 2, 4 do
     if self.skipped_levels[level] then skipped = skipped .. " v" .. level end
   end
-  print(("%s, seeds %d to %d: %d programs (%d ended in an error), %d left out, %d runs, %d traces, %d exits, %d findings%s"):format(
-    self.name, first, last, self.programs, self.ended_early, self.left_out, self.runs, self.traces, self.exits, self.findings,
-    skipped ~= "" and "; skipped CPU levels:" .. skipped or ""))
+  print(("%s, seeds %d to %d: %d programs (%d ended in an error), %d left out, %d runs, %d traces, %d vectorized, %d exits, %d findings%s"):format(
+    self.name, first, last, self.programs, self.ended_early, self.left_out, self.runs, self.traces, self.vectorized,
+    self.exits, self.findings, skipped ~= "" and "; skipped CPU levels:" .. skipped or ""))
 end
 
 local function new_search(name, make_case, limb)
   return setmetatable({
     name = name, make_case = make_case, limb = limb, folder = os.getenv "FINDINGS" or limb:gsub("[^/]*$", "findings", 1),
     host_level = runner.host_cpu_level(), skipped_levels = {}, start = os.time(),
-    programs = 0, ended_early = 0, left_out = 0, runs = 0, traces = 0, exits = 0, findings = 0,
+    programs = 0, ended_early = 0, left_out = 0, runs = 0, traces = 0, vectorized = 0, exits = 0, findings = 0,
   }, Search)
 end
 

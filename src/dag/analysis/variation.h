@@ -18,6 +18,7 @@ struct Variation {
   uint64_t sources = 0;  // a bit for each Carried node that it depends on, apart from counters
 
   bool isUniform() const { return is_affine && stride == 0; }
+  bool isSpread() const { return isUniform() || (is_affine && is_exact); }  // its vector is made from one scalar
 };
 
 class LoopVariation {

@@ -5,8 +5,12 @@
 #include <bit>
 #include <utility>
 
+#include "dag/tuning.h"
+
 namespace limb::dag {
 namespace {
+
+constexpr int kMaxLanes = 64;
 
 constexpr char kDependent[] = "each pass needs the result of the last";
 constexpr char kNoVectorForm[] = "an operation has no vector form";
@@ -43,10 +47,11 @@ bool hasVectorForm(const Graph& graph, const Node& node) {
 
 }  // namespace
 
-void Lanes::start(Rewriter& rewriter, const LoopVariation& variation, int count) {
+void Lanes::start(Rewriter& rewriter, Ref head, const LoopVariation& variation, int register_bytes) {
   rewriter_ = &rewriter;
   variation_ = &variation;
-  count_ = count;
+  widths_.analyze(rewriter, head, variation);
+  count_ = std::min(tuning::kRegistersPerBlock * register_bytes * 8 / std::min(widths_.widest(), 64), kMaxLanes);
   is_speculating_ = false;
   refusal_ = nullptr;
   conditions_.clear();
@@ -99,6 +104,11 @@ Ref Lanes::firstOnEntry(Ref exact) {
   return made_[exact].on_entry = node.op == Op::AssertRange ? node.operands[0] : builder().emit(node);
 }
 
+Ref Lanes::lastLoaded(const Node& load) {
+  const int64_t offset = load.offset() + (count_ - 1) * variation(load.operands[0]).stride;
+  return builder().load(load.type, first(load.operands[0]), offset, {load.alias});
+}
+
 Ref Lanes::last(Ref ref) {
   const Variation& how = variation(ref);
   const Type type = source().typeOf(ref);
@@ -112,29 +122,35 @@ Ref Lanes::last(Ref ref) {
     const uint64_t bit = uint64_t{1} << index;
     if (next[index] == ref && (how.sources & bit) != 0) return reduced(variation_->carried()[index], ref, bit);
   }
-  return builder().emit(Op::ExtractLane, type, all(ref), kNoRef, kNoRef, count_ - 1);
+  if (source()[ref].op == Op::Load) return lastLoaded(source()[ref]);
+  const Ref vector = all(ref);
+  return refusal_ != nullptr ? refused(refusal_, type)
+                             : builder().emit(Op::ExtractLane, type, vector, kNoRef, kNoRef, count_ - 1);
 }
 
-Ref Lanes::all(Ref ref) {
-  if (made_[ref].all != kNoRef) return made_[ref].all;
-  if (!isLaneType(source().typeOf(ref))) return refused("its values are not plain numbers", Type::vector(kI64, count_));
-  if (std::exchange(made_[ref].is_started, true)) return refused(kDependent, vectorOf(ref));
-  return made_[ref].all = makeAll(ref);
+Ref Lanes::all(Ref ref, int bits) {
+  Type type = vectorOf(ref);
+  type.bits = bits;
+  if (!isLaneType(source().typeOf(ref)) || type.totalBits() > kMaxIntegerBits)
+    return refused("its values are not plain numbers", Type::vector(kI8, count_));
+  if (variation(ref).isSpread()) return spread(ref, type);
+  Ref& made = made_[ref].all;
+  if (made == kNoRef) made = std::exchange(made_[ref].is_started, true) ? refused(kDependent, type) : makeAll(ref);
+  if (refusal_ != nullptr) return refused(refusal_, type);
+  const Op extension = widths_[ref].is_signed ? Op::SignExtend : Op::ZeroExtend;
+  return builder().convert(bits < builder().typeOf(made).bits ? Op::Truncate : extension, type, made);
 }
 
 Ref Lanes::makeAll(Ref ref) {
   const Node& node = source()[ref];
-  const Variation& how = variation(ref);
-  if (how.isUniform() || (how.is_affine && how.is_exact)) return ofAffine(ref);
-  if (node.op == Op::Load) return ofLoad(node);
+  if (node.op == Op::Load) return ofLoad(node, 0);
   if (node.op == Op::Carried) return ofCarried(ref);
-  if (node.op == Op::AssertRange) return all(node.operands[0]);
+  if (node.op == Op::AssertRange) return all(node.operands[0], widths_[ref].bits);
   return hasVectorForm(source(), node) ? laneByLane(ref) : refused(kNoVectorForm, vectorOf(ref));
 }
 
-Ref Lanes::ofAffine(Ref ref) {
-  const Type type = vectorOf(ref);
-  const Ref splat = builder().emit(Op::Splat, type, first(ref));
+Ref Lanes::spread(Ref ref, Type type) {
+  const Ref splat = builder().emit(Op::Splat, type, builder().convert(Op::Truncate, type.lane(), first(ref)));
   if (variation(ref).stride == 0) return splat;
   uint64_t words[kMaxWords] = {};
   for (int lane = 0; lane < count_; ++lane) writeLane(words, type, lane, lane * variation(ref).stride);
@@ -152,18 +168,36 @@ Ref Lanes::inMemoryOrder(Ref vector, int64_t stride) {
   return stride > 0 ? vector : shuffle(vector, vector, count_ - 1, -1);
 }
 
-Ref Lanes::ofLoad(const Node& load) {
+Ref Lanes::ofLoad(const Node& load, int iterations_back) {
   const int64_t stride = variation(load.operands[0]).stride;
-  const int64_t lowest = load.offset() + std::min<int64_t>(stride, 0) * (count_ - 1);
+  const int64_t lowest = load.offset() + std::min<int64_t>(stride, 0) * (count_ - 1) - iterations_back * stride;
   const Ref address = first(load.operands[0]);
   return inMemoryOrder(builder().load(Type::vector(load.type, count_), address, lowest, {load.alias}), stride);
+}
+
+// Whether what the iteration before loaded is still in memory, in the first iteration too.
+bool Lanes::canLoadAgain(Ref initial, Ref next) {
+  const Node& before = source()[initial];
+  const Node& load = source()[next];
+  if (before.op != Op::Load || load.op != Op::Load || before.alias != load.alias) return false;
+  const Variation& address = variation(load.operands[0]);
+  const auto writes = [&](const Node& node) { return (memoryEffectsOf(node).writes >> load.alias & 1) != 0; };
+  if (address.stride == 0 || !address.is_exact ||
+      std::ranges::any_of(std::span(source().nodes).subspan(initial), writes))
+    return false;
+  const Ref distance = builder().binary(Op::Sub, firstOnEntry(load.operands[0]), (*rewriter_)[before.operands[0]]);
+  require(
+      builder().compare(Condition::Equal, distance, builder().i64(address.stride + before.offset() - load.offset())));
+  return true;
 }
 
 // Each iteration is handed what the one before it made, as the element is in a loop that loads it a pass ahead.
 Ref Lanes::ofCarried(Ref carried) {
   const std::span<const Ref> nodes = variation_->carried();
   const Ref next = source().operandsOf(source().size() - 1)[std::ranges::find(nodes, carried) - nodes.begin()];
+  if (canLoadAgain(source()[carried].operands[0], next)) return ofLoad(source()[next], 1);
   const Ref later = all(next);
+  if (refusal_ != nullptr) return later;
   return shuffle(builder().emit(Op::Splat, vectorOf(carried), (*rewriter_)[carried]), later, count_ - 1, 1);
 }
 
@@ -179,16 +213,17 @@ void Lanes::requireNoNan(Ref vector) {
 
 Ref Lanes::laneByLane(Ref ref) {
   const Node& scalar = source()[ref];
+  const LaneWidth& width = widths_[ref];
   Node node{.op = scalar.op, .type = vectorOf(ref), .immediate = scalar.immediate};
+  node.type.bits = width.bits;
   const bool shifts = infoOf(node.op).signature == Signature::Shift;
   for (size_t index = 0; index < infoOf(node.op).operand_count; ++index) {
     const Ref operand = scalar.operands[index];
-    const bool may_be_scalar = shifts ? index == 1 : node.op == Op::Select && index == 0;
-    node.operands[index] = may_be_scalar && variation(operand).isUniform() ? first(operand) : all(operand);
+    const bool is_condition = node.op == Op::Select && index == 0;
+    const bool stays_scalar = (is_condition || (shifts && index == 1)) && variation(operand).isUniform();
+    node.operands[index] = stays_scalar ? first(operand) : all(operand, is_condition ? 1 : width.operand_bits);
   }
   if (refusal_ != nullptr) return refused(refusal_, node.type);
-  if (shifts && builder().typeOf(node.operands[1]).isVector())
-    node.operands[1] = builder().convert(Op::Truncate, node.type, node.operands[1]);
   if (is_speculating_ && node.op == Op::Compare && isFloatCondition(node.condition())) {
     requireNoNan(node.operands[0]);
     requireNoNan(node.operands[1]);

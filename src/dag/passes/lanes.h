@@ -2,8 +2,7 @@
 // the last as a scalar. Each is made when it is first asked for.
 #pragma once
 
-#include "dag/analysis/variation.h"
-#include "dag/ir/rewriter.h"
+#include "dag/analysis/lane_widths.h"
 
 namespace limb::dag {
 
@@ -11,10 +10,10 @@ class Lanes {
  public:
   // `rewriter` holds a copy of the graph, to which the new nodes are added. The functions below take references of the
   // source, and give those of the copy.
-  void start(Rewriter& rewriter, const LoopVariation& variation, int count);
+  void start(Rewriter& rewriter, Ref head, const LoopVariation& variation, int register_bytes);
   int count() const { return count_; }
 
-  Ref all(Ref ref);
+  Ref all(Ref ref) { return all(ref, source().typeOf(ref).bits); }
   Ref first(Ref affine);
   Ref last(Ref ref);
   Ref firstOnEntry(Ref exact);  // in the loop's first block, so that it can be computed before the loop
@@ -38,9 +37,12 @@ class Lanes {
   Type vectorOf(Ref ref) const { return Type::vector(source().typeOf(ref), count_); }
   Ref refused(const char* reason, Type type);
 
+  Ref all(Ref ref, int bits);  // in lanes of that width
   Ref makeAll(Ref ref);
-  Ref ofAffine(Ref ref);
-  Ref ofLoad(const Node& load);
+  Ref spread(Ref ref, Type type);
+  Ref ofLoad(const Node& load, int iterations_back);
+  Ref lastLoaded(const Node& load);
+  bool canLoadAgain(Ref initial, Ref next);
   Ref ofCarried(Ref carried);
   Ref laneByLane(Ref ref);
   void requireNoNan(Ref vector);
@@ -50,6 +52,7 @@ class Lanes {
 
   Rewriter* rewriter_ = nullptr;
   const LoopVariation* variation_ = nullptr;
+  LaneWidths widths_;
   int count_ = 0;
   bool is_speculating_ = false;
   const char* refusal_ = nullptr;

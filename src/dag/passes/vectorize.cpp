@@ -11,8 +11,6 @@
 namespace limb::dag {
 namespace {
 
-constexpr int kMaxLanes = 64;
-
 bool isLoadOrStore(const Node& node) { return node.op == Op::Load || node.op == Op::Store; }
 Type accessedType(const Graph& graph, const Node& node) {
   return node.op == Op::Load ? node.type : graph.typeOf(node.operands[1]);
@@ -48,30 +46,27 @@ int costOf(const Graph& graph, Ref first, Ref end) {
 
 }  // namespace
 
-Vectorizer::Result Vectorizer::survey(const Graph& graph, int register_bytes) {
+// Gives whether the loop steps through memory, and sets the first reason against it that is plain to see.
+bool Vectorizer::survey(const Graph& graph, const char*& refusal) {
   head_ = find(graph, Op::LoopHead);
-  if (head_ == graph.size() || graph.operandsOf(graph.size() - 1).size() > LoopVariation::kMaxCarried) return {};
+  if (head_ == graph.size() || graph.operandsOf(graph.size() - 1).size() > LoopVariation::kMaxCarried) return false;
   variation_.analyze(graph, head_);
   accesses_.clear();
-  const char* refusal = graph.size() - head_ > tuning::kMaxVectorizedNodes ? "it is too long" : nullptr;
+  if (graph.size() - head_ > tuning::kMaxVectorizedNodes) refusal = "it is too long";
   bool steps = false;
-  int widest = 8;
   for (Ref ref = head_ + 1; ref < graph.size(); ++ref) {
     const Node& node = graph[ref];
     if (refusal == nullptr) refusal = refusalOf(node);
-    if (!variation_[ref].is_affine && node.op != Op::Carried) widest = std::max<int>(widest, node.type.bits);
     if (!isLoadOrStore(node)) continue;
     accesses_.push_back(ref);
     const Variation& address = variation_[node.operands[0]];
     if (address.isUniform()) continue;
     steps = true;
-    const Type type = accessedType(graph, node);
-    widest = std::max<int>(widest, type.bits);
-    if (refusal == nullptr && (std::abs(address.stride) * 8 != type.totalBits() || (node.flags & kVolatile) != 0))
+    const bool is_adjacent = std::abs(address.stride) * 8 == accessedType(graph, node).totalBits();
+    if (refusal == nullptr && (!is_adjacent || (node.flags & kVolatile) != 0))
       refusal = "it does not step through adjacent numbers of one type";
   }
-  if (!steps || refusal != nullptr) return {0, steps ? refusal : nullptr};
-  return {std::min(tuning::kRegistersPerBlock * register_bytes * 8 / std::min(widest, 64), kMaxLanes)};
+  return steps;
 }
 
 // A counter that goes through an extension could wrap on its way to the next iteration.
@@ -255,10 +250,11 @@ void Vectorizer::assemble(Graph& graph) {
 }
 
 Vectorizer::Result Vectorizer::run(Graph& graph, int register_bytes) {
-  const Result plan = survey(graph, register_bytes);
-  if (plan.lanes == 0) return plan;
+  const char* refusal = nullptr;
+  if (!survey(graph, refusal)) return {};
+  if (refusal != nullptr) return {0, refusal};
   copy_.copyAll(graph);
-  lanes_.start(copy_, variation_, plan.lanes);
+  lanes_.start(copy_, head_, variation_, register_bytes);
   requireCounters();
   requireGuards(true);
   requireNoOverlap();
@@ -270,7 +266,7 @@ Vectorizer::Result Vectorizer::run(Graph& graph, int register_bytes) {
   for (const Ref next : graph.operandsOf(graph.size() - 1)) next_.push_back(lanes_.last(next));
   if (lanes_.refusal() != nullptr) return {0, lanes_.refusal()};
   assemble(graph);
-  return plan;
+  return {lanes_.count()};
 }
 
 bool keepBlockIfFaster(Graph& graph, int lanes) {

@@ -31,7 +31,7 @@ class Vectorizer {
   Result run(Graph& graph, int register_bytes);
 
  private:
-  Result survey(const Graph& graph, int register_bytes);
+  bool survey(const Graph& graph, const char*& refusal);
   void requireCounters();
   void requireGuards(bool on_counters);
   bool isOnCounters(Ref condition) const;

@@ -108,6 +108,8 @@ bool setIndexed(vm::Table* table, const Value* key, const Value* value, vm::Glob
          vm::tryStore(global, table, *key, *value);
 }
 
+ValueInRegisters readShared(const Value* place) { return inRegisters(*vm::share(place)); }
+
 void noteStore(vm::Object* owner, const Value* place, vm::Global* global) { vm::writeBarrier(global, owner, place); }
 
 ValueInRegisters makeClosure(Value* base, vm::Prototype* child, vm::Global* global) {

@@ -25,6 +25,7 @@ bool iterate(vm::Value* loop, const vm::Global* global);
 ValueInRegisters makeTable(vm::TableSite* site, vm::Global* global);  // never declines
 ValueInRegisters getIndexed(const vm::Table* table, const vm::Value* key, const vm::Global* global);
 bool setIndexed(vm::Table* table, const vm::Value* key, const vm::Value* value, vm::Global* global);
+ValueInRegisters readShared(const vm::Value* place);
 void noteStore(vm::Object* owner, const vm::Value* place, vm::Global* global);
 
 ValueInRegisters makeClosure(vm::Value* base, vm::Prototype* child, vm::Global* global);

@@ -26,8 +26,14 @@ void emitLoadNil(FunctionEmitter& emitter, Bytecode word) {
 void emitGetUpvalue(FunctionEmitter& emitter, Bytecode word) {
   emitter.loadUpvalue(kPayload, word.b());
   emitter.code.move(kPayload, kPayload.field(offsetof(vm::Upvalue, location)));
+  const Label done = emitter.code.newLabel();
+  const Label is_exclusive = emitter.coldly([&] {
+    emitter.call(readShared, {kPayload});
+    emitter.code.jump(done);
+  });
+  emitter.code.branch(Condition::LessS, tagIn(kPayload), number(0), is_exclusive);
   emitter.loadFrom(kPayload);
-  emitter.code.branch(Condition::LessS, kTag.sized(1), number(0), emitter.general());  // an exclusive box
+  emitter.code.bind(done);
   emitter.store(word.a());
 }
 

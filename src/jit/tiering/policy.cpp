@@ -23,8 +23,7 @@ int32_t Policy::firstCount(Spot spot) const {
 }
 
 bool Policy::hasStarted(Spot spot, int32_t* counter) {
-  if (options_.mode != Mode::On || checks_ == kChecksBeforeStart || global_->numeric_calls >= kNumericCallsBeforeStart)
-    return true;
+  if (options_.mode != Mode::On || checks_ == kChecksBeforeStart) return true;
   ++checks_;
   *counter = firstCount(spot);
   return false;
@@ -40,10 +39,8 @@ int64_t Policy::visitsWanted(const Warmth& warmth, Spot spot, int length) const 
 }
 
 int64_t Policy::count(Warmth& warmth, Spot spot, int length, int32_t* counter) {
-  const int64_t numeric_work =
-      (global_->numeric_calls - std::exchange(numeric_calls_, global_->numeric_calls)) * kWorkPerNumericCall;
   const int weight = workPerVisit(spot, length);
-  const int64_t work = int64_t{warmth.period != 0 ? warmth.period : firstCount(spot)} * weight + numeric_work;
+  const int64_t work = int64_t{warmth.period != 0 ? warmth.period : firstCount(spot)} * weight;
   addVisits(warmth, work / weight);
   debt_ -= std::min(debt_, work);
   // The periods grow, so that a function is soon looked at again while it may still be interpreted.

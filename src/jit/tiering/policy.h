@@ -67,7 +67,6 @@ class Policy {
   const Options& options_;
   int64_t debt_ = 0;  // in bytecodes
   size_t largest_heap_ = 0;
-  uint64_t numeric_calls_ = 0;  // Global's, as last counted
   int checks_ = 0;
   bool has_lost_ = false;
 };

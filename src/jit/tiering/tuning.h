@@ -14,7 +14,6 @@ namespace limb::jit {
 // Work is counted in bytecodes. A pass or a call runs only a part of a long loop or function.
 constexpr int kMostWorkPerVisit = 64;
 constexpr int kWorkPerExit = 100;
-constexpr int kWorkPerNumericCall = 200;  // an operation on a wide integer or a vector, outside a trace
 
 // The debt is in bytes of traces, which the compiler's time follows closely enough.
 constexpr int64_t kDebtPerStep = 256 << 10;       // about a hundred traces
@@ -42,7 +41,6 @@ constexpr int kCallsPerArrival = 4;  // a call from compiled code into the inter
 
 // Starting the compiler takes as long as twenty traces, which a script that barely loops should not pay.
 constexpr int kChecksBeforeStart = 12;
-constexpr uint64_t kNumericCallsBeforeStart = 512;
 constexpr int kFreeAttempts = 4;            // a loop may well end during its first recordings. Then the wait doubles
 constexpr int kMostDoublings = 12;          // so that a spot is never given up for good
 constexpr int32_t kLongestPeriod = 4000;    // of a counter, beside which a look at the policy takes no time

@@ -47,7 +47,6 @@ int runOperation(lua_State* state) {
   if (function.tag == Tag::CClosure) operation = operationOf(function.c_closure->builtin);
   if (operation == nullptr) return luaL_error(state, "a native operation cannot be called through lua_tocfunction");
   const int count = static_cast<int>(state->top - state->base);
-  ++state->global->numeric_calls;
   if (state->c_calls <= kDeepestOnStack) return runOnStack(state, *operation, count);
   void* room = lua_newuserdatauv(state, sizeof(Call), 0);
   return run(*new (room) Call(state, *operation, state->base, count, nullptr));

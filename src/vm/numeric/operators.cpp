@@ -37,7 +37,6 @@ Box* tryCalculateNative(Global* global, Arithmetic operation, const Value& left,
   const Step step{plain->primitive, format, operands, 0};
   if (format.bits <= 64) support::fill(result->words(), 0, format.wordCount());  // lanes are put in one by one
   evaluate(step, result->words());
-  ++global->numeric_calls;
   return result;
 }
 

@@ -126,7 +126,6 @@ struct Global {
   // What the counters of loops and of functions start from. The compiler sets them when it is created.
   int32_t loop_threshold;
   int32_t call_threshold;
-  uint64_t numeric_calls;    // how many operations on wide integers, vectors and arrays have run uncompiled
   bool counts_instructions;  // compiled code does, so it may run under a count hook
   bool has_joined_upvalues;  // so the bytecode no longer tells which captured variables are assigned
   FieldCacheEntry* field_cache;

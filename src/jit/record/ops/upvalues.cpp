@@ -46,12 +46,14 @@ Ref locationOf(Recorder& recorder, Ref upvalue, const vm::Upvalue* seen) {
                       : recorder.builder.load(dag::kI64, upvalue, kLocation, memory::kBinding);
 }
 
-// A stack never holds an exclusive box. An upvalue that a trace has made looks closed, but may yet be reopened.
-bool staysOffStack(Recorder& recorder, Ref upvalue, const vm::Upvalue* seen, Ref location) {
+// For an upvalue with a box, which can be exclusive only while it is off the stack. One that this trace has made looks
+// closed, but may yet be reopened.
+bool guardClosed(Recorder& recorder, Ref upvalue, const vm::Upvalue* seen) {
   if (seen->isOpen() || recorder.isWidened(ExitKind::Range)) return false;
   for (int slot = 0; slot < recorder.top() && !recorder.isConstant(upvalue); ++slot) {
     if (recorder.slot(slot).cell != kNoRef) return false;
   }
+  const Ref location = locationOf(recorder, upvalue, seen);
   recorder.guard(recorder.builder.compare(Condition::Equal, location, recorder.add(upvalue, kClosed)), ExitKind::Range);
   return true;
 }
@@ -88,9 +90,11 @@ TraceValue readUpvalue(Recorder& recorder, int index) {
     return recorder.constant(*vm::share(seen->location));
   }
   const bool may_change = mayBeAssigned(recorder.global, recorder.prototype()->upvalues[index]);
-  const Ref location = locationOf(recorder, upvalueOf(recorder, closure, index), seen);
-  return loadStoredSettled(recorder, {location, 0, may_change ? memory::kVariable : memory::kBinding},
-                           *vm::share(seen->location));
+  const vm::Value value = *vm::share(seen->location);
+  const Ref upvalue = upvalueOf(recorder, closure, index);
+  const bool is_closed = may_change && value.isBox() && guardClosed(recorder, upvalue, seen);
+  const Ref location = is_closed ? recorder.add(upvalue, kClosed) : locationOf(recorder, upvalue, seen);
+  return loadStoredSettled(recorder, {location, 0, may_change ? memory::kVariable : memory::kBinding}, value);
 }
 
 Next recordSetUpvalue(Recorder& recorder, Bytecode code) {
@@ -98,9 +102,9 @@ Next recordSetUpvalue(Recorder& recorder, Bytecode code) {
   TraceValue value = recorder.read(recorder.slotOf(code.a()));
   const vm::Upvalue* seen = closure.seen.closure->upvalues()[code.b()];
   const Ref upvalue = upvalueOf(recorder, closure, code.b());
-  const ValuePlace place{locationOf(recorder, upvalue, seen), 0, memory::kVariable};
-  if (!value.seen.isBox() || !staysOffStack(recorder, upvalue, seen, place.base)) {
-    recorder.storeValue(place.base, 0, value, place.access);
+  const ValuePlace place{upvalue, kClosed, memory::kVariable};
+  if (!value.seen.isBox() || !guardClosed(recorder, upvalue, seen)) {
+    recorder.storeValue(locationOf(recorder, upvalue, seen), 0, value, memory::kVariable);
   } else if (tryOverwriteBox(recorder, place, *vm::share(seen->location), value)) {
     return {};
   } else {
