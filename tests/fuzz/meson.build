@@ -11,6 +11,10 @@ foreach share : shares
     args: [every_level, 'lua5.4', files(share[0]), limb, share[1], is_sanitized ? share[3] : share[2]], suite: 'fuzz',
     timeout: 900)
 endforeach
+foreach level : ['1', '2', '3', '4']
+  test('vectorized loops at v' + level, needs_level, args: [level, limb, '-E', '--cpu=v' + level, '--stress=verify',
+    files('vectorized.lua'), level + '000', is_sanitized ? '40' : '400'], suite: 'fuzz', timeout: 600)
+endforeach
 test('confinement', limb, args: ['-E', files('confinement_test.lua')], suite: 'fuzz')
 test('exit kinds', find_program('/usr/bin/env'), args: ['lua5.4', files('exit_kinds.lua'), limb, '1', '250'], suite: 'fuzz',
   timeout: 900)

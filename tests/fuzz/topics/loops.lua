@@ -23,9 +23,9 @@ local function element(builder, arrays) return ("%s[%s]"):format(builder:pick(ar
 
 local function term(builder, kind, depth)
   if kind == "integer" and depth <= 0 then
-    return builder:one_in(3) and builder:pick { "k", "gain", "3", "200", "-5", "last" } or element(builder, INTEGER_ARRAYS)
+    return builder:one_in(3) and builder:pick { "k", "gain", "3", "200", "(-5)", "last" } or element(builder, INTEGER_ARRAYS)
   elseif kind == "float" and depth <= 0 then
-    return builder:one_in(3) and builder:pick { "0.5", "scale", "-3.0", "(k * 1.0)" } or element(builder, FLOAT_ARRAYS)
+    return builder:one_in(3) and builder:pick { "0.5", "scale", "(-3.0)", "(k * 1.0)" } or element(builder, FLOAT_ARRAYS)
   end
   return (builder:pick(FORMS[kind]):gsub("%f[%w]%u%f[%W]", function(letter)
     return letter == "C" and builder:pick { 1, 3, 7, 8, 13, 33 } or term(builder, KINDS[letter], depth - builder:random(2))
@@ -52,22 +52,29 @@ local HEADS = {
   "for k, last in ipairs(Short) do local k = k + 8", "local k = first - 1 while k ~= stop + 1 do k = k + 1",
 }
 
--- Now and then the two lists of a kind are one, or the loop runs off their ends.
-local function loop(builder)
-  return ([[mix_all(pcall(function(P, Q, X, Y, first, stop, gap, gain, scale) local sum, scale_sum, last, grown = 0, 0.0, 1, {} %s %s end
-    return sum, scale_sum, last, #grown, grown[#grown // 2] end, Rows.p, i %% 5 == 0 and Rows.p or Rows.q, Rows.x, i %% 7 == 0 and Rows.x or Rows.y,
-    9 + i %% 3, i %% 37 == 0 and 400 or 9 + i * 29 %% 131, i %% 9, i * 37 %% 300 - 20, i / 8)) mix_rows(i)]]):gsub("\n", " "):format(
-    builder:pick(HEADS), series(builder:random(3), " ", function() return step(builder) end))
+local function loop_function(builder)
+  return ("function(P, Q, X, Y, first, stop, gap, gain, scale) local sum, scale_sum, last, grown = 0, 0.0, 1, {} %s %s end "
+    .. "return sum, scale_sum, last, #grown, grown[#grown // 2] end"):format(
+    builder:pick(HEADS), series(builder:pick { 1, 1, 2, 3 }, " ", function() return step(builder) end))
 end
+
+-- Now and then the two lists of a kind are one, or the loop runs off their ends.
+local ARGUMENTS = "Rows.p, i % 5 == 0 and Rows.p or Rows.q, Rows.x, i % 7 == 0 and Rows.x or Rows.y, "
+  .. "9 + i % 3, i % 37 == 0 and 400 or 9 + i * 29 % 131, i % 9, i * 37 % 300 - 20, i / 8"
+
+local function loop(builder) return ("mix_all(pcall(%s, %s)) mix_rows(i)"):format(loop_function(builder), ARGUMENTS) end
 
 return {
   IS_NATIVE = true,
-  PRELUDE = [[
+  loop_function = loop_function,
+  ARGUMENTS = ARGUMENTS,
+  PRELUDE = [=[
 Rows, Short, Total = { p = {}, q = {}, x = {}, y = {} }, {}, { sum = 0, last = 0.5 }
 for name in ("u8 i8 i16 u16 i32 u32 f32 f64"):gmatch "%w+" do Rows[name] = array.new(name, 170) end Rows.shifted = Rows.i16:view("u8", 2)
 function fill_rows(seed) for name, row in pairs(Rows) do for k = 1, name == "shifted" and 0 or 170 do local n = (k * 2654435761 + seed * 97) >> k % 13 & 0xfff row[k] = name:find "^[xyf]" and n / 4 - 90 or n - 900 end end for k = 1, 100 do Short[k] = k * seed % 91 end end fill_rows(1)
-function mix_rows(i) local digest = Total.sum for _, name in ipairs { "p", "q", "x", "y", "u8", "i8", "i16", "u16", "i32", "u32", "f32", "f64" } do for k = i % 5 + 1, 170, 5 do local v = Rows[name][k] digest = digest * 31 + (v == v and (math.tointeger(v) or math.tointeger(v * 4096 // 1)) or 7) end end mix(digest) mix(Total.last) if i % 6 == 0 then fill_rows(i) end end
-]],
+RowNames = { "p", "q", "x", "y", "u8", "i8", "i16", "u16", "i32", "u32", "f32", "f64" }
+function mix_rows(i) local row = Rows[RowNames[i % 12 + 1]] for k = i % 11 + 1, 170, 11 do mix(row[k]) end mix(Total.sum) mix(Total.last) if i % 60 == 0 then fill_rows(i) end end
+]=],
   STATEMENTS = { loop, loop, loop, loop, loop, loop, loop, loop },
   UPSETS = {
     "Rows.p[i % 100 + 9] = 0.5", "Rows.x[i % 100 + 9] = 3", "Rows.x[i % 100 + 9] = 0 / 0", "Rows.y[i % 100 + 9] = -0.0", "Rows.q[i % 100 + 30] = nil",

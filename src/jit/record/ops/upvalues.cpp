@@ -40,6 +40,14 @@ Ref upvalueOf(Recorder& recorder, const TraceValue& closure, int index) {
   return recorder.builder.load(dag::kI64, closure.payload, offset, accessToUpvalues(recorder, recorder.prototype()));
 }
 
+// A variable from further out than the enclosing function, as a module's are, is mostly the same in every closure.
+bool guessCommonUpvalue(Recorder& recorder, const TraceValue& closure, int index) {
+  if (recorder.prototype()->upvalues[index].in_stack || recorder.isWidened(ExitKind::Guess)) return false;
+  const Ref seen = recorder.reference(closure.seen.closure->upvalues()[index]);
+  recorder.guess(recorder.builder.compare(Condition::Equal, upvalueOf(recorder, closure, index), seen));
+  return true;
+}
+
 Ref locationOf(Recorder& recorder, Ref upvalue, const vm::Upvalue* seen) {
   const bool stays_closed = recorder.isConstant(upvalue) && !seen->isOpen();
   return stays_closed ? recorder.add(upvalue, kClosed)
@@ -84,7 +92,7 @@ Ref captureOpen(Recorder& recorder, int slot, const vm::UpvalueDescription& desc
 TraceValue readUpvalue(Recorder& recorder, int index) {
   const TraceValue closure = runningClosure(recorder);
   vm::Upvalue* seen = closure.seen.closure->upvalues()[index];
-  if (hasKnownUpvalues(recorder, closure) && !seen->is_mutable) {
+  if (!seen->is_mutable && (hasKnownUpvalues(recorder, closure) || guessCommonUpvalue(recorder, closure, index))) {
     seen->is_watched = true;
     recorder.depend(seen, nullptr);
     return recorder.constant(*vm::share(seen->location));
