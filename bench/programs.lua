@@ -73,14 +73,16 @@ for name in shell.read("bench/kernels/kernels.lua"):gmatch '\nkernel%("([%w_]+)"
   add { name = "kernels/" .. name, commands = on_each_lua("bench/kernels/kernels.lua " .. name), reports = " +([%d.]+) " }
 end
 
-for stem in programs_in "bench/native" do
-  local twin = quote("build/" .. stem:match "[^/]+$" .. "_in_c")
-  add {
-    name = stem:sub(7),
-    commands = { limb = { LIMB .. " " .. quote(stem .. ".lua") }, c = { twin } },
-    expected = shell.read(stem .. ".out"),
-    prepare = ("clang-19 -O2 -march=native -ffp-contract=off %s -o %s -lm -lgmp"):format(quote(stem .. ".c"), twin),
-  }
+for _, group in ipairs { "native", "stored" } do
+  for stem in programs_in("bench/" .. group) do
+    local twin = quote("build/" .. stem:match "[^/]+$" .. "_in_c")
+    add {
+      name = stem:sub(7),
+      commands = { limb = { LIMB .. " " .. quote(stem .. ".lua") }, c = { twin } },
+      expected = shell.read(stem .. ".out"),
+      prepare = ("clang-19 -O2 -march=native -ffp-contract=off %s -o %s -lm -lgmp"):format(quote(stem .. ".c"), twin),
+    }
+  end
 end
 
 local COMPILE_HOST = "cc -O2 bench/embedding/host.c -Lbuild -lblend -Wl,-rpath,build"

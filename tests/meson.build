@@ -24,6 +24,7 @@ script_suites = [
   ['example', 'examples',     modes],
   ['bench',   'bench/lua',    ['--jit=on', '--jit=eager', '--jit=baseline']],
   ['bench',   'bench/native', ['--jit=on']],
+  ['bench',   'bench/stored', ['--jit=on']],
 ]
 foreach suite : script_suites
   folder = meson.project_source_root() / suite[1]

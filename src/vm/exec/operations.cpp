@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "vm/debug/hook_mask.h"
 #include "vm/exec/call.h"
 #include "vm/exec/error.h"
 #include "vm/object/userdata.h"
@@ -44,6 +45,11 @@ void store(lua_State* state, Table* table, const Value& key, const Value& value,
   }
 }
 
+// Whether its metamethods may be skipped by a short way, which a hook would notice.
+bool isLibraryObject(const lua_State* state, const Value& value) {
+  return value.tag == Tag::Userdata && value.userdata->library_kind != 0 && !hooksEvents(state);
+}
+
 }  // namespace
 
 Outcome resolveIndex(lua_State* state, const Value& object, const Value& key) {
@@ -54,6 +60,8 @@ Outcome resolveIndex(lua_State* state, const Value& object, const Value& key) {
       if (!value.isNil() || metatableOf(holder->table) == nullptr) return value;
     }
     const Value* handler = findMetamethod(state->global, *holder, Metamethod::Index);
+    if (Value element; isLibraryObject(state, *holder) && tryReadElement(*handler, *holder, key, &element))
+      return element;
     if (handler->isFunction()) return {*handler, *holder, key};
     if (handler->isNil()) {
       if (holder->isTable()) return Value::nil();
@@ -73,6 +81,7 @@ Outcome resolveNewIndex(lua_State* state, const Value& object, const Value& key,
       return Value::nil();
     }
     if (handler->isNil()) raiseTypeError(state, holder, "index");
+    if (isLibraryObject(state, *holder) && tryWriteElement(*handler, *holder, key, value)) return Value::nil();
     if (handler->isFunction()) {
       Outcome outcome(*handler, *holder, key);
       outcome.arguments[outcome.argument_count++] = value;

@@ -57,6 +57,9 @@ bool equalNative(const Value& left, const Value& right);
 // `left op right`, where the left is a box and its metamethod is one step of the machine, as most are. That needs no
 // frame. It gives null, having done nothing, in any other case or when memory is short. Defined in vm/numeric too.
 Box* tryCalculateNative(Global* global, Arithmetic operation, const Value& left, const Value& right);
+// The same for an element of a limb.array that is a Lua number, given the __index or __newindex that would be called.
+bool tryReadElement(const Value& handler, const Value& object, const Value& key, Value* result);
+bool tryWriteElement(const Value& handler, const Value& object, const Value& key, const Value& value);
 
 // Negative, zero or positive, by the locale's collation.
 bool collatesByBytes();  // whether the locale has no rules for the order of strings

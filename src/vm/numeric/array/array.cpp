@@ -4,9 +4,12 @@
 #include <cstring>
 #include <lua.hpp>
 
+#include "vm/exec/operations.h"
+#include "vm/numeric/machine/evaluate.h"
 #include "vm/numeric/numeric.h"
 #include "vm/numeric/operations.h"
 #include "vm/numeric/types.h"
+#include "vm/object/function.h"
 #include "vm/object/state.h"
 #include "vm/object/string.h"
 #include "vm/object/userdata.h"
@@ -123,6 +126,17 @@ void toTable(Call& call) {
     call.tookResult();
   }
   call.gavePushed();
+}
+
+// The address of the element, if the handler has this recipe and would neither fail nor meet a wide integer.
+char* findPlainElement(const Value& handler, void (*recipe)(Call&), const Array* array, const Value& key) {
+  const Builtin* builtin = handler.tag == Tag::CClosure ? handler.c_closure->builtin : nullptr;
+  const Operation* operation = operationOf(handler.tag == Tag::Builtin ? handler.builtin : builtin);
+  if (array == nullptr || operation == nullptr || operation->recipe != recipe || !key.isInteger()) return nullptr;
+  const bool is_plain = array->element.bits <= 64 && (array->loan == nullptr || !array->loan->is_revoked);
+  return is_plain && key.bits - 1 < static_cast<uint64_t>(array->length)
+             ? array->data + (key.bits - 1) * array->element.byteCount()
+             : nullptr;
 }
 
 constexpr Operation kOperations[] = {
@@ -242,6 +256,29 @@ void giveElement(Call& call, const Term& element) {
 }
 
 }  // namespace limb::vm::numeric
+
+bool limb::vm::tryReadElement(const Value& handler, const Value& object, const Value& key, Value* result) {
+  using namespace numeric;
+  const Array* array = arrayOf(object);
+  const char* address = findPlainElement(handler, numeric::index, array, key);
+  if (address == nullptr) return false;
+  Word lane = 0;
+  std::memcpy(&lane, address, array->element.byteCount());
+  const bool is_float = array->element.isFloat();
+  *result = {is_float ? Tag::Float : Tag::Integer, convertLane(array->element, lane, is_float ? kFloat64 : kInt64)};
+  return true;
+}
+
+bool limb::vm::tryWriteElement(const Value& handler, const Value& object, const Value& key, const Value& value) {
+  using namespace numeric;
+  const Array* array = arrayOf(object);
+  char* address = findPlainElement(handler, assign, array, key);
+  if (address == nullptr || (object.userdata->library_kind & kReadOnlyKind) != 0) return false;
+  if (!value.isInteger() && !(value.isFloat() && array->element.isFloat())) return false;
+  const Word lane = convertLane(value.isFloat() ? kFloat64 : kInt64, value.bits, array->element);
+  std::memcpy(address, &lane, array->element.byteCount());
+  return true;
+}
 
 const limb::vm::Builtin* limb::vm::nativeIterator(const Value& value) {
   if (value.tag == Tag::Vector) return &numeric::kNextLane;

@@ -60,31 +60,6 @@ Word fusedLane(Format format, Word a, Word b, Word c) {
   return encodeFloat(format, format.bits == 64 ? std::fma(x, y, z) : std::fmaf(x, y, z));
 }
 
-// The bits above the lane are left to putLane. The commonest integer steps skip the multi-word path.
-Word computeLane(Primitive primitive, Format format, Word a, Word b) {
-  if (format.isFloat()) {
-    const double x = decodeFloat(format, a);
-    const double y = decodeFloat(format, b);
-    return isComparison(primitive) ? compare(primitive, x, y) : encodeFloat(format, computeFloat(primitive, x, y));
-  }
-  if (isComparison(primitive)) {
-    return format.isSigned() ? compare(primitive, signExtendLane(format, a), signExtendLane(format, b))
-                             : compare(primitive, a, b);
-  }
-  switch (primitive) {
-    case Add: return a + b;
-    case Subtract: return a - b;
-    case Multiply: return a * b;
-    case And: return a & b;
-    case Or: return a | b;
-    case Xor: return a ^ b;
-    default: break;
-  }
-  Word result = 0;
-  evaluateInteger(primitive, format, &a, &b, &result);
-  return result;
-}
-
 // Lanes that would pair with padding stay as they are, which is what padding with the identity means.
 Word reduce(Primitive primitive, const Term& vector) {
   const Format format = vector.format.lane();
@@ -99,13 +74,6 @@ Word reduce(Primitive primitive, const Term& vector) {
     count = half;
   }
   return lanes[0];
-}
-
-Word convertLane(Format from, Word lane, Format to) {
-  if (!from.isFloat() && !to.isFloat()) return from.isSigned() ? signExtendLane(from, lane) : lane;
-  Word result = 0;
-  convertScalar(from, &lane, to, &result);
-  return result;
 }
 
 Word resultLane(const Step& step, int index) {
@@ -131,6 +99,38 @@ Word resultLane(const Step& step, int index) {
 }
 
 }  // namespace
+
+// The commonest integer steps skip the multi-word path.
+Word computeLane(Primitive primitive, Format format, Word a, Word b) {
+  if (format.isFloat()) {
+    const double x = decodeFloat(format, a);
+    const double y = decodeFloat(format, b);
+    return isComparison(primitive) ? compare(primitive, x, y) : encodeFloat(format, computeFloat(primitive, x, y));
+  }
+  if (isComparison(primitive)) {
+    return format.isSigned() ? compare(primitive, signExtendLane(format, a), signExtendLane(format, b))
+                             : compare(primitive, a, b);
+  }
+  switch (primitive) {
+    case Add: return a + b;
+    case Subtract: return a - b;
+    case Multiply: return a * b;
+    case And: return a & b;
+    case Or: return a | b;
+    case Xor: return a ^ b;
+    default: break;
+  }
+  Word result = 0;
+  evaluateInteger(primitive, format, &a, &b, &result);
+  return result;
+}
+
+Word convertLane(Format from, Word lane, Format to) {
+  if (!from.isFloat() && !to.isFloat()) return from.isSigned() ? signExtendLane(from, lane) : lane;
+  Word result = 0;
+  convertScalar(from, &lane, to, &result);
+  return result;
+}
 
 double decodeFloat(Format format, Word lane) {
   if (format.bits == 64) return std::bit_cast<double>(lane);

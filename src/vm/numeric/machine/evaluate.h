@@ -7,6 +7,9 @@ namespace limb::vm::numeric {
 
 void evaluate(const Step& step, Word* result);
 
+// One lane or scalar of up to 64 bits. The bits above it are unspecified.
+Word computeLane(Primitive primitive, Format format, Word a, Word b);
+Word convertLane(Format from, Word lane, Format to);
 // One integer lane or scalar, of any width. `format` is that of `a`, and `b` has the same unless it is a shift's count.
 void evaluateInteger(Primitive primitive, Format format, const Word* a, const Word* b, Word* result);
 // Primitive::Convert for one lane or scalar.

@@ -33,7 +33,7 @@ inline Term Machine::splatConstant(Format format, Word lane) {
   return finishConstant(format, words);
 }
 
-Term Machine::constant(Format format, int64_t value) {
+Term Machine::anyConstant(Format format, int64_t value) {
   if (format.isFloat()) return constant(format, static_cast<double>(value));
   if (format.bits <= 64) return splatConstant(format, value);
   Word* words = allocate(format);
@@ -69,12 +69,6 @@ Term Machine::maximum(Format integer) {
   return finishConstant(integer, words);
 }
 
-Term Machine::input(Format format, Word word, uint32_t node) {
-  Word* words = allocate(format);
-  words[0] = word;
-  return {this, words, format, node};
-}
-
 Term Machine::apply(const Step& step) {
   Word* words = allocate(step.format);
   if (tracer_ == nullptr || step.primitive < Primitive::Store) {
@@ -87,12 +81,6 @@ Term Machine::apply(const Step& step) {
       step.primitive == Primitive::Load && static_cast<Region>(step.immediate) == Region::Immutable;
   if (is_immutable && isConstant(step.operands[0])) return finishConstant(step.format, words);
   return {this, words, step.format, tracer_->emit(step)};
-}
-
-bool Machine::branch(const Term& condition, Check check) {
-  const bool outcome = condition.words[0] != 0;
-  if (tracer_ != nullptr) tracer_->guard(condition.node, outcome, check);
-  return outcome;
 }
 
 int64_t Machine::fix(const Term& integer) {

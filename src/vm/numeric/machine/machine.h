@@ -100,14 +100,24 @@ class Machine {
   explicit Machine(StepTracer* tracer) : tracer_(tracer) {}
 
   // Numbers are splatted, and wrapped or rounded to the format.
-  Term constant(Format format, int64_t value);
+  Term constant(Format format, int64_t value) {
+    return isDirect(format) && !format.isFloat() ? word(format, value) : anyConstant(format, value);
+  }
   Term constant(Format format, int value) { return constant(format, int64_t{value}); }
   Term constant(Format format, double value);
   Term constantWords(Format format, const Word* words);
   Term minimum(Format integer);
   Term maximum(Format integer);
   // A value that the tracer already has a node for.
-  Term input(Format format, Word word, uint32_t node);
+  Term input(Format format, Word value, uint32_t node) {
+    if (used_ + kClearedWords >= kScratchWords) __builtin_trap();  // see allocate
+    scratch_[used_] = value;
+    return {this, scratch_ + used_++, format, node};
+  }
+
+  // Most steps are on indices and addresses. When nothing is recorded, those need no Step.
+  bool isDirect(Format format) const { return tracer_ == nullptr && format.lanes == 0 && format.bits <= 64; }
+  Term word(Format format, Word value) { return input(format, value & support::lowMask(format.bits), 0); }
 
   Term apply(const Step& step);
   Term apply(Primitive primitive, Format format, std::initializer_list<Term> operands, int64_t immediate = 0) {
@@ -115,7 +125,11 @@ class Machine {
   }
 
   // The value of a condition, or of an i64. A trace holds only while it stays the same.
-  bool branch(const Term& condition, Check check = Check::Plain);
+  bool branch(const Term& condition, Check check = Check::Plain) {
+    const bool outcome = condition.words[0] != 0;
+    if (tracer_ != nullptr) tracer_->guard(condition.node, outcome, check);
+    return outcome;
+  }
   int64_t fix(const Term& integer);
   // False only for a term that varies in the trace. It chooses between two ways to compute the same result.
   bool isConstant(const Term& term) { return tracer_ == nullptr || tracer_->isConstant(term.node); }
@@ -132,6 +146,7 @@ class Machine {
   static constexpr size_t kClearedWords = 4;     // at once, which is enough for most terms
 
   Word* allocate(Format format);  // zeroed
+  Term anyConstant(Format format, int64_t value);
   Term splatConstant(Format format, Word lane);
   Term finishConstant(Format format, const Word* words);
 

@@ -1,6 +1,10 @@
 // The formulas that several operations share.
 #include "vm/numeric/machine/terms.h"
 
+#include <cstring>
+
+#include "vm/numeric/machine/evaluate.h"
+
 namespace limb::vm::numeric {
 
 using enum Primitive;
@@ -8,10 +12,14 @@ using enum Primitive;
 Term compute(Primitive primitive, const Term& a) { return a.machine->apply(primitive, a.format, {a}); }
 
 Term compute(Primitive primitive, const Term& a, const Term& b) {
+  if (a.machine->isDirect(a.format))
+    return a.machine->word(a.format, computeLane(primitive, a.format, *a.words, *b.words));
   return a.machine->apply(primitive, a.format, {a, b});
 }
 
 Term test(Primitive primitive, const Term& a, const Term& b) {
+  if (a.machine->isDirect(a.format))
+    return a.machine->word(kBoolean, computeLane(primitive, a.format, *a.words, *b.words));
   return a.machine->apply(primitive, a.format.condition(), {a, b});
 }
 
@@ -27,6 +35,8 @@ Term select(const Term& condition, const Term& a, const Term& b) {
 
 Term convert(Format format, const Term& a) {
   if (format.bits == a.format.bits && format.isFloat() == a.format.isFloat()) return bitcast(format, a);
+  if (a.machine->isDirect(format) && a.format.bits <= 64)
+    return a.machine->word(format, convertLane(a.format, *a.words, format));
   return a.machine->apply(Convert, format, {a});
 }
 
@@ -75,6 +85,12 @@ Term allLanes(const Term& mask) {
 }
 
 Term load(Format format, const Term& address, Region region) {
+  if (address.machine->isDirect(format) && (format.bits == 32 || format.bits == 64)) {
+    const auto* place = reinterpret_cast<const char*>(*address.words);
+    Word value = 0;
+    format.bits == 64 ? std::memcpy(&value, place, 8) : std::memcpy(&value, place, 4);
+    return address.machine->word(format, value);
+  }
   return address.machine->apply(Load, format, {address}, static_cast<int64_t>(region));
 }
 
