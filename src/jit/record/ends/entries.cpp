@@ -65,6 +65,17 @@ bool isCompiled(const Recorder& recorder, const Entry& entry) {
   return entry.trace != nullptr || &entry == recorder.trace().entry;
 }
 
+// A value that came back from a call in a box would be boxed again for the next call, unless the loop changes it
+// anyway.
+bool losesBox(Recorder& recorder, const Entry& entry, int shift) {
+  const Loop* loop = recorder.flow().loopAt(recorder.pc());
+  if (recorder.trace().home->site->position.phase != Phase::Returned || loop == nullptr) return false;
+  return std::ranges::any_of(entry.shadows, [&](const ShadowSlot& shadow) {
+    const int index = shift + shadow.slot - recorder.frame().base;
+    return !isUnboxed(recorder.slot(shift + shadow.slot)) && (index < 0 || !loop->assigned[index]);
+  });
+}
+
 Entry* findCompiled(Recorder& recorder, const Site& site, int shift, const Entry& offer, bool may_guard) {
   Entry* best = nullptr;
   size_t fewest_guards = SIZE_MAX;
@@ -76,7 +87,7 @@ Entry* findCompiled(Recorder& recorder, const Site& site, int shift, const Entry
     const auto is_taken = [&entry](const ShadowSlot& shadow) {
       return std::ranges::count(entry->shadows, shadow) != 0;
     };
-    if (!std::ranges::all_of(offer.shadows, is_taken)) continue;
+    if (!std::ranges::all_of(offer.shadows, is_taken) || losesBox(recorder, *entry, shift)) continue;
     const size_t guards =
         entry->shadows.size() - offer.shadows.size() +
         std::ranges::count_if(facts, [&](const Fact& fact) { return !isKnown(recorder, shift + fact.slot, fact); });
