@@ -68,10 +68,12 @@ TEST_CASE_METHOD(Lua, "no operation traps or leaves a flag that the script has g
 }
 
 TEST_CASE_METHOD(Lua, "a vectorized loop computes nothing for the passes after its exit") {
-  const std::string body = GENERATE("if x[i] > 5 then break end y[i] = 1 / x[i]", "y[i] = 1 / x[i] if n[i] == 0 then break end",
-                                    "if 1 / x[i] < 0.2 then break end y[i] = x[i]");
+  const std::string body =
+      GENERATE("if x[i] > 5 then break end y[i] = 1 / x[i]", "y[i] = 1 / x[i] if n[i] == 0 then break end",
+               "if 1 / x[i] < 0.2 then break end y[i] = x[i]");
   CAPTURE(body);
-  run("x, y, n = {}, {}, {} for i = 1, 64 do x[i], y[i], n[i] = 1.0, 0.0, 1 end x[20], x[21], x[22], n[20] = 9.0, 0.0, 0 / 0, 0");
+  run("x, y, n = {}, {}, {} for i = 1, 64 do x[i], y[i], n[i] = 1.0, 0.0, 1 end x[20], x[21], x[22], n[20] = 9.0, 0.0, "
+      "0 / 0, 0");
   std::feclearexcept(kExceptions);
   CHECK(run("for _ = 1, 500 do for i = 1, 64 do " + body + " end end return y[19], y[21]") == "1.0 0.0");
   CHECK(std::fetestexcept(kExceptions) == 0);
