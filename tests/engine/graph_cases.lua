@@ -42,9 +42,9 @@ return {
     miss = "local p = { i, 2, 3 } words[i] = p", lacks = ALLOCATION },
   { name = "a closure that does not escape is sunk", hit = "sum = sum + (function() return i end)()",
     miss = "words[i] = function() return i end", lacks = ALLOCATION },
-  { name = "a wide integer needs no box", start = "u256(1)", hit = "sum = sum * sum + i", miss = "sum = sum * sum + i words[i] = sum",
+  { name = "a wide integer needs no box", start = "u256(1)", hit = "sum = sum * sum + i", miss = "sum = sum * sum + i words[i] = { sum }",
     lacks = ALLOCATION },
-  { name = "a vector needs no box", start = "f32x4(1)", hit = "sum = sum * 0.5 + 1", miss = "sum = sum * 0.5 + 1 words[i] = sum",
+  { name = "a vector needs no box", start = "f32x4(1)", hit = "sum = sum * 0.5 + 1", miss = "sum = sum * 0.5 + 1 words[i] = { sum }",
     lacks = ALLOCATION },
 
   -- Calls

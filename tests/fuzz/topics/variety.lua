@@ -23,6 +23,11 @@ local function varied_operation(builder)
     builder:pick(OPERATIONS), pool, builder:pick(TURNS), pool, other, builder:pick(TURNS), other)
 end
 
+-- Closures that hold closures are inlined behind a guard on the very closure.
+local function varied_tree(builder)
+  return ("for k = 1, 6 do mix_all(Trees[%s %% #Trees + 1](k)) end"):format(builder:pick(TURNS))
+end
+
 return {
   PRELUDE = [[
 Mixed = { 1, 2.5, "3", "x", ("long"):rep(20), true, false, 2, 1.0, type, pass_on, coroutine.create(type), { x = 1 }, -3, "" }
@@ -30,7 +35,8 @@ Shapes = {} for n = 1, 12 do Shapes[n] = setmetatable({ ["own" .. n] = n, x = n 
 Lists = { {}, { 1, 2, 3 }, { 0.5, 1.5 }, { "a", 2 }, { true, false }, { 1, 2, x = 1 }, { [0] = 0, 1 }, setmetatable({ 1, 2 }, {}), { {}, {} }, { 1, [100] = 2 } }
 function handled(handler, target) local metatable = { __index = target or handler, __newindex = target or handler } for name in ("add mod unm bnot len concat call eq lt le close"):gmatch("%a+") do metatable["__" .. name] = handler end return setmetatable({}, metatable) end
 Handlers = { handled(function() return 1 end), handled(function() end), handled(type), handled(rawequal), handled(function(...) return select("#", ...) end), handled(handled(function() return 2 end)), handled(type, { x = 4 }), handled(rawequal, handled(type, { y = 1 })), handled(function(_, _, v) return v and 3, 4 end), handled(math.type) }
+Trees = {} for n = 1, 4 do local left, right = Trees[n - 1] or pass_on, function(k) return k * n end Trees[n] = function(k) return left(k) - right(k) end end
 for _ = 1, 12 do Handlers[8] = handled(rawequal, Handlers[8]) end
 ]],
-  STATEMENTS = { varied_operation },
+  STATEMENTS = { varied_operation, varied_operation, varied_operation, varied_tree },
 }
