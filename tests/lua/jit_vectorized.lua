@@ -101,3 +101,24 @@ do -- Narrow lanes give what 64 bits would, at the ends of each range.
     for i = 1, 256, 5 do assert(out[i] == math.max(0, math.min(255, ((i - 1) * 3 + other * 5) // 4))) end
   end
 end
+
+-- A test of the counter turns in the middle of a block: each order, signed and unsigned, both ways and in both directions.
+for _, test in ipairs { "i < turn", "turn < i", "math.ult(i, turn)", "math.ult(turn, i)" } do
+  local holds = load("local i, turn = ... return " .. test)
+  for _, range in ipairs { "1, 100", "100, 1, -1" } do
+    for _, usual in ipairs { 0, 200 } do
+      local run = load(([[local marks, turn = ...
+        for i = %s do if %s then marks[i] = 1 else marks[i] = 2; marks[0] = tostring(i) end end]]):format(range, test))
+      local flipped = load(([[local marks, turn = ...
+        for i = %s do if %s then marks[0] = tostring(i); marks[i] = 1 else marks[i] = 2 end end]]):format(range, test))
+      for round = 1, 60 do
+        local turn = round > 40 and round or usual
+        for _, mark in ipairs { run, flipped } do
+          local marks = list(100, same)
+          mark(marks, turn)
+          for i = 1, 100 do assert(marks[i] == (holds(i, turn) and 1 or 2)) end
+        end
+      end
+    end
+  end
+end

@@ -108,7 +108,7 @@ void Vectorizer::requireOfCounters(Ref condition, bool holds) {
   const bool is_signed = test <= Condition::GreaterEqualS;
   lanes_.requireNoWrap(first[0], variation_[a].stride, is_signed);
   lanes_.requireNoWrap(first[1], variation_[b].stride, is_signed);
-  const bool closes_in = (ordersOf(test) & kLess) != 0 ? gain > 0 : gain < 0;
+  const bool closes_in = (ordersOf(test) & kLessBelow) != 0 ? gain > 0 : gain < 0;
   const Ref last = lanes_.last(a);
   lanes_.require(closes_in ? builder().compare(test, last, lanes_.last(b)) : at_first);
 }
