@@ -17,6 +17,8 @@ includes = [public_includes, include_directories('src')]
 
 asmjit = declare_dependency(dependencies: cpp.find_library('asmjit'), compile_args: '-DASMJIT_STATIC')
 xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
+# Only its headers: the library is loaded at the first call that needs it, so that it adds nothing to start-up.
+libffi = dependency('libffi', version: '>=3.4').partial_dependency(compile_args: true, includes: true)
 
 system_libraries = [cpp.find_library('m'), dependency('dl'), dependency('threads')]
 

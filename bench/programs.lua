@@ -73,7 +73,7 @@ for name in shell.read("bench/kernels/kernels.lua"):gmatch '\nkernel%("([%w_]+)"
   add { name = "kernels/" .. name, commands = on_each_lua("bench/kernels/kernels.lua " .. name), reports = " +([%d.]+) " }
 end
 
-for _, group in ipairs { "native", "stored" } do
+for _, group in ipairs { "native", "stored", "assembly" } do
   for stem in programs_in("bench/" .. group) do
     local twin = quote("build/" .. stem:match "[^/]+$" .. "_in_c")
     add {
@@ -83,6 +83,12 @@ for _, group in ipairs { "native", "stored" } do
       prepare = ("clang-19 -O2 -march=native -ffp-contract=off %s -o %s -lm -lgmp"):format(quote(stem .. ".c"), twin),
     }
   end
+end
+
+for stem in programs_in "bench/ffi" do
+  local script = " " .. quote(stem .. ".lua")
+  local commands = { limb = { LIMB .. " --compat=luajit" .. script }, luajit = { LUAJIT .. script } }
+  add { name = stem:sub(7), commands = commands, expected = shell.read(stem .. ".out") }
 end
 
 local COMPILE_HOST = "cc -O2 bench/embedding/host.c -Lbuild -lblend -Wl,-rpath,build"

@@ -153,7 +153,7 @@ end
 function report.chart(all_rows)
   local rows = {}
   for _, row in ipairs(all_rows) do
-    if ({ outside = true, lua = true, large = true, native = true, stored = true })[row.name:match "^[^/]+"] then rows[#rows + 1] = row end
+    if ({ outside = true, lua = true, large = true, native = true, stored = true, ffi = true })[row.name:match "^[^/]+"] then rows[#rows + 1] = row end
   end
   if #rows == 0 then rows = all_rows end
   local LEFT, OCTAVE, PITCH, TOP, OCTAVES = 170, 80, 20, 56, 3

@@ -44,6 +44,20 @@ LUA_API int limb_stopped(lua_State* L);
 /* Raises that error if the state is stopped. For a lua_CFunction that runs long, or has caught an error. */
 LUA_API void limb_checkstop(lua_State* L);
 
+/* Calling C; see docs/ffi.md. A script that has any of these can do whatever C can. */
+
+/* The loaders of limb.ffi and limb.asm, for luaL_requiref. */
+LUA_API int limb_openffi(lua_State* L);
+LUA_API int limb_openasm(lua_State* L);
+/* Pushes what limb.asm's `define` would give. `fallback` may be NULL. */
+#define LIMB_VOLATILE 1
+LUA_API void limb_pushassembly(lua_State* L, const char* signature, const char* code, const char* constraints,
+                               int flags, lua_CFunction fallback);
+/* Lets `require` find both modules through its searcher for C modules, as it does in the command. */
+LUA_API void limb_offerforeign(lua_State* L);
+/* What --compat=luajit does, which includes that. Call it after luaL_openlibs, and before loading any script. */
+LUA_API void limb_openluajit(lua_State* L);
+
 /* Options and statistics; see docs/options.md. */
 
 /* Applies one of the command's long options, such as "--jit=off". Returns NULL, or a message that says what would be

@@ -17,14 +17,16 @@ run_script = find_program('run_script.sh')
 modes = ['--jit=off', '--jit=on', '--jit=eager', '--jit=baseline']
 stresses = ['--stress=verify,exits,registers', '--stress=stack,collect']
 script_suites = [
-  # suite     folder          options, one for each run
+  # suite     folder          options, one for each run, and any for all runs
   ['lua',     'tests/lua',    modes + stresses],
+  ['lua',     'tests/luajit', modes + stresses, '--compat=luajit'],
   ['jit',     'tests/jit',    ['--jit=on']],
   ['cases',   'tests/cases',  modes + stresses],
   ['example', 'examples',     modes],
   ['bench',   'bench/lua',    ['--jit=on', '--jit=eager', '--jit=baseline']],
   ['bench',   'bench/native', ['--jit=on']],
   ['bench',   'bench/stored', ['--jit=on']],
+  ['bench',   'bench/ffi',    ['--jit=on', '--jit=eager'], '--compat=luajit'],
 ]
 foreach suite : script_suites
   folder = meson.project_source_root() / suite[1]
@@ -32,7 +34,7 @@ foreach suite : script_suites
     '-printf', '%f\n', check: false)
   foreach script : found.stdout().split()
     foreach mode : suite[2]
-      test(script + ' ' + mode, run_script, args: [limb, folder / script, mode],
+      test(script + ' ' + mode, run_script, args: [limb, folder / script, mode, suite.get(3, [])],
         suite: suite[0], timeout: 120)
     endforeach
   endforeach
@@ -47,6 +49,7 @@ subdir('prove')
 subdir('api')
 subdir('hosts')
 subdir('native')
+subdir('ffi')
 subdir('vector')
 subdir('command')
 subdir('limits')

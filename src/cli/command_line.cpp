@@ -6,6 +6,12 @@
 
 namespace limb::cli {
 
+constexpr const char* kLikeLuajit = "--compat=luajit";
+
+bool isOwnOption(const char* option) {
+  return std::strcmp(option, "--version") == 0 || std::strcmp(option, kLikeLuajit) == 0;
+}
+
 CommandLine::CommandLine(int word_count, char** all_words) : count(word_count), words(all_words) {
   int index = 1;
   for (Option option; nextOption(index, option);) {
@@ -14,6 +20,7 @@ CommandLine::CommandLine(int word_count, char** all_words) : count(word_count), 
     shows_version |=
         option.letter == 'i' || option.letter == 'v' || (is_long && std::strcmp(option.value, "--version") == 0);
     shows_help |= is_long && std::strcmp(option.value, "--help") == 0;
+    is_like_luajit |= is_long && std::strcmp(option.value, kLikeLuajit) == 0;
     ignores_environment |= option.letter == 'E';
     has_statement |= option.letter == 'e';
   }
@@ -58,6 +65,7 @@ const char* optionSummary() {
          "  -v, --version      print the version\n"
          "  -E                 ignore LUA_INIT, LUA_PATH and LUA_CPATH\n"
          "  -W                 print warnings\n"
+         "  --compat=luajit    add LuaJIT's modules and literals, and Lua 5.1's functions\n"
          "  --jit=on|off       compile hot code, or nothing; for tests, eager or baseline\n"
          "  --cpu=v1|v2|v3|v4  the highest x86-64 level to use\n"
          "  --stats[=json]     print the compiler's statistics at exit\n"

@@ -19,6 +19,7 @@ struct CommandLine {
   bool shows_help = false;
   bool ignores_environment = false;
   bool has_statement = false;
+  bool is_like_luajit = false;
 
   CommandLine(int word_count, char** all_words);
 
@@ -27,6 +28,9 @@ struct CommandLine {
   // Reads the option at `index` and moves past it. False at the script, the end, or a bad word. Start at 1.
   bool nextOption(int& index, Option& option);
 };
+
+// Whether a long option is the command's, and not the library's.
+bool isOwnOption(const char* option);
 
 // The options, one a line.
 const char* optionSummary();

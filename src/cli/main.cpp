@@ -51,7 +51,7 @@ class Command {
   bool applyLongOptions() {
     int index = 1;
     for (Option option; line_.nextOption(index, option);) {
-      if (option.letter != '-' || std::strcmp(option.value, "--version") == 0) continue;
+      if (option.letter != '-' || isOwnOption(option.value)) continue;
       if (const char* problem = limb_setoption(state_, option.value)) {
         std::fprintf(stderr, "%s: bad option '%s': %s\n", line_.program(), option.value, problem);
         return false;
@@ -66,6 +66,7 @@ class Command {
       lua_setfield(state_, LUA_REGISTRYINDEX, "LUA_NOENV");
     }
     luaL_openlibs(state_);
+    line_.is_like_luajit ? limb_openluajit(state_) : limb_offerforeign(state_);
     lua_createtable(state_, line_.count - line_.script, line_.script + 1);
     for (int index = 0; index < line_.count; ++index) {
       lua_pushstring(state_, line_.words[index]);

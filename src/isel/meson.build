@@ -1,4 +1,5 @@
 isel_sources = files(
+  'common/allocate_assembly.cpp',
   'common/allocate_control.cpp',
   'common/allocate_loop.cpp',
   'common/allocate_moves.cpp',
@@ -30,6 +31,11 @@ isel_sources = files(
   'x64/target_scalar.cpp',
   'x64/target_vector.cpp',
   'x64/vector_patterns.cpp',
+  'x64/assembly/constraints.cpp',
+  'x64/assembly/inline_assembly.cpp',
+  'x64/assembly/instructions.cpp',
+  'x64/assembly/select_assembly.cpp',
+  'x64/assembly/syntax.cpp',
 )
 
 isel_part = static_library('limb_isel', isel_sources, include_directories: includes, cpp_args: compiler_arguments,

@@ -107,6 +107,10 @@ const char* Engine::setOption(std::string_view option, Asker asker) {
   return nullptr;
 }
 
+support::Assembly* Engine::defineAssembly(const support::AssemblySource& source, support::AssemblyProblem& problem) {
+  return isel::defineAssembly(source, options_.level(), problem);
+}
+
 const Statistics& Engine::statistics() {
   Statistics& all = statistics_;
   all.compile_ns = all.record_ns + all.optimize_ns + all.legalize_ns + all.select_ns + all.allocate_ns + all.emit_ns +

@@ -35,6 +35,8 @@ class Engine final : public vm::Compiler {
   void finishMarking(bool is_young_collection) override { compiler_.finishMarking(is_young_collection); }
   void forget(vm::Prototype* prototype) override { compiler_.traces().forget(prototype); }
   void flush() override { compiler_.dropAllCode(); }
+  bool isOn() const override { return options_.mode != Mode::Off; }
+  support::Assembly* defineAssembly(const support::AssemblySource& source, support::AssemblyProblem& problem) override;
   const char* setOption(std::string_view option, Asker asker) override;
   void report() override;
   const char* statistic(int index, uint64_t* value) override;

@@ -31,6 +31,7 @@ jit_sources = files(
   'record/library/math_rules.cpp',
   'record/library/string_rules.cpp',
   'record/library/table_rules.cpp',
+  'record/numeric/foreign.cpp',
   'record/numeric/invariant_loads.cpp',
   'record/numeric/operations.cpp',
   'record/numeric/steps.cpp',

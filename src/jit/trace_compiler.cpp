@@ -150,9 +150,9 @@ void TraceCompiler::compileFunction(vm::Prototype* prototype, bool trusts_checks
   Stopwatch watch;
   const size_t data_before = space_.dataBytes();
   auto function = std::make_unique<CompiledFunction>();
-  baseline::FunctionEmitter emitter(
-      prototype, space_, workspace().assembler,
-      {trusts_checks, global_->counts_instructions, policy_.firstCount(Spot::Loop), policy_.firstCount(Spot::Call)});
+  baseline::FunctionEmitter emitter(prototype, space_, workspace().assembler,
+                                    {trusts_checks, global_->counts_instructions, global_->foreign.registry != nullptr,
+                                     policy_.firstCount(Spot::Loop), policy_.firstCount(Spot::Call)});
   const std::span<const uint8_t> bytes = emitter.run(*function);
   if (!makeRoom(bytes.size())) return;
   if (options_.dumps(Stage::Functions)) printFunction(prototype, *function);

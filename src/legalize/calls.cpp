@@ -5,12 +5,10 @@
 // on the stack it is aligned. So the arguments are reordered and padded until the simple rule puts each in its place.
 #include "legalize/actions.h"
 #include "legalize/integer/limbs.h"
+#include "support/calling_convention.h"
 
 namespace limb::legalize {
 namespace {
-
-constexpr int kIntegerRegisters = 6;
-constexpr int kFloatRegisters = 8;
 
 // The operands before the arguments: the function, and for CallIf a condition.
 size_t prefixOf(const Operation& operation) { return operation.op == Op::CallIf ? 2 : 1; }
@@ -20,14 +18,23 @@ struct Placement {
   Parts floats;
   Parts stack;
 
+  support::ArgumentPlaces places;
+
   void place(Lowering& lowering, Ref argument) {
+    using support::Passing;
+    using enum support::RegisterClass;
     Type type = lowering.typeOf(argument);
-    if (type.isFloat() || type.isVector()) return (floats.size() < kFloatRegisters ? floats : stack).push(argument);
-    Parts limbs = limbsOf(lowering, argument, Op::ZeroExtend);
-    assert(limbs.size() <= 2);
-    bool fits = integers.size() + limbs.size() <= kIntegerRegisters;
-    if (!fits && stack.size() % limbs.size() != 0) stack.push(lowering.i64(0));
-    for (Ref limb : limbs) (fits ? integers : stack).push(limb);
+    bool is_float = type.isFloat() || type.isVector();
+    Parts parts = is_float ? Parts{argument} : limbsOf(lowering, argument, Op::ZeroExtend);
+    assert(parts.size() <= 2);
+    Passing passing = parts.size() == 2 ? Passing::ofDoubleWord()
+                                        : Passing::in(type.isVector() ? Vector
+                                                      : is_float      ? Float
+                                                                      : Integer);
+    int first_free = support::kFirstStackWord + places.stack_words;
+    auto place = places.place(passing);
+    if (place.words[0] > first_free) stack.push(lowering.i64(0));
+    for (Ref part : parts) (place.isOnStack() ? stack : is_float ? floats : integers).push(part);
   }
 };
 
@@ -43,7 +50,7 @@ bool hasIllegalSignature(const Target&, const dag::Graph& graph, const Operation
 Ref splitCall(Lowering& lowering, const Operation& operation) {
   Placement placement;
   for (Ref argument : operation.list.subspan(prefixOf(operation))) placement.place(lowering, argument);
-  if (placement.stack.size() > 0) placement.integers.resize(kIntegerRegisters, lowering.i64(0));
+  if (placement.stack.size() > 0) placement.integers.resize(support::kIntegerRegisters, lowering.i64(0));
   Parts operands = operation.list.first(prefixOf(operation));
   for (const Parts* group : {&placement.integers, &placement.floats, &placement.stack}) {
     for (Ref argument : *group) operands.push(argument);

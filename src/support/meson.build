@@ -1,5 +1,6 @@
 support_sources = files(
   'atomics.cpp',
+  'calling_convention.cpp',
   'floats.cpp',
   'number_theory.cpp',
   'word_division.cpp',

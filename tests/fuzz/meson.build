@@ -22,7 +22,8 @@ test('exit kinds', find_program('/usr/bin/env'), args: ['lua5.4', files('exit_ki
 if is_sanitized and cpp.get_id() == 'clang'
   parsers = executable('parsers', 'parsers.cpp', dependencies: limb_dep, link_args: '-fsanitize=fuzzer',
     cpp_args: '-DLIMB_FUZZ_SCRIPT="@0@"'.format(meson.current_source_dir() / 'parsers.lua'))
-  foreach target : ['source', 'pattern', 'format', 'pack', 'number', 'integer', 'signature', 'option']
+  foreach target : ['source', 'pattern', 'format', 'pack', 'number', 'integer', 'signature', 'declaration', 'assembly', 'serialized',
+    'option']
     test(target + ' parser', find_program('parsers.sh'), args: [parsers, target, '-seed=1', '-runs=5000'], suite: 'fuzz',
       timeout: 240)
   endforeach

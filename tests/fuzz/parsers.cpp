@@ -42,6 +42,18 @@ int tryOption(lua_State* state) {
   return 0;
 }
 
+// Runs a script on an input, in a state that has LuaJIT's modules. Declarations would pile up in one that lived on.
+int runInNewState(lua_State* state) {
+  lua_State* other = lua_newstate(allocate, nullptr);
+  luaL_openlibs(other);
+  limb_openluajit(other);
+  luaL_loadstring(other, lua_tostring(state, 1));
+  lua_pushlstring(other, lua_tostring(state, 2), lua_rawlen(state, 2));
+  if (lua_pcall(other, 1, 0, 0) != LUA_OK) fail(lua_tostring(other, -1));
+  lua_close(other);
+  return 0;
+}
+
 class Target {
  public:
   explicit Target(void* library) : library_(library), state_(API(lua_newstate)(allocate, nullptr)) {
@@ -49,6 +61,7 @@ class Target {
     if (library_ == nullptr) {
       lua_register(state_, "push_function", pushFunction);
       lua_register(state_, "try_option", tryOption);
+      lua_register(state_, "run_in_new_state", runInNewState);
     }
     if (API(luaL_loadfilex)(state_, LIMB_FUZZ_SCRIPT, "t") != LUA_OK) fail("cannot load " LIMB_FUZZ_SCRIPT);
     call(0);

@@ -87,6 +87,38 @@ function targets.signature(input)
   if is_limb then pcall(push_function, input) end
 end
 
+function targets.declaration(input)
+  return is_limb and run_in_new_state([[
+    local ffi, input = require "ffi", ...
+    pcall(ffi.cdef, input, ffi.typeof "short", "name", 3)
+    for _, text in ipairs { input:match "[^;]*$", "struct { " .. input .. "; }", "a", "struct a" } do
+      local is_type, type = pcall(ffi.typeof, text)
+      local is_made, value = pcall(ffi.new, is_type and type, 2)
+      assert(not is_type or tostring(type):find "^ctype<")
+      if is_made then
+        assert(ffi.sizeof(value) >= 0 and ffi.istype(type, value) and tostring(value))
+        pcall(ffi.new, type, { value, a = { 1 } })
+      end
+    end]], input) or nil
+end
+
+-- The code is assembled, and never run.
+function targets.assembly(input)
+  return is_limb and run_in_new_state([[
+    local constraints, code = (...):match "^([^\n]*)\n?(.*)$"
+    for _, signature in ipairs { "()", "i64(i64)", "u128,bool(f32x4,u8[])" } do
+      pcall(require "limb.asm".define, { signature = signature, code = code, constraints = constraints })
+    end
+    pcall(require "limb.asm".define, { signature = "i64(f32x4,u8)", code = ..., constraints = "=r,xm,i" })]], input) or nil
+end
+
+function targets.serialized(input)
+  return is_limb and run_in_new_state([[
+    local buffer = require "string.buffer"
+    local is_valid, value = pcall(buffer.decode, ...)
+    assert(not is_valid or type(buffer.decode(buffer.encode(value))) == type(value))]], input) or nil
+end
+
 function targets.option(input)
   -- These two write files.
   if is_limb and not input:find("^%-%-profile") and not input:find("^%-%-perf") then try_option(input) end

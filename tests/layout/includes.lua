@@ -46,6 +46,7 @@ local VM_FOLDERS = {
   { "vm/parse" },
   { "vm/api" },
   { "vm/numeric" },
+  { "vm/ffi" },
   { "vm/lib" },
 }
 

@@ -99,6 +99,7 @@ Memory::Location Memory::locate(const Node& node, int64_t size) const {
   Location location{base, objectOf(base), originOf(base), (node.flags & kField) != 0, node.offset(), node.offset(),
                     size};
   location.is_apart = (node.flags & kApart) != 0;
+  if ((node.flags & kRaw) != 0 && !graph_.isConstant(base)) location.origin = base;
   if (graph_.isConstant(base)) {
     location.base = kNoRef;
     location.position = static_cast<int64_t>(static_cast<uint64_t>(graph_[base].immediate) + node.offset());
@@ -267,8 +268,8 @@ Ref Memory::allocate(const Node& node) {
 Ref Memory::other(const Node& node) {
   const Ref ref = builder_.append(node);
   noteUses(ref);
-  if (node.op == Op::Call || node.op == Op::LoopHead) {
-    const AliasSet writes = node.op == Op::Call ? node.callEffects().writes : kAllMemory;
+  if (isCall(node.op) || node.op == Op::LoopHead) {
+    const AliasSet writes = isCall(node.op) ? node.callEffects().writes : kAllMemory;
     std::erase_if(idempotent_calls_, [&](Ref call) { return (graph_[call].callEffects().writes & writes) != 0; });
   }
   if (node.op == Op::LoopHead || node.op == Op::Continue) {

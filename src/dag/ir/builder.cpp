@@ -143,6 +143,7 @@ Ref Builder::dispatch(Node& node) {
     case Op::Load: return memory.load(node);
     case Op::Store: return memory.store(node);
     case Op::Intrinsic:
+    case Op::Assembly:
     case Op::Call: return memory.call(node);
     case Op::CallIf: return memory.callIf(node);
     case Op::Allocate: return memory.allocate(node);

@@ -26,7 +26,8 @@ constexpr Flags kApart = 1 << 3;
 // On a load and a store: the store overlaps no earlier load with this flag, and no such load follows it in the same
 // iteration of a loop. So the load may be hoisted.
 constexpr Flags kDisjoint = 1 << 4;
-// On a Call: it only gives a result, so it may be dropped, or merged with an equal one while what it reads is the same.
+// On a Call or an Assembly: it only gives a result, so it may be dropped, or merged with an equal one while what it
+// reads is the same.
 constexpr Flags kRemovable = 1 << 5;
 // On a guard `index <u length` in a loop: it is expected to hold for as long as the loop runs. So it may be checked
 // once, in the first iteration, and fail there on behalf of a later one.
@@ -38,6 +39,10 @@ constexpr Flags kMergeable = 1 << 7;
 constexpr Flags kIdempotent = 1 << 8;
 // On a division: it leaves no remainder.
 constexpr Flags kExact = 1 << 9;
+// On a memory access: any arithmetic may have made its address, and only the program knows whether that is valid.
+constexpr Flags kRaw = 1 << 10;
+// On a Call: the function takes a variable number of arguments.
+constexpr Flags kVariadic = 1 << 11;
 
 struct FlagInfo {
   Flags flag;
@@ -49,6 +54,7 @@ constexpr bool isArithmetic(Op op) { return infoOf(op).signature == Signature::I
 constexpr bool isAccess(Op op) {
   return infoOf(op).signature == Signature::Loads || infoOf(op).signature == Signature::Stores;
 }
+constexpr bool isCall(Op op) { return op == Op::Call || op == Op::Assembly; }
 template <Op kWanted>
 constexpr bool isOpcode(Op op) {
   return op == kWanted;
@@ -61,7 +67,9 @@ inline constexpr FlagInfo kFlagInfo[] = {
     {kVolatile, "volatile", isAccess},
     {kApart, "apart", isAccess},
     {kDisjoint, "disjoint", isAccess},
-    {kRemovable, "removable", isOpcode<Op::Call>},
+    {kRaw, "raw", isAccess},
+    {kRemovable, "removable", isCall},
+    {kVariadic, "variadic", isOpcode<Op::Call>},
     {kIdempotent, "idempotent", isOpcode<Op::CallIf>},
     {kHoistable, "hoistable", isOpcode<Op::Guard>},
     {kMergeable, "mergeable", isOpcode<Op::Guard>},

@@ -128,7 +128,7 @@ struct Graph {
 // Whether the node stays even when nothing uses it.
 inline bool hasEffect(const Node& node) {
   const Effects effects = infoOf(node.op).effects;
-  if (node.op == Op::Call) return (node.flags & kRemovable) == 0;
+  if (isCall(node.op)) return (node.flags & kRemovable) == 0;
   return effects == Effects::Writes || effects == Effects::Ends;
 }
 

@@ -39,6 +39,7 @@ struct Checker {
       const bool is_exit = node.op == Op::Guard || node.op == Op::Exit;
       if (op == Op::Snapshot && is_exit && used == operands.back()) continue;
       if (op == Op::SunkField && node.op == Op::Snapshot) continue;
+      if (node.op == Op::Output || node.op == Op::UpperResult) continue;
       if (graph.typeOf(used).isVoid()) return "an operand has no value";
       if ((op == Op::Sunk || op == Op::SunkAddress) && !isDeferred(node.op)) return "code uses a sunk object";
     }
@@ -116,6 +117,8 @@ struct Checker {
       case Op::AtomicUpdate:
       case Op::CompareExchange: return allAre(type, 1);
       case Op::Call: return a == kI64;
+      case Op::Assembly: return opOf(0) == Op::Const;
+      case Op::Output: return opOf(0) == Op::Assembly;
       case Op::CallIf: return a == kBool && b == kI64;
       case Op::SunkAddress: return opOf(0) == Op::Sunk;
       case Op::Guard: return a == kBool && opOf(1) == Op::Snapshot;

@@ -60,6 +60,8 @@ bool Vectorizer::survey(const Graph& graph, const char*& refusal) {
     if (!isLoadOrStore(node)) continue;
     accesses_.push_back(ref);
     const Variation& address = variation_[node.operands[0]];
+    if (refusal == nullptr && (node.flags & kRaw) != 0 && (node.flags & kVolatile) != 0)
+      refusal = "an access is volatile";
     if (address.isUniform()) continue;
     steps = true;
     const bool is_adjacent = std::abs(address.stride) * 8 == accessedType(graph, node).totalBits();
@@ -121,6 +123,9 @@ void Vectorizer::requireGuards(bool on_counters) {
     if (op != Op::Guard && op != Op::CallIf) continue;
     Ref condition = source().operandsOf(ref)[0];
     follows_test_of_data |= !isOnCounters(condition);
+    if (follows_test_of_data &&
+        std::ranges::any_of(accesses_, [this](Ref access) { return (source()[access].flags & kRaw) != 0; }))
+      lanes_.refuse("it branches on data, and nothing says where its C array ends");
     if (follows_test_of_data && variation_[condition].may_trap)
       lanes_.refuse("it branches on the result of float arithmetic");
     if (isOnCounters(condition) != on_counters) continue;

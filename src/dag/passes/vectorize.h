@@ -13,7 +13,8 @@
 // one loads, it breaks before it has written anything, and the scalar body does the rest of the loop. So that one body
 // is the tail, the way to each exit, and the answer to arrays that overlap.
 //
-// The client promises that what keeps an access in bounds is a guard on counters, and never one on loaded data.
+// The client promises that what keeps an access in bounds is a guard on counters, and never one on loaded data,
+// unless the access is kRaw.
 #pragma once
 
 #include "dag/passes/lanes.h"

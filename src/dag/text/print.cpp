@@ -35,7 +35,8 @@ Type defaultType(Op op, Type leading) {
   if (op == Op::Compare) return leading.withLane(kBool);
   if (op == Op::SumLanes) return kI64;
   if (op == Op::ExtractLane || op == Op::Reduce) return leading.lane();
-  return op == Op::Call || op == Op::Bitcast || op == Op::Parts || op == Op::FloatConvert ? kVoid : leading;
+  return op == Op::Call || op == Op::Output || op == Op::Bitcast || op == Op::Parts || op == Op::FloatConvert ? kVoid
+                                                                                                              : leading;
 }
 
 bool isSibling(Op op, size_t index) {

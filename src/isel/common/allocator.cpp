@@ -12,6 +12,7 @@ Allocation& Allocator::run(const dag::Graph& graph, CpuLevel level, const Reques
   graph_ = &graph;
   program_ = &program;
   code_ = &code;
+  level_ = level;
   const RegisterSet limit = request.probe.few_registers ? kFewRegisters : ~RegisterSet{0};
   for (const Bank bank : {Bank::General, Bank::Vector, Bank::Mask}) {
     allocatable_[static_cast<int>(bank)] = allocatableRegisters(bank, level, program.wide) & limit;
@@ -49,6 +50,7 @@ void Allocator::allocateUpTo(Position end) {
       case Inst::Break: allocateBreak(instruction.flag); break;
       case Inst::Continue: allocateContinue(program_->operandsOf(instruction)); break;
       case Inst::Call: allocateCall(program_->operandsOf(instruction)); break;
+      case Inst::Assembly: allocateAssembly(instruction); break;
       case Inst::CallIf: allocateCallIf(instruction); break;
       case Inst::Jump:
       case Inst::Return: allocateLeave(instruction); break;
@@ -222,7 +224,7 @@ inline Register Allocator::placeTied(std::span<const Operand> operands, Location
 }
 
 // The sources have been read: those that die give up their registers. Gives whether any of those has a slot.
-inline bool Allocator::noteUses(std::span<const Operand> operands) {
+bool Allocator::noteUses(std::span<const Operand> operands) {
   Location slots = 0;
   for (size_t index = operands.size(); index-- > 0;) {
     const Operand& operand = operands[index];

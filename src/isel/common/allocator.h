@@ -103,6 +103,13 @@ class Allocator {
   void allocateLeave(const Instruction& instruction);
   Operand savedState() const;
 
+  // allocate_assembly.cpp
+  void allocateAssembly(const Instruction& instruction);
+  RegisterSet placeFixedForAssembly(std::span<Operand> operands);
+  void placeArgument(Operand& argument, RegisterSet reserved, RegisterSet& taken);
+  void placeTiedArgument(Operand& argument, Operand& result, RegisterSet& taken);
+  Register chooseUntaken(Value value, RegisterSet& taken);
+
   // allocate_loop.cpp
   void allocateLoop();
   void planFromEntry(std::span<const Operand> carried);
@@ -117,6 +124,7 @@ class Allocator {
   const dag::Graph* graph_ = nullptr;
   Program* program_ = nullptr;
   Code* code_ = nullptr;
+  CpuLevel level_ = {};
   RegisterSet allocatable_[3] = {};  // by Bank
   Lifetimes lifetimes_;
   Machine machine_;

@@ -16,6 +16,7 @@
 #include "dag/ir/builder.h"
 #include "isel/common/runtime_layouts.h"
 #include "isel/common/target.h"
+#include "support/assembly.h"
 
 namespace limb::legalize {
 class Target;
@@ -24,6 +25,10 @@ class Target;
 namespace limb::isel {
 
 const legalize::Target& targetFor(CpuLevel level);
+
+// What an Assembly node's first operand points to. Gives null, and says why, if the source is wrong. It never throws.
+support::Assembly* defineAssembly(const support::AssemblySource& source, CpuLevel level,
+                                  support::AssemblyProblem& problem);
 
 // What generated code calls.
 struct Runtime {

@@ -39,6 +39,9 @@ void Lifetimes::find(Program& program) {
     const bool is_ordinary = (instruction.options & Instruction::kHasFixed) != 0;
     if (is_ordinary || inst == Inst::Call || inst == Inst::Jump || inst == Inst::Return)
       noteFixed(operands, is_ordinary);
+    for (const Operand& operand : inst == Inst::Assembly ? operands : operands.first(0)) {
+      if (operand.isRead() && operand.shift != 0) passHint(operands[operand.shift - 1].value, operand, position);
+    }
     if ((instruction.options & Instruction::kTied) != 0) {
       passHint(operands[0].value, operands[1], position);
       if ((instruction.options & Instruction::kCommutes) != 0) passHint(operands[0].value, operands[2], position);

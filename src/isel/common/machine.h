@@ -40,14 +40,15 @@ struct Operand {
     kHidden = 16,      // the encoding implies it
     kWriteMask = 32,   // it is a mask that says which lanes the instruction writes
     kRead = 64,
+    kInMemory = 128,  // it must be in its spill slot
   };
 
   static constexpr Value kInPool = 1U << 31;
 
   Kind kind = Kind::None;
   uint8_t role = 0;
-  uint8_t size = 0;  // in bytes; a vector register is at least 16 whatever this says
-  uint8_t shift = 0;
+  uint8_t size = 0;              // in bytes; a vector register is at least 16 whatever this says
+  uint8_t shift = 0;             // of an Assembly's argument in a register: 1 + the result that it is tied to, or 0
   Register fixed = kNoRegister;  // the register that it must be in
   Register reg = kNoRegister;    // the register that it was given
   Register index_reg = kNoRegister;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "isel/x64/assembly/inline_assembly.h"
 #include "isel/x64/emitter.h"
 
 namespace limb::isel {
@@ -77,6 +78,14 @@ void Emitter::emitFindRecord(std::span<const Operand> operands) {
   emit_(Inst::Cmp, {memoryAt(record, layout.tag_offset, 1), immediate(static_cast<int8_t>(layout.tag))});
   emit_.branchBack(Flag::NotEqual, again, "again");
   emit_.pointShortHere(absent);
+}
+
+void Emitter::emitAssembly(std::span<const Operand> operands) {
+  Binding binding;
+  for (const Operand& operand : operands.first(operands.size() - 2)) {
+    if ((operand.role & Operand::kHidden) == 0) binding.push_back(emit_.located(&operand));
+  }
+  InlineAssembly::at(operands[operands.size() - 2].number).emit(binding, emit_);
 }
 
 void Emitter::emitAllocate(const Instruction& instruction) {

@@ -83,6 +83,7 @@ void Emitter::emitRange(const Instruction* first, const Instruction* end) {
       case Inst::MulHigh: emitMulHigh(operands); break;
       case Inst::Divide: emitDivide(operands); break;
       case Inst::FindRecord: emitFindRecord(operands); break;
+      case Inst::Assembly: emitAssembly(operands); break;
       case Inst::Allocate: emitAllocate(*instruction); break;
       case Inst::CallIf: {
         const Offset branch = emit_.branch(instruction->flag, "rare", static_cast<int>(rare_paths_.size()));

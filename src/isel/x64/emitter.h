@@ -43,6 +43,7 @@ class Emitter {
   void emitMulHigh(std::span<const Operand> operands);
   void emitDivide(std::span<const Operand> operands);
   void emitFindRecord(std::span<const Operand> operands);
+  void emitAssembly(std::span<const Operand> operands);
   void emitAllocate(const Instruction& instruction);
   void emitNextRun(std::span<const Operand> operands, Offset resume);
 

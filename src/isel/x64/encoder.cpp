@@ -184,6 +184,17 @@ void Encoder::encode(Inst inst, std::span<const Operand> operands, uint8_t optio
   if (relative != nullptr) resolveDisplacement(*relative, start);
 }
 
+Operand Encoder::located(const Operand* operand) const {
+  if (operand->isRegister())
+    return operand->reg != kNoRegister ? physical(operand->reg)
+                                       : memoryAt(kRsp, frame_top_ - 8 * int64_t{operand->index});
+  if (operand->kind != Operand::Kind::Memory) return *operand;
+  Operand memory = memoryAt(operand[1].reg, operand->number);
+  memory.index_reg = operand->index != kNoValue ? operand[2].reg : kNoRegister;
+  memory.shift = operand->shift;
+  return memory;
+}
+
 // The search goes forward because an immediate after the displacement may look like it; a prefix or an opcode cannot.
 void Encoder::resolveDisplacement(const Operand& operand, Offset start) {
   Offset at = start;

@@ -1,4 +1,5 @@
-// Turns instructions whose registers are known into bytes. It is the only part of Limb that uses asmjit.
+// Turns instructions whose registers are known into bytes. It and assembly/instructions.cpp are the only
+// parts of Limb that use asmjit.
 //
 // Branches are written here and not by asmjit, whose labels allocate: a caller keeps the offset of a branch's end, and
 // points it later.
@@ -45,8 +46,13 @@ class Encoder {
   // A jump or a call to an immediate address, through a register, or through memory.
   void transfer(const Operand& target, bool is_call);
 
-  void raw(std::initializer_list<uint8_t> bytes) {
-    __builtin_memcpy(room(bytes.size()), bytes.begin(), bytes.size());
+  // An allocated operand as a register, an immediate, or memory with registers of its own.
+  Operand located(const Operand* operand) const;
+  std::string* listing() const { return listing_; }
+
+  void raw(std::initializer_list<uint8_t> bytes) { append(bytes); }
+  void append(std::span<const uint8_t> bytes) {
+    __builtin_memcpy(room(bytes.size()), bytes.data(), bytes.size());
     size_ += bytes.size();
   }
   void raw32(uint32_t word);

@@ -176,6 +176,8 @@ Flag Selector::condition(Ref ref) {
     } else if (isCarry(node.op) && staysInFlags(ref)) {
       carry_in_flags_ = ref;
       return Flag::Below;
+    } else if (const Flag flag = node.op == Op::Output ? flagOfOutput(ref) : Flag::Always; flag != Flag::Always) {
+      return flag;
     }
   }
   emit(Inst::Test, {useOrMemory(ref), immediate(1)});

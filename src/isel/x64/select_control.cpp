@@ -1,5 +1,7 @@
 // The nodes that steer a trace, or that have no instruction of their own: entry, guards, the loop, calls and the ends.
 // They become pseudo-instructions that take their operands from wherever the allocator has them.
+#include <algorithm>
+
 #include "dag/tuning.h"
 #include "isel/common/backend.h"
 #include "isel/x64/selector.h"
@@ -38,6 +40,11 @@ void Selector::selectControl(Ref ref) {
     }
     case Op::UpperResult:
       upper_result_ = ref;
+      use(node.operands[0]);
+      break;
+    case Op::Assembly: selectAssembly(node); break;
+    case Op::Output:
+      outputs_.push_back(ref);
       use(node.operands[0]);
       break;
     case Op::CallIf: selectCallIf(node); break;
@@ -130,14 +137,27 @@ void Selector::addTarget(Ref target) {
   add(node.op == Op::Const && isInReach(node.immediate) ? immediate(node.immediate) : use(target).in(kR11));
 }
 
+static Register secondResultRegister(dag::Type first, dag::Type second) {
+  const bool follows = bankOf(first) == bankOf(second);
+  return bankOf(second) == Bank::General ? kResultRegisters[follows] : kXmm0 + follows;
+}
+
 // An argument with no register goes on the stack.
 Value Selector::selectCall(const Node& node) {
   const std::span<const Ref> operands = graph_->operandsOf(node);
   const Operand result =
       node.type.isVoid() ? immediate(0) : fresh(node.type).in(bankOf(node.type) == Bank::General ? kRax : kXmm0);
+  // A variadic function is told how many vector registers to save.
+  const bool is_variadic = (node.flags & dag::kVariadic) != 0;
+  const auto is_vector = [this](Ref argument) { return bankOf(typeOf(argument)) == Bank::Vector; };
+  const Value vector_count =
+      is_variadic ? emit(Inst::Mov, {fresh(dag::kI32), immediate(std::ranges::count_if(operands, is_vector))})
+                  : kNoValue;
   begin(Inst::Call);
   add(result);
-  add((*this)[upper_result_].operands[0] == at_ ? defineInPlace(upper_result_).in(kRdx) : immediate(0));
+  add((*this)[upper_result_].operands[0] == at_
+          ? defineInPlace(upper_result_).in(secondResultRegister(node.type, typeOf(upper_result_)))
+          : immediate(0));
   addTarget(operands[0]);
   size_t integers = 0;
   int vectors = 0;
@@ -150,6 +170,7 @@ Value Selector::selectCall(const Node& node) {
     }
     add(use(argument).in(reg));
   }
+  if (is_variadic) add(use(vector_count).in(kRax));
   return result.value;
 }
 

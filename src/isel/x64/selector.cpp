@@ -40,8 +40,9 @@ constexpr std::array<uint8_t, dag::kOpCount> kTraits = [] {
   set(kStructural, {Op::Context});
   set(kCheap, {Op::Bitcast, Op::Truncate, Op::ZeroExtend, Op::SignExtend, Op::SignedToFloat, Op::Add, Op::Sub, Op::Xor,
                Op::Compare});
-  set(kSteers, {Op::Const, Op::Undefined, Op::Context, Op::Param, Op::Carried, Op::AssertRange, Op::Guard, Op::LoopHead,
-                Op::Call, Op::UpperResult, Op::CallIf, Op::PushReturn, Op::Break, Op::Continue});
+  set(kSteers,
+      {Op::Const, Op::Undefined, Op::Context, Op::Param, Op::Carried, Op::AssertRange, Op::Guard, Op::LoopHead,
+       Op::Call, Op::UpperResult, Op::Assembly, Op::Output, Op::CallIf, Op::PushReturn, Op::Break, Op::Continue});
   return traits;
 }();
 
@@ -120,6 +121,7 @@ void Selector::countUses() {
   const dag::Graph& graph = *graph_;
   facts_.assign(graph.size(), {});
   params_.clear();
+  outputs_.clear();
   carried_.clear();
   loop_head_ = graph.size();
   Facts* const all = facts_.begin();
@@ -131,7 +133,7 @@ void Selector::countUses() {
     if (is(kEffect, node)) {
       if (node.op == Op::LoopHead) loop_head_ = ref;
       if (node.op == Op::Carried) carried_.push_back(ref);
-      facts.needed = node.op != Op::Call || dag::hasEffect(node);
+      facts.needed = !dag::isCall(node.op) || dag::hasEffect(node);
     }
     if (facts.is_step) {
       facts.is_step = facts.uses == 0;

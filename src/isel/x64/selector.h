@@ -141,12 +141,21 @@ class Selector {
   void addTarget(dag::Ref target);
   Operand exitThrough(dag::Ref snapshot);
 
+  // assembly/select_assembly.cpp
+  struct AssemblyChoice;
+  void selectAssembly(const dag::Node& node);
+  Operand chooseArgument(AssemblyChoice& choice, size_t part, dag::Ref value);
+  dag::Ref foldableLoad(dag::Ref value, int size) const;
+  void nameOutputs(const AssemblyChoice& choice, std::span<const Operand> results);
+  Flag flagOfOutput(dag::Ref output);  // Always, unless it is in the flags here
+
   const Request* request_ = nullptr;
 
   RecipeWriter recipes_;
   std::vector<dag::Ref> params_;
   std::vector<dag::Ref> carried_;  // from the last to the first
   std::vector<Value> next_values_;
+  std::vector<dag::Ref> outputs_;  // those that are needed, of assembly that is yet to be visited
   dag::Ref last_snapshot_ = dag::kNoRef;
   dag::Ref carry_in_flags_ = dag::kNoRef;  // a later instruction expects this node, yet to be visited, in the flags
   dag::Ref factor_ = dag::kNoRef;

@@ -15,6 +15,7 @@ RegisterSet MoveWriter::findSpareRegisters(uint32_t head, RegisterSet spare) {
     const std::span<Operand> operands = out_->operandsOf(instruction, *program_);
     for (const Operand& operand : operands) spare &= ~only(operand.reg);
     if (instruction.inst == Inst::Call) spare &= kCalleeSaved;
+    if (instruction.inst == Inst::Assembly) spare &= ~static_cast<RegisterSet>(operands.back().number);
     if (spare == 0) break;
     const bool compares = instruction.inst == Inst::Cmp || instruction.inst == Inst::Test;
     if (!compares || operands[0].kind != Operand::Kind::Memory || operands[0].number == 0) continue;

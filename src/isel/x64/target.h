@@ -138,7 +138,7 @@ constexpr bool readsCarry(Inst inst) { return inst == Inst::Adc || inst == Inst:
 // It may leave some out: that only costs a longer way of making a zero.
 constexpr bool setsFlags(Inst inst) {
   return inst == Inst::Cmp || inst == Inst::Test || inst == Inst::Add || inst == Inst::Sub || inst == Inst::Bt ||
-         inst == Inst::Ucomisd || inst == Inst::Ucomiss;
+         inst == Inst::Ucomisd || inst == Inst::Ucomiss || inst == Inst::Assembly;
 }
 // Whether exchanging its sources needs the opposite flag.
 constexpr bool choosesByFlag(Inst inst) { return inst == Inst::Cmov; }

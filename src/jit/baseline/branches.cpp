@@ -74,6 +74,8 @@ class Test {
   }
 
   void equalsConstant(const vm::Value& value) {
+    if (emitter_.settings.may_meet_cdata)
+      code_.branch(Condition::Equal, emitter_.tagOf(word_.a()), number(Tag::Cdata), emitter_.general());
     if (value.tag <= Tag::True) return decide(Condition::Equal, emitter_.tagOf(word_.a()), number(value.tag));
     if (value.tag == Tag::ShortString) {
       code_.move(kTemporary, number(value.integer));

@@ -50,6 +50,7 @@ class FunctionEmitter {
   struct Settings {
     bool trusts_checks;  // a register that was a table for one bytecode is assumed to be one for the next
     bool counts_instructions;
+    bool may_meet_cdata;
     int32_t first_loop_count;
     int32_t first_call_count;
   };

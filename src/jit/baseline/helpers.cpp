@@ -50,7 +50,7 @@ ValueInRegisters concatenate(const Value* values, int count, vm::Global* global)
 }
 
 int isEqual(const Value* left, const Value* right) {
-  if (left->isBox() || right->isBox()) return -1;
+  if (left->isBox() || right->isBox() || left->isCdata() || right->isCdata()) return -1;
   if (left->tag != right->tag) return left->isNumber() && right->isNumber() && vm::numbersEqual(*left, *right);
   if (left->tag <= Tag::True) return 1;
   if (!left->isTable() && left->tag != Tag::Userdata) return vm::rawEqual(*left, *right);
@@ -144,7 +144,7 @@ ValueInRegisters callFastForm(Value* function, int argument_count, int wanted, v
   lua_State* state = global->running;
   const int given = argument_count >= 0 ? argument_count : static_cast<int>(state->top - function - 1);
   if (builtin == global->type_function && given != 0 && wanted == 1)
-    return inRegisters({Tag::ShortString, global->library.names[vm::typeOf(function[1].tag)]});
+    return inRegisters({Tag::ShortString, vm::nameOfType(global, function[1].tag)});
   const int count = builtin->fast(state, function + 1, given, function);
   if (count == vm::kDeclined) return kDeclinedValue;
   state->top = function + count;

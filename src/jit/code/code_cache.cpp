@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 #include <new>
 
@@ -18,7 +19,9 @@ size_t roundUp(size_t size, size_t unit) { return (size + unit - 1) / unit * uni
 
 void* tryMapAt(uintptr_t address, size_t size) {
   void* wanted = reinterpret_cast<void*>(address);
+  const int error_number = errno;  // ffi.errno must not depend on when code is compiled
   void* mapping = mmap(wanted, size, PROT_READ | PROT_WRITE, kMapping | MAP_FIXED_NOREPLACE, -1, 0);
+  errno = error_number;
   if (mapping == wanted) return mapping;
   if (mapping != MAP_FAILED) munmap(mapping, size);  // emulators may take the address as a mere hint
   return nullptr;

@@ -1,5 +1,6 @@
 #include "jit/runtime/helpers.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -14,6 +15,7 @@
 #include "vm/exec/coroutine.h"
 #include "vm/exec/operations.h"
 #include "vm/exec/step.h"
+#include "vm/ffi/ffi.h"
 #include "vm/interp/slow_paths.h"
 #include "vm/table/metamethod.h"
 #include "vm/table/table_parts.h"
@@ -88,6 +90,24 @@ int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
   vm::returnToLua(state, call, state->top - count);
   resumeOrAbandon(state->global, suspension);
   return count;
+}
+
+// Where the trace cannot go on, a C function in the callee's place converts the result and so ends the instruction.
+void callForeign(lua_State* state, PendingCall* call, PendingCall::Shape shape) {
+  const Suspension suspension(state->global);
+  uint64_t result[2];
+  support::callDirectly(call->function, call->image,
+                        {.stack_words = shape.stack_words, .fills_vector = shape.fills_vector}, shape.result, result);
+  vm::keepRunning(state);
+  if (suspension.resume()) [[likely]]
+    return void(std::ranges::copy(result, call->image));
+  Value* function = state->base + shape.callee;
+  function[1] = function[0];
+  function[2] = {Tag::LightUserdata, result};
+  function[0] = {Tag::LightFunction, reinterpret_cast<const void*>(vm::ffi::finishForeignCall)};
+  state->top = function + 3;
+  callCFunction(state, function, false);
+  Engine::of(state->global).dispatcher().abandonAtDeoptimization(Transfer::Resume);
 }
 
 void transferControl(lua_State* state, uint64_t params[4]) {
@@ -192,6 +212,7 @@ bool hasMetamethod(const vm::Global* global, const vm::Object* object, int event
 }
 
 int equalWithoutCall(const vm::Global* global, const Value* left, const Value* right) {
+  if (left->isCdata() || right->isCdata()) return -1;
   if (vm::rawEqual(*left, *right)) return 1;
   if (left->isBox() || right->isBox()) return -1;
   if (left->tag != right->tag || (left->tag != Tag::Table && left->tag != Tag::Userdata)) return 0;

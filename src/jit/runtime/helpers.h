@@ -24,6 +24,7 @@ const vm::Instruction* executeInstruction(lua_State* state);  // gives the next 
 void executeByCFunction(lua_State* state, vm::Value* function);
 // The arguments end at `top`. Gives the number of results.
 int64_t callCFunction(lua_State* state, vm::Value* function, bool tries_fast_form);
+void callForeign(lua_State* state, PendingCall* call, PendingCall::Shape shape);
 // Starts the call or return at `pc`. Returns only with the Params of a Return.
 void transferControl(lua_State* state, uint64_t params[4]);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jit/code/position.h"
+#include "support/calling_convention.h"
 
 namespace limb::jit {
 
@@ -36,6 +37,20 @@ struct FunctionRoutines {
   const void* leave_frame;       // a Return
 };
 
+// A call of a C function that may run Lua; see callForeign.
+struct PendingCall {
+  struct alignas(8) Shape {
+    uint16_t callee;  // its register
+    uint16_t stack_words;
+    support::RegisterClass result[2];
+    bool fills_vector;
+    uint8_t unused = 0;
+  };
+
+  uint64_t image[support::kFirstStackWord + support::kMostDirectStackWords];  // and afterwards the result
+  uint64_t function;
+};
+
 struct TraceData {
   FunctionRoutines routines;
   // Link slots of the shared traces.
@@ -49,6 +64,7 @@ struct TraceData {
   uint64_t stress_phase;       // decides when --stress=exits makes a guard fail
   uint64_t transfer[4];        // Params that a helper hands back
   vm::Value scratch[kScratchCount];
+  PendingCall foreign_call;
 
   // No value rests in a shadow across a call that can run Lua, so all threads and activations share these.
   alignas(64) uint8_t small_shadows[kMaxSlots][kSmallShadow];

@@ -136,6 +136,7 @@ constexpr auto kAllOptions = [] {
 }  // namespace
 
 const char* readOption(Request& request, std::string_view option) {
+  if (option == "--compat=luajit") return "only the command line and limb_openluajit can ask for it";
   const size_t equals = option.find('=');
   const Row* row = std::ranges::find(kRows, option.substr(0, equals), &Row::name);
   if (row == std::end(kRows)) return kAllOptions.data();

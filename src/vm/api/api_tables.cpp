@@ -253,6 +253,8 @@ int lua_setmetatable(lua_State* L, int index) {
     flushCompiledCode(global);
     if (object.isBox()) {
       setInteger(L, global->box_metatables, object.box->type_code, L->top[-1]);
+    } else if (object.isCdata()) {
+      global->foreign.metatable = metatable;
     } else {
       global->type_metatables[typeOf(object.tag)] = metatable;
     }

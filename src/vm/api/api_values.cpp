@@ -129,6 +129,7 @@ void* lua_touserdata(lua_State* L, int index) {
 const void* lua_topointer(lua_State* L, int index) {
   const Value* value = slotAt(L, index);
   if (value->tag == Tag::Userdata) return value->userdata->memory();
+  if (value->isCdata()) return value->cdata->data();
   return value->tag >= Tag::LightUserdata && !value->isBox() ? value->pointer : nullptr;
 }
 

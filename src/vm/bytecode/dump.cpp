@@ -1,4 +1,6 @@
 // Writes a function as a binary chunk.
+#include <algorithm>
+
 #include "vm/bytecode/chunk_format.h"
 #include "vm/object/string.h"
 
@@ -82,9 +84,16 @@ struct ChunkWriter {
   }
 };
 
+// The format has no place for LuaJIT's literals.
+bool hasCdata(const Prototype* prototype) {
+  return std::ranges::any_of(prototype->constants, &Value::isCdata) ||
+         std::ranges::any_of(prototype->children, hasCdata);
+}
+
 }  // namespace
 
 int dumpChunk(lua_State* state, const Prototype* prototype, lua_Writer writer, void* writer_data, bool strip) {
+  if (hasCdata(prototype)) return 1;
   ChunkWriter chunk{state, writer, writer_data, strip};
   for (const HeaderField& field : kChunkHeader) chunk.bytes(field.bytes.data(), field.bytes.size());
   chunk.byte(prototype->upvalues.size);

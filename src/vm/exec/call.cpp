@@ -2,6 +2,7 @@
 #include "vm/exec/call.h"
 
 #include <algorithm>
+#include <cerrno>
 
 #include "lua.h"
 #include "vm/cache/instruction.h"
@@ -214,7 +215,9 @@ void handleInterruptsBelowTop(lua_State* state) {
   if ((interrupts & (kInterruptCollect | kInterruptMoveStack | (is_in_lua ? kStops : 0))) == 0) return;
   objectBarrier(global, state);
   pushShield(state, state->top, 0);
+  const int error_number = errno;  // ffi.errno must not depend on when finalizers run
   if ((interrupts & kInterruptCollect) != 0) collectStep(state);
+  errno = error_number;
   if (is_in_lua) pollLimits(state);
   if ((interrupts & kInterruptMoveStack) != 0) moveStack(state);
   popShield(state);

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "support/assembly.h"
 #include "vm/object/frame.h"
 
 namespace limb::vm {
@@ -39,6 +40,12 @@ class Compiler {
 
   // Drops all compiled code.
   virtual void flush() = 0;
+
+  virtual bool isOn() const = 0;
+
+  // Checks inline assembly, for the present CPU level. Gives null, and says why, if it is wrong.
+  virtual support::Assembly* defineAssembly(const support::AssemblySource& source,
+                                            support::AssemblyProblem& problem) = 0;
 
   // Applies an option such as "--jit=off". Gives null, or what is wrong with it. A script can only tighten a limit.
   enum class Asker : uint8_t { Host, Script };

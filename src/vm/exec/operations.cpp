@@ -50,21 +50,34 @@ bool isLibraryObject(const lua_State* state, const Value& value) {
   return value.tag == Tag::Userdata && value.userdata->library_kind != 0 && !hooksEvents(state);
 }
 
+// A member that neither cdata nor its metatype has is an error, which the predefined __index raises.
+Outcome absentKey(lua_State* state, const Value& object, const Value& key) {
+  if (!object.isCdata()) return Value::nil();
+  return {*findMetamethod(state->global, object, Metamethod::Index), object, key};
+}
+
 }  // namespace
 
 Outcome resolveIndex(lua_State* state, const Value& object, const Value& key) {
+  if (object.isCdata() && !hooksEvents(state)) {
+    if (const Value value = tryReadCdata(state->global, object.cdata, key); !value.isNil()) return value;
+  }
   const Value* holder = &object;
   for (int step = 0; step < kMaxIndexChain; ++step) {
     if (holder->isTable()) {
       const Value value = rawGet(holder->table, key);
-      if (!value.isNil() || metatableOf(holder->table) == nullptr) return value;
+      if (!value.isNil()) return value;
+      if (metatableOf(holder->table) == nullptr) return absentKey(state, object, key);
     }
-    const Value* handler = findMetamethod(state->global, *holder, Metamethod::Index);
-    if (Value element; isLibraryObject(state, *holder) && tryReadElement(*handler, *holder, key, &element))
-      return element;
+    const Value* handler = findAccessMetamethod(state->global, *holder, key, Metamethod::Index);
+    if (isLibraryObject(state, *holder)) {
+      if (Value element; tryReadElement(*handler, *holder, key, &element)) return element;
+      if (const Value symbol = tryReadSymbol(state->global, *handler, holder->userdata, key); !symbol.isNil())
+        return symbol;
+    }
     if (handler->isFunction()) return {*handler, *holder, key};
     if (handler->isNil()) {
-      if (holder->isTable()) return Value::nil();
+      if (holder->isTable()) return absentKey(state, object, key);
       raiseTypeError(state, holder, "index");
     }
     holder = handler;
@@ -73,9 +86,11 @@ Outcome resolveIndex(lua_State* state, const Value& object, const Value& key) {
 }
 
 Outcome resolveNewIndex(lua_State* state, const Value& object, const Value& key, const Value& value, KeyOrigin origin) {
+  if (object.isCdata() && !hooksEvents(state) && tryWriteCdata(state->global, object.cdata, key, value))
+    return Value::nil();
   const Value* holder = &object;
   for (int step = 0; step < kMaxIndexChain; ++step) {
-    const Value* handler = findMetamethod(state->global, *holder, Metamethod::NewIndex);
+    const Value* handler = findAccessMetamethod(state->global, *holder, key, Metamethod::NewIndex);
     if (holder->isTable() && (handler->isNil() || !rawGet(holder->table, key).isNil())) {
       store(state, holder->table, key, value, origin);
       return Value::nil();
@@ -115,6 +130,10 @@ Outcome resolveLength(lua_State* state, const Value& object) {
 Outcome resolveEqual(lua_State* state, const Value& left, const Value& right) {
   if ((left.isBox() && (right.isBox() || right.isNumber())) || (left.isNumber() && right.isBox())) {
     return Value::ofBoolean(equalNative(left, right));
+  }
+  if (left.isCdata() || right.isCdata()) {
+    const Value* handler = findCdataMetamethod(state->global, Metamethod::Eq, left, right);
+    if (!handler->isNil()) return {*handler, left, right};
   }
   if (left.tag == right.tag && (left.isTable() || left.tag == Tag::Userdata) && left.object != right.object) {
     const Value* handler = findEitherMetamethod(state->global, left, right, Metamethod::Eq);

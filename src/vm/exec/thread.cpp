@@ -83,6 +83,7 @@ void freeGlobal(Global* global) {
   const Allocator allocate = global->heap.allocate;
   void* allocator_data = global->heap.allocator_data;
   removeAlarm(&global->limits.alarm);
+  closeForeign(global);
   closeFieldCache(global);
   closeHeap(global);
   if (global->compiler != nullptr) global->compiler->destroy();

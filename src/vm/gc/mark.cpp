@@ -24,7 +24,7 @@ constexpr size_t kMaxRememberedSpans = size_t{1} << 18;  // reached only while t
 
 constexpr uint32_t bitOf(Tag tag) { return 1U << static_cast<int>(tag); }
 constexpr uint32_t kLeafTags =
-    bitOf(Tag::ShortString) | bitOf(Tag::LongString) | bitOf(Tag::WideInteger) | bitOf(Tag::Vector);
+    bitOf(Tag::ShortString) | bitOf(Tag::LongString) | bitOf(Tag::Cdata) | bitOf(Tag::WideInteger) | bitOf(Tag::Vector);
 
 [[gnu::always_inline]] inline void prefetch(const Span& span) {
   if (span.in_array) __builtin_prefetch(static_cast<Value*>(span.table->array) + span.begin);
@@ -364,7 +364,8 @@ void markRoots(lua_State* state) {
   markValue(collector, global->registry);
   if (Userdata* cache = global->library.pattern_cache) markValue(collector, Value::ofObject(cache));
   for (Table* metatable : global->type_metatables) markObject(collector, metatable);
-  markObject(collector, global->box_metatables);
+  for (Table* table : {global->box_metatables, global->foreign.roots, global->foreign.metatable})
+    markObject(collector, table);
   markObject(collector, global->heap.empty_shape);
   markObject(collector, collector->dictionary_shape);
   // An unmarked thread may have changed these and then died.

@@ -11,6 +11,14 @@
 
 #define WHETHER(sense, condition) DECIDE(sense, condition)
 
+// Cdata can equal a constant of any type, as a null pointer does nil.
+#define MATCHES(sense, condition)                \
+  {                                              \
+    if (condition) DECIDE(sense, true)           \
+    if (UNLIKELY(RA->isCdata())) goto general;   \
+    DECIDE(sense, false)                         \
+  }
+
 #define EQUAL(sense, other)                                                                  \
   {                                                                                          \
     const Value* left = RA;                                                                  \
@@ -25,7 +33,7 @@
         if (lacksMetamethod(right->table, Metamethod::Eq)) DECIDE(sense, false)              \
       }                                                                                      \
     } else if (!hasTag(kNumeric, left->tag) || !hasTag(kNumeric, right->tag)) {              \
-      DECIDE(sense, false)                                                                   \
+      if (LIKELY(!left->isCdata() && !right->isCdata())) DECIDE(sense, false)                \
     } else if (left->isNumber() && right->isNumber()) {                                      \
       DECIDE(sense, numbersEqual(*left, *right))                                             \
     }                                                                                        \
@@ -55,12 +63,12 @@
 
   TEST(Equal, EQUAL, RB)
   TEST(EqualConstant, EQUAL, constantOf(pc))
-  TEST(EqualTag, WHETHER, RA->tag == static_cast<Tag>(pc->c))
-  TEST(EqualString, WHETHER, RA->string == constantOf(pc)->string && RA->tag == Tag::ShortString)
+  TEST(EqualTag, MATCHES, RA->tag == static_cast<Tag>(pc->c))
+  TEST(EqualString, MATCHES, RA->string == constantOf(pc)->string && RA->tag == Tag::ShortString)
   TEST(True, WHETHER, !RA->isFalsy())
   TEST(Less, ORDER, <, numberLess, Metamethod::Lt)
   TEST(LessEqual, ORDER, <=, numberLessEqual, Metamethod::Le)
-  TEST(EqualImmediate, AGAINST_IMMEDIATE, ==, !left->isBox())
+  TEST(EqualImmediate, AGAINST_IMMEDIATE, ==, !left->isBox() && !left->isCdata())
   TEST(LessImmediate, AGAINST_IMMEDIATE, <, false)
   TEST(LessEqualImmediate, AGAINST_IMMEDIATE, <=, false)
   TEST(GreaterImmediate, AGAINST_IMMEDIATE, >, false)

@@ -66,7 +66,7 @@ call_c_function: {
   if (LIKELY(first->tag == Tag::Builtin)) {
     builtin = first->builtin;
     if (builtin == global->type_function && pc->c == 2 && end > first + 1) {
-      *first = Value(Tag::ShortString, global->library.names[typeOf(first[1].tag)]);
+      *first = Value(Tag::ShortString, nameOfType(global, first[1].tag));
       NEXT(1);
     }
     function = builtin->function;

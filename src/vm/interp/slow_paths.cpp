@@ -19,7 +19,7 @@ constexpr int kShortChain = 8;
 // In `c` of a store with an empty cache: it has run before.
 constexpr uint16_t kHasRun = 1;
 
-constexpr uint32_t kHashedByPayload = kEqualByPayload | tagSet(Tag::Table, Tag::Userdata);
+constexpr uint32_t kHashedByPayload = kEqualByPayload | tagSet(Tag::Table, Tag::Userdata, Tag::Cdata);
 
 void cacheSlot(Instruction* pc, const Table* table, const Value* slot) {
   const size_t offset = (slot - table->slots) * sizeof(Value);

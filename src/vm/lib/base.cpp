@@ -24,7 +24,7 @@ int giveLoop(Value* results, const Builtin* iterator, Value subject, const Value
 }
 
 int fastType(lua_State* state, const Value* arguments, int count, Value* results) {
-  return count == 0 ? kDeclined : giveObject(results, state->global->library.names[typeOf(arguments[0].tag)]);
+  return count == 0 ? kDeclined : giveObject(results, nameOfType(state->global, arguments[0].tag));
 }
 
 int fastAssert(lua_State*, const Value* arguments, int count, Value* results) {
@@ -130,9 +130,19 @@ int ipairsStep(lua_State* state) {
 }
 
 int fastIpairs(lua_State*, const Value* arguments, int count, Value* results) {
-  if (count == 0) return kDeclined;
+  if (count == 0 || arguments[0].isCdata()) return kDeclined;
   const Builtin* special = arguments[0].isTable() ? nullptr : nativeIterator(arguments[0]);
   return giveLoop(results, special != nullptr ? special : &kIpairsIterator, arguments[0], Value::ofInteger(0));
+}
+
+// C data has no end to find, so its metatype has to.
+int ipairs(lua_State* state) {
+  luaL_checkany(state, 1);
+  if (!state->base->isCdata()) return runFast(state, fastIpairs);
+  luaL_argcheck(state, luaL_getmetafield(state, 1, "__ipairs") != LUA_TNIL, 1, "cdata has no '__ipairs'");
+  lua_pushvalue(state, 1);
+  lua_call(state, 1, 3);
+  return 3;
 }
 
 int fastRawEqual(lua_State*, const Value* arguments, int count, Value* results) {
@@ -236,6 +246,7 @@ bool isBase(int64_t base) { return base >= 2 && base <= 36; }
 int fastToNumber(lua_State*, const Value* arguments, int count, Value* results) {
   if (count == 0) return kDeclined;
   if (count == 1 || arguments[1].isNil()) {
+    if (arguments[0].isCdata()) return kDeclined;
     Value number = Value::nil();
     return give(results, toNumber(arguments[0], &number) ? number : Value::nil());
   }
@@ -245,6 +256,7 @@ int fastToNumber(lua_State*, const Value* arguments, int count, Value* results) 
 
 int toNumberFull(lua_State* state) {
   convertArguments(state, "aI");
+  if (state->base->isCdata() && lua_isnoneornil(state, 2)) return pushNumberOfCdata(state, 1);
   if (!lua_isnoneornil(state, 2)) {
     luaL_checktype(state, 1, LUA_TSTRING);
     luaL_argcheck(state, isBase(lua_tointeger(state, 2)), 2, "base out of range");
@@ -311,7 +323,7 @@ constexpr Builtin kFunctions[] = {
     {"collectgarbage", collectGarbage},
     Builtin{"error", error}.as(Intrinsic::Error),
     checkedBuiltin<fastGetMetatable, 'a'>("getmetatable", FastEffects::ReadsTables).as(Intrinsic::GetMetatable),
-    checkedBuiltin<fastIpairs, 'a'>("ipairs").as(Intrinsic::Ipairs),
+    {"ipairs", ipairs, fastIpairs, FastEffects::None, Intrinsic::Ipairs},
     {"pairs", pairs, fastPairs, FastEffects::ReadsTables, Intrinsic::Pairs},
     {"print", print},
     checkedBuiltin<fastRawEqual, 'a', 'a'>("rawequal").as(Intrinsic::RawEqual),

@@ -28,8 +28,8 @@ constexpr luaL_Reg kOwnModules[] = {
 };
 
 // In the order of LibraryName, after the types.
-constexpr const char* kNames[] = {"true",    "false", "__metatable", "__pairs",   "__tostring", "__name", "n",
-                                  "integer", "float", "running",     "suspended", "normal",     "dead"};
+constexpr const char* kNames[] = {"cdata", "true",    "false", "__metatable", "__pairs",   "__tostring", "__name",
+                                  "n",     "integer", "float", "running",     "suspended", "normal",     "dead"};
 
 void makeNames(lua_State* state) {
   String** names = state->global->library.names;
@@ -61,8 +61,11 @@ void pushLibrary(lua_State* state, std::span<const Builtin> builtins) {
 
 bool pushPreloaded(lua_State* state, const char* name) {
   lua_getfield(state, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
-  if (lua_getfield(state, -1, name) != LUA_TNIL) return true;
-  for (const luaL_Reg* own = state->global->library.own_modules; own != nullptr && own->name != nullptr; ++own) {
+  return lua_getfield(state, -1, name) != LUA_TNIL || pushLoaderAmong(state, state->global->library.own_modules, name);
+}
+
+bool pushLoaderAmong(lua_State* state, const luaL_Reg* modules, const char* name) {
+  for (const luaL_Reg* own = modules; own != nullptr && own->name != nullptr; ++own) {
     if (std::strcmp(own->name, name) != 0) continue;
     lua_pushcfunction(state, own->func);
     return true;

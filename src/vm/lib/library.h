@@ -23,6 +23,7 @@ void pushLibrary(lua_State* state, std::span<const Builtin> builtins);
 
 // Pushes the loader that package.preload has for a name, or else that of a module of Limb's own. False for nil.
 bool pushPreloaded(lua_State* state, const char* name);
+bool pushLoaderAmong(lua_State* state, const luaL_Reg* modules, const char* name);  // the list may be null
 
 // Converts arguments in place, or raises. One letter for each: `a` anything, `t` a table, `s` a string, `i` an integer,
 // `n` a number (a string becomes a float). A capital letter allows nil or nothing too.

@@ -149,6 +149,7 @@ int searchSource(lua_State* state) {
 
 int searchLibrary(lua_State* state) {
   const char* name = luaL_checkstring(state, 1);
+  if (pushLoaderAmong(state, state->global->library.trusted_modules, name)) return giveLoader(state, true, ":limb:");
   const char* path = findModule(state, name, "cpath");
   return path == nullptr ? 1 : giveLoader(state, pushOpener(state, path, name) == Lookup::Found, path);
 }

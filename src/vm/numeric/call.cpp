@@ -6,28 +6,31 @@
 #include <cstdlib>
 #include <cstring>
 #include <lua.hpp>
-#include <new>
 
 #include "vm/numeric/array/array.h"
 #include "vm/numeric/types.h"
 #include "vm/object/function.h"
 #include "vm/object/state.h"
 #include "vm/object/userdata.h"
+#include "vm/table/table.h"
 
 namespace limb::vm::numeric {
 namespace {
 
-// A Call takes 64 KB, and calls can nest through error handlers and metamethods. Deeper ones go on the heap.
+// The machine's scratch takes 64 KB, and calls can nest through error handlers and metamethods. Deeper ones have it on
+// the heap.
 constexpr uint32_t kDeepestOnStack = 8;
 
-int run(Call& call) {
-  call.operation().recipe(call);
+int run(lua_State* state, const Operation& operation, int count, std::span<Word> scratch) {
+  Call call(state, operation, {&state->base, count}, scratch);
+  operation.recipe(call);
   return call.resultCount();
 }
 
+template <size_t kWords>
 [[gnu::noinline]] int runOnStack(lua_State* state, const Operation& operation, int count) {
-  Call call(state, operation, state->base, count, nullptr);
-  return run(call);
+  Word scratch[kWords];
+  return run(state, operation, count, scratch);
 }
 
 }  // namespace
@@ -47,16 +50,31 @@ int runOperation(lua_State* state) {
   if (function.tag == Tag::CClosure) operation = operationOf(function.c_closure->builtin);
   if (operation == nullptr) return luaL_error(state, "a native operation cannot be called through lua_tocfunction");
   const int count = static_cast<int>(state->top - state->base);
-  if (state->c_calls <= kDeepestOnStack) return runOnStack(state, *operation, count);
-  void* room = lua_newuserdatauv(state, sizeof(Call), 0);
-  return run(*new (room) Call(state, *operation, state->base, count, nullptr));
+  if (operation->subjects == kForeign) return runOnStack<kSmallScratchWords>(state, *operation, count);
+  if (state->c_calls <= kDeepestOnStack) return runOnStack<Machine::kScratchWords>(state, *operation, count);
+  void* room = lua_newuserdatauv(state, Machine::kScratchWords * sizeof(Word), 0);
+  return run(state, *operation, count, {static_cast<Word*>(room), Machine::kScratchWords});
 }
 
 Format Argument::boxFormat() const { return value.isBox() ? Format::ofCode(value.box->type_code) : kNothing; }
 
 Argument Call::argument(int index) {
   if (index >= count_) return {Value::nil(), 0};
-  return {arguments_[index], tracer_ != nullptr ? tracer_->argument(index) : 0};
+  return {(*arguments_)[index], tracer_ != nullptr ? tracer_->argument(index) : 0};
+}
+
+Argument Call::field(const Argument& table, const Value& key) {
+  return tracer_ != nullptr ? tracer_->field(table, key) : Argument{rawGet(table.value.table, key), 0};
+}
+
+Value Call::watchedField(Table* table, String* key) {
+  if (tracer_ != nullptr) tracer_->watch(table, key);
+  return *findShortString(table, key);
+}
+
+Value Call::pinned(const Argument& object) {
+  if (tracer_ != nullptr) tracer_->pin(object);
+  return object.value;
 }
 
 Term Call::payload(const Argument& argument) {
@@ -72,7 +90,7 @@ Term Call::likelyConstant(const Term& divisor) {
 
 Value Call::pinnedArgument(int index) {
   if (tracer_ != nullptr) tracer_->pin(index);
-  return arguments_[index];
+  return (*arguments_)[index];
 }
 
 Value Call::upvalue() { return pinnedArgument(-1).c_closure->upvalues()[0]; }
@@ -87,10 +105,15 @@ Format Call::ownType() {
   return format;
 }
 
-const Global* Call::global() const { return state_->global; }
+Global* Call::global() const { return state_->global; }
 
 lua_State* Call::interpreter() {
   if (tracer_ != nullptr) tracer_->decline();
+  return state_;
+}
+
+lua_State* Call::interpreterOnce() {
+  if (tracer_ != nullptr) tracer_->postpone();
   return state_;
 }
 
@@ -103,7 +126,7 @@ void Call::push(const Value& value) {
 void Call::give(Tag tag, const Term& term) {
   if (tracer_ != nullptr) return tracer_->give(tag, term);
   if (tag == Tag::True) return push(Value::ofBoolean(term.words[0] != 0));
-  if (!isCollectable(tag)) return push({tag, term.words[0]});
+  if (tag != Tag::WideInteger && tag != Tag::Vector) return push({tag, term.words[0]});
   const bool is_like_argument = count_ > 0 && Argument{state_->base[0]}.boxFormat() == term.format;
   if (!is_like_argument) registerType(state_, term.format);
   pushBox(state_, term.format, term.words);
@@ -118,6 +141,12 @@ void Call::giveNumber(const Term& term) {
 }
 
 void Call::giveBoolean(const Term& condition) { give(Tag::True, condition); }
+
+void Call::giveString(const Term& data, const Term& length) {
+  if (tracer_ != nullptr) return tracer_->giveString(data, length);
+  lua_pushlstring(state_, reinterpret_cast<const char*>(data.words[0]), length.words[0]);
+  gavePushed();
+}
 
 void Call::giveConstant(const Value& value) {
   if (tracer_ != nullptr) return tracer_->giveConstant(value);
@@ -136,6 +165,7 @@ void Call::fail(const char* format, ...) {
   va_start(values, format);
   std::vsnprintf(cause, sizeof cause, format, values);
   va_end(values);
+  if (complaint_ != nullptr) complaint_(state, blamed_, cause);
   if (operation_.isMetamethod()) luaL_error(state, "%s", cause);
   luaL_error(state, "bad argument to '%s' (%s)", operation_.key(), cause);
   std::abort();
@@ -146,6 +176,7 @@ void Call::failType(const Argument& argument, const char* expected) {
   if (argument.value.isBox()) fail("%s expected, got %s", expected, nameOf(argument.boxFormat()).text);
   if (const Array* array = arrayOf(argument.value))
     fail("%s expected, got %s array", expected, nameOf(array->element).text);
+  if (argument.value.isCdata()) fail("%s expected, got cdata", expected);
   push(argument.value);
   fail("%s expected, got %s", expected, luaL_typename(state, -1));
 }

@@ -106,6 +106,8 @@ constinit const Operation kEquality{"limb.__eq", kNumeric | kMasks, giveEquality
 
 bool limb::vm::equalNative(const Value& left, const Value& right) {
   const Value arguments[] = {left, right};
-  numeric::Call call(nullptr, numeric::kEquality, arguments, 2, nullptr);
+  numeric::Word scratch[numeric::Machine::kScratchWords];
+  const Value* first = arguments;
+  numeric::Call call(nullptr, numeric::kEquality, {&first, 2}, scratch);
   return call.branch(numeric::equality(call));
 }

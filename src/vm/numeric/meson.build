@@ -5,6 +5,7 @@ vm_sources += files(
   'call.cpp',
   'comparison.cpp',
   'host_functions.cpp',
+  'host_types.cpp',
   'host_values.cpp',
   'operators.cpp',
   'types.cpp',

@@ -23,6 +23,7 @@ enum class FastEffects : uint8_t {
   None,          // the same arguments give equal results
   ReadsTables,   // also reads tables and metatables
   OwnState,      // also changes state that only library functions read (an iterator's position, the random seed)
+  WritesBytes,   // or instead changes bytes that the FFI can see
   WritesTables,  // may read and write anything but stacks and upvalues
 };
 

@@ -10,7 +10,8 @@ namespace limb::vm {
 // Pinned strings. The first nine are the type names, by LUA_T* type.
 enum class LibraryName : uint8_t {
   Nil,
-  True = 9,
+  Cdata = 9,
+  True,
   False,
   Metatable,
   Pairs,
@@ -31,6 +32,7 @@ struct LibraryState {
   Userdata* pattern_cache;                            // a root; null until a pattern is compiled
   int64_t pattern_credit;                             // see pattern_cache.h
   const luaL_Reg* own_modules;                        // those of Limb that `require` finds, or null
+  const luaL_Reg* trusted_modules;                    // those that only the searcher for C modules finds, or null
   uint64_t random[4];
 
   String* name(LibraryName which) const { return names[static_cast<int>(which)]; }

@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "vm/object/cdata.h"
 #include "vm/object/heap.h"
 #include "vm/object/library_state.h"
 #include "vm/object/value.h"
@@ -144,6 +145,7 @@ struct Global {
   Sampler* sampler;  // or null
 
   LibraryState library;
+  Foreign foreign;
 };
 
 }  // namespace limb::vm

@@ -18,6 +18,7 @@ struct LuaClosure;
 struct CClosure;
 struct Userdata;
 struct Box;
+struct Cdata;
 struct Builtin;
 
 using CFunction = int (*)(lua_State*);
@@ -40,6 +41,7 @@ enum class Tag : uint8_t {
   CClosure,
   Userdata,
   Thread,
+  Cdata,
   WideInteger,  // a Box
   Vector,       // a Box; masks too
   // Heap objects that scripts never see.
@@ -72,6 +74,7 @@ struct Value {
     Userdata* userdata;
     lua_State* thread;
     Box* box;
+    Cdata* cdata;
   };
   union {
     struct {
@@ -108,6 +111,7 @@ struct Value {
   bool isNumber() const { return isInteger() || isFloat(); }
   bool isString() const { return tag == Tag::ShortString || tag == Tag::LongString; }
   bool isTable() const { return tag == Tag::Table; }
+  bool isCdata() const { return tag == Tag::Cdata; }
   bool isBox() const { return tag == Tag::WideInteger || tag == Tag::Vector; }
   bool isCollectable() const { return vm::isCollectable(tag); }
   bool isFunction() const {

@@ -197,9 +197,15 @@ Token Lexer::scanNumber(Value* value) {
       break;
     }
   }
+  const bool may_have_suffix = state_->global->foreign.reads_luajit_literals;
+  if (may_have_suffix) takeWhile(kLetter);
   if (isIn(input_.peek(), kLetter)) take();
   text_.push('\0');
-  if (!parseNumber({text_.begin(), text_.size() - 1}, value)) failNearText("malformed number");
+  if (parseNumber({text_.begin(), text_.size() - 1}, value)) return Token::Number;
+  const Cdata* literal = may_have_suffix ? newCdataLiteral(state_, text_.begin()) : nullptr;
+  if (literal == nullptr) failNearText("malformed number");
+  symbols_.hold(literal);
+  *value = Value::ofObject(literal);
   return Token::Number;
 }
 

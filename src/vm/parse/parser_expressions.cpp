@@ -37,6 +37,13 @@ bool isUnary(Token token) {
 
 Expression stringExpression(const String* string) { return Expression::ofLiteral(Value::ofObject(string)); }
 
+// Only LOADK takes such a constant, so no other instruction has to expect one.
+Expression loadCdata(Assembler& code, const Value& literal) {
+  const int load = code.pc();
+  code.emitLoadListed(0, code.addConstant(literal));
+  return Expression::of(Form::Pending, load);
+}
+
 // An operand of C and, above eight bits, of an EXTRAARG.
 constexpr int lowPart(int count) { return count & Bytecode::kMaxOperand; }
 constexpr Bytecode highPart(int count) { return Bytecode::makeAx(Opcode::ExtraArg, count >> 8); }
@@ -58,8 +65,11 @@ Expression Parser::expression(int min_priority) {
   if (const Token unary = token(); isUnary(unary)) {
     const int line = lexer_.line();
     lexer_.advance();
+    // No operator works on complex numbers, so the sign of an imaginary literal is part of it.
+    const bool is_sign = unary == Token::Minus && token() == Token::Number && lexer_.value().isCdata() &&
+                         negateImaginary(state_->global, lexer_.value().cdata);
     left = expression(kUnaryPriority);
-    applyUnary(code(), unary, left, line);
+    if (!is_sign) applyUnary(code(), unary, left, line);
   } else {
     left = simpleExpression();
   }
@@ -87,7 +97,9 @@ Expression Parser::simpleExpression() {
   Expression result;
   switch (token()) {
     case Token::Number:
-    case Token::String: result = Expression::ofLiteral(lexer_.value()); break;
+    case Token::String:
+      result = lexer_.value().isCdata() ? loadCdata(code(), lexer_.value()) : Expression::ofLiteral(lexer_.value());
+      break;
     case Token::Nil: result = Expression::ofLiteral(Value::nil()); break;
     case Token::True:
     case Token::False: result = Expression::ofLiteral(Value::ofBoolean(token() == Token::True)); break;

@@ -19,6 +19,7 @@ class Symbols {
   // Equal texts give the same object, long ones too.
   String* intern(std::string_view text);
   Prototype* newPrototype();
+  void hold(const Object* object);
 
   // Where the constant was last put in some function's list, or -1. Good until the next call.
   int& lastIndexOf(const Value& constant);
@@ -31,7 +32,6 @@ class Symbols {
     uint32_t next;  // in the bucket, counting from 1
   };
 
-  void hold(const Object* object);
   uint32_t& bucketOf(uint64_t bits) const;
   void addBuckets();
 

@@ -22,7 +22,7 @@ const char* typeName(int type) { return kTypeNames[type + 1]; }
 const char* metamethodName(Metamethod event) { return kMetamethodNames[static_cast<int>(event)]; }
 
 const char* displayTypeName(Global* global, const Value& value) {
-  const bool has_own = value.isTable() || value.tag == Tag::Userdata || value.isBox();
+  const bool has_own = value.isTable() || value.tag == Tag::Userdata || value.isBox() || value.isCdata();
   if (const Table* metatable = has_own ? metatableOf(global, value) : nullptr) {
     const String* key = tryNewString(global, "__name", 6);
     const Value* name = key != nullptr ? findShortString(metatable, key) : &kAbsent;
@@ -40,6 +40,15 @@ Table* metatableOfBox(const Global* global, const Box* box) {
 const Value* findMetamethod(const Global* global, const Table* metatable, Metamethod event) {
   if (metatable == nullptr || !mayHaveMetamethod(metatable, event)) return &kAbsent;
   return findShortString(metatable, global->metamethod_names[static_cast<int>(event)]);
+}
+
+const Value* findCdataMetamethod(const Global* global, Metamethod event, const Value& first, const Value& second) {
+  const Metatypes metatypes = metatypesFor(global, event, first, second);
+  for (const Table* table : metatypes.tables) {
+    const Value* handler = table != nullptr ? findShortString(table, metatypes.name) : &kAbsent;
+    if (!handler->isNil()) return handler;
+  }
+  return findMetamethod(global, global->foreign.metatable, event);
 }
 
 }  // namespace limb::vm

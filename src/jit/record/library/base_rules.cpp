@@ -1,6 +1,7 @@
 // Rules for the base library.
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
+#include "vm/ffi/ffi.h"
 #include "vm/table/metamethod.h"
 
 namespace limb::jit {
@@ -27,7 +28,8 @@ bool type(Recorder& recorder, BuiltinCall& call) {
     return giveFirstResultSeen(call);
   }
   dag::Builder& builder = recorder.builder;
-  const Ref entry = builder.binary(dag::Op::Add, builder.address(vm::kTypeOfTag), recorder.tagArgument(call.loose(0)));
+  const Ref entry =
+      builder.binary(dag::Op::Add, builder.address(vm::kNameOfTag.data()), recorder.tagArgument(call.loose(0)));
   const Ref offset =
       builder.binary(dag::Op::Shl, recorder.loadUnsigned(dag::kI8, entry, 0, memory::kConstant), recorder.i64(3));
   const Ref name = builder.load(dag::kI64, builder.binary(dag::Op::Add, recorder.context(), offset),
@@ -111,7 +113,11 @@ bool setMetatable(Recorder& recorder, BuiltinCall& call) {
   return trySetMetatable(recorder, table, call.typed(1)) && call.give(table);
 }
 
-bool toNumber(Recorder&, BuiltinCall& call) {
+bool toNumber(Recorder& recorder, BuiltinCall& call) {
+  if (call.count() == 1 && call.seen(0).isCdata()) {
+    BuiltinCall conversion{recorder, &vm::ffi::kToNumber, call.callee, call.arguments, 1};
+    return recordByRule(conversion) && call.give(conversion.results[0]);
+  }
   return call.count() == 1 && call.seen(0).isNumber() && call.give(call.typed(0));
 }
 

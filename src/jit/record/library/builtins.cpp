@@ -18,6 +18,7 @@ constexpr dag::CallEffects kFastEffects[] = {
     {0, 0},
     {kEverythingButStacks, 0},
     {kEverythingButStacks, memory::setOf(memory::kLibrary)},
+    {kEverythingButStacks, memory::setOf(memory::kBytes)},
     {kEverythingButStacks, kEverythingButStacks},
 };
 

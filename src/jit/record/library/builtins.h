@@ -20,6 +20,7 @@ struct BuiltinCall {
   std::vector<TraceValue> arguments;
   int wanted;  // how many results are used, or vm::kAllResults
   std::vector<TraceValue> results;
+  int slot = -1;  // of the object that is being called, where the builtin is its __call
 
   int count() const { return static_cast<int>(arguments.size()); }
   // These count from 0, and give nil past the end.

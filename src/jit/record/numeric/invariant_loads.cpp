@@ -17,6 +17,15 @@ size_t spareRegisters(const Recorder& recorder) {
   return recorder.options.level() == isel::CpuLevel::V4 ? kSpareVectorRegistersAtV4 : kSpareVectorRegisters;
 }
 
+// New cdata is apart from everything, and the graph knows that.
+bool isInArray(const Recorder& recorder, const Step& step) {
+  using vm::numeric::Region;
+  const auto region = static_cast<Region>(step.immediate);
+  const dag::Node& address = recorder.graph[step.operands[0].node];
+  const bool is_new = address.op == Op::Add && recorder.graph[address.operands[0]].op == Op::Allocate;
+  return region == Region::Elements || (region == Region::Foreign && !is_new);
+}
+
 bool looksInvariant(const Recorder& recorder, Ref ref, int depth = 0) {
   const dag::Node& node = recorder.graph[ref];
   if (node.op == Op::Const || ref == recorder.anchor()) return true;
@@ -42,14 +51,15 @@ void InvariantLoads::clear() {
 Ref InvariantLoads::emit(Recorder& recorder, const Step& step) {
   if (recorder.ownLoop().loop == nullptr) return emitStep(recorder.builder, step);
   if (step.primitive == Primitive::Load) return emitLoad(recorder, step);
-  const bool is_store = step.primitive == Primitive::Store || step.primitive == Primitive::MaskedStore;
+  const bool is_store =
+      (step.primitive == Primitive::Store || step.primitive == Primitive::MaskedStore) && isInArray(recorder, step);
   return emitStep(recorder.builder, step, is_store && guardStore(recorder, step) ? dag::kDisjoint : 0);
 }
 
 Ref InvariantLoads::emitLoad(Recorder& recorder, const Step& step) {
   const vm::numeric::Term& address = step.operands[0];
-  const bool is_noted = static_cast<vm::numeric::Region>(step.immediate) == vm::numeric::Region::Elements &&
-                        guards_ == 0 && loads_ < spareRegisters(recorder) && looksInvariant(recorder, address.node);
+  const bool is_noted = isInArray(recorder, step) && guards_ == 0 && loads_ < spareRegisters(recorder) &&
+                        looksInvariant(recorder, address.node);
   const Ref first_new = recorder.graph.size();
   const Ref result = emitStep(recorder.builder, step, is_noted ? dag::kDisjoint : 0);
   for (Ref ref = first_new; is_noted && ref < recorder.graph.size(); ++ref) {

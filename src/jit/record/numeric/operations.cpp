@@ -5,6 +5,7 @@
 #include <csetjmp>
 
 #include "jit/record/library/builtins.h"
+#include "jit/record/numeric/foreign.h"
 #include "jit/record/numeric/operators.h"
 #include "jit/record/numeric/steps.h"
 #include "jit/record/numeric/views.h"
@@ -15,6 +16,7 @@
 namespace limb::jit {
 namespace {
 
+using vm::numeric::Argument;
 using vm::numeric::Check;
 using vm::numeric::Format;
 using vm::numeric::Term;
@@ -26,7 +28,9 @@ class OperationTracer final : public vm::numeric::Tracer {
   bool record(const vm::numeric::Operation& operation) {
     std::vector<vm::Value> seen{call_.callee.seen};
     for (const TraceValue& argument : call_.arguments) seen.push_back(argument.seen);
-    vm::numeric::Call call(recorder_.state(), operation, seen.data() + 1, call_.count(), this);
+    const vm::Value* first = seen.data() + 1;
+    uint64_t scratch[vm::numeric::Machine::kScratchWords];
+    vm::numeric::Call call(recorder_.state(), operation, {&first, call_.count()}, scratch, this);
     // An open list of results must fit in the stack's spare slots. Only `unpack` gives more, and it has no effects.
     if (runRecipe(call) && (call_.wanted != vm::kAllResults || call_.results.size() <= vm::kMaxFastResults))
       return true;
@@ -69,9 +73,10 @@ class OperationTracer final : public vm::numeric::Tracer {
     if (result_seen != nullptr) *result_seen = valueOf(tag, term);
     if (tag == Tag::True) {
       call_.give(TraceValue::boolean(term.node));
+      call_.results.back().seen = valueOf(tag, term);
     } else {
-      call_.give(vm::isCollectable(tag) ? TraceValue::native(tag, term.format.code(), term.node)
-                                        : TraceValue::of(tag, term.node));
+      call_.give(tag >= Tag::WideInteger ? TraceValue::native(tag, term.format.code(), term.node)
+                                         : TraceValue::of(tag, term.node));
     }
   }
 
@@ -92,9 +97,51 @@ class OperationTracer final : public vm::numeric::Tracer {
 
   void decline() override { std::longjmp(declined_, 1); }
 
+  void postpone() override {
+    recorder_.drop("the FFI met a type or a name for the first time");
+    decline();
+  }
+
+  Argument field(const Argument& table, const vm::Value& key) override {
+    TraceValue value = rawRead(recorder_, valueOf(table), recorder_.constant(key));
+    value.seen = vm::rawGet(table.value.table, key);
+    value = recorder_.typed(value);
+    return {value.seen, value.seen.isBox() ? recorder_.unbox(value).unboxed : value.payload};
+  }
+
+  void watch(vm::Table* table, vm::String* key) override {
+    recorder_.identify(metafield(recorder_, recorder_.constant(table), key));
+  }
+
+  void pin(const Argument& object) override { recorder_.identify(valueOf(object)); }
+
+  uint32_t allocate(size_t size) override { return recorder_.allocate(size); }
+
+  void giveString(const Term& data, const Term& length) override {
+    if (recorder_.isWidened(ExitKind::Declined)) decline();
+    const Ref text = recorder_.callPure(dag::kI64, &vm::tryNewString, {recorder_.context(), data.node, length.node},
+                                        memory::setOf(memory::kLibrary, memory::kBytes));
+    recorder_.guard(recorder_.compare(dag::Condition::NotEqual, text, 0), ExitKind::Declined);
+    call_.give(stringOperand(recorder_, text));
+  }
+
+  void callForeign(vm::numeric::ForeignCall& call) override {
+    if (!tryCallForeign(call_, call)) decline();
+  }
+
+  void runAssembly(vm::numeric::AssemblyCall& call) override {
+    if (!tryRunAssembly(recorder_, call)) decline();
+  }
+
   vm::Value* result_seen = nullptr;
 
  private:
+  static TraceValue valueOf(const Argument& object) {
+    TraceValue value = TraceValue::of(object.value.tag, object.node);
+    value.seen = object.value;
+    return value;
+  }
+
   // Nothing collects while an instruction is recorded, so the box needs no root. Nil if there is no memory for it.
   vm::Value valueOf(Tag tag, const Term& term) {
     if (tag == Tag::True) return vm::Value::ofBoolean(term.words[0] != 0);
@@ -144,7 +191,8 @@ std::optional<TraceValue> recordNativeOperator(Recorder& recorder, TraceValue ha
                                                const TraceValue& right) {
   const vm::numeric::Operation* operation = vm::numeric::operationOf(pinBuiltin(recorder, handler));
   // A script can put any function in a metatable, and some of these write memory.
-  if (operation == nullptr || !operation->isMetamethod() || (operation->subjects & vm::numeric::kArrays) != 0 ||
+  if (operation == nullptr || !operation->isMetamethod() ||
+      (operation->subjects & (vm::numeric::kArrays | vm::numeric::kForeign)) != 0 ||
       recorder.isWidened(ExitKind::Type) || recorder.isWidened(ExitKind::Range)) {
     return std::nullopt;
   }

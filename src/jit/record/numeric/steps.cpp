@@ -147,7 +147,11 @@ Ref emitHostCall(dag::Builder& builder, const Step& step, std::span<const Ref> o
 }
 
 // By Region.
-constexpr dag::AliasClass kAliasClasses[] = {memory::kBytes.alias, dag::kImmutable, memory::kUserdata.alias};
+constexpr dag::Access kAccesses[] = {memory::kBytes,
+                                     memory::kConstant,
+                                     {memory::kUserdata.alias},
+                                     {memory::kBytes.alias, dag::kRaw},
+                                     {memory::kBytes.alias, dag::kRaw | dag::kVolatile}};
 
 }  // namespace
 
@@ -173,8 +177,9 @@ Ref emitStep(dag::Builder& builder, const Step& step, dag::Flags flags) {
     node.immediate = static_cast<int64_t>(opcodeOf(static_cast<Primitive>(step.immediate), format));
   }
   if (is_access) node.alias = memory::kBytes.alias;
-  if (is_access && step.primitive < Primitive::Store) {
-    node.alias = kAliasClasses[step.immediate];
+  if (is_access && step.primitive <= Primitive::Fill) {
+    node.alias = kAccesses[step.immediate].alias;
+    node.flags |= kAccesses[step.immediate].flags;
     node.immediate = 0;
   }
 

@@ -1,4 +1,5 @@
 // Comparisons and tests. A trace follows the way that was taken, behind a guard.
+#include "jit/record/numeric/foreign.h"
 #include "jit/record/ops/selects.h"
 #include "jit/runtime/helpers.h"
 #include "vm/exec/operations.h"
@@ -117,6 +118,10 @@ Next recordObjectEquality(Recorder& recorder, const TraceValue& any_left, const 
 bool mayHaveEqualityHandler(Tag tag) { return tag == Tag::Table || tag == Tag::Userdata; }
 
 Next recordEquality(Recorder& recorder, TraceValue left, TraceValue right) {
+  if (left.seen.isCdata() || right.seen.isCdata()) {
+    left = recorder.typed(left);
+    return applyMetamethod(recorder, vm::Metamethod::Eq, left, recorder.typed(right));
+  }
   const auto is_numeric = [](const TraceValue& value) { return value.seen.isBox() || value.seen.isNumber(); };
   if ((left.seen.isBox() || right.seen.isBox()) && is_numeric(left) && is_numeric(right)) {
     return recordBoxEquality(recorder, left, right);
@@ -131,7 +136,9 @@ Next recordEquality(Recorder& recorder, TraceValue left, TraceValue right) {
   if (decides(left) && (left.isTyped() || !decides(right))) std::swap(left, right);
   const bool holds = vm::rawEqual(left.seen, right.seen);
   if (decides(right) && (right.isTyped() || !recorder.isWidened(ExitKind::Type))) {
-    return branchOn(recorder, equalsTyped(recorder, left, recorder.typed(right)), holds);
+    const Ref matches = equalsTyped(recorder, left, recorder.typed(right));
+    guardNotCdata(recorder, left);
+    return branchOn(recorder, matches, holds);
   }
   if (recorder.isWidened(ExitKind::Type) && !recorder.isWidened(ExitKind::Declined)) {
     const Ref first = recorder.toScratch(0, left);

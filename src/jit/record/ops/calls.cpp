@@ -150,7 +150,7 @@ void callInFull(Recorder& recorder, int slot, int argument_count, int wanted, bo
 
 bool callWithoutFrame(Recorder& recorder, const vm::Builtin* builtin, const TraceValue& callee, int first, int end,
                       int slot, int wanted) {
-  BuiltinCall call{recorder, builtin, callee, {}, wanted, {}};
+  BuiltinCall call{recorder, builtin, callee, {}, wanted, {}, first == slot ? slot : -1};
   for (int index = first; index < end; ++index) {
     // The tag of a number is tested in memory, so that a float is loaded as one.
     const bool is_number = recorder.observed(index).isNumber() && recorder.slot(index).is_from_entry &&
@@ -215,7 +215,7 @@ Next callObject(Recorder& recorder, int slot, const TraceValue& object, int argu
   const vm::Builtin* builtin = pinBuiltin(recorder, handler);
   if (builtin != nullptr && callWithoutFrame(recorder, builtin, handler, slot, slot + 1 + argument_count, slot, wanted))
     return {};
-  if (builtin != nullptr || !(handler.is(Tag::LightFunction) || handler.is(Tag::CClosure)))
+  if (!handler.seen.isFunction() || (builtin != nullptr && builtin->control != nullptr))
     return recordTransfer(recorder);
   checkStack(recorder, slot + argument_count + 2);
   insertHandler(recorder, slot, handler, argument_count);

@@ -101,6 +101,8 @@ TraceValue metatableOf(Recorder& recorder, const TraceValue& value);            
 TraceValue metafield(Recorder& recorder, const TraceValue& metatable, vm::String* name);  // typed; nil for no metatable
 TraceValue metamethodIn(Recorder& recorder, const TraceValue& metatable, vm::Metamethod event);
 TraceValue metamethodOf(Recorder& recorder, const TraceValue& value, vm::Metamethod event);
+TraceValue accessMetamethodOf(Recorder& recorder, const TraceValue& object, const TraceValue& key,
+                              vm::Metamethod event);
 bool hasNoMetamethod(Recorder& recorder, const TraceValue& object, vm::Metamethod event);  // guards only when true
 Next applyMetamethod(Recorder& recorder, vm::Metamethod event, const TraceValue& left, const TraceValue& right);
 bool trySetMetatable(Recorder& recorder, const TraceValue& table, const TraceValue& metatable);

@@ -125,7 +125,7 @@ void Speculation::guard(Ref condition, ExitKind kind) {
 void Speculation::forceExit(ExitKind kind) {
   for (Ref ref = first_of_instruction_; ref < graph.size(); ++ref) {
     // A guard on what a call has done fails only when it has done nothing.
-    if (graph[ref].op == Op::Call && (graph[ref].flags & dag::kRemovable) == 0) return;
+    if (dag::isCall(graph[ref].op) && (graph[ref].flags & dag::kRemovable) == 0) return;
   }
   const Ref place = builder.address(&space.data().stress_phase);
   const Ref phase = add(builder.load(dag::kI64, place, 0, memory::kCounter), 0x61C8864680B583EB);

@@ -2,6 +2,7 @@
 //
 // A metatable is a constant of the trace, and its fields are watched, unless it serves one object. Then it is read like
 // any other table.
+#include "jit/record/numeric/foreign.h"
 #include "jit/record/ops/instructions.h"
 #include "jit/runtime/helpers.h"
 #include "vm/table/metamethod.h"
@@ -105,7 +106,12 @@ TraceValue metamethodIn(Recorder& recorder, const TraceValue& metatable, Metamet
 }
 
 TraceValue metamethodOf(Recorder& recorder, const TraceValue& value, Metamethod event) {
-  return metamethodIn(recorder, metatableOf(recorder, value), event);
+  return accessMetamethodOf(recorder, value, value, event);
+}
+
+TraceValue accessMetamethodOf(Recorder& recorder, const TraceValue& object, const TraceValue& key, Metamethod event) {
+  if (object.is(Tag::Cdata)) return cdataMetamethodOf(recorder, event, object, recorder.typed(key));
+  return metamethodIn(recorder, metatableOf(recorder, object), event);
 }
 
 bool hasNoMetamethod(Recorder& recorder, const TraceValue& object, Metamethod event) {
@@ -120,8 +126,11 @@ bool hasNoMetamethod(Recorder& recorder, const TraceValue& object, Metamethod ev
 
 Next applyMetamethod(Recorder& recorder, Metamethod event, const TraceValue& left, const TraceValue& right) {
   if (recorder.isWidened(ExitKind::Shape) || recorder.isWidened(ExitKind::Type)) return recordSlowly(recorder);
-  TraceValue handler = metamethodOf(recorder, left, event);
-  if (handler.is(Tag::Nil)) handler = metamethodOf(recorder, right, event);
+  const bool has_cdata = left.is(Tag::Cdata) || right.is(Tag::Cdata);
+  const bool asks_left = !left.is(Tag::Cdata) && !(has_cdata && event == Metamethod::Eq);
+  TraceValue handler = asks_left ? metamethodOf(recorder, left, event) : TraceValue::nil();
+  if (handler.is(Tag::Nil))
+    handler = has_cdata ? cdataMetamethodOf(recorder, event, left, right) : metamethodOf(recorder, right, event);
   return callMetamethod(recorder, handler, {left, right});
 }
 

@@ -127,6 +127,10 @@ Next index(Recorder& recorder, Bytecode code, TraceValue object, const TraceValu
   const int target = recorder.slotOf(code.a());
   const TraceValue receiver = object;
   const auto finish = [&](const TraceValue& result) {
+    // A key that neither cdata nor its metatype's tables have is an error.
+    if (receiver.is(Tag::Cdata) && object.is(Tag::Table) &&
+        recorder.follow(recorder.hasTag(result, Tag::Nil), result.seen.isNil(), ExitKind::Loaded))
+      return recordSlowly(recorder);
     if (code.opcode() == Opcode::Self) recorder.write(target + 1, receiver);
     return giveResult(recorder, code.a(), result);
   };
@@ -140,7 +144,7 @@ Next index(Recorder& recorder, Bytecode code, TraceValue object, const TraceValu
       result = rawRead(recorder, object, key);
       if (isFinal(recorder, object, result)) return finish(result);
     }
-    const TraceValue handler = metamethodOf(recorder, object, Metamethod::Index);
+    const TraceValue handler = accessMetamethodOf(recorder, object, key, Metamethod::Index);
     if (handler.is(Tag::Nil)) break;
     if (handler.seen.isFunction()) {
       if (callByRule(recorder, handler, {object, key}, result)) return finish(result);

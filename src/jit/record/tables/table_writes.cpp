@@ -157,7 +157,7 @@ Next recordNewIndex(Recorder& recorder, Bytecode code) {
     if (recorder.isWidened(ExitKind::Shape) || depth == kLongestRecordedNewIndexChain) return recordSlowly(recorder);
     if (object.is(Tag::Table))
       recorder.follow(recorder.hasTag(rawRead(recorder, object, key), Tag::Nil), true, ExitKind::Loaded);
-    const TraceValue handler = metamethodOf(recorder, object, Metamethod::NewIndex);
+    const TraceValue handler = accessMetamethodOf(recorder, object, key, Metamethod::NewIndex);
     if (!handler.is(Tag::Table)) return callMetamethod(recorder, handler, {object, key, value});
     object = handler;
   }

@@ -315,6 +315,12 @@ void addItem(lua_State* state, Output& output, const Specification& specificatio
       std::string_view("diuoxXs").find(specification.letter) != std::string_view::npos) {
     return addFormattedInteger(output.buffer(), value.box, specification.modifiers, specification.letter);
   }
+  const Takes takes = specification.conversion.takes;
+  if (value.isCdata() && (takes == Takes::Integer || takes == Takes::Float)) {
+    // A uint64_t keeps its bits, which the unsigned conversions then show.
+    takes == Takes::Integer ? pushBitsOfCdata(state, argument) : pushNumberOfCdata(state, argument);
+    lua_isnil(state, -1) ? lua_pop(state, 1) : lua_replace(state, argument);
+  }
   if (specification.modifiers.size() > kMaxModifiers) luaL_error(state, "invalid format (too long)");
   const auto validated = [&]() -> const Specification& {
     if (!specification.is_valid)
@@ -323,7 +329,7 @@ void addItem(lua_State* state, Output& output, const Specification& specificatio
   };
   // Lua 5.4 reports a bad argument before bad modifiers, except for these.
   if (specification.letter == 'c' || (specification.letter | 0x20) == 'a') validated();
-  switch (specification.conversion.takes) {
+  switch (takes) {
     case Takes::Integer: {
       const lua_Integer integer = luaL_checkinteger(state, argument);
       return addInteger(output, validated(), integer);

@@ -80,7 +80,7 @@ void index(Call& call) {
 void assign(Call& call) {
   const Elements elements = writableArrayAt(call, 0);
   const Term address = elementAt(call, elements, 1);
-  call.apply(Store, kNothing, {address, toElement(call, call.argument(2), elements.element)});
+  store(address, toElement(call, call.argument(2), elements.element), elements.region);
 }
 
 void length(Call& call) { call.giveNumber(arrayAt(call, 0).length); }
@@ -203,8 +203,9 @@ Term Elements::holds(const Term& offset, int count) const {
   return isBelow(offset, units == 1 ? length : compute(Max, length - (units - 1), like(length, 0)));
 }
 
-Elements arrayAt(Call& call, int index) {
-  const Argument argument = call.argument(index);
+Elements arrayAt(Call& call, int index) { return elementsOf(call, call.argument(index)); }
+
+Elements elementsOf(Call& call, const Argument& argument) {
   const Array* array = arrayOf(argument.value);
   if (array == nullptr) call.failType(argument, "array");
   const Term object = call.payload(argument);

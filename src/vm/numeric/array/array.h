@@ -52,6 +52,7 @@ Format elementTypeAt(Call& call, int index);
 int64_t wholeElements(Call& call, int64_t bytes, Format element);
 
 Elements arrayAt(Call& call, int index);
+Elements elementsOf(Call& call, const Argument& argument);
 Elements writableArrayAt(Call& call, int index);
 Elements stringAt(Call& call, int index, Format element);
 

@@ -10,10 +10,10 @@ namespace limb::vm::numeric {
 
 inline Word* Machine::allocate(Format format) {
   const size_t count = format.wordCount();
-  Word* words = scratch_ + used_;
+  Word* words = &scratch_[used_];
   used_ += count;
   // It depends on the operation's code alone, never on a script's data.
-  if (used_ + kClearedWords >= kScratchWords) std::abort();
+  if (used_ + kClearedWords >= scratch_.size()) std::abort();
   std::memset(words, 0, kClearedWords * sizeof(Word));
   if (count > kClearedWords) std::memset(words, 0, count * sizeof(Word));
   return words;
@@ -45,11 +45,15 @@ Term Machine::anyConstant(Format format, int64_t value) {
 
 Term Machine::constant(Format format, double value) { return splatConstant(format, encodeFloat(format, value)); }
 
-Term Machine::constantWords(Format format, const Word* words) {
+Term Machine::input(Format format, const Word* words, uint32_t node) {
   Word* copy = allocate(format);
   support::copy(copy, words, format.wordCount());
   support::zeroExtend(copy, format.totalBits(), format.wordCount());
-  return finishConstant(format, copy);
+  return {this, copy, format, node};
+}
+
+Term Machine::constantWords(Format format, const Word* words) {
+  return finishConstant(format, input(format, words, 0).words);
 }
 
 Term Machine::minimum(Format integer) {

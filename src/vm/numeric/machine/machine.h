@@ -46,7 +46,7 @@ enum class Primitive : uint8_t {
   // The first operand is an address. A read's immediate is a Region.
   Load, MaskedLoad, Gather,
   // The rest have effects.
-  Store, MaskedStore,      // address, value, mask
+  Store, MaskedStore,      // address, value, mask. This group's immediate is a Region too
   Scatter,                 // address, indices, value, mask
   Copy, Fill,              // address, then a source and a size in bytes, or a value and a count
   AtomicLoad,
@@ -56,7 +56,13 @@ enum class Primitive : uint8_t {
 };
 // clang-format on
 
-enum class Region : uint8_t { Elements, Immutable, HostState };
+enum class Region : uint8_t {
+  Elements,
+  Immutable,  // a store only initializes it
+  HostState,
+  Foreign,   // C data, which may be an array's elements too. Its address is neither checked nor from a known place
+  Volatile,  // the same, where each access counts
+};
 enum class Purity : uint8_t { Impure, ReadsElements, Pure };
 
 // What a decision is about, which tells the compiler how far it may look ahead.
@@ -97,7 +103,9 @@ class StepTracer {
 class Machine {
  public:
   // With a tracer, steps with effects are only reported: the interpreter runs the operation afterwards.
-  explicit Machine(StepTracer* tracer) : tracer_(tracer) {}
+  Machine(StepTracer* tracer, std::span<Word> scratch) : tracer_(tracer), scratch_(scratch) {}
+
+  static constexpr size_t kScratchWords = 8192;  // 128 of the widest vectors; a power of f64x64 needs the most
 
   // Numbers are splatted, and wrapped or rounded to the format.
   Term constant(Format format, int64_t value) {
@@ -109,10 +117,11 @@ class Machine {
   Term minimum(Format integer);
   Term maximum(Format integer);
   // A value that the tracer already has a node for.
+  Term input(Format format, const Word* words, uint32_t node);
   Term input(Format format, Word value, uint32_t node) {
-    if (used_ + kClearedWords >= kScratchWords) __builtin_trap();  // see allocate
+    if (used_ + kClearedWords >= scratch_.size()) __builtin_trap();  // see allocate
     scratch_[used_] = value;
-    return {this, scratch_ + used_++, format, node};
+    return {this, &scratch_[used_++], format, node};
   }
 
   // Most steps are on indices and addresses. When nothing is recorded, those need no Step.
@@ -142,8 +151,7 @@ class Machine {
   void release(size_t mark) { used_ = mark; }
 
  private:
-  static constexpr size_t kScratchWords = 8192;  // 128 of the widest vectors; a power of f64x64 needs the most
-  static constexpr size_t kClearedWords = 4;     // at once, which is enough for most terms
+  static constexpr size_t kClearedWords = 4;  // at once, which is enough for most terms
 
   Word* allocate(Format format);  // zeroed
   Term anyConstant(Format format, int64_t value);
@@ -152,7 +160,7 @@ class Machine {
 
   StepTracer* tracer_;
   size_t used_ = 0;
-  Word scratch_[kScratchWords];
+  std::span<Word> scratch_;
 };
 
 }  // namespace limb::vm::numeric

@@ -94,4 +94,12 @@ Term load(Format format, const Term& address, Region region) {
   return address.machine->apply(Load, format, {address}, static_cast<int64_t>(region));
 }
 
+void store(const Term& address, const Term& value, Region region) {
+  if (address.machine->isRecorded()) {
+    address.machine->apply(Store, kNothing, {address, value}, static_cast<int64_t>(region));
+  } else {
+    std::memcpy(reinterpret_cast<char*>(*address.words), value.words, value.format.byteCount());
+  }
+}
+
 }  // namespace limb::vm::numeric

@@ -70,5 +70,6 @@ Term anyLane(const Term& mask);
 Term allLanes(const Term& mask);
 
 Term load(Format format, const Term& address, Region region);
+void store(const Term& address, const Term& value, Region region);
 
 }  // namespace limb::vm::numeric

@@ -1,0 +1,77 @@
+// A function ignores the registers and the stack words that it does not expect. So one prototype that fills them all
+// can call any function, and only the result needs a type of its own. It is variadic, since the callee may be.
+#include "support/calling_convention.h"
+
+#include <cstring>
+
+namespace limb::support {
+namespace {
+
+using Vector [[gnu::vector_size(16)]] = Word;
+
+template <typename First, typename Second>
+struct Pair {
+  First first;
+  Second second;
+};
+
+struct StackWords {
+  Word words[kMostDirectStackWords];
+};
+
+template <typename Register>
+Register vectorAt(const Word* image, int index) {
+  Register value;
+  std::memcpy(&value, image + kFirstVectorWord + 2 * index, sizeof value);
+  return value;
+}
+
+template <typename Result, typename Register, typename... Stack>
+void callAs(Word function, const Word* image, Word* result, const Stack&... stack) {
+  const auto vector = [image](int index) { return vectorAt<Register>(image, index); };
+  const Result value = reinterpret_cast<Result (*)(Word, ...)>(function)(
+      image[0], image[1], image[2], image[3], image[4], image[5], vector(0), vector(1), vector(2), vector(3), vector(4),
+      vector(5), vector(6), vector(7), stack...);
+  std::memcpy(result, &value, sizeof value);
+}
+
+// Loading a whole register from where a float was just stored would wait for that store.
+template <typename Result>
+void callFor(Word function, const Word* image, const ArgumentPlaces& places, Word* result) {
+  if (places.stack_words == 0 && !places.fills_vector) return callAs<Result, double>(function, image, result);
+  StackWords stack = {};
+  std::memcpy(stack.words, image + kFirstStackWord, places.stack_words * sizeof(Word));
+  callAs<Result, Vector>(function, image, result, stack);
+}
+
+}  // namespace
+
+ArgumentPlaces::Place ArgumentPlaces::place(const Passing& passing) {
+  ArgumentPlaces after = *this;
+  Place place = {};
+  for (int index = 0; index < 2; ++index) {
+    const RegisterClass kind = passing.classes[index];
+    if (kind == RegisterClass::None) continue;
+    place.words[index] = kind == RegisterClass::Integer ? after.integers++ : kFirstVectorWord + 2 * after.vectors++;
+    after.fills_vector |= kind == RegisterClass::Vector;
+  }
+  if (!passing.is_in_memory && after.integers <= kIntegerRegisters && after.vectors <= kVectorRegisters) {
+    *this = after;
+    return place;
+  }
+  const int first = stack_words + (passing.is_aligned ? stack_words % 2 : 0);
+  stack_words = first + static_cast<int>(passing.words);
+  return {{kFirstStackWord + first, kFirstStackWord + first + 1}};
+}
+
+void callDirectly(Word function, const Word* image, const ArgumentPlaces& places, const RegisterClass classes[2],
+                  Word result[2]) {
+  using enum RegisterClass;
+  if (classes[0] == Vector) return callFor<support::Vector>(function, image, places, result);
+  const auto call = classes[0] == Float
+                        ? (classes[1] == Integer ? callFor<Pair<double, Word>> : callFor<Pair<double, double>>)
+                        : (classes[1] == Float ? callFor<Pair<Word, double>> : callFor<Pair<Word, Word>>);
+  call(function, image, places, result);
+}
+
+}  // namespace limb::support
