@@ -85,11 +85,11 @@ TEST_CASE("memory may run out at any point, and closing gives all of it back") {
     std::free(block);
     return nullptr;
   };
-  const char* script = R"(
+  const char* script = R"lua(
     local ffi = open_ffi()
     ffi.cdef "typedef struct { int a[3]; double b; } item; int abs(int);"
     local twice = ffi.cast("int (*)(int)", function(n) return n * 2 end)
-    for i = 1, 20 do assert(twice(ffi.C.abs(ffi.gc(ffi.new("item[?]", i, {{{-4}}}), type)[0].a[2])) == 8) end)";
+    for i = 1, 20 do assert(twice(ffi.C.abs(ffi.gc(ffi.new("item[?]", i, {{{-4}}}), type)[0].a[2])) == 8) end)lua";
   int failures = 0;
   for (size_t room = 0; room < 200000; room += 1500) {
     {

@@ -1,5 +1,6 @@
 -- Lua 5.1's functions, `jit`, and LuaJIT's two functions for tables.
 assert(unpack == table.unpack and loadstring "return 1 + 1"() == 2 and table.getn { 1, 2 } == 2 and table.maxn { [7.5] = 1, 2 } == 7.5)
+assert(tonumber(777, 8) == 511)
 
 do -- An environment belongs to one function, and may change while that is compiled.
   value = 1

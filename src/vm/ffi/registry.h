@@ -47,9 +47,8 @@ struct Registry {
   String* gc_name;
   String* file_name;  // the registry's key for the metatable of files
 
-  bool is_like_luajit;  // 64-bit integers read as cdata
-  bool aligns_to_16;    // the state's allocator is known to
-  bool has_callbacks;   // so any C function may run Lua
+  bool aligns_to_16;   // the state's allocator is known to
+  bool has_callbacks;  // so any C function may run Lua
 
   ParserStacks stacks;
   Libffi* libffi;  // null until it is needed

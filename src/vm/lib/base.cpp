@@ -258,6 +258,7 @@ int toNumberFull(lua_State* state) {
   convertArguments(state, "aI");
   if (state->base->isCdata() && lua_isnoneornil(state, 2)) return pushNumberOfCdata(state, 1);
   if (!lua_isnoneornil(state, 2)) {
+    if (state->global->foreign.is_like_luajit) lua_tolstring(state, 1, nullptr);  // which takes a number's digits too
     luaL_checktype(state, 1, LUA_TSTRING);
     luaL_argcheck(state, isBase(lua_tointeger(state, 2)), 2, "base out of range");
   }

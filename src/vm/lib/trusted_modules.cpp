@@ -35,8 +35,8 @@ void limb_offerforeign(lua_State* state) {
 }
 
 void limb_openluajit(lua_State* state) {
-  ffi::openRegistry(state).is_like_luajit = true;
-  state->global->foreign.reads_luajit_literals = true;
+  ffi::openRegistry(state);
+  state->global->foreign.is_like_luajit = true;
   state->global->library.trusted_modules = kLuajitModules;
   if (state->global->compiler != nullptr) state->global->compiler->flush();
   addLua51Functions(state);

@@ -23,9 +23,9 @@ static_assert(sizeof(Cdata) == 8);
 // What a state has once the FFI is open. Opening it drops all compiled code, which until then does not look for cdata.
 struct Foreign {
   ffi::Registry* registry;
-  Table* roots;      // keeps alive whatever the registry points to
-  Table* metatable;  // of all cdata. It has their predefined operations
-  bool reads_luajit_literals;
+  Table* roots;         // keeps alive whatever the registry points to
+  Table* metatable;     // of all cdata. It has their predefined operations
+  bool is_like_luajit;  // under --compat=luajit, where 64-bit integers are cdata and have literals
 };
 
 // These are defined in vm/ffi.

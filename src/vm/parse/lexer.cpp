@@ -197,7 +197,7 @@ Token Lexer::scanNumber(Value* value) {
       break;
     }
   }
-  const bool may_have_suffix = state_->global->foreign.reads_luajit_literals;
+  const bool may_have_suffix = state_->global->foreign.is_like_luajit;
   if (may_have_suffix) takeWhile(kLetter);
   if (isIn(input_.peek(), kLetter)) take();
   text_.push('\0');

@@ -315,8 +315,7 @@ void giveInCdata(Call& call, Type* scalar, const Term& value) {
 void giveScalar(Call& call, Type* type, const Term& value) {
   if (type->kind == Kind::Boolean) return call.giveBoolean(value);
   if (type->is_boxed) return call.giveBox(value);
-  const bool is_lua_integer =
-      type->kind == Kind::Integer && (type->size < 8 || !registryOf(call.global()).is_like_luajit);
+  const bool is_lua_integer = type->kind == Kind::Integer && (type->size < 8 || !call.global()->foreign.is_like_luajit);
   if (is_lua_integer || type->kind == Kind::Float) return call.giveNumber(value);
   giveInCdata(call, type->bare, value);
 }

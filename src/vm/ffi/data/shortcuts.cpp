@@ -87,7 +87,7 @@ limb::vm::Value limb::vm::tryReadCdata(Global* global, const Cdata* object, cons
   using namespace ffi;
   const auto [type, address] = locate(global, object, key);
   if (type == nullptr) return Value::nil();
-  if (isPlainInteger(type) && (type->size < 8 || !registryOf(global).is_like_luajit))
+  if (isPlainInteger(type) && (type->size < 8 || !global->foreign.is_like_luajit))
     return Value::ofInteger(readInteger(type, address));
   if (type->kind == Kind::Float && type->size == sizeof(double)) return Value::ofFloat(read<double>(address));
   if (type->kind == Kind::Float && type->size == sizeof(float)) return Value::ofFloat(read<float>(address));

@@ -80,7 +80,7 @@ void describe(Call& call) {
 void toNumber(Call& call) {
   const std::optional<Term> number = numberIn(call, call.argument(0));
   if (!number) return call.giveConstant(Value::nil());
-  const bool is_like_luajit = registryOf(call.global()).is_like_luajit;
+  const bool is_like_luajit = call.global()->foreign.is_like_luajit;
   if (number->format.isFloat() || number->format.bits < 54) return call.giveNumber(*number);
   const Term integer = convert(kInt64, *number);
   const bool is_exact = call.branch(fits(kInt64, *number)) &&
