@@ -2,6 +2,7 @@
 // can call any function, and only the result needs a type of its own. It is variadic, since the callee may be.
 #include "support/calling_convention.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace limb::support {
@@ -47,17 +48,15 @@ void callFor(Word function, const Word* image, const ArgumentPlaces& places, Wor
 }  // namespace
 
 ArgumentPlaces::Place ArgumentPlaces::place(const Passing& passing) {
-  ArgumentPlaces after = *this;
-  Place place = {};
-  for (int index = 0; index < 2; ++index) {
-    const RegisterClass kind = passing.classes[index];
-    if (kind == RegisterClass::None) continue;
-    place.words[index] = kind == RegisterClass::Integer ? after.integers++ : kFirstVectorWord + 2 * after.vectors++;
-    after.fills_vector |= kind == RegisterClass::Vector;
-  }
-  if (!passing.is_in_memory && after.integers <= kIntegerRegisters && after.vectors <= kVectorRegisters) {
-    *this = after;
-    return place;
+  const auto count = [&passing](RegisterClass kind) {
+    return static_cast<int>(std::ranges::count(passing.classes, kind));
+  };
+  const int whole_vectors = count(RegisterClass::Vector);
+  if (!passing.is_in_memory && integers + count(RegisterClass::Integer) <= kIntegerRegisters &&
+      vectors + count(RegisterClass::Float) + whole_vectors <= kVectorRegisters) {
+    const auto take = [this](RegisterClass kind) { return kind != RegisterClass::None ? placeInRegister(kind) : 0; };
+    fills_vector |= whole_vectors != 0;
+    return {{take(passing.classes[0]), take(passing.classes[1])}};
   }
   const int first = stack_words + (passing.is_aligned ? stack_words % 2 : 0);
   stack_words = first + static_cast<int>(passing.words);
@@ -68,10 +67,10 @@ void callDirectly(Word function, const Word* image, const ArgumentPlaces& places
                   Word result[2]) {
   using enum RegisterClass;
   if (classes[0] == Vector) return callFor<support::Vector>(function, image, places, result);
-  const auto call = classes[0] == Float
-                        ? (classes[1] == Integer ? callFor<Pair<double, Word>> : callFor<Pair<double, double>>)
-                        : (classes[1] == Float ? callFor<Pair<Word, double>> : callFor<Pair<Word, Word>>);
-  call(function, image, places, result);
+  if (classes[0] != Float && classes[1] != Float) return callFor<Pair<Word, Word>>(function, image, places, result);
+  if (classes[0] != Float) return callFor<Pair<Word, double>>(function, image, places, result);
+  if (classes[1] == Integer) return callFor<Pair<double, Word>>(function, image, places, result);
+  callFor<Pair<double, double>>(function, image, places, result);
 }
 
 }  // namespace limb::support

@@ -49,6 +49,11 @@ struct ArgumentPlaces {
     bool isOnStack() const { return words[0] >= kFirstStackWord; }
   };
   Place place(const Passing& passing);
+  // For a value of one eightbyte. It gives -1, and takes nothing, when no register is left.
+  int placeInRegister(RegisterClass kind) {
+    if (kind == RegisterClass::Integer) return integers < kIntegerRegisters ? integers++ : -1;
+    return vectors < kVectorRegisters ? kFirstVectorWord + 2 * vectors++ : -1;
+  }
 };
 
 // Calls a function with the arguments of an image, of which at most kMostDirectStackWords are on the stack. The

@@ -12,7 +12,7 @@ local Random = require "random"
 
 -- Most programs also draw on one of these. A topic has STATEMENTS, and may have UPSETS, a PRELUDE and IS_NATIVE.
 local TOPICS = {}
-for name in ("arithmetic borders jumps library loops machines natives shims shims sizes stored traversals variety"):gmatch "%a+" do
+for name in ("arithmetic borders foreign jumps library loops machines natives shims shims sizes stored traversals variety"):gmatch "%a+" do
   TOPICS[#TOPICS + 1] = require("topics." .. name)
 end
 

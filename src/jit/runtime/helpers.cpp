@@ -95,12 +95,13 @@ int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
 // Where the trace cannot go on, a C function in the callee's place converts the result and so ends the instruction.
 void callForeign(lua_State* state, PendingCall* call, PendingCall::Shape shape) {
   const Suspension suspension(state->global);
-  uint64_t result[2];
   support::callDirectly(call->function, call->image,
-                        {.stack_words = shape.stack_words, .fills_vector = shape.fills_vector}, shape.result, result);
+                        {.stack_words = shape.stack_words, .fills_vector = shape.fills_vector}, shape.result,
+                        call->image);
   vm::keepRunning(state);
   if (suspension.resume()) [[likely]]
-    return void(std::ranges::copy(result, call->image));
+    return;
+  const uint64_t result[] = {call->image[0], call->image[1]};  // a finalizer may make another call
   Value* function = state->base + shape.callee;
   function[1] = function[0];
   function[2] = {Tag::LightUserdata, result};

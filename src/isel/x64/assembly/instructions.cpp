@@ -40,6 +40,12 @@ struct StringInstruction {
 constexpr StringInstruction kStringInstructions[] = {
     {"movs", 0xa4}, {"cmps", 0xa6}, {"stos", 0xaa}, {"lods", 0xac}, {"scas", 0xae}};
 
+// asmjit does not guard its own copy against two threads that are both the first to ask.
+const asmjit::CpuFeatures& hostFeatures() {
+  static const asmjit::CpuFeatures features = asmjit::CpuInfo::host().features();
+  return features;
+}
+
 void noteFeature(uint32_t feature, Needs& needs) {
   asmjit::String text;
   asmjit::Formatter::formatFeature(text, kArch, feature);
@@ -49,7 +55,7 @@ void noteFeature(uint32_t feature, Needs& needs) {
                          : name.starts_with("AVX512")      ? CpuLevel::V4
                                                            : CpuLevel::V2;
   if (level > needs.level) needs = {level, name, needs.missing};
-  if (level != CpuLevel::V1 && !asmjit::CpuInfo::host().hasFeature(feature)) needs.missing = name;
+  if (level != CpuLevel::V1 && !hostFeatures().has(feature)) needs.missing = name;
 }
 
 x86::Reg registerOf(Register reg, int size) {

@@ -12,6 +12,7 @@
 #include "vm/exec/compiler.h"
 #include "vm/ffi/calls/libffi.h"
 #include "vm/ffi/data/operations.h"
+#include "vm/ffi/data/shortcuts.h"
 
 namespace limb::vm::ffi {
 
@@ -51,7 +52,12 @@ int complainOfResult(lua_State* state, int /*number*/, const char* cause) {
 void pushArguments(Call& call, const Callback& callback, const Word* image) {
   ArgumentPlaces places{.integers = callback.returning.is_in_memory ? 1 : 0};
   for (Type* parameter : callback.type->parameters) {
-    const auto place = places.place(passingOf(parameter));
+    const auto place =
+        places.place(isPassedAsWord(parameter) ? support::Passing::in(classOfWord(parameter)) : passingOf(parameter));
+    if (const Value value = tryRead(callback.global, parameter, image + place.words[0]); !value.isNil()) {
+      pushWithBarrier(call.interpreter(), value);
+      continue;
+    }
     const Word registers[] = {image[place.words[0]], place.isOnStack() ? 0 : image[place.words[1]]};
     const Word* bytes = place.isOnStack() ? image + place.words[0] : registers;
     giveCopy(call, Place::at(parameter, call.word(kInt64, reinterpret_cast<Word>(bytes))));
@@ -61,6 +67,7 @@ void pushArguments(Call& call, const Callback& callback, const Word* image) {
 
 void storeResult(Call& call, const Callback& callback, const Word* image, void* result) {
   Type* type = callback.type->element;
+  if (tryMakeWord(callback.global, type, call.interpreter()->base[kResultSlot], static_cast<Word*>(result))) return;
   const Argument value = call.argument(kResultSlot);
   call.blame(complainOfResult, 0);
   Word words[2] = {};

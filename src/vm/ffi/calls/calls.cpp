@@ -9,8 +9,10 @@
 #include <algorithm>
 
 #include "lauxlib.h"
+#include "vm/api/index.h"
 #include "vm/ffi/calls/libffi.h"
 #include "vm/ffi/data/conversions.h"
+#include "vm/ffi/data/shortcuts.h"
 #include "vm/ffi/ffi.h"
 
 namespace limb::vm::ffi {
@@ -214,6 +216,31 @@ void callFunction(Call& call, Type* function, const Term& address) {
   }
   made ? giveMade(call, *made)
        : giveResult(call, result, returning, results, call.isRecorded() ? recorded.results : nullptr);
+}
+
+bool tryCallPlainly(Call& call) {
+  lua_State* state = call.interpreter();
+  const Cdata* callee = state->base->cdata;
+  const Type* type = typeOf(state->global, callee);
+  const Type* function = type->kind == Kind::Pointer && type->size == sizeof(Word) ? type->element : type;
+  if (function->kind != Kind::Function || std::ssize(function->parameters) != call.argumentCount() - 1) return false;
+  Type* result = function->element;
+  const Word address = *reinterpret_cast<const Word*>(callee->data());
+  if (address == 0 || (result->kind != Kind::Void && !isPassedAsWord(result))) return false;
+  Word image[kFirstStackWord];
+  support::ArgumentPlaces places;
+  const Value* argument = state->base;
+  for (const Type* parameter : function->parameters) {
+    const int place = places.placeInRegister(classOfWord(parameter));
+    if (place < 0 || !tryMakeWord(state->global, parameter, *++argument, &image[place])) return false;
+  }
+  Word results[2] = {};
+  const Returning returning{{classOfWord(result)}};
+  invoke(state, address, image, places, returning, results);
+  const Value value = tryRead(state->global, result, results);
+  value.isNil() ? giveResult(call, result, returning, results, nullptr)
+                : (pushWithBarrier(state, value), call.gavePushed());
+  return true;
 }
 
 int finishForeignCall(lua_State* state) {

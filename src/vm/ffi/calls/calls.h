@@ -26,5 +26,11 @@ struct Returning {
   bool is_in_x87 = false;
 };
 Returning returningOf(Call& call, const Type* type);
+// The same outside a trace, for cdata that is called with no more than registers hold and shortcuts.h converts.
+bool tryCallPlainly(Call& call);
+
+inline support::RegisterClass classOfWord(const Type* type) {
+  return type->kind == Kind::Float ? support::RegisterClass::Float : support::RegisterClass::Integer;
+}
 
 }  // namespace limb::vm::ffi

@@ -101,6 +101,7 @@ void newIndex(Call& call) {
 
 void callCdata(Call& call) {
   const Argument callee = cdataAt(call, 0);
+  if (!call.isRecorded() && tryCallPlainly(call)) return;
   const Place place = placeOf(call, callee);
   if (place.type->kind == Kind::Type) return construct(call, guardNamedType(call, callee), 1);
   const std::optional<Address> address = addressIn(call, callee);
