@@ -10,14 +10,14 @@ usage: ./dev bench [OPTION...] [NAME...]
   NAME          only the programs whose name contains it, such as nbody, lua/ or cliffs/
   --outside=DIR also the programs of a folder: each NAME.lua runs in DIR/NAME, and must print NAME.out
   --runs=N      runs of each program on each engine (default 3)
-  --peers=LIST  some of lua5.4,luajit,jit-off,c (default all)
+  --peers=LIST  some of lua5.4,luajit,jit-off,limb5.4,c (default all)
   --json        print JSON in place of the tables
   --chart=FILE  also draw the speeds, as SVG
   --docs        also rewrite the figures and the chart of docs/performance.md
 LUAJIT names the LuaJIT command (default luajit), and LIMB the Limb command (default build/limb).
 ]]
 
-local PEERS = { "lua5.4", "luajit", "jit-off", "c" }
+local PEERS = { "lua5.4", "luajit", "jit-off", "limb5.4", "c" }
 local PAGE, CHART = "docs/performance.md", "docs/performance.svg"
 local MEASURE, LOG = shell.absolute "build/bench/measure", shell.absolute "build/measure.log"
 

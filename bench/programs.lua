@@ -57,6 +57,12 @@ for stem in programs_in "bench/lua" do
 end
 
 for stem in programs_in "bench/lua" do
+  local script = " " .. quote(stem .. ".lua")
+  local commands = { limb = { LIMB .. "5.5" .. script }, ["limb5.4"] = { LIMB .. script } }
+  add { name = "lua5.5/" .. stem:match "[^/]+$", commands = commands, expected = shell.read(stem .. ".out") }
+end
+
+for stem in programs_in "bench/lua" do
   local hooked = LIMB .. [[ -e 'debug.sethook(function() end, "", 10000)' ]] .. quote(stem .. ".lua")
   add { name = "hooked/" .. stem:match "[^/]+$", commands = { limb = { hooked } }, expected = shell.read(stem .. ".out") }
 end

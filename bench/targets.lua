@@ -74,6 +74,7 @@ local TARGETS = {
   { name = "luacheck: speed over LuaJIT's", rows = "^large/luacheck", ratio = speed_over_luajit, at_least = 2 },
   { name = "speed over LuaJIT's, mean", rows = "^lua/", ratio = speed_over_luajit, at_least = 2, is_mean = true },
   { name = "speed over LuaJIT's, worst", rows = "^lua/", ratio = speed_over_luajit, at_least = 1 },
+  { name = "Lua 5.5: time over Limb's for 5.4, mean", rows = "^lua5%.5/", ratio = over("seconds", "limb", "limb5.4"), at_most = 1.05, is_mean = true },
   { name = "kernels: speed over LuaJIT's, worst", rows = "^kernels/", ratio = speed_over_luajit, at_least = 1 },
   { name = "time under a count hook over time without, mean", rows = "^hooked/", ratio = share_of("seconds", "^hooked", "lua"), at_most = 1.43, is_mean = true },
   { name = "--jit=off: speed over Lua 5.4's, mean", rows = "^lua/", ratio = interpreter_speed, at_least = 1.5, is_mean = true },

@@ -1,4 +1,4 @@
-/* Lua 5.4's auxiliary library, with the same names, values and layouts. Section 5 of the Lua 5.4 reference manual
+/* Lua's auxiliary library, with the same names, values and layouts. Section 5 of Lua's reference manual
  * describes every function. */
 #ifndef lauxlib_h
 #define lauxlib_h
@@ -17,6 +17,10 @@ extern "C" {
 #define LUA_ERRFILE 6
 
 LUALIB_API lua_State* luaL_newstate(void);
+#ifdef LIMB_LUA_5_5
+LUALIB_API void* luaL_alloc(void* user_data, void* block, size_t old_size, size_t new_size);
+LUALIB_API unsigned luaL_makeseed(lua_State* L);
+#endif
 LUALIB_API int luaL_loadbufferx(lua_State* L, const char* bytes, size_t size, const char* chunk_name, const char* mode);
 LUALIB_API int luaL_loadfilex(lua_State* L, const char* path, const char* mode);
 LUALIB_API int luaL_loadstring(lua_State* L, const char* source);

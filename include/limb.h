@@ -10,7 +10,7 @@ extern "C" {
 
 #include "limb_native.h"
 
-#define LIMB_VERSION "0.1.0"
+#define LIMB_VERSION "0.2.0"
 
 /* Untrusted scripts; see docs/embedding.md. */
 

@@ -1,4 +1,4 @@
-/* Limb's C API: that of Lua 5.4, with the same names, values and layouts. Section 4 of the Lua 5.4 reference manual
+/* Limb's C API: that of Lua, with the same names, values and layouts. Section 4 of Lua's reference manual
  * describes every function. */
 #ifndef lua_h
 #define lua_h
@@ -19,12 +19,26 @@ extern "C" {
 /* The Lua release that Limb matches */
 
 #define LUA_VERSION_MAJOR "5"
+#ifdef LIMB_LUA_5_5
+#define LUA_VERSION_MINOR "5"
+#define LUA_VERSION_RELEASE "0"
+#define LUA_VERSION_MAJOR_N 5
+#define LUA_VERSION_MINOR_N 5
+#define LUA_VERSION_RELEASE_N 0
+#define LUA_VERSION_NUM 505
+#define LUA_VERSION_RELEASE_NUM 50500
+#define LUA_VERSION "Lua 5.5"
+#define LUA_RELEASE "Lua 5.5.0"
+#define LUAI_TOSTRAUX(text) #text
+#define LUAI_TOSTR(macro) LUAI_TOSTRAUX(macro)
+#else
 #define LUA_VERSION_MINOR "4"
 #define LUA_VERSION_RELEASE "8"
 #define LUA_VERSION_NUM 504
 #define LUA_VERSION_RELEASE_NUM 50408
 #define LUA_VERSION "Lua 5.4"
 #define LUA_RELEASE "Lua 5.4.8"
+#endif
 #define LUA_COPYRIGHT LUA_RELEASE " (Limb)"
 #define LUA_AUTHORS "The Limb authors"
 
@@ -60,11 +74,17 @@ typedef void (*lua_Hook)(lua_State* L, lua_Debug* record);
 #define LUA_ERRMEM 4
 #define LUA_ERRERR 5
 
+#ifdef LIMB_LUA_5_5
+LUA_API lua_State* lua_newstate(lua_Alloc allocator, void* user_data, unsigned seed);
+#define lua_resetthread(L) lua_closethread(L, NULL)
+#else
 LUA_API lua_State* lua_newstate(lua_Alloc allocator, void* user_data);
+LUA_API int lua_resetthread(lua_State* L);
+LUA_API int lua_setcstacklimit(lua_State* L, unsigned int limit);
+#endif
 LUA_API void lua_close(lua_State* L);
 LUA_API lua_State* lua_newthread(lua_State* L);
 LUA_API int lua_closethread(lua_State* L, lua_State* from);
-LUA_API int lua_resetthread(lua_State* L);
 LUA_API int lua_status(lua_State* L);
 LUA_API lua_Number lua_version(lua_State* L);
 LUA_API lua_CFunction lua_atpanic(lua_State* L, lua_CFunction handler);
@@ -72,17 +92,22 @@ LUA_API lua_Alloc lua_getallocf(lua_State* L, void** user_data);
 LUA_API void lua_setallocf(lua_State* L, lua_Alloc allocator, void* user_data);
 LUA_API void lua_setwarnf(lua_State* L, lua_WarnFunction handler, void* user_data);
 LUA_API void lua_warning(lua_State* L, const char* message, int is_continued);
-LUA_API int lua_setcstacklimit(lua_State* L, unsigned int limit);
 
 #define lua_getextraspace(L) ((void*)((char*)(L)-LUA_EXTRASPACE))
 
 /* The stack */
 
 #define LUA_MINSTACK 20
+#define LUA_RIDX_GLOBALS 2
+#ifdef LIMB_LUA_5_5
+#define LUA_REGISTRYINDEX (-1000 - INT_MAX / 2)
+#define LUA_RIDX_MAINTHREAD 3
+#define LUA_RIDX_LAST LUA_RIDX_MAINTHREAD
+#else
 #define LUA_REGISTRYINDEX (-LUAI_MAXSTACK - 1000)
 #define LUA_RIDX_MAINTHREAD 1
-#define LUA_RIDX_GLOBALS 2
 #define LUA_RIDX_LAST LUA_RIDX_GLOBALS
+#endif
 #define lua_upvalueindex(number) (LUA_REGISTRYINDEX - (number))
 
 LUA_API int lua_absindex(lua_State* L, int index);
@@ -162,6 +187,12 @@ LUA_API int lua_pushthread(lua_State* L);
 LUA_API void lua_pushvalue(lua_State* L, int index);
 LUA_API const char* lua_pushvfstring(lua_State* L, const char* format, va_list arguments);
 LUA_API size_t lua_stringtonumber(lua_State* L, const char* text);
+#ifdef LIMB_LUA_5_5
+LUA_API const char* lua_pushexternalstring(lua_State* L, const char* bytes, size_t length, lua_Alloc release,
+                                           void* user_data);
+LUA_API unsigned lua_numbertocstring(lua_State* L, int index, char* buffer);
+#define LUA_N2SBUFFSZ 64 /* the size of that buffer */
+#endif
 
 #define lua_pushcfunction(L, function) lua_pushcclosure(L, function, 0)
 #define lua_pushglobaltable(L) ((void)lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_GLOBALS))
@@ -257,11 +288,26 @@ LUA_API int lua_isyieldable(lua_State* L);
 #define LUA_GCCOUNT 3
 #define LUA_GCCOUNTB 4
 #define LUA_GCSTEP 5
+#ifdef LIMB_LUA_5_5
+#define LUA_GCISRUNNING 6
+#define LUA_GCGEN 7
+#define LUA_GCINC 8
+#define LUA_GCPARAM 9
+
+#define LUA_GCPMINORMUL 0
+#define LUA_GCPMAJORMINOR 1
+#define LUA_GCPMINORMAJOR 2
+#define LUA_GCPPAUSE 3
+#define LUA_GCPSTEPMUL 4
+#define LUA_GCPSTEPSIZE 5
+#define LUA_GCPN 6
+#else
 #define LUA_GCSETPAUSE 6
 #define LUA_GCSETSTEPMUL 7
 #define LUA_GCISRUNNING 9
 #define LUA_GCGEN 10
 #define LUA_GCINC 11
+#endif
 
 LUA_API int lua_gc(lua_State* L, int option, ...);
 
@@ -281,20 +327,27 @@ LUA_API int lua_gc(lua_State* L, int option, ...);
 /* The letter beside a field is the lua_getinfo option that fills it in. */
 struct lua_Debug {
   int event;
-  const char* name;           /* n */
-  const char* namewhat;       /* n */
-  const char* what;           /* S */
-  const char* source;         /* S */
-  size_t srclen;              /* S */
-  int currentline;            /* l */
-  int linedefined;            /* S */
-  int lastlinedefined;        /* S */
-  unsigned char nups;         /* u */
-  unsigned char nparams;      /* u */
-  char isvararg;              /* u */
-  char istailcall;            /* t */
-  unsigned short ftransfer;   /* r */
-  unsigned short ntransfer;   /* r */
+  const char* name;      /* n */
+  const char* namewhat;  /* n */
+  const char* what;      /* S */
+  const char* source;    /* S */
+  size_t srclen;         /* S */
+  int currentline;       /* l */
+  int linedefined;       /* S */
+  int lastlinedefined;   /* S */
+  unsigned char nups;    /* u */
+  unsigned char nparams; /* u */
+  char isvararg;         /* u */
+#ifdef LIMB_LUA_5_5
+  unsigned char extraargs; /* t */
+  char istailcall;         /* t */
+  int ftransfer;           /* r */
+  int ntransfer;           /* r */
+#else
+  char istailcall;          /* t */
+  unsigned short ftransfer; /* r */
+  unsigned short ntransfer; /* r */
+#endif
   char short_src[LUA_IDSIZE]; /* S */
   struct CallInfo* i_ci;      /* private: names the activation, and points to nothing */
 };

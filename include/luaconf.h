@@ -1,6 +1,6 @@
-/* The configuration of Limb's Lua 5.4 API: number types, limits, paths and linkage.
+/* The configuration of Limb's Lua API: number types, limits, paths and linkage.
  *
- * These values are part of the binary interface, and equal those of Lua 5.4 on 64-bit Linux. They are not options. */
+ * These values are part of the binary interface, and equal those of Lua on 64-bit Linux. They are not options. */
 #ifndef luaconf_h
 #define luaconf_h
 
@@ -69,7 +69,12 @@
 #define LUA_NUMBER double
 #define LUAI_UACNUMBER LUA_NUMBER
 #define LUA_NUMBER_FRMLEN ""
+#ifdef LIMB_LUA_5_5
+#define LUA_NUMBER_FMT "%.15g"
+#define LUA_NUMBER_FMT_N "%.17g"
+#else
 #define LUA_NUMBER_FMT "%.14g"
+#endif
 #define l_floatatt(attribute) (DBL_##attribute)
 #define l_mathop(function) function
 #define l_floor(number) floor(number)
@@ -102,33 +107,44 @@
   LUA_NUMBER as_float; \
   LUA_INTEGER as_integer
 
-/* Where `require` looks: the places that Debian's Lua 5.4 searches. */
+/* Where `require` looks: the places that Debian's Lua searches, and those of systems that use lib64. */
 #define LUA_DIRSEP "/"
 #define LUA_PATH_SEP ";"
 #define LUA_PATH_MARK "?"
 #define LUA_EXEC_DIR "!"
 #define LUA_IGMARK "-"
 
+#ifdef LIMB_LUA_5_5
+#define LUA_VDIR "5.5"
+#define LUA_COMPAT_GLOBAL /* `global` can be a name too */
+#else
 #define LUA_VDIR "5.4"
+#endif
 #define LUA_ROOT "/usr/local/"
-#define LUA_LDIR "/usr/local/share/lua/5.4/"
-#define LUA_CDIR "/usr/local/lib/lua/5.4/"
+#define LUA_LDIR "/usr/local/share/lua/" LUA_VDIR "/"
+#define LUA_CDIR "/usr/local/lib/lua/" LUA_VDIR "/"
 #define LUA_ROOT2 "/usr/"
-#define LUA_LDIR2 "/usr/share/lua/5.4/"
-#define LUA_CDIR2 "/usr/lib/x86_64-linux-gnu/lua/5.4/"
-#define LUA_CDIR3 "/usr/lib/lua/5.4/"
-#ifndef DEB_HOST_MULTIARCH
+#define LUA_LDIR2 "/usr/share/lua/" LUA_VDIR "/"
+#define LUA_CDIR2 "/usr/lib/" DEB_HOST_MULTIARCH "/lua/" LUA_VDIR "/"
+#define LUA_CDIR3 "/usr/lib/lua/" LUA_VDIR "/"
+#if !defined(DEB_HOST_MULTIARCH) && defined(__aarch64__)
+#define DEB_HOST_MULTIARCH "aarch64-linux-gnu"
+#elif !defined(DEB_HOST_MULTIARCH)
 #define DEB_HOST_MULTIARCH "x86_64-linux-gnu"
 #endif
+#define LIMB_CDIR64 "/usr/local/lib64/lua/" LUA_VDIR "/"
+#define LIMB_SYSTEM_CDIR64 "/usr/lib64/lua/" LUA_VDIR "/"
 
 #ifndef LUA_PATH_DEFAULT
-#define LUA_PATH_DEFAULT                                                \
-  "/usr/local/share/lua/5.4/?.lua;/usr/local/share/lua/5.4/?/init.lua;" \
-  "/usr/local/lib/lua/5.4/?.lua;/usr/local/lib/lua/5.4/?/init.lua;"     \
-  "/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua;./?.lua;./?/init.lua"
+#define LUA_PATH_DEFAULT                                                                                         \
+  LUA_LDIR "?.lua;" LUA_LDIR "?/init.lua;" LUA_CDIR "?.lua;" LUA_CDIR "?/init.lua;" LUA_LDIR2 "?.lua;" LUA_LDIR2 \
+           "?/init.lua;" LIMB_SYSTEM_CDIR64 "?.lua;" LIMB_SYSTEM_CDIR64 "?/init.lua;./?.lua;./?/init.lua"
 #endif
+/* Where there is a lib64, lib may have modules for 32 bits, so it comes after. */
 #ifndef LUA_CPATH_DEFAULT
-#define LUA_CPATH_DEFAULT LUA_CDIR "?.so;" LUA_CDIR2 "?.so;" LUA_CDIR3 "?.so;" LUA_CDIR "loadall.so;./?.so"
+#define LUA_CPATH_DEFAULT                                                                                      \
+  LIMB_CDIR64 "?.so;" LUA_CDIR "?.so;" LUA_CDIR2 "?.so;" LIMB_SYSTEM_CDIR64 "?.so;" LUA_CDIR3 "?.so;" LUA_CDIR \
+              "loadall.so;./?.so"
 #endif
 
 /* Older names, for sources that ask for them. */

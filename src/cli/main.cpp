@@ -33,6 +33,7 @@ class Command {
 
   bool run() {
     if (!applyLongOptions()) return false;
+    lua_warning(state_, "@off", 0);
     watchDeadline(state_, line_.program());
     if (line_.shows_version) printVersion();
     openLibraries();
@@ -86,7 +87,7 @@ class Command {
   }
 
   bool runInitialization() {
-    const char* const chunk_names[] = {"=LUA_INIT_5_4", "=LUA_INIT"};
+    const char* const chunk_names[] = {"=LUA_INIT" LUA_VERSUFFIX, "=LUA_INIT"};
     for (const char* chunk_name : chunk_names) {
       const char* text = std::getenv(chunk_name + 1);
       if (text == nullptr) continue;

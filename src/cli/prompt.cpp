@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -75,14 +76,21 @@ bool endsTooSoon(lua_State* state, int status) {
   return status == LUA_ERRSYNTAX && std::string_view(lua_tostring(state, -1)).ends_with("<eof>");
 }
 
+bool declaresLocal(std::string_view line) {
+  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+  return line.substr(0, line.find_first_of(" \t")) == "local";
+}
+
 // Compiles the text at index 1, adding lines to it as needed. Leaves a function or a message on top.
 int compileEntry(lua_State* state, const LineReader& reader) {
-  if (const char* line = lua_tostring(state, 1); line[0] == '=') {
+  if (const char* line = lua_tostring(state, 1); line[0] == '=' && LUA_VERSION_NUM == 504) {
     lua_pushfstring(state, "return %s", line + 1);
     lua_replace(state, 1);
   }
   lua_pushfstring(state, "return %s;", lua_tostring(state, 1));
   if (loadText(state, 2) == LUA_OK) return LUA_OK;
+  if (LUA_VERSION_NUM > 504 && declaresLocal(lua_tostring(state, 1)))
+    printError(nullptr, "warning: locals do not survive across lines in interactive mode");
   while (true) {
     lua_settop(state, 1);
     const int status = loadText(state, 1);

@@ -9,6 +9,7 @@ isel_sources = files(
   'common/lifetimes.cpp',
   'common/machine.cpp',
   'common/recipe.cpp',
+  'x64/asmjit_layer.cpp',
   'x64/call_out.cpp',
   'x64/code_generator.cpp',
   'x64/cpu_level.cpp',

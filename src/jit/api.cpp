@@ -1,12 +1,13 @@
 // The functions of limb.h that control the compiler.
-#include "jit/engine.h"
 #include "limb.h"
+#include "vm/exec/compiler.h"
+#include "vm/object/state.h"
 
-using limb::jit::Engine;
+using limb::vm::Compiler;
 
 const char* limb_setoption(lua_State* state, const char* option) {
   if (state->global->compiler == nullptr) return "there was no memory for the compiler";
-  return Engine::of(state->global).setOption(option, Engine::Asker::Host);
+  return state->global->compiler->setOption(option, Compiler::Asker::Host);
 }
 
 const char* limb_statistic(lua_State* state, int index, lua_Unsigned* value) {
@@ -18,5 +19,5 @@ const char* limb_statistic(lua_State* state, int index, lua_Unsigned* value) {
 }
 
 void limb_finish(lua_State* state) {
-  if (state->global->compiler != nullptr) Engine::of(state->global).report();
+  if (state->global->compiler != nullptr) state->global->compiler->report();
 }

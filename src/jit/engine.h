@@ -1,5 +1,4 @@
-// The JIT of one Lua state, as the VM and the host see it. It holds the options and the reports, and passes the rest
-// on:
+// The JIT of one Lua state, as the VM and the host see it. Beyond its Controls, it passes all on:
 //
 //   Dispatcher      runs compiled code, and tells
 //     HotSpots        which counts, and decides what to compile
@@ -13,14 +12,14 @@
 
 #include <memory>
 
+#include "jit/controls.h"
 #include "jit/runtime/dispatcher.h"
-#include "vm/exec/compiler.h"
 
 namespace limb::jit {
 
 class Profiler;
 
-class Engine final : public vm::Compiler {
+class Engine final : public Controls {
  public:
   explicit Engine(vm::Global* global);
   ~Engine();
@@ -35,28 +34,22 @@ class Engine final : public vm::Compiler {
   void finishMarking(bool is_young_collection) override { compiler_.finishMarking(is_young_collection); }
   void forget(vm::Prototype* prototype) override { compiler_.traces().forget(prototype); }
   void flush() override { compiler_.dropAllCode(); }
-  bool isOn() const override { return options_.mode != Mode::Off; }
+  bool isOn() const override { return options().mode != Mode::Off; }
   support::Assembly* defineAssembly(const support::AssemblySource& source, support::AssemblyProblem& problem) override;
-  const char* setOption(std::string_view option, Asker asker) override;
   void report() override;
-  const char* statistic(int index, uint64_t* value) override;
   void destroy() override;
 
   TraceCompiler& compiler() { return compiler_; }
   Dispatcher& dispatcher() { return dispatcher_; }
-  const Statistics& statistics();
 
  private:
+  const char* start(const Request& request) override;
+  void adopt(const Options& before) override;
   void applyMode();
-  const char* applyRequest(const Request& request, Asker asker);
 
-  vm::Global* global_;
-  Options options_;
-  Statistics statistics_;
   TraceCompiler compiler_;
-  Dispatcher dispatcher_{global_, options_, statistics_, compiler_};
+  Dispatcher dispatcher_{global(), options(), counts(), compiler_};
   std::unique_ptr<Profiler> profiler_;
-  bool is_reported_ = false;
 };
 
 }  // namespace limb::jit

@@ -1,5 +1,7 @@
-jit_sources = files(
-  'api.cpp',
+control_sources = files('api.cpp', 'controls.cpp', 'tools/options.cpp', 'tools/statistics.cpp')
+idle_engine_source = files('idle_engine.cpp')
+
+engine_sources = files(
   'engine.cpp',
   'trace_compiler.cpp',
   'workspace.cpp',
@@ -68,13 +70,9 @@ jit_sources = files(
   'tiering/policy.cpp',
   'tiering/revision.cpp',
   'tools/dump.cpp',
-  'tools/options.cpp',
   'tools/profiler/flame_graph.cpp',
   'tools/profiler/functions.cpp',
   'tools/profiler/profiler.cpp',
   'tools/profiler/report.cpp',
   'tools/profiler/ticker.cpp',
 )
-
-jit_part = static_library('limb_jit', jit_sources, include_directories: includes, cpp_args: compiler_arguments,
-  cpp_pch: standard_headers, gnu_symbol_visibility: 'hidden', dependencies: [xxhash])

@@ -25,7 +25,7 @@ Integer combine(AtomicOperation operation, Integer old, Integer operand) {
 }
 
 template <typename Integer>
-[[gnu::target("cx16")]] Integer compareExchange(void* address, Integer expected, Integer desired) {
+Integer compareExchange(void* address, Integer expected, Integer desired) {
   return __sync_val_compare_and_swap(static_cast<Integer*>(address), expected, desired);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace limb::support {
 namespace {
@@ -29,10 +30,13 @@ Register vectorAt(const Word* image, int index) {
 
 template <typename Result, typename Register, typename... Stack>
 void callAs(Word function, const Word* image, Word* result, const Stack&... stack) {
-  const auto vector = [image](int index) { return vectorAt<Register>(image, index); };
-  const Result value = reinterpret_cast<Result (*)(Word, ...)>(function)(
-      image[0], image[1], image[2], image[3], image[4], image[5], vector(0), vector(1), vector(2), vector(3), vector(4),
-      vector(5), vector(6), vector(7), stack...);
+  const auto call = [&]<size_t... kInteger, size_t... kVector>(std::index_sequence<kInteger...>,
+                                                               std::index_sequence<kVector...>) {
+    return reinterpret_cast<Result (*)(Word, ...)>(function)(image[kInteger]..., vectorAt<Register>(image, kVector)...,
+                                                             stack...);
+  };
+  const Result value =
+      call(std::make_index_sequence<kIntegerRegisters>(), std::make_index_sequence<kVectorRegisters>());
   std::memcpy(result, &value, sizeof value);
 }
 
@@ -51,6 +55,7 @@ ArgumentPlaces::Place ArgumentPlaces::place(const Passing& passing) {
   const auto count = [&passing](RegisterClass kind) {
     return static_cast<int>(std::ranges::count(passing.classes, kind));
   };
+  if (!kIsX64 && passing.is_aligned && passing.classes[0] == RegisterClass::Integer) integers += integers % 2;
   const int whole_vectors = count(RegisterClass::Vector);
   if (!passing.is_in_memory && integers + count(RegisterClass::Integer) <= kIntegerRegisters &&
       vectors + count(RegisterClass::Float) + whole_vectors <= kVectorRegisters) {

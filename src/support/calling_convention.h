@@ -1,7 +1,9 @@
 // Where C passes a function's arguments and results, by the System V ABI for x86-64.
 //
 // A value is passed in *eightbytes*, each of which goes in an integer register, in a vector register or on the stack.
-// The legalizer's calls, typed functions and the FFI all place theirs by this one rule.
+// The legalizer's calls, typed functions and the FFI all place theirs by this one rule. For scalars and
+// vectors in registers, which is all that a typed function has, it holds on ARM64 too, where kIsX64 says how it
+// differs.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +12,13 @@
 
 namespace limb::support {
 
-constexpr int kIntegerRegisters = 6;
+#ifdef __x86_64__
+constexpr bool kIsX64 = true;
+#else
+constexpr bool kIsX64 = false;
+#endif
+
+constexpr int kIntegerRegisters = kIsX64 ? 6 : 8;
 constexpr int kVectorRegisters = 8;
 
 // An *image* of a call has its arguments as words: one for each integer register, two for each vector register, and

@@ -8,5 +8,5 @@ support_sources = files(
   'words.cpp',
 )
 
-support_part = static_library('limb_support', support_sources, include_directories: includes, cpp_args: part_arguments + ['-mcx16'],
-  gnu_symbol_visibility: 'hidden', dependencies: [xxhash])
+support_part = static_library('limb_support', support_sources, include_directories: includes,
+  cpp_args: part_arguments + cpp.get_supported_arguments('-mcx16'), gnu_symbol_visibility: 'hidden', dependencies: [xxhash])

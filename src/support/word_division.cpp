@@ -5,27 +5,10 @@
 // invariant integers", 2011). Leading zero words are dropped first, so the cost follows the values and not their type.
 #include <bit>
 
-#include "support/words.h"
+#include "support/word_steps.h"
 
 namespace limb::support {
 namespace {
-
-constexpr Word highWord(DoubleWord value) { return static_cast<Word>(value >> kWordBits); }
-constexpr Word lowWord(DoubleWord value) { return static_cast<Word>(value); }
-
-// A word of the number high:low << shift, for a shift below 64.
-Word shiftedWord(Word high, Word low, int shift) {
-  asm("shldq %%cl, %1, %0" : "+r"(high) : "r"(low), "c"(shift) : "cc");
-  return high;
-}
-
-// floor((2^128 - 1) / divisor) - 2^64, for a divisor with its top bit set.
-Word reciprocalOf(Word divisor) {
-  Word quotient = ~Word{0};
-  Word remainder = ~divisor;
-  asm("divq %2" : "+a"(quotient), "+d"(remainder) : "r"(divisor) : "cc");
-  return quotient;
-}
 
 // floor((2^192 - 1) / divisor) - 2^64, for a divisor with its top bit set.
 [[gnu::always_inline]] inline Word reciprocalOfPair(Word high, Word low) {
@@ -58,31 +41,12 @@ inline Word stepByWord(Word& remainder, Word next, Word divisor, Word reciprocal
   return digit;
 }
 
-// Two words. GCC moves a DoubleWord through memory when registers are short, and makes no carry chain of anything else.
-struct Pair {
-  Word high;
-  Word low;
-
-  void add(Word other_high, Word other_low) {
-    asm("addq %3, %1; adcq %2, %0" : "+r"(high), "+&r"(low) : "rme"(other_high), "rme"(other_low) : "cc");
-  }
-  void subtract(Word other_high, Word other_low) {
-    asm("subq %3, %1; sbbq %2, %0" : "+r"(high), "+&r"(low) : "rme"(other_high), "rme"(other_low) : "cc");
-  }
-};
-
-inline Pair productOf(Word a, Word b) {
-  Pair product{};
-  asm("mulq %3" : "=d"(product.high), "=a"(product.low) : "%1"(a), "rm"(b) : "cc");
-  return product;
-}
-
 // The same with a remainder and a divisor of two words.
-[[gnu::always_inline]] inline Word stepByPair(Pair& remainder, Word next, Pair divisor, Word reciprocal) {
-  Pair estimate = productOf(reciprocal, remainder.high);
+[[gnu::always_inline]] inline Word stepByPair(WordPair& remainder, Word next, WordPair divisor, Word reciprocal) {
+  WordPair estimate = productOf(reciprocal, remainder.high);
   estimate.add(remainder.high, remainder.low);
   Word digit = estimate.high;
-  Pair product = productOf(digit, divisor.low);
+  WordPair product = productOf(digit, divisor.low);
   remainder = {remainder.low - digit * divisor.high, next};
   remainder.subtract(divisor.high, divisor.low);
   remainder.subtract(product.high, product.low);
@@ -101,7 +65,7 @@ inline Pair productOf(Word a, Word b) {
 [[gnu::always_inline]] inline Word subtractRow(Word* result, const Word* a, int count, Word factor) {
   Word borrow = 0;
   for (int i = 0; i < count; i++) {
-    Pair product = productOf(a[i], factor);
+    WordPair product = productOf(a[i], factor);
     product.add(0, borrow);
     borrow = product.high + __builtin_sub_overflow(result[i], product.low, &result[i]);
   }
@@ -110,9 +74,9 @@ inline Pair productOf(Word a, Word b) {
 
 // Divides the count + 1 words of `window`, whose top two are in `top`, by a divisor of `count` words. The remainder is
 // left one word lower in the same form.
-[[gnu::always_inline]] inline Word stepByMany(Pair& top, Word* window, const Word* divisor, int count,
+[[gnu::always_inline]] inline Word stepByMany(WordPair& top, Word* window, const Word* divisor, int count,
                                               Word reciprocal) {
-  Pair leading{divisor[count - 1], divisor[count - 2]};
+  WordPair leading{divisor[count - 1], divisor[count - 2]};
   if (top.high == leading.high && top.low == leading.low) [[unlikely]] {
     window[count - 1] = top.low;
     subtractRow(window, divisor, count, ~Word{0});
@@ -143,7 +107,7 @@ void divideLong(Word* quotient, Word* remainder, const Word* a, int a_count, con
   Word rest[kMaxWords + 1];
   for (int i = a_count - 1; i > 0; i--) rest[i] = shiftedWord(a[i], a[i - 1], shift);
   rest[0] = a[0] << shift;
-  Pair top{shiftedWord(0, a[a_count - 1], shift), rest[a_count - 1]};
+  WordPair top{shiftedWord(0, a[a_count - 1], shift), rest[a_count - 1]};
   int first = a_count - b_count;
   if (top.high == 0 && top.low < divisor[b_count - 1]) {
     top = {top.low, rest[a_count - 2]};

@@ -1,8 +1,8 @@
 // What a state may ask of its host's allocator.
-#include <catch2/catch.hpp>
 #include <cstdlib>
 
 #include "lua.hpp"
+#include "testing.h"
 
 namespace {
 

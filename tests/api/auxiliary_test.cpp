@@ -5,8 +5,6 @@
 
 #include "fixture.h"
 
-using Catch::Contains;
-
 TEST_CASE_METHOD(Lua, "arguments are checked") {
   const lua_CFunction check = [](lua_State* state) {
     static const char* const kOptions[] = {"up", "down", nullptr};
@@ -64,7 +62,7 @@ TEST_CASE_METHOD(Lua, "named metatables type userdata") {
   CHECK(luaL_len(L, 1) == 3);
   CHECK((luaL_getmetafield(L, 1, "__add") == LUA_TNIL && luaL_getmetafield(L, 1, "__name") == LUA_TSTRING));
   CHECK((luaL_callmeta(L, 1, "__add") == 0 && luaL_callmeta(L, 1, "__len") == 1));
-  CHECK_THAT(luaL_tolstring(L, 1, nullptr), Contains("Point: 0x"));
+  CHECK_THAT(luaL_tolstring(L, 1, nullptr), ContainsSubstring("Point: 0x"));
   lua_pop(L, 1);
   CHECK(take() == "userdata Point 3");
 }

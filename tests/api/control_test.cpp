@@ -93,7 +93,7 @@ TEST_CASE_METHOD(Lua, "warnings reach the host") {
   lua_warning(L, "one ", 1);
   lua_warning(L, "two", 0);
   run("setmetatable({}, {__gc = function() error('bad', 0) end}) collectgarbage()");
-  CHECK_THAT(seen, Catch::Matches("one two;error in __gc.* \\(bad\\);"));
+  CHECK_THAT(seen, Catch::Matchers::Matches("one two;error in __gc.* \\(bad\\);"));
   lua_setwarnf(L, nullptr, nullptr);
 }
 

@@ -1,9 +1,9 @@
 // A state for one test, and short ways to run Lua in it and to read its stack.
 #pragma once
 
-#include <catch2/catch.hpp>
 #include <lua.hpp>
 #include <string>
+#include "testing.h"
 
 class Lua {
  public:

@@ -28,6 +28,8 @@ echo 'return {answer = 42}' >module-v2.lua
 expect 0 'Lua 5.4.8 (Limb ' -v
 expect 0 'Lua 5.4.8 (Limb ' --version
 expect 0 '--jit=' --help
+expect 0 'no script' -e 'print "no script"' --
+expect 0 'from input' -- <<<'print "from input"'
 expect 0 $'2\targuments.lua\t--\t-e\tb' --jit=off -- arguments.lua -e b
 expect 0 $'1\t-\t-W\ta' -W - a <arguments.lua
 expect 0 '3' <<<'print(1 + 2)'

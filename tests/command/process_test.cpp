@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <catch2/catch.hpp>
 #include <cstring>
 #include <lua.hpp>
 #include <thread>
+#include "testing.h"
 
 namespace {
 

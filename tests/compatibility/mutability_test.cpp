@@ -1,8 +1,8 @@
 // Which upvalues the loader finds immutable, from source and from a stripped binary chunk alike.
-#include <catch2/catch.hpp>
 #include <string>
 
 #include "lua.hpp"
+#include "testing.h"
 #include "vm/object/function.h"
 #include "vm/object/state.h"
 

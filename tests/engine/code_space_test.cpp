@@ -5,12 +5,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <catch2/catch.hpp>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <lua.hpp>
 #include <string>
+#include "testing.h"
 
 namespace {
 

@@ -1,11 +1,11 @@
 // The engine's check of progress, on graphs that no recording rule should make.
 #include "jit/code/progress.h"
 
-#include <catch2/catch.hpp>
 #include <string>
 
 #include "dag/text/text.h"
 #include "jit/code/position.h"
+#include "testing.h"
 
 namespace {
 

@@ -1,14 +1,13 @@
 // Who gets the FFI and inline assembly, and how a host's values and errors pass through them.
 #include <limb.h>
 
-#include <catch2/catch.hpp>
 #include <cstdlib>
 #include <lua.hpp>
 #include <memory>
+#include "testing.h"
 
 namespace {
 
-using Catch::Contains;
 using State = std::unique_ptr<lua_State, decltype(&lua_close)>;
 
 State open(lua_State* state = luaL_newstate()) {
@@ -32,15 +31,16 @@ int negate(lua_State* state) {
 
 TEST_CASE("a state has neither module until its host asks") {
   const State state = open();
-  CHECK_THAT(run(state, "require 'limb.ffi'"), Contains("not found"));
-  CHECK_THAT(run(state, "require 'limb.asm'"), Contains("not found"));
+  CHECK_THAT(run(state, "require 'limb.ffi'"), ContainsSubstring("not found"));
+  CHECK_THAT(run(state, "require 'limb.asm'"), ContainsSubstring("not found"));
   CHECK(limb_setoption(state.get(), "--compat=luajit") != nullptr);
   CHECK_FALSE(run(state, "require 'limb.jit'.set '--compat=luajit'").empty());
   limb_offerforeign(state.get());
   CHECK(
       run(state, "assert(not package.preload['limb.ffi'] and require 'limb.asm'.define and not pcall(require, 'ffi'))")
           .empty());
-  CHECK_THAT(run(state, "package.searchers[4], package.searchers[3] = nil require 'limb.ffi'"), Contains("not found"));
+  CHECK_THAT(run(state, "package.searchers[4], package.searchers[3] = nil require 'limb.ffi'"),
+             ContainsSubstring("not found"));
 }
 
 TEST_CASE("a host can ask for LuaJIT's modules") {
@@ -98,7 +98,7 @@ TEST_CASE("memory may run out at any point, and closing gives all of it back") {
       budget.limit = budget.used + room;
       const std::string problem = run(state, script);
       budget.limit = SIZE_MAX;
-      if (!problem.empty()) CHECK_THAT(problem, Contains("memory"));
+      if (!problem.empty()) CHECK_THAT(problem, ContainsSubstring("memory"));
       failures += problem.empty() ? 0 : 1;
       CHECK(run(state, script).empty());
     }

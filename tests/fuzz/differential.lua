@@ -1,4 +1,4 @@
--- Runs programs that are made from templates interpreted, compiled in several ways, and on Lua 5.4. See search.lua.
+-- Runs programs that are made from templates interpreted, compiled in several ways, and on Lua. See search.lua.
 --
 --   lua5.4 differential.lua LIMB FIRST_SEED COUNT [SECONDS]
 --   lua5.4 differential.lua print SEED

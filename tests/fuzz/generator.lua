@@ -16,6 +16,10 @@ for name in ("arithmetic borders foreign jumps library loops machines natives sh
   TOPICS[#TOPICS + 1] = require("topics." .. name)
 end
 
+-- Programs are in the language of the Lua that runs this.
+local IS_55 = _VERSION == "Lua 5.5"
+for _ = 1, IS_55 and 4 or 0 do TOPICS[#TOPICS + 1] = require "topics.lua55" end
+
 local generator = {}
 
 local Builder = setmetatable({}, Random)
@@ -36,10 +40,10 @@ function Builder:template(list)
   return type(template) == "function" and template(self) or template
 end
 
-function Builder:variable(kind)
+function Builder:variable(kind, is_assigned)
   local names = {}
   for _, each in ipairs(self.scope) do
-    if each.kind == kind then names[#names + 1] = each.name end
+    if each.kind == kind and not (is_assigned and each.is_constant) then names[#names + 1] = each.name end
   end
   -- Recent variables are the likeliest to be in registers.
   return names[math.max(self:random(#names), self:random(#names))]
@@ -64,9 +68,9 @@ function Builder:expression(kind, depth, context)
   return node
 end
 
-function Builder:declare(kind, list)
+function Builder:declare(kind, list, is_constant)
   self.count = self.count + 1
-  list[#list + 1] = { kind = kind, name = kind:sub(1, 1) .. "_" .. self.count }
+  list[#list + 1] = { kind = kind, name = kind:sub(1, 1) .. "_" .. self.count, is_constant = is_constant }
   return list[#list].name
 end
 
@@ -95,9 +99,9 @@ function Builder:expand(template, depth, context, is_expression, block_size)
     elseif hole:find("^new ") then
       part = self:declare(hole:sub(5), declared)
     elseif hole:find("^inner ") then
-      part = self:declare(hole:sub(7), inner)
+      part = self:declare(hole:sub(7), inner, IS_55 and template:sub(start - 4, start - 1) == "for ")
     elseif hole:find("=$") then
-      part = self:variable(hole:sub(1, -2))
+      part = self:variable(hole:sub(1, -2), true)
     else
       part = self:expression(hole, is_expression and depth or self:random(3), context)
     end

@@ -1,10 +1,10 @@
 // A lua_Alloc that refuses past some total, as hosts use to cap a state.
-#include <catch2/catch.hpp>
 #include <cstdlib>
 #include <string>
 
 #include "limb.h"
 #include "lua.hpp"
+#include "testing.h"
 #include "vm/gc/collector_state.h"
 
 namespace {

@@ -1,12 +1,12 @@
 // A host that loads, heats and drops chunks for ever must not grow.
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <cstring>
 #include <fstream>
 #include <string>
 
 #include "limb.h"
 #include "lua.hpp"
+#include "testing.h"
 
 namespace {
 

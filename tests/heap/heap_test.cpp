@@ -1,5 +1,4 @@
 // Runs exercise.lua under stress, with an allocator that fails, and across the end of the shape ids.
-#include <catch2/catch.hpp>
 #include <cstdlib>
 #include <new>
 #include <string>
@@ -7,6 +6,7 @@
 
 #include "limb.h"
 #include "lua.hpp"
+#include "testing.h"
 #include "vm/gc/collector_state.h"
 
 namespace {
@@ -104,7 +104,7 @@ TEST_CASE("any allocation may fail") {
     budget.fails_once = fails_once;
     const std::string error = exercise(state);
     budget.allocations_left = -1;
-    if (!error.empty()) REQUIRE_THAT(error, Catch::Contains("not enough memory"));
+    if (!error.empty()) REQUIRE_THAT(error, ContainsSubstring("not enough memory"));
     REQUIRE(faultOf(state).empty());
     REQUIRE(exercise(state).empty());
     lua_close(state);

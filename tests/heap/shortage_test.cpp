@@ -1,10 +1,10 @@
 // Runs the collector while malloc refuses. The linker sends the library's calls of malloc and realloc here.
-#include <catch2/catch.hpp>
 #include <cstdlib>
 #include <string>
 
 #include "limb.h"
 #include "lua.hpp"
+#include "testing.h"
 #include "vm/gc/collector_state.h"
 
 using namespace limb::vm;

@@ -88,7 +88,7 @@ TEST_CASE_METHOD(Lua, "an exception from a C function reaches the host") {
 TEST_CASE_METHOD(Lua, "an exception from a panic function reaches the host, which goes on") {
   lua_atpanic(L, throwPanic);
   for (const char* source : kCallers) {
-    CHECK_THROWS_WITH(callUnprotected(L, raiseLate, source), Catch::EndsWith("from Lua"));
+    CHECK_THROWS_WITH(callUnprotected(L, raiseLate, source), Catch::Matchers::EndsWith("from Lua"));
     lua_settop(L, 0);
     CHECK(run("return pcall(error, 'caught')") == "false caught");
   }

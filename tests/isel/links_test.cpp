@@ -1,7 +1,7 @@
 // How traces reach one another and leave: jumps, paired calls and returns, patching, the stubs, and sunk objects.
-#include <catch2/catch.hpp>
 
 #include "code_runner.h"
+#include "testing.h"
 
 namespace limb::isel::testing {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <Zydis/Zydis.h>
 
-#include <catch2/catch.hpp>
 #include <string>
+#include "testing.h"
 
 namespace limb::isel {
 namespace {

@@ -18,6 +18,8 @@ local MAY_INCLUDE = {
   ["vm/numeric/machine"] = { "support" },
   ["jit"] = { "include", "support", "dag", "legalize", "isel/common", "vm" },
   ["cli"] = { "include" },
+  ["limbc"] = { "include", "vm" },
+  ["no_compiler.cpp"] = { "vm" },
 }
 
 -- The VM's folders from the bottom up. Each may include support, the public headers and the folders before it.
@@ -29,8 +31,8 @@ local MAY_INCLUDE = {
 local VM_FOLDERS = {
   -- To raise errors, and to make room for a userdata's finalizer.
   { "vm/object", upward = { "vm/exec/error.h", "vm/gc/collector.h" } },
-  -- A binary chunk is read through the parser's input and its table of strings.
-  { "vm/bytecode", upward = { "vm/exec/error.h", "vm/parse/input.h", "vm/parse/symbols.h" } },
+  -- A binary chunk is read through the parser's input and its table of strings, and written with a table on the stack.
+  { "vm/bytecode", upward = { "vm/table/table.h", "vm/exec/stack.h", "vm/exec/error.h", "vm/parse/input.h", "vm/parse/symbols.h" } },
   -- To raise errors, invalidate compiled code, register finalizers, and reach the shapes that the collector holds.
   { "vm/table", upward = { "vm/exec/error.h", "vm/exec/compiler.h", "vm/gc/collector.h", "vm/gc/collector_state.h" } },
   -- To mark and free threads, call finalizers, and tell the caches and the compiler what has died.

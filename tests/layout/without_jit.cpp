@@ -2,10 +2,6 @@
 #include <cstdio>
 #include <lua.hpp>
 
-#include "vm/exec/compiler.h"
-
-limb::vm::Compiler* limb::vm::createCompiler(Global* /*global*/) { return nullptr; }
-
 int main(int argument_count, char** arguments) {
   if (argument_count != 2) {
     std::fputs("usage: without_jit SCRIPT\n", stderr);

@@ -2,12 +2,12 @@
 // conversions saturate and whose minimum is IEEE's must be able to get them from the legalizer, with a row each.
 #include <algorithm>
 #include <bit>
-#include <catch2/catch.hpp>
 #include <cmath>
 
 #include "dag/ir/verify.h"
 #include "dag/test_host.h"
 #include "legalize/actions.h"
+#include "testing.h"
 
 namespace limb::legalize {
 namespace {

@@ -1,7 +1,6 @@
 // Legalizes every scalar case at each CPU level, and compares what it then does, in the evaluator and as machine
 // code, with what it did before.
 #include <bit>
-#include <catch2/catch.hpp>
 #include <cmath>
 #include <set>
 
@@ -13,6 +12,7 @@
 #include "isel/x64/target_tables.h"
 #include "legalize/legalize.h"
 #include "scalar_cases.h"
+#include "testing.h"
 
 namespace limb::legalize::testing {
 namespace {
@@ -89,7 +89,7 @@ std::string findFault(const Target& target, CodeRunner& runner, const Case& orig
 TEST_CASE("every scalar operation becomes legal and keeps its meaning, and every row is used", "[legalize]") {
   std::set<const Row*> used;
   Observer observer{[](void* rows, const Row& row) { static_cast<std::set<const Row*>*>(rows)->insert(&row); }, &used};
-  Random random(Catch::rngSeed());
+  Random random(Catch::getSeed());
   int faults = 0;
   // No scalar row tells v4 from v3, and v2 differs from its neighbours by few, so those two get a sample.
   for (auto [level, one_in] : {std::pair{CpuLevel::V1, 1}, {CpuLevel::V2, 5}, {CpuLevel::V3, 1}, {CpuLevel::V4, 5}}) {

@@ -5,15 +5,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <catch2/catch.hpp>
 #include <cmath>
 #include <csignal>
 #include <lua.hpp>
 #include <string>
 #include <thread>
 #include <vector>
-
-using Catch::Contains;
+#include "testing.h"
 
 namespace {
 
@@ -81,7 +79,7 @@ TEST_CASE("a deadline stops each runaway, and the state stays usable") {
     Sandbox sandbox(mode);
     sandbox.loadRunaways("time");
     limb_settimeout(sandbox.L, 0.015);
-    CHECK_THAT(sandbox.run("runaways." + name + "()"), Contains("ran out of time (the limit is 0.015 s)"));
+    CHECK_THAT(sandbox.run("runaways." + name + "()"), ContainsSubstring("ran out of time (the limit is 0.015 s)"));
     CHECK(sandbox.status == LUA_ERRRUN);
     CHECK(limb_stopped(sandbox.L) == LIMB_OUTOFTIME);
     CHECK(Sandbox::printed == 0);
@@ -210,7 +208,7 @@ TEST_CASE("in a stopped state the host keeps the API, and finalizers wait") {
   limb_interrupt(sandbox.L);
   for (int count = 0; count < 20000; ++count) lua_createtable(sandbox.L, 4, 4), lua_pop(sandbox.L, 1);
   lua_gc(sandbox.L, LUA_GCCOLLECT);
-  CHECK_THAT(sandbox.run("print()"), Contains("interrupted"));
+  CHECK_THAT(sandbox.run("print()"), ContainsSubstring("interrupted"));
   CHECK(Sandbox::printed == 0);
   limb_clearinterrupt(sandbox.L);
   lua_gc(sandbox.L, LUA_GCCOLLECT);
@@ -224,7 +222,7 @@ TEST_CASE("a stop passes a host's function that swallows errors, and ends lua_re
     for (;;) limb_checkstop(state);
   });
   limb_settimeout(sandbox.L, 0.005);
-  CHECK_THAT(sandbox.run("while true do try(wait) end"), Contains("ran out of time"));
+  CHECK_THAT(sandbox.run("while true do try(wait) end"), ContainsSubstring("ran out of time"));
   lua_State* thread = lua_newthread(sandbox.L);
   luaL_loadstring(thread, kSpin);
   limb_settimeout(sandbox.L, 0.005);
@@ -239,7 +237,7 @@ TEST_CASE("a signal handler interrupts compiled code") {
   std::signal(SIGALRM, [](int) { limb_interrupt(target); });
   const itimerval soon{{}, {0, 10000}};
   setitimer(ITIMER_REAL, &soon, nullptr);
-  CHECK_THAT(sandbox.run(kSpin), Contains("interrupted by the host"));
+  CHECK_THAT(sandbox.run(kSpin), ContainsSubstring("interrupted by the host"));
   CHECK(limb_stopped(sandbox.L) == LIMB_INTERRUPTED);
 }
 
@@ -247,7 +245,7 @@ TEST_CASE("another thread interrupts compiled code") {
   Sandbox sandbox;
   for (int round = 0; round < 10; ++round) {
     std::thread other([&] { usleep(500 * round), limb_interrupt(sandbox.L); });
-    CHECK_THAT(sandbox.run(kSpin), Contains("interrupted by the host"));
+    CHECK_THAT(sandbox.run(kSpin), ContainsSubstring("interrupted by the host"));
     other.join();
     limb_clearinterrupt(sandbox.L);
   }
@@ -279,16 +277,17 @@ TEST_CASE("all that a sandboxed script can reach") {
         "clock date difftime time");
   CHECK(sandbox.run("return require 'os' == os and require '_G' == _G and require 'limb.int'.u8(257)") == "1");
   for (const std::string name : {"io", "debug", "package", "limb.jit", "lpeg"}) {
-    CHECK_THAT(sandbox.run("require '" + name + "'"), Contains("not found in the sandbox"));
+    CHECK_THAT(sandbox.run("require '" + name + "'"), ContainsSubstring("not found in the sandbox"));
   }
-  CHECK_THAT(sandbox.run("collectgarbage 'stop'"), Contains("invalid option"));
+  CHECK_THAT(sandbox.run("collectgarbage 'stop'"), ContainsSubstring("invalid option"));
   CHECK(sandbox.run("return collectgarbage 'count' > 0") == "true");
 }
 
 TEST_CASE("a sandbox loads no binary chunk, for the script or for the host") {
   Sandbox sandbox;
-  CHECK_THAT(sandbox.run("return select(2, load(string.dump(function() end), 'x', 'b'))"), Contains("binary chunk"));
-  CHECK_THAT(sandbox.run(LUA_SIGNATURE "T"), Contains("binary chunk"));
+  CHECK_THAT(sandbox.run("return select(2, load(string.dump(function() end), 'x', 'b'))"),
+             ContainsSubstring("binary chunk"));
+  CHECK_THAT(sandbox.run(LUA_SIGNATURE "T"), ContainsSubstring("binary chunk"));
 }
 
 TEST_CASE("a sandbox finds the host's modules, and refuses a state that has libraries") {

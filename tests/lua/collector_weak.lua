@@ -127,3 +127,16 @@ do -- A chain of ephemerons in no order, through plain tables and two weak ones,
   heads[1] = false
   assert(count() == 300)
 end
+
+-- A wholly weak table that gets another metatable while a cycle is under way is all that keeps that one alive.
+collectgarbage "incremental"
+local holders = {}
+for index = 1, 200 do holders[index] = setmetatable({}, { __mode = "kv" }) end
+for round = 1, 10 do
+  for index, holder in ipairs(holders) do
+    collectgarbage("step", 0)
+    setmetatable(holder, { __mode = "kv", mark = { round * index } })
+  end
+  collectgarbage()
+  for index, holder in ipairs(holders) do assert(getmetatable(holder).mark[1] == round * index) end
+end

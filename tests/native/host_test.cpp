@@ -1,13 +1,14 @@
 // The C API for values, arrays and typed functions, as a host uses it. Each script has a hot loop, in each JIT mode.
 #include <limb.h>
-#include <xmmintrin.h>
 
-#include <catch2/catch.hpp>
 #include <cstring>
 #include <lua.hpp>
 #include <thread>
+#include "testing.h"
 
 namespace {
+
+using FourFloats [[gnu::vector_size(16)]] = float;
 
 class Host {
  public:
@@ -34,8 +35,6 @@ class Host {
 const char* eachMode() { return GENERATE("--jit=off", "--jit=on", "--jit=eager", "--jit=baseline"); }
 
 void countRelease(void* /*data*/, void* count) { ++*static_cast<int*>(count); }
-
-using Catch::Contains;
 
 }  // namespace
 
@@ -73,7 +72,7 @@ TEST_CASE("scripts share a host's memory until it is revoked") {
   });
   CHECK_THAT(
       host.run("local view = cells:view('i32', 2) for i = 1, 1000 do revoke(cells, i) view[1] = view[1] + 1 end"),
-      Contains("revoked"));
+      ContainsSubstring("revoked"));
   CHECK(cells[1] == 699);
   CHECK(releases == 1);
   CHECK(host.run("cells = nil collectgarbage()").empty());
@@ -92,7 +91,7 @@ TEST_CASE("a read-only array refuses every store, and is released with its last 
   for (const char* store :
        {"a[1] = 0", "a:fill(0)", "a:copy(1, a, 2)", "a:fetch_add(1, 1)", "V(0):store(a, 1)", "V(0):scatter(a, V(1))",
         "local b = array.new('u32', 4) for i = 1, 500 do (i < 400 and b or a)[1] = 0 end"}) {
-    CHECK_THAT(host.run(store), Contains("read-only"));
+    CHECK_THAT(host.run(store), ContainsSubstring("read-only"));
   }
   CHECK(cells[0] == 1);
   CHECK(releases == 0);
@@ -133,7 +132,7 @@ TEST_CASE("typed functions take and give every kind of value") {
   host.define(
       "wide", +[](int64_t a, __int128 b) { return b * a; }, "i128(i64,i128)");
   host.define(
-      "lanes", +[](float a, __m128 b) { return b * a; }, "f32x4(f32,f32x4)", LIMB_PURE);
+      "lanes", +[](float a, FourFloats b) { return b * a; }, "f32x4(f32,f32x4)", LIMB_PURE);
   host.define(
       "narrow", +[](int32_t a) { return static_cast<int8_t>(a); }, "i8(i32)");
   host.define(
@@ -172,10 +171,10 @@ TEST_CASE("typed functions take and give every kind of value") {
     end)") == "");
   CHECK(calls == 500);
   CHECK(*boxed_calls == 500);
-  CHECK_THAT(host.run("for i = 1, 500 do mixed(i, 0, 0, 0) end"), Contains("256 does not fit in i8"));
-  CHECK_THAT(host.run("first(array.new('f64', 1))"), Contains("f32 array expected"));
-  CHECK_THAT(host.run("bump(floats)"), Contains("userdata"));
-  CHECK_THAT(host.run("is_long()"), Contains("string expected"));
+  CHECK_THAT(host.run("for i = 1, 500 do mixed(i, 0, 0, 0) end"), ContainsSubstring("256 does not fit in i8"));
+  CHECK_THAT(host.run("first(array.new('f64', 1))"), ContainsSubstring("f32 array expected"));
+  CHECK_THAT(host.run("bump(floats)"), ContainsSubstring("userdata"));
+  CHECK_THAT(host.run("is_long()"), ContainsSubstring("string expected"));
 }
 
 TEST_CASE("a bad signature is an error that quotes it") {
@@ -189,6 +188,6 @@ TEST_CASE("a bad signature is an error that quotes it") {
     });
     lua_pushstring(host.state, signature);
     REQUIRE(lua_pcall(host.state, 1, 1, 0) == LUA_ERRRUN);
-    CHECK_THAT(lua_tostring(host.state, -1), Contains(std::string("'") + signature + "'"));
+    CHECK_THAT(lua_tostring(host.state, -1), ContainsSubstring(std::string("'") + signature + "'"));
   }
 }

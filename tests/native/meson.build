@@ -4,6 +4,8 @@ oracle = shared_module('oracle', 'oracle.cpp', name_prefix: '', include_director
 native_modes = [
   # level  options
   ['1',    ['--jit=off']],
+]
+native_modes += not has_jit ? [] : [
   ['1',    ['--jit=eager', '--cpu=v1']],
   ['2',    ['--jit=eager', '--cpu=v2']],
   ['3',    ['--jit=eager', '--cpu=v3']],

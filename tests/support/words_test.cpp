@@ -2,12 +2,12 @@
 #include <gmp.h>
 
 #include <bit>
-#include <catch2/catch.hpp>
 #include <cmath>
 #include <random>
 #include <vector>
 
 #include "support/floats.h"
+#include "testing.h"
 
 namespace limb::support {
 namespace {

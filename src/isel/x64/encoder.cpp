@@ -1,29 +1,18 @@
 // See encoder.h. asmjit encodes one instruction at a time into a buffer of its own, so it never allocates or relocates.
 #include "isel/x64/encoder.h"
 
-#include <asmjit/x86.h>
-
 #include <algorithm>
-#include <array>
 #include <cstdarg>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 
-// Debian's archive has these in a member that is not position-independent. Defining them keeps that member out.
-ASMJIT_BEGIN_NAMESPACE
-const char* DebugUtils::errorAsString(Error) noexcept { return "the instruction cannot be encoded"; }
-void DebugUtils::debugOutput(const char* str) noexcept { std::fputs(str, stderr); }
-void DebugUtils::assertionFailed(const char* file, int line, const char* msg) noexcept {
-  std::fprintf(stderr, "limb: internal error at %s:%d: %s\n", file, line, msg);
-  std::abort();
-}
-ASMJIT_END_NAMESPACE
+#include "isel/x64/asmjit_layer.h"
 
 namespace limb::isel {
 namespace {
 
 namespace x86 = asmjit::x86;
+using layer::registerOf;
 
 constexpr uint16_t pseudoId(Inst inst) {
   return inst == Inst::Call ? x86::Inst::kIdCall : inst == Inst::Jump ? x86::Inst::kIdJmp : x86::Inst::kIdNone;
@@ -48,25 +37,10 @@ static_assert(kZeroing >= Instruction::kFirstTargetOption && kLocked >= Instruct
 constexpr int32_t kPlaceholder = 0x7a5b3c1d;
 constexpr size_t kMaxInstructionSize = 16;
 
-// By Bank, and by the logarithm of the size.
-template <class... Kinds>
-constexpr std::array<uint32_t, sizeof...(Kinds)> kSignaturesOf = {Kinds::kSignature...};
-constexpr std::array<uint32_t, 7> kSignatures[] = {
-    kSignaturesOf<x86::GpbLo, x86::Gpw, x86::Gpd, x86::Gpq, x86::Gpq, x86::Gpq, x86::Gpq>,
-    kSignaturesOf<x86::Xmm, x86::Xmm, x86::Xmm, x86::Xmm, x86::Xmm, x86::Ymm, x86::Zmm>,
-    kSignaturesOf<x86::KReg, x86::KReg, x86::KReg, x86::KReg, x86::KReg, x86::KReg, x86::KReg>,
-};
-
-inline x86::Reg registerOf(Register reg, int size) {
-  constexpr Register kFirst[] = {kRax, kXmm0, kK0};
-  const int bank = static_cast<int>(bankOf(reg));
-  return {asmjit::OperandSignature{kSignatures[bank][__builtin_ctz(size)]}, static_cast<uint32_t>(reg - kFirst[bank])};
-}
-
 // Its registers are its own, or those of the hidden operands after it.
 inline x86::Mem memoryOf(const Operand* operand) {
   const bool has_own = operand->value == kNoValue;
-  const x86::Gpq base = x86::gpq(has_own ? operand->reg : operand[1].reg);
+  const x86::Gp base = x86::gpq(has_own ? operand->reg : operand[1].reg);
   const auto offset = static_cast<int32_t>(operand->number);
   const Register index = operand->index != kNoValue ? operand[2].reg : operand->index_reg;
   if (index == kNoRegister) return {base, offset, operand->size};
@@ -74,11 +48,8 @@ inline x86::Mem memoryOf(const Operand* operand) {
 }
 
 // The instruction as text, with what a displacement from rip stands for in its place.
-std::string describe(const asmjit::BaseInst& inst, std::span<const asmjit::Operand> operands, const Operand* relative) {
-  asmjit::String text;
-  asmjit::Formatter::formatInstruction(text, asmjit::FormatFlags::kHexImms, nullptr, asmjit::Arch::kX64, inst,
-                                       operands.data(), operands.size());
-  std::string line(text.data(), text.size());
+std::string describe(const layer::Mnemonic& mnemonic, layer::Operands operands, const Operand* relative) {
+  std::string line = layer::describe(mnemonic, operands);
   if (relative == nullptr) return line;
   char name[32];
   std::snprintf(name, sizeof name, relative->kind == Operand::Kind::Pool ? "pool+%ld" : "0x%lx", relative->number);
@@ -88,21 +59,8 @@ std::string describe(const asmjit::BaseInst& inst, std::span<const asmjit::Opera
 
 }  // namespace
 
-struct Encoder::Assembler {
-  asmjit::CodeHolder holder;
-  x86::Assembler x86;
-};
-
-Encoder::Encoder(CpuLevel level) : assembler_(new Assembler), has_vex_(level >= CpuLevel::V3) {
-  asmjit::CodeHolder& holder = assembler_->holder;
-  const bool is_ready =
-      holder.init(asmjit::Environment::host()) == asmjit::kErrorOk &&
-      holder.reserveBuffer(&holder.textSection()->buffer(), 4 * kMaxInstructionSize) == asmjit::kErrorOk &&
-      holder.attach(&assembler_->x86) == asmjit::kErrorOk;
-  if (is_ready) return;
-  delete assembler_;
-  throw std::bad_alloc();
-}
+Encoder::Encoder(CpuLevel level)
+    : assembler_(new layer::Assembler(4 * kMaxInstructionSize)), has_vex_(level >= CpuLevel::V3) {}
 
 Encoder::~Encoder() { delete assembler_; }
 
@@ -113,8 +71,7 @@ void Encoder::start(const uint8_t* address, std::string* listing, bool validate)
   pool_uses_.clear();
   if (validate == validate_) return;
   validate_ = validate;
-  assembler_->x86.clearDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
-  if (validate) assembler_->x86.addDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
+  assembler_->setValidating(validate);
 }
 
 void Encoder::note(const char* format, ...) {
@@ -133,20 +90,18 @@ void Encoder::grow(size_t size) {
 }
 
 void Encoder::encode(Inst inst, std::span<const Operand> operands, uint8_t options, Flag flag) {
-  x86::Assembler& assembler = assembler_->x86;
-  asmjit::InstId id = kIds[static_cast<int>(inst)][has_vex_];
-  if (inst == Inst::Set) id = x86::Inst::setccFromCond(static_cast<x86::CondCode>(flag));
-  if (inst == Inst::Cmov) id = x86::Inst::cmovccFromCond(static_cast<x86::CondCode>(flag));
-  asmjit::BaseInst prefixes(id);
-  if ((options & kLocked) != 0) prefixes.addOptions(asmjit::InstOptions::kX86_Lock);
-  if ((options & kZeroing) != 0) prefixes.addOptions(asmjit::InstOptions::kX86_ZMask);
+  layer::Mnemonic mnemonic{kIds[static_cast<int>(inst)][has_vex_]};
+  if (inst == Inst::Set) mnemonic.id = layer::setIf(static_cast<x86::CondCode>(flag));
+  if (inst == Inst::Cmov) mnemonic.id = layer::moveIf(static_cast<x86::CondCode>(flag));
+  if ((options & kLocked) != 0) mnemonic.options |= asmjit::InstOptions::kX86_Lock;
+  if ((options & kZeroing) != 0) mnemonic.options |= asmjit::InstOptions::kX86_ZMask;
   asmjit::Operand converted[asmjit::Globals::kMaxOpCount];
   size_t count = 0;
   Operand folded = placeOf(Operand::Kind::Slot, 0);
   const Operand* relative = nullptr;
   for (const Operand& given : operands) {
     if ((given.role & Operand::kHidden) != 0) {
-      if ((given.role & Operand::kWriteMask) != 0) prefixes.setExtraReg(x86::k(given.reg - kK0));
+      if ((given.role & Operand::kWriteMask) != 0) mnemonic.write_mask.init(x86::k(given.reg - kK0));
       continue;
     }
     asmjit::Operand& out = converted[count++];
@@ -171,16 +126,12 @@ void Encoder::encode(Inst inst, std::span<const Operand> operands, uint8_t optio
     }
   }
   if (inst == Inst::Xadd) std::swap(converted[0], converted[1]);
-  assembler.setInstOptions(prefixes.options());
-  assembler.setExtraReg(prefixes.extraReg());
-  if (assembler._emit(id, converted[0], converted[1], converted[2], converted + 3) != asmjit::kErrorOk) {
-    asmjit::DebugUtils::assertionFailed(__FILE__, __LINE__, describe(prefixes, {converted, count}, relative).c_str());
-  }
-  if (listing_ != nullptr) note("  %s", describe(prefixes, {converted, count}, relative).c_str());
+  if (!assembler_->tryEmit(mnemonic, converted)) layer::failToEncode(describe(mnemonic, {converted, count}, relative));
+  if (listing_ != nullptr) note("  %s", describe(mnemonic, {converted, count}, relative).c_str());
   const Offset start = size_;
-  std::memcpy(room(kMaxInstructionSize), assembler.bufferData(), kMaxInstructionSize);
-  size_ += assembler.offset();
-  assembler.setOffset(0);
+  std::memcpy(room(kMaxInstructionSize), assembler_->code().data(), kMaxInstructionSize);
+  size_ += assembler_->code().size();
+  assembler_->rewind();
   if (relative != nullptr) resolveDisplacement(*relative, start);
 }
 

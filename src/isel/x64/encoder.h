@@ -1,5 +1,5 @@
 // Turns instructions whose registers are known into bytes. It and assembly/instructions.cpp are the only
-// parts of Limb that use asmjit.
+// parts of Limb that use asmjit, through asmjit_layer.h.
 //
 // Branches are written here and not by asmjit, whose labels allocate: a caller keeps the offset of a branch's end, and
 // points it later.
@@ -10,6 +10,10 @@
 #include "isel/common/machine.h"
 
 namespace limb::isel {
+
+namespace layer {
+class Assembler;
+}
 
 class Encoder {
  public:
@@ -62,7 +66,6 @@ class Encoder {
   std::span<const uint8_t> finish(std::span<const uint8_t> pool, uint32_t pool_alignment);
 
  private:
-  struct Assembler;
   struct PoolUse {
     Offset displacement;
     int32_t addend;
@@ -75,7 +78,7 @@ class Encoder {
   void grow(size_t size);
   void resolveDisplacement(const Operand& operand, Offset start);
 
-  Assembler* assembler_;
+  layer::Assembler* assembler_;
   bool has_vex_;
   bool validate_ = false;
   const uint8_t* address_ = nullptr;

@@ -147,7 +147,7 @@ void emitForLoop(FunctionEmitter& emitter, Bytecode word) {
   code.apply(Operation::Subtract, slot(word.a() + vm::kForLimit), number(1));
   code.move(kPayload, slot(word.a() + vm::kForIndex));
   code.apply(Operation::Add, kPayload, slot(word.a() + vm::kForStep));
-  code.move(slot(word.a() + vm::kForIndex), kPayload);
+  if (vm::kCopiesIndex) code.move(slot(word.a() + vm::kForIndex), kPayload);
   code.move(slot(word.a() + vm::kForVariable), kPayload);
   code.move(tagIn(slot(word.a() + vm::kForVariable)), number(Tag::Integer));
   code.bind(repeats);
@@ -164,6 +164,10 @@ void emitIteratorLoop(FunctionEmitter& emitter, Bytecode word) {
   emitter.load(word.a() + vm::kForKey);
   emitter.code.branch(Condition::Equal, kTag, number(Tag::Nil), emitter.labelOf(emitter.pc() + 1));
   emitter.store(word.a() + vm::kForControl);
+  for (int index = 1; index < vm::movedResults(emitter.at(emitter.pc() - 1).c()); ++index) {
+    emitter.load(word.a() + vm::kForKey + index);
+    emitter.store(word.a() + vm::kForControl + index);
+  }
   emitter.jumpBack(emitter.pc() + 1 - word.bx());
 }
 

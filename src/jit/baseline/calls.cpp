@@ -209,7 +209,8 @@ void emitIteratorCall(FunctionEmitter& emitter, Bytecode word) {
   emitter.call(iterate, {slot(word.a()), kContext});
   emitter.forgetAll();
   const Label called = emitter.coldly([&] {
-    copyDown(code, slot(function), word.a(), vm::kIteratorCallSize);
+    for (int index = 0; index < vm::kIteratorCallSize; ++index)
+      copyDown(code, slot(function + index), word.a() + vm::kIteratorCall[index], 1);
     call.findCode();
     call.enter();
     call.takeResults();

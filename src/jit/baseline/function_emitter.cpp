@@ -33,7 +33,8 @@ constexpr auto kTemplates = [] {
     if (vm::hasTrait(opcode, vm::kReturns)) set(emitReturn, {opcode});
   }
   set(emitNothing, {MmBin, MmBinI, MmBinK, ExtraArg});
-  set(emitGenerally, {Tbc, SetList});
+  set(emitGenerally, {Tbc, SetList, RequireUnset, VarargOfTable});
+  set(emitGetVararg, {GetVararg});
   set(emitMove, {Move});
   set(emitLoadNil, {LoadNil});
   set(emitGetUpvalue, {GetUpval});

@@ -75,11 +75,11 @@ int isLessOrEqual(const Value* left, const Value* right) {
 }
 
 int startLoop(Value* loop) {
-  return vm::isPlainIntegerLoop(loop) ? vm::startIntegerLoop(loop, loop[vm::kForLimit].integer) : -1;
+  return vm::isPlainIntegerLoop(loop) ? vm::startIntegerLoop(loop, loop[vm::kForGivenLimit].integer) : -1;
 }
 
 bool startIterating(Value* loop) {
-  if (!loop[vm::kForClosing].isFalsy()) return false;
+  if (!loop[vm::kForGivenClosing].isFalsy()) return false;
   vm::startTraversal(loop);
   return true;
 }
@@ -126,7 +126,8 @@ bool closeFrom(Value* level, vm::Global* global) {
 
 Value* moveFrameAboveVarargs(Value* base, vm::Global* global) {
   lua_State* state = global->running;
-  if (state->stack_limit - state->top <= base[-1].closure->prototype->frame_size) return nullptr;
+  const vm::Prototype* prototype = base[-1].closure->prototype;
+  if (state->stack_limit - state->top <= prototype->frame_size || prototype->has_vararg_table) return nullptr;
   state->base = base;
   vm::prepareVarargs(state);
   return state->base;
@@ -135,6 +136,8 @@ Value* moveFrameAboveVarargs(Value* base, vm::Global* global) {
 bool copyVarargs(Value* base, const vm::Instruction* instruction, vm::Global* global) {
   return vm::tryCopyVarargs(global->running, base, instruction);
 }
+
+ValueInRegisters readVararg(const Value* base, const Value* key) { return inRegisters(vm::varargAt(base, *key)); }
 
 ValueInRegisters callFastForm(Value* function, int argument_count, int wanted, vm::Global* global) {
   const vm::Builtin* builtin = function->tag == Tag::Builtin    ? function->builtin

@@ -32,6 +32,7 @@ ValueInRegisters makeClosure(vm::Value* base, vm::Prototype* child, vm::Global* 
 bool closeFrom(vm::Value* level, vm::Global* global);
 vm::Value* moveFrameAboveVarargs(vm::Value* base, vm::Global* global);  // gives the new base
 bool copyVarargs(vm::Value* base, const vm::Instruction* instruction, vm::Global* global);
+ValueInRegisters readVararg(const vm::Value* base, const vm::Value* key);
 
 // Puts the results in place, and gives the first too. A count of -1 stands for an open list.
 ValueInRegisters callFastForm(vm::Value* function, int argument_count, int wanted, vm::Global* global);

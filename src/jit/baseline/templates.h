@@ -11,7 +11,7 @@ Template emitGenerally;
 
 // variables.cpp
 Template emitMove, emitLiteral, emitLoadNil, emitGetUpvalue, emitSetUpvalue, emitClosure, emitClose, emitVararg,
-    emitVarargPrep;
+    emitGetVararg, emitVarargPrep;
 
 // operators.cpp
 Template emitArithmetic, emitUnary, emitNot, emitLength, emitConcat;

@@ -64,6 +64,11 @@ void emitVararg(FunctionEmitter& emitter, Bytecode) {
   emitter.forgetAll();
 }
 
+void emitGetVararg(FunctionEmitter& emitter, Bytecode word) {
+  emitter.call(readVararg, {kFrame, slot(word.c())});
+  emitter.store(word.a());
+}
+
 void emitVarargPrep(FunctionEmitter& emitter, Bytecode) {
   emitter.call(moveFrameAboveVarargs, {kFrame, kContext});
   emitter.code.branch(Condition::Equal, kPayload, number(0), emitter.general());

@@ -73,12 +73,13 @@ void executeByCFunction(lua_State* state, Value* function) {
   resumeOrAbandon(state->global, suspension);
 }
 
-int64_t callCFunction(lua_State* state, Value* function, bool tries_fast_form) {
+int64_t callCFunction(lua_State* state, Value* function, CallManner manner) {
   const Suspension suspension(state->global);
   vm::Instruction* call = state->pc;
-  const vm::CallWord call_word = vm::CallWord::make(function->tag, vm::CallKind::Lua, call);
+  const vm::CallWord call_word = vm::CallWord::make(function->tag, vm::CallKind::Lua, call)
+                                     .with(manner == CallManner::ThroughHandler ? vm::CallWord::kThroughHandler : 0);
   int64_t count = 0;
-  if (tries_fast_form || state->stack_limit - state->top < LUA_MINSTACK) {
+  if (manner == CallManner::TriesFastForm || state->stack_limit - state->top < LUA_MINSTACK) {
     vm::startCall(state, function, call_word);
     count = state->top - state->base;
   } else {
@@ -107,7 +108,7 @@ void callForeign(lua_State* state, PendingCall* call, PendingCall::Shape shape) 
   function[2] = {Tag::LightUserdata, result};
   function[0] = {Tag::LightFunction, reinterpret_cast<const void*>(vm::ffi::finishForeignCall)};
   state->top = function + 3;
-  callCFunction(state, function, false);
+  callCFunction(state, function, CallManner::Plain);
   Engine::of(state->global).dispatcher().abandonAtDeoptimization(Transfer::Resume);
 }
 

@@ -10,6 +10,8 @@ struct Global;
 
 namespace limb::jit {
 
+enum class CallManner : uint8_t { Plain, TriesFastForm, ThroughHandler };
+
 constexpr dag::CallEffects kAnyEffects{dag::kAllMemory, dag::kAllMemory};
 constexpr dag::CallEffects kReadsScratch{memory::setOf(memory::kPrivate), 0};
 constexpr dag::AliasSet kIndexable = memory::kTables | memory::setOf(memory::kUserdata);
@@ -23,7 +25,7 @@ constexpr dag::CallEffects kChangesTables{memory::kTables, memory::kTables};
 const vm::Instruction* executeInstruction(lua_State* state);  // gives the next one
 void executeByCFunction(lua_State* state, vm::Value* function);
 // The arguments end at `top`. Gives the number of results.
-int64_t callCFunction(lua_State* state, vm::Value* function, bool tries_fast_form);
+int64_t callCFunction(lua_State* state, vm::Value* function, CallManner manner);
 void callForeign(lua_State* state, PendingCall* call, PendingCall::Shape shape);
 // Starts the call or return at `pc`. Returns only with the Params of a Return.
 void transferControl(lua_State* state, uint64_t params[4]);

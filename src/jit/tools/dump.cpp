@@ -16,7 +16,6 @@ namespace limb::jit {
 
 namespace {
 
-constexpr size_t kListedCauses = 10;
 constexpr size_t kLongestListedString = 30;
 
 std::string operandsOf(vm::Bytecode code) {
@@ -64,14 +63,6 @@ std::string namesIn(const vm::Prototype* prototype, int pc) {
       names += " " + std::string(prototype->upvalues[index].name->view());
   }
   return printable(names);
-}
-
-void printCommonest(const char* title, const CountsByCause& counts) {
-  std::vector<std::pair<std::string, uint64_t>> rows(counts.begin(), counts.end());
-  std::ranges::stable_sort(rows, std::greater{}, &std::pair<std::string, uint64_t>::second);
-  rows.resize(std::min(rows.size(), kListedCauses));
-  if (!rows.empty()) std::fprintf(stderr, "%s:\n", title);
-  for (const auto& [place, count] : rows) std::fprintf(stderr, "%14" PRIu64 "  %s\n", count, place.c_str());
 }
 
 }  // namespace
@@ -127,21 +118,6 @@ void printFunction(const vm::Prototype* prototype, const CompiledFunction& funct
     listInstruction(line, prototype, pc, 0);
     std::fprintf(stderr, "+%05x %s", function.points[pc].hot, line.c_str());
   }
-}
-
-void printStatistics(const Statistics& statistics, bool as_json) {
-  const char* separator = "{";
-  for (const StatisticName& each : kStatisticNames) {
-    const uint64_t value = statistics.*each.field / each.unit;
-    if (as_json) std::fprintf(stderr, "%s\"%s\":%" PRIu64, separator, each.name, value);
-    if (!as_json) std::fprintf(stderr, "%14" PRIu64 "  %s\n", value, each.name);
-    separator = ",";
-  }
-  if (as_json) return void(std::fputs("}\n", stderr));
-  printCommonest("most exits from traces", statistics.exit_causes);
-  printCommonest("most recordings dropped", statistics.abort_causes);
-  printCommonest("hot code that was not compiled", statistics.refusal_causes);
-  printCommonest("loops that were left scalar", statistics.scalar_causes);
 }
 
 // The name and place of the file are perf's.

@@ -14,7 +14,6 @@ std::string describe(const Trace& trace);                     // its number, whe
 std::string describeExit(const Trace& trace, uint32_t exit_index);
 void listInstruction(std::string& listing, const vm::Prototype* prototype, int pc, size_t depth);
 void printStage(const Trace& trace, const char* stage, const std::string& text);
-void printStatistics(const Statistics& statistics, bool as_json);
 std::string describeFunction(const vm::Prototype* prototype);
 void printFunction(const vm::Prototype* prototype, const CompiledFunction& function);
 void addToPerfMap(const uint8_t* address, uint32_t size, const std::string& name);

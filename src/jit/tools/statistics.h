@@ -69,6 +69,8 @@ constexpr StatisticName kStatisticNames[] = {
     {"function_us", &Statistics::function_ns, 1000},
 };
 
+void printStatistics(const Statistics& statistics, bool as_json);
+
 class Stopwatch {
  public:
   // Adds the nanoseconds since the last lap, or else since the start.

@@ -11,7 +11,16 @@ using namespace limb::vm;
 
 extern "C" const char lua_ident[129] = "$LuaVersion: " LUA_RELEASE " (Limb) $";
 
-lua_State* lua_newstate(lua_Alloc allocator, void* user_data) { return newState(allocator, user_data); }
+#ifdef LIMB_LUA_5_5
+lua_State* lua_newstate(lua_Alloc allocator, void* user_data, unsigned seed) {
+  return newState(allocator, user_data, seed);
+}
+#else
+lua_State* lua_newstate(lua_Alloc allocator, void* user_data) { return newState(allocator, user_data, std::nullopt); }
+int lua_resetthread(lua_State* L) { return lua_closethread(L, nullptr); }
+int lua_setcstacklimit(lua_State*, unsigned int) { return kMaxCCalls; }
+#endif
+
 void lua_close(lua_State* L) { closeState(L); }
 
 lua_State* lua_newthread(lua_State* L) {
@@ -21,14 +30,13 @@ lua_State* lua_newthread(lua_State* L) {
 }
 
 int lua_closethread(lua_State* L, lua_State* from) {
+  if (kIsLua55 && L == from && canCloseItself(L)) closeRunningCoroutine(L);
   L->c_calls = from != nullptr ? from->c_calls : 0;
   return resetThread(L, L->status);
 }
 
-int lua_resetthread(lua_State* L) { return lua_closethread(L, nullptr); }
 int lua_status(lua_State* L) { return L->status; }
 lua_Number lua_version(lua_State*) { return LUA_VERSION_NUM; }
-int lua_setcstacklimit(lua_State*, unsigned int) { return kMaxCCalls; }
 
 lua_CFunction lua_atpanic(lua_State* L, lua_CFunction handler) {
   const lua_CFunction previous = L->global->panic;
@@ -95,16 +103,25 @@ int lua_load(lua_State* L, lua_Reader reader, void* user_data, const char* chunk
 
 int lua_dump(lua_State* L, lua_Writer writer, void* user_data, int strip) {
   const Value& function = L->top[-1];
-  return function.tag == Tag::LuaClosure ? dumpChunk(L, function.closure->prototype, writer, user_data, strip != 0) : 1;
+  if (function.tag != Tag::LuaClosure) return 1;
+  const int top = lua_gettop(L);
+  const int status = dumpChunk(L, function.closure->prototype, writer, user_data, strip != 0);
+  if (kIsLua55) lua_settop(L, top);
+  return status;
 }
 
 int lua_gc(lua_State* L, int option, ...) {
-  const bool takes_one = option == LUA_GCSTEP || option == LUA_GCSETPAUSE || option == LUA_GCSETSTEPMUL;
-  const int count = option == LUA_GCINC ? 3 : option == LUA_GCGEN ? 2 : takes_one;
-  int values[3] = {};
+  std::array<int64_t, 3> values = {};
   va_list arguments;
   va_start(arguments, option);
+#ifdef LIMB_LUA_5_5
+  if (option == LUA_GCSTEP) values[0] = static_cast<int64_t>(va_arg(arguments, size_t));
+  const int count = option == LUA_GCPARAM ? 2 : 0;
+#else
+  const bool takes_one = option == LUA_GCSTEP || option == LUA_GCSETPAUSE || option == LUA_GCSETSTEPMUL;
+  const int count = option == LUA_GCINC ? 3 : option == LUA_GCGEN ? 2 : takes_one;
+#endif
   for (int index = 0; index < count; ++index) values[index] = va_arg(arguments, int);
   va_end(arguments);
-  return controlCollector(L, option, values[0], values[1], values[2]);
+  return controlCollector(L, option, values);
 }

@@ -4,7 +4,9 @@
 #include "vm/debug/debug_info.h"
 #include "vm/debug/hook_mask.h"
 #include "vm/debug/stack_walk.h"
+#include "vm/exec/operations.h"
 #include "vm/object/string.h"
+#include "vm/table/metamethod.h"
 
 using namespace limb::vm;
 
@@ -46,10 +48,43 @@ void describeName(const Frame* frame, lua_Debug* record) {
 
 void describeTransfer(const lua_State* state, const Frame* frame, lua_Debug* record) {
   const Frame shield{state->stack + state->hook_shield, nullptr};
-  const bool is_hooked = frame != nullptr && state->hook_shield != 0 && shield.callWord().has(CallWord::kForHook) &&
+  const bool is_hooked = frame != nullptr && state->hook_shield != 0 && shield.callWord().isForHook() &&
                          shield.caller().base == frame->base;
   record->ftransfer = is_hooked ? state->transfer_first : 0;
   record->ntransfer = is_hooked ? state->transfer_count : 0;
+}
+
+#ifdef LIMB_LUA_5_5
+// Null past the last.
+const Value* argumentOf(lua_State* state, const Frame& frame, int index) {
+  const Prototype* prototype = prototypeOf(*frame.function());
+  if (prototype == nullptr)
+    return frame.base + index < (frame.base == state->base ? state->top : calleeOf(state, frame.base))
+               ? frame.base + index
+               : nullptr;
+  if (index < prototype->parameter_count) return frame.base + index;
+  return frame.calledSlot() + 1 + index < frame.function() ? frame.calledSlot() + 1 + index : nullptr;
+}
+
+// The call word has room only to say that there is one. Each further one has the one before it as its __call.
+int countExtraArguments(lua_State* state, const Frame& frame) {
+  if (!frame.callWord().has(CallWord::kThroughHandler) || frame.callWord().has(CallWord::kTailCalled)) return 0;
+  int count = 1;
+  for (; count < kLanguage.longest_call_chain; ++count) {
+    const Value* next = argumentOf(state, frame, count);
+    if (next == nullptr || next->isFunction()) break;
+    const Value* handler = findMetamethod(state->global, *next, Metamethod::Call);
+    if (handler->isNil() || !rawEqual(*handler, *argumentOf(state, frame, count - 1))) break;
+  }
+  return count;
+}
+#endif
+
+void describeCall([[maybe_unused]] lua_State* state, const Frame* frame, lua_Debug* record) {
+  record->istailcall = static_cast<char>(frame != nullptr && frame->callWord().has(CallWord::kTailCalled));
+#ifdef LIMB_LUA_5_5
+  record->extraargs = frame != nullptr ? countExtraArguments(state, *frame) : 0;
+#endif
 }
 
 int currentLine(lua_State* state, const Frame* frame) {
@@ -67,9 +102,7 @@ int currentLine(lua_State* state, const Frame* frame) {
     case 'u': describeSignature(function, record); return true;
     case 'n': describeName(frame, record); return true;
     case 'r': describeTransfer(state, frame, record); return true;
-    case 't':
-      record->istailcall = static_cast<char>(frame != nullptr && frame->callWord().has(CallWord::kTailCalled));
-      return true;
+    case 't': describeCall(state, frame, record); return true;
     case 'l': record->currentline = currentLine(state, frame); return true;
     default: return option == 'f' || option == 'L';
   }

@@ -1,6 +1,7 @@
 // lua.h: reading values, pushing them, and the operators.
 #include "vm/api/index.h"
 #include "vm/cache/name_cache.h"
+#include "vm/exec/activation.h"
 #include "vm/exec/error.h"
 #include "vm/exec/operations.h"
 #include "vm/object/string.h"
@@ -169,17 +170,30 @@ const char* lua_pushstring(lua_State* L, const char* text) {
   return string->data();
 }
 
+// In Lua 5.5 it pushes its error, and does not raise it.
 const char* lua_pushvfstring(lua_State* L, const char* format, va_list arguments) {
-  const char* text = pushFormattedList(L, format, arguments);
+  struct Request {
+    const char* format;
+    va_list arguments;
+  } request{format};
+  const auto push_text = [](lua_State* state, void* data) {
+    pushFormattedList(state, static_cast<Request*>(data)->format, static_cast<Request*>(data)->arguments);
+  };
+  va_copy(request.arguments, arguments);
+  const int status =
+      kIsLua55 ? runProtected(L, push_text, &request, slotNumber(L, L->top)) : (push_text(L, &request), LUA_OK);
+  va_end(request.arguments);
+  if (status != LUA_OK) return nullptr;
   safepoint(L);
-  return text;
+  return L->top[-1].string->data();
 }
 
 const char* lua_pushfstring(lua_State* L, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  const char* text = lua_pushvfstring(L, format, arguments);
+  const char* text = pushFormattedList(L, format, arguments);
   va_end(arguments);
+  safepoint(L);
   return text;
 }
 

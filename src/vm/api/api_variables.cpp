@@ -36,7 +36,7 @@ struct Variable {
 }
 
 Variable findVararg(const Frame& frame, int number) {
-  if (frame.calledSlot() == frame.function()) return {};
+  if (frame.calledSlot() == frame.function() || frame.function()->closure->prototype->has_vararg_table) return {};
   const ptrdiff_t count = varargCount(frame.base, frame.function()->closure->prototype->parameter_count);
   return number >= -count ? Variable{"(vararg)", frame.function() - count - number - 1} : Variable{};
 }
@@ -85,7 +85,7 @@ bool tryStoreInRegister(lua_State* state, const Frame& frame, Value* slot, const
   const Bytecode preparation{prototype->code[std::max(start, 0)]};
   const bool is_numeric = start >= 0 && preparation.opcode() == Opcode::ForPrep;
   Value* loop = frame.base + preparation.a();
-  const bool is_counting = is_numeric && slot != loop + kForVariable;
+  const bool is_counting = is_numeric && (slot != loop + kForVariable || !kCopiesIndex);
   if (is_counting && value.tag != slot->tag) return false;
   const List<uint32_t>& closed = state->to_be_closed;
   const bool is_to_be_closed = std::binary_search(closed.data, closed.data + closed.size, slotNumber(state, slot));

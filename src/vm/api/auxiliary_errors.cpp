@@ -6,6 +6,7 @@
 
 #include "lauxlib.h"
 #include "vm/exec/operations.h"
+#include "vm/object/language.h"
 #include "vm/object/string.h"
 #include "vm/table/table.h"
 
@@ -46,6 +47,12 @@ bool pushExportedName(lua_State* state, lua_State* thread, lua_Debug* frame) {
   return false;
 }
 
+#ifdef LIMB_LUA_5_5
+int extraArgumentsOf(const lua_Debug& frame) { return frame.extraargs; }
+#else
+int extraArgumentsOf(const lua_Debug&) { return 0; }
+#endif
+
 void addFormatted(luaL_Buffer* buffer, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -56,7 +63,8 @@ void addFormatted(luaL_Buffer* buffer, const char* format, ...) {
 
 void addFunctionName(luaL_Buffer* buffer, lua_State* thread, lua_Debug* frame) {
   lua_State* state = buffer->L;
-  if (pushExportedName(state, thread, frame)) {
+  const bool has_better_name = kIsLua55 && (*frame->namewhat != '\0' || std::strcmp(frame->what, "main") == 0);
+  if (!has_better_name && pushExportedName(state, thread, frame)) {
     lua_pushfstring(state, "function '%s'", lua_tostring(state, -1));
     lua_replace(state, -2);
     luaL_addvalue(buffer);
@@ -130,13 +138,15 @@ int luaL_error(lua_State* state, const char* format, ...) {
 int luaL_argerror(lua_State* state, int argument, const char* reason) {
   lua_Debug frame;
   if (lua_getstack(state, 0, &frame) == 0) return luaL_error(state, "bad argument #%d (%s)", argument, reason);
-  lua_getinfo(state, "n", &frame);
+  lua_getinfo(state, "nt", &frame);
   const char* name = frame.name;
-  if (std::strcmp(frame.namewhat, "method") == 0 && --argument == 0) {
+  const bool is_extra = kIsLua55 && argument <= extraArgumentsOf(frame);
+  if (!is_extra) argument -= extraArgumentsOf(frame);
+  if (!is_extra && std::strcmp(frame.namewhat, "method") == 0 && --argument == 0) {
     return luaL_error(state, "calling '%s' on bad self (%s)", name, reason);
   }
   if (name == nullptr) name = pushExportedName(state, state, &frame) ? lua_tostring(state, -1) : "?";
-  return luaL_error(state, "bad argument #%d to '%s' (%s)", argument, name, reason);
+  return luaL_error(state, "bad %sargument #%d to '%s' (%s)", is_extra ? "extra " : "", argument, name, reason);
 }
 
 int luaL_typeerror(lua_State* state, int argument, const char* expected) {

@@ -3,10 +3,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <string_view>
 
 #include "lauxlib.h"
 #include "vm/api/descriptors.h"
+#include "vm/exec/thread.h"
 #include "vm/object/heap.h"
 
 namespace {
@@ -80,11 +82,19 @@ const char* readOnce(lua_State*, void* data, size_t* size) {
 
 }  // namespace
 
+#ifdef LIMB_LUA_5_5
+void* luaL_alloc(void* user_data, void* block, size_t old_size, size_t new_size) {
+  return limb::vm::allocateByDefault(user_data, block, old_size, new_size);
+}
+
+unsigned luaL_makeseed(lua_State* state) { return std::time(nullptr) ^ reinterpret_cast<uintptr_t>(&state) >> 4; }
+#endif
+
 lua_State* luaL_newstate() {
-  lua_State* state = lua_newstate(limb::vm::allocateByDefault, nullptr);
+  lua_State* state = limb::vm::newState(limb::vm::allocateByDefault, nullptr, std::nullopt);
   if (state == nullptr) return nullptr;
   lua_atpanic(state, panic);
-  lua_setwarnf(state, warn<Warnings::Off>, state);
+  lua_setwarnf(state, warn < limb::vm::kIsLua55 ? Warnings::On : Warnings::Off >, state);
   return state;
 }
 

@@ -10,7 +10,7 @@ using namespace limb::vm;
 namespace {
 
 // The key that holds the last freed reference, whose own entry holds the one freed before. Zero ends the list.
-constexpr int kFreeListKey = LUA_RIDX_LAST + 1;
+constexpr int kFreeListKey = kIsLua55 ? 1 : LUA_RIDX_LAST + 1;
 
 void pushAddress(lua_State* state, int index) {
   const int name_type = luaL_getmetafield(state, index, "__name");

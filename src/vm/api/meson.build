@@ -1,6 +1,7 @@
 vm_sources += files(
   'api_control.cpp',
   'api_debug.cpp',
+  'api_external_strings.cpp',
   'api_limits.cpp',
   'api_stack.cpp',
   'api_tables.cpp',

@@ -1,4 +1,5 @@
 vm_sources += files(
   'dump.cpp',
+  'encoding.cpp',
   'undump.cpp',
 )

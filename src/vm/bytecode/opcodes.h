@@ -1,8 +1,10 @@
-// Lua 5.4's instructions: their names and properties, from opcodes.def, and the fields of a 32-bit word.
+// Lua's instructions: their names and properties, from opcodes.def, and the fields of a 32-bit word.
 #pragma once
 
 #include <array>
 #include <cstdint>
+
+#include "vm/object/language.h"
 
 namespace limb::vm {
 
@@ -36,8 +38,10 @@ enum class Writes : uint8_t {
   AToB,       // A..A+B
   Results,    // A..A+C-2, or all from A when C is 0
   FromA,      // all from A up
-  Counter,    // all four of a numeric loop
-  Control,    // a generic loop's control
+  Counter,    // all of a numeric loop's
+  Control,    // a generic loop's control, and in a compact loop all above it
+  Swapped,    // a compact generic loop's control and closing value
+  Varargs,    // A, where the language has a vararg parameter
   Variables,  // a generic loop's variables, and all above them
 };
 
@@ -84,7 +88,7 @@ constexpr bool isTest(Opcode opcode) { return hasTrait(opcode, kTest); }
 constexpr bool isArithmetic(Opcode opcode) { return hasTrait(opcode, kArithmetic); }
 
 // From the low bit up: the opcode (7 bits), A (8), k (1), B (8), C (8). Bx covers k to C; Ax and sJ cover A to C.
-// A signed operand is stored with half its range added.
+// A signed operand is stored with half its range added. In Lua 5.5, NEWTABLE and SETLIST give two bits of B to C.
 struct Bytecode {
   static constexpr int kMaxOperand = 255;
   static constexpr int kMaxBx = (1 << 17) - 1;
@@ -92,14 +96,22 @@ struct Bytecode {
   static constexpr int kOperandBias = kMaxOperand / 2;
   static constexpr int kBxBias = kMaxBx / 2;
   static constexpr int kJumpBias = kMaxAx / 2;
+  static constexpr int kListCountBits = kIsLua55 ? 6 : 8;
+  static constexpr int kListOffsetBits = 16 - kListCountBits;
 
   uint32_t word;
 
   constexpr Opcode opcode() const { return static_cast<Opcode>(word & 0x7f); }
   constexpr int a() const { return word >> 7 & 0xff; }
   constexpr bool k() const { return (word >> 15 & 1) != 0; }
-  constexpr int b() const { return word >> 16 & 0xff; }
-  constexpr int c() const { return word >> 24; }
+  constexpr int bitsOfB() const {
+    return opcode() == Opcode::NewTable || opcode() == Opcode::SetList ? kListCountBits : 8;
+  }
+  constexpr int b() const { return word >> 16 & ((1 << bitsOfB()) - 1); }
+  constexpr int c() const { return word >> 16 >> bitsOfB(); }
+  constexpr uint32_t wideC(Bytecode next) const {
+    return c() + (k() ? uint32_t{next.word >> 7} << kListOffsetBits : 0);
+  }
   constexpr int bx() const { return word >> 15; }
   constexpr int ax() const { return word >> 7; }
   constexpr int sb() const { return b() - kOperandBias; }
@@ -110,7 +122,7 @@ struct Bytecode {
   static constexpr Bytecode makeAx(Opcode opcode, uint32_t ax) { return {static_cast<uint32_t>(opcode) | ax << 7}; }
   static constexpr Bytecode makeABx(Opcode opcode, uint32_t a, uint32_t bx) { return makeAx(opcode, a | bx << 8); }
   static constexpr Bytecode make(Opcode opcode, uint32_t a, uint32_t b, uint32_t c, bool k = false) {
-    return makeABx(opcode, a, static_cast<uint32_t>(k) | b << 1 | c << 9);
+    return makeABx(opcode, a, static_cast<uint32_t>(k) | b << 1 | c << 1 << makeAx(opcode, 0).bitsOfB());
   }
 
   constexpr bool takesOpenList() const { return b() == 0 && hasTrait(opcode(), kTakesOpenList); }

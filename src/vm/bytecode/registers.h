@@ -27,7 +27,10 @@ constexpr RegisterRange registersWrittenBy(Bytecode code) {
     case Writes::Results: return {a, code.c() == 0 ? kRegisterCount : a + code.c() - 1};
     case Writes::FromA: return {a, kRegisterCount};
     case Writes::Counter: return {a, a + kForVariable + 1};
-    case Writes::Control: return {a + kForControl, a + kForControl + 1};
+    case Writes::Control: return {a + kForControl, kLanguage.has_compact_loops ? kRegisterCount : a + kForControl + 1};
+    case Writes::Swapped:
+      return kLanguage.has_compact_loops ? RegisterRange{a + kForClosing, a + kForControl + 1} : RegisterRange{};
+    case Writes::Varargs: return kLanguage.has_vararg_parameter ? RegisterRange{a, a + 1} : RegisterRange{};
     case Writes::Variables: return {a + kForKey, kRegisterCount};
   }
   return {0, 0};
@@ -43,9 +46,9 @@ constexpr int endOfRegistersRead(Bytecode code, Bytecode previous) {
     case Reads::Operands: return a + code.b();
     case Reads::Results: return a + code.b() - 1;
     case Reads::Items: return a + code.b() + 1;
-    case Reads::Counter: return a + kForVariable;
-    case Reads::Iterator: return a + kForKey;
-    case Reads::Key: return a + kForKey + 1;
+    case Reads::Counter: return a + kNumericLoopState;
+    case Reads::Iterator: return a + kGenericLoopState;
+    case Reads::Key: return a + kForKey + movedResults(previous.c());
     case Reads::Parameters: return a;
   }
   const auto end = [code](OperandRole role, int operand) {

@@ -70,15 +70,17 @@ int loopHolding(const Prototype* prototype, int register_index, int pc) {
     const Bytecode word{prototype->code[index]};
     if (word.opcode() != Opcode::ForPrep && word.opcode() != Opcode::TForPrep) continue;
     const int last = index + word.bx() + (word.opcode() == Opcode::ForPrep ? 1 : 2);
-    if (pc <= last && register_index >= word.a() && register_index < word.a() + kForKey) return index;
+    const int size = word.opcode() == Opcode::ForPrep ? kForVariable + 1 : kGenericLoopState;
+    if (pc <= last && register_index >= word.a() && register_index < word.a() + size) return index;
   }
   return -1;
 }
 
 int liveRegisters(const Prototype* prototype, int pc) {
-  if (pc == (prototype->is_vararg ? 1 : 0)) return prototype->parameter_count;
+  if (pc == (prototype->is_vararg ? 1 : 0))
+    return prototype->parameter_count + (kLanguage.has_vararg_parameter ? pc : 0);
   const Bytecode word{prototype->code[pc]};
-  if (word.opcode() == Opcode::ForLoop) return word.a() + kForVariable;
+  if (word.opcode() == Opcode::ForLoop) return word.a() + kNumericLoopState;
   if (prototype->line_deltas.size == 0 || word.opcode() == Opcode::TForCall || !isLoopHead(prototype, pc)) {
     return prototype->frame_size;
   }

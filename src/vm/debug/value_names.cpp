@@ -14,7 +14,9 @@ namespace {
 bool writesRegister(Bytecode word, int target) {
   const int offset = target - word.a();
   switch (infoOf(word.opcode()).writes) {
-    case Writes::None: return false;
+    case Writes::None:
+    case Writes::Swapped:
+    case Writes::Varargs: return false;
     case Writes::Control: return offset == kForControl;
     case Writes::AToB: return offset >= 0 && offset <= word.b();
     case Writes::FromA: return offset >= 0;
@@ -148,7 +150,7 @@ Name nameOfVariable(const Frame& frame, const Value* variable) {
 
 Name nameOfCallee(const Frame& caller) {
   const CallWord call_word = caller.callWord();
-  if (call_word.has(CallWord::kForHook)) return {"hook", "?"};
+  if (call_word.isForHook()) return {"hook", "?"};
   if (call_word.kind() == CallKind::Stopped && call_word.has(CallWord::kForFinalizer)) return {"metamethod", "__gc"};
   if (!caller.isLua()) return {};
   const Prototype* prototype = caller.function()->closure->prototype;

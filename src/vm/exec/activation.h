@@ -17,11 +17,14 @@
 #include "vm/exec/compiler.h"
 #include "vm/exec/stack.h"
 
-// The compiler's own jumps save three words, so that an activation costs about as much as a call.
-#ifdef __SANITIZE_THREAD__
+// The compiler's own jumps save three words, so that an activation costs about as much as a call. Clang has none for
+// ARM64, and ThreadSanitizer follows only the C library's.
+#if defined(__SANITIZE_THREAD__) || !defined(__x86_64__)
+#define LIMB_JUMP_TARGET(name) std::jmp_buf name
 #define LIMB_SET_JUMP _setjmp
 #define LIMB_LONG_JUMP longjmp  // the sanitizer does not see _longjmp
 #else
+#define LIMB_JUMP_TARGET(name) void* name[5]
 #define LIMB_SET_JUMP __builtin_setjmp
 #define LIMB_LONG_JUMP __builtin_longjmp
 #endif
@@ -38,11 +41,7 @@ struct Failure {
 using Arrival = Transfer (*)(lua_State* state, Failure failure);
 
 struct Activation {
-#ifdef __SANITIZE_THREAD__  // the sanitizer follows only the C library's jumps
-  std::jmp_buf target;
-#else
-  void* target[5];
-#endif
+  LIMB_JUMP_TARGET(target);
   Activation* previous;  // that its thread was running in
   lua_State* thread;
   lua_State* running;  // that thread, or the coroutine that it is waiting for

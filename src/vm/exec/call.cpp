@@ -85,7 +85,7 @@ int returnAfterClosing(lua_State*, int, intptr_t count) { return static_cast<int
 [[gnu::noinline]] void closeCFrame(lua_State* state, int count) {
   while (hasPendingClose(state, state->base)) {
     ensureStack(state, kCloseCallSlots);
-    Value* function = pushCloseCall(state, Value::nil());
+    Value* function = pushCloseCall(state, nullptr);
     if (!canYield(state)) {
       call(state, function, 0);
       continue;
@@ -110,6 +110,7 @@ Value* resolveCallable(lua_State* state, Value* function) {
   for (const Value* callee = function; !callee->isFunction() && length <= kMaxStack; ++length) {
     const Value* handler = findMetamethod(state->global, *callee, Metamethod::Call);
     if (handler->isNil()) raiseCallError(state, callee);
+    if (length != 0 && length == kLanguage.longest_call_chain) raiseError(state, "'__call' chain too long");
     callee = handler;
   }
   const uint32_t slot = slotNumber(state, function);
@@ -122,8 +123,10 @@ Value* resolveCallable(lua_State* state, Value* function) {
 }
 
 Transfer startCall(lua_State* state, Value* function, CallWord call_word) {
-  if (!function->isFunction()) [[unlikely]]
+  if (!function->isFunction()) [[unlikely]] {
     function = resolveCallee(state, function, call_word);
+    call_word = call_word.with(CallWord::kThroughHandler);
+  }
   const Tag tag = function->tag;
   call_word.withTag(tag).storeIn(function);
   state->base = function + 1;
@@ -163,6 +166,9 @@ void prepareVarargs(lua_State* state) {
   }
   state->base = copy + 1;
   state->top = state->base + prototype->parameter_count;
+  if (!kLanguage.has_vararg_parameter) return;
+  push(state, Value::nil());
+  if (prototype->has_vararg_table) makeVarargTable(state);
 }
 
 Transfer finishReturn(lua_State* state) {

@@ -4,6 +4,7 @@
 
 #include "vm/cache/instruction.h"
 #include "vm/exec/stack.h"
+#include "vm/exec/varargs.h"
 
 namespace limb::vm {
 
@@ -34,11 +35,6 @@ Transfer startCall(lua_State* state, Value* function, CallWord call_word);
 void prepareFrame(lua_State* state);
 // What VARARGPREP does to the frame at `base`, with arguments up to `top`. Leaves `pc` alone.
 void prepareVarargs(lua_State* state);
-
-// The extra arguments of a vararg function lie just under the function slot of its frame.
-inline ptrdiff_t varargCount(const Value* base, int parameter_count) {
-  return CallWord::of(base - 1).distance() - 1 - parameter_count;
-}
 
 // Whether the frame of a Transfer::Return is the one that the innermost activation was started to run.
 bool endsActivation(const lua_State* state);

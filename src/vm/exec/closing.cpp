@@ -30,20 +30,20 @@ void markToBeClosed(lua_State* state, Value* slot) {
   append(state, &state->to_be_closed, slotNumber(state, slot));
 }
 
-Value* pushCloseCall(lua_State* state, const Value& error) {
+Value* pushCloseCall(lua_State* state, const Value* error) {
   const Value* variable = lastToBeClosed(state);
   --state->to_be_closed.size;
   Value* function = state->top;
   push(state, *findMetamethod(state->global, *variable, Metamethod::Close));
   push(state, *variable);
-  push(state, error);
+  if (error != nullptr || kLanguage.close_arguments == 2) push(state, error != nullptr ? *error : Value::nil());
   return function;
 }
 
 void closeVariables(lua_State* state, uint32_t level) {
   while (hasPendingClose(state, state->stack + level)) {
     ensureStack(state, kCloseCallSlots);
-    call(state, pushCloseCall(state, Value::nil()), 0);
+    call(state, pushCloseCall(state, nullptr), 0);
   }
 }
 
@@ -53,7 +53,8 @@ int closeDropped(lua_State* state, uint32_t level, int status, uint32_t handler)
     const Value error = status == LUA_OK ? Value::nil() : state->top[-1];
     state->top = lastToBeClosed(state) + 1;
     if (status != LUA_OK) push(state, error);
-    const int closing_status = callProtected(state, pushCloseCall(state, error), 0, handler);
+    const int closing_status =
+        callProtected(state, pushCloseCall(state, status != LUA_OK ? &error : nullptr), 0, handler);
     if (closing_status != LUA_OK) status = closing_status;
   }
   return status;

@@ -15,7 +15,7 @@ inline Value* lastToBeClosed(const lua_State* state) { return state->stack + sta
 
 // Takes the last variable off the list, and pushes its metamethod and the arguments. Gives the metamethod's slot.
 constexpr int kCloseCallSlots = 3;
-Value* pushCloseCall(lua_State* state, const Value& error);
+Value* pushCloseCall(lua_State* state, const Value* error);
 
 // From a C frame, with no yielding: closes the variables from slot `level` up, keeping `top`.
 void closeVariables(lua_State* state, uint32_t level);

@@ -71,6 +71,10 @@ int resumeFromC(lua_State* coroutine, lua_State* from, int argument_count, int* 
 void yieldFromC(lua_State* state, int count, decltype(Continuation::function) continuation, intptr_t context);
 [[noreturn]] void yieldFromHook(lua_State* state);
 
+// What Lua 5.5 does when a coroutine closes itself. The resume that is running it returns.
+bool canCloseItself(const lua_State* state);
+[[noreturn]] void closeRunningCoroutine(lua_State* state);
+
 // For the Transfer::Return of a coroutine's body.
 Transfer finishCoroutine(lua_State* state);
 // The Arrival of an error that nothing in the coroutine catches.

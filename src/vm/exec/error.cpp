@@ -24,7 +24,9 @@ void prependPosition(lua_State* state, const char* message) {
   const Prototype* prototype = state->base[-1].closure->prototype;
   char source[LUA_IDSIZE] = "?";
   if (prototype->source != nullptr) formatChunkName(prototype->source->view(), source);
-  pushFormatted(state, "%s:%d: %s", source, lineAt(prototype, indexOf(prototype, state->pc)), message);
+  const bool has_no_line = kIsLua55 && prototype->source == nullptr;
+  has_no_line ? pushFormatted(state, "?:?: %s", message)
+              : pushFormatted(state, "%s:%d: %s", source, lineAt(prototype, indexOf(prototype, state->pc)), message);
   state->top[-2] = state->top[-1];
   --state->top;
 }

@@ -5,6 +5,8 @@
 // which therefore holds that position, or kUnknownPosition.
 #pragma once
 
+#include <utility>
+
 #include "vm/bytecode/loop_layout.h"
 #include "vm/object/state.h"
 #include "vm/table/lookup.h"
@@ -13,7 +15,9 @@ namespace limb::vm {
 
 constexpr int64_t kUnknownPosition = -1;  // the control must be looked up
 
+// What TFORPREP does, but for marking the closing value.
 inline void startTraversal(Value* loop) {
+  if (kForControl != kForGivenControl) std::swap(loop[kForControl], loop[kForClosing]);
   if (loop[kForClosing].isNil()) loop[kForClosing].integer = loop[kForControl].isNil() ? 0 : kUnknownPosition;
 }
 
@@ -22,7 +26,11 @@ inline void forgetPosition(Value* loop) {
   if (loop[kForClosing].isNil()) loop[kForClosing].integer = kUnknownPosition;
 }
 
-// Sets the first two variables, or the first to nil at the end. False when the iterator has to be called.
+inline void copyIteratorCall(Value* loop) {
+  for (int index = 0; index < kIteratorCallSize; ++index) loop[kForKey + index] = loop[kIteratorCall[index]];
+}
+
+// Sets the first two results, or the first to nil at the end. False when the iterator has to be called.
 inline bool tryIterate(const Global* global, Value* loop) {
   if (loop[kForIterator].tag != Tag::Builtin || !loop[kForSubject].isTable()) return false;
   const Table* table = loop[kForSubject].table;

@@ -12,4 +12,5 @@ vm_sources += files(
   'step.cpp',
   'thread.cpp',
   'unwind.cpp',
+  'varargs.cpp',
 )

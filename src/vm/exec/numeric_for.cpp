@@ -17,9 +17,9 @@ Value numberFor(lua_State* state, const Value& value, const char* role) {
 }
 
 bool startWithIntegers(lua_State* state, Value* loop) {
-  const int64_t step = loop[kForStep].integer;
+  const int64_t step = loop[kForGivenStep].integer;
   if (step == 0) raiseError(state, "'for' step is zero");
-  const Value limit = numberFor(state, loop[kForLimit], "limit");
+  const Value limit = numberFor(state, loop[kForGivenLimit], "limit");
   if (limit.isInteger()) return startIntegerLoop(loop, limit.integer);
   int64_t last = 0;
   if (floatToInteger(step > 0 ? std::floor(limit.number) : std::ceil(limit.number), &last)) {
@@ -32,10 +32,10 @@ bool startWithIntegers(lua_State* state, Value* loop) {
 }  // namespace
 
 bool startNumericLoop(lua_State* state, Value* loop) {
-  if (loop[kForIndex].isInteger() && loop[kForStep].isInteger()) return startWithIntegers(state, loop);
-  const double limit = floatOf(numberFor(state, loop[kForLimit], "limit"));
-  const double step = floatOf(numberFor(state, loop[kForStep], "step"));
-  const double first = floatOf(numberFor(state, loop[kForIndex], "initial value"));
+  if (loop[kForStart].isInteger() && loop[kForGivenStep].isInteger()) return startWithIntegers(state, loop);
+  const double limit = floatOf(numberFor(state, loop[kForGivenLimit], "limit"));
+  const double step = floatOf(numberFor(state, loop[kForGivenStep], "step"));
+  const double first = floatOf(numberFor(state, loop[kForStart], "initial value"));
   if (step == 0) raiseError(state, "'for' step is zero");
   if (step > 0 ? limit < first : first < limit) return false;
   loop[kForIndex] = loop[kForVariable] = Value::ofFloat(first);

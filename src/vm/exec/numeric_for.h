@@ -9,19 +9,20 @@
 namespace limb::vm {
 
 inline bool isPlainIntegerLoop(const Value* loop) {
-  return loop[kForIndex].isInteger() && loop[kForLimit].isInteger() && loop[kForStep].isInteger() &&
-         loop[kForStep].integer != 0;
+  return loop[kForStart].isInteger() && loop[kForGivenLimit].isInteger() && loop[kForGivenStep].isInteger() &&
+         loop[kForGivenStep].integer != 0;
 }
 
-// The index and the step, which is not zero, are integers. False when the loop never runs.
+// The start and the step, which is not zero, are integers. False when the loop never runs.
 inline bool startIntegerLoop(Value* loop, int64_t limit) {
-  const int64_t first = loop[kForIndex].integer;
-  const int64_t step = loop[kForStep].integer;
+  const int64_t first = loop[kForStart].integer;
+  const int64_t step = loop[kForGivenStep].integer;
   if (step > 0 ? first > limit : first < limit) return false;
-  const uint64_t span = step > 0 ? limit - loop[kForIndex].bits : loop[kForIndex].bits - limit;
-  const uint64_t stride = step > 0 ? loop[kForStep].bits : 0 - loop[kForStep].bits;
+  const uint64_t span = step > 0 ? limit - loop[kForStart].bits : loop[kForStart].bits - limit;
+  const uint64_t stride = step > 0 ? loop[kForGivenStep].bits : 0 - loop[kForGivenStep].bits;
   loop[kForLimit] = Value(Tag::Integer, stride == 1 ? span : span / stride);
-  loop[kForVariable] = loop[kForIndex];
+  if (kForStep != kForGivenStep) loop[kForStep] = Value::ofInteger(step);
+  loop[kForVariable] = Value::ofInteger(first);
   return true;
 }
 

@@ -157,7 +157,7 @@ Outcome resolveLessEqual(lua_State* state, const Value& left, const Value& right
   if (!handler->isNil()) return {*handler, left, right};
   // As in Lua 5.3, and in 5.4 as distributions build it, a <= b falls back on not (b < a).
   handler = findEitherMetamethod(state->global, right, left, Metamethod::Lt);
-  if (handler->isNil()) raiseOrderError(state, left, right);
+  if (handler->isNil() || !kLanguage.derives_less_equal) raiseOrderError(state, left, right);
   Outcome outcome(*handler, right, left);
   outcome.negates = true;
   return outcome;

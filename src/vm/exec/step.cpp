@@ -14,7 +14,9 @@
 #include "vm/exec/iteration.h"
 #include "vm/exec/numeric_for.h"
 #include "vm/exec/operations.h"
+#include "vm/exec/varargs.h"
 #include "vm/gc/collector.h"
+#include "vm/object/string.h"
 #include "vm/table/construction.h"
 
 namespace limb::vm {
@@ -61,6 +63,9 @@ class Step {
       case Opcode::Closure:
         return deliver(Value::ofObject(instantiate(state_, base_, prototype_->children[word_.bx()])));
       case Opcode::Vararg: return vararg();
+      case Opcode::VarargOfTable: return varargOfTable();
+      case Opcode::GetVararg: return deliver(varargAt(base_, base_[word_.c()]));
+      case Opcode::RequireUnset: return requireUnset();
       case Opcode::VarargPrep: prepareVarargs(state_); return advance(1);
       case Opcode::ForPrep: return advance(startNumericLoop(state_, &a()) ? 1 : word_.bx() + 2);
       case Opcode::TForPrep: return startGenericLoop();
@@ -84,7 +89,7 @@ class Step {
 
   Pending deliver(const Value& result) {
     if (isTest(opcode())) return advance(result.isFalsy() != word_.k() ? 1 : 2);
-    if (infoOf(opcode()).writes != Writes::None) a() = result;
+    if (!hasTrait(opcode(), kAssigns)) a() = result;
     return advance(isArithmetic(opcode()) ? 2 : 1);
   }
 
@@ -96,18 +101,19 @@ class Step {
   Transfer call() {
     Value* function = &a();
     if (word_.b() != 0) state_->top = function + word_.b();
+    const uint64_t flags = function->isFunction() ? 0 : CallWord::kThroughHandler;
     if (opcode() == Opcode::TailCall) {
       if (word_.k()) closeUpvalues(state_, base_);
       if (!function->isFunction()) function = resolveCallable(state_, function);
       if (function->tag == Tag::LuaClosure) return replaceFrame(state_, function);
     }
-    return startCall(state_, function, CallWord::make(Tag::Nil, CallKind::Lua, state_->pc));
+    return startCall(state_, function, CallWord::make(Tag::Nil, CallKind::Lua, state_->pc).with(flags));
   }
 
   Transfer callIterator() {
     Value* loop = &a();
     forgetPosition(loop);
-    moveValues(loop + kForKey, loop, kIteratorCallSize);
+    copyIteratorCall(loop);
     state_->top = loop + kForKey + kIteratorCallSize;
     return startCall(state_, loop + kForKey, CallWord::make(Tag::Nil, CallKind::Lua, state_->pc));
   }
@@ -119,7 +125,7 @@ class Step {
   const Value& registerOrConstant() const { return word_.k() ? constant(word_.c()) : base_[word_.c()]; }
   const Value& upvalue(int index) const { return *share(base_[-1].closure->upvalues()[index]->location); }
   // C, with its high part from the EXTRAARG that follows.
-  uint32_t wideC() const { return word_.c() + (word_.k() ? Bytecode{code_[1]}.ax() * 256U : 0); }
+  uint32_t wideC() const { return word_.wideC({code_[1]}); }
 
   Pending advance(int count) {
     state_->pc += count;
@@ -212,9 +218,25 @@ class Step {
     return advance(1);
   }
 
+  Pending varargOfTable() {
+    const ptrdiff_t given = lengthOfVarargTable(state_, b());
+    const ptrdiff_t count = word_.c() == 0 ? given : word_.c() - 1;
+    const Table* table = b().table;
+    state_->top = &a();
+    ensureStack(state_, count);
+    for (int64_t index = 1; index <= count; ++index)
+      push(state_, index <= given ? getInteger(table, index) : Value::nil());
+    return advance(1);
+  }
+
+  Pending requireUnset() {
+    if (a().isNil()) return advance(1);
+    raiseError(state_, "global '%s' already defined", word_.bx() != 0 ? constant(word_.bx() - 1).string->data() : "?");
+  }
+
   Pending startGenericLoop() {
-    markToBeClosed(state_, &a() + kForClosing);
     startTraversal(&a());
+    markToBeClosed(state_, &a() + kForClosing);
     return advance(word_.bx() + 1);
   }
 
@@ -224,7 +246,7 @@ class Step {
     if (!hasPendingClose(state_, level)) return nullptr;
     const int64_t height = state_->top - base_;
     state_->top = base_ + (height > prototype_->frame_size ? height : prototype_->frame_size) - kProgressSlot;
-    return pushMetamethodFrame(pushCloseCall(state_, Value::nil()), height, 0);
+    return pushMetamethodFrame(pushCloseCall(state_, nullptr), height, 0);
   }
 
   Pending close() {

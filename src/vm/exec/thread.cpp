@@ -65,6 +65,8 @@ void fillGlobal(lua_State* state, void*) {
   }
   Table* registry = newTable(state, LUA_RIDX_LAST);
   global->registry = Value::ofObject(registry);
+  global->library.names[static_cast<int>(LibraryName::Count)] = pinString(newString(state, "n"));
+  if (kIsLua55) setInteger(state, registry, 1, Value::ofBoolean(false));  // for luaL_ref
   setInteger(state, registry, LUA_RIDX_MAINTHREAD, Value::ofObject(state));
   setInteger(state, registry, LUA_RIDX_GLOBALS, Value::ofObject(newOwnedTable(state, kFirstGlobalCount)));
 }
@@ -84,6 +86,9 @@ void freeGlobal(Global* global) {
   void* allocator_data = global->heap.allocator_data;
   removeAlarm(&global->limits.alarm);
   closeForeign(global);
+  for (uint32_t index = 0; index < global->external_strings.size; ++index)
+    global->external_strings.data[index].giveBack();
+  release(global, global->external_strings);
   closeFieldCache(global);
   closeHeap(global);
   if (global->compiler != nullptr) global->compiler->destroy();
@@ -91,9 +96,10 @@ void freeGlobal(Global* global) {
 }
 
 // Differs between runs, where addresses are randomized, and between states, unless a test wants a run repeated.
-uint64_t makeSeed(const Global* global) {
+uint64_t makeSeed(const Global* global, std::optional<uint64_t> given) {
   if (const char* fixed = secure_getenv("LIMB_HASH_SEED")) return std::strtoull(fixed, nullptr, 10);
-  return (reinterpret_cast<uint64_t>(global) ^ reinterpret_cast<uint64_t>(&global) << 17) + std::time(nullptr);
+  return given.value_or((reinterpret_cast<uint64_t>(global) ^ reinterpret_cast<uint64_t>(&global) << 17) +
+                        std::time(nullptr));
 }
 
 void warnOfError(lua_State* state, const char* where) {
@@ -107,12 +113,12 @@ void warnOfError(lua_State* state, const char* where) {
 
 }  // namespace
 
-lua_State* newState(Allocator allocate, void* allocator_data) {
+lua_State* newState(Allocator allocate, void* allocator_data, std::optional<uint64_t> seed) {
   void* memory = allocate(allocator_data, nullptr, LUA_TTHREAD, sizeof(Global));
   if (memory == nullptr) return nullptr;
   auto* global = new (memory) Global{};
   global->loop_threshold = global->call_threshold = INT32_MAX;
-  if (!tryOpenHeap(global, allocate, allocator_data, makeSeed(global)) || !tryFillGlobal(global)) {
+  if (!tryOpenHeap(global, allocate, allocator_data, makeSeed(global, seed)) || !tryFillGlobal(global)) {
     freeGlobal(global);
     return nullptr;
   }

@@ -1,11 +1,14 @@
 // Making and ending states and threads, and what the collector needs to know of a thread.
 #pragma once
 
+#include <optional>
+
 #include "vm/exec/stack.h"
 
 namespace limb::vm {
 
-lua_State* newState(Allocator allocate, void* allocator_data);  // null when memory is short
+lua_State* newState(Allocator allocate, void* allocator_data,
+                    std::optional<uint64_t> seed);  // null when memory is short
 void closeState(lua_State* state);
 
 // A thread with its creator's hook. Null when memory is short.

@@ -110,7 +110,7 @@ Transfer recover(lua_State* state, Failure failure) {
     state->top = lastToBeClosed(state) + 1;
     push(state, error);
     push(state, Value(Tag::Integer, __builtin_bit_cast(uint64_t, failure)));
-    Value* function = pushCloseCall(state, error);
+    Value* function = pushCloseCall(state, &error);
     return startCall(state, function, CallWord::make(Tag::Nil, CallKind::Closing, function - (state->base - 1)));
   }
   state->top = level;
@@ -157,6 +157,38 @@ bool usesHandler(const lua_State* state, const Catcher& catcher) {
   return catcher.base == nullptr && state->stack[catcher.handler].tag != Tag::LuaClosure;
 }
 
+// Where the thread was resumed, or else its first call from C, as when it is being closed already.
+Activation* outermostActivation(const lua_State* state) {
+  Activation* activation = state->activation;
+  while (activation != state->resume_activation && activation->previous != nullptr) activation = activation->previous;
+  return activation;
+}
+
+// Closes the variables of all that the activation has called, and ends that call as a return of nothing would.
+Transfer closeAndReturn(lua_State* state, Failure) {
+  const bool is_resumed = state->resume_activation != nullptr;
+  const uint32_t base = is_resumed ? 1 : state->activation->base;
+  const uint32_t level = is_resumed ? 1 : calledSlotAbove(state, base);
+  state->top = liveTop(state);
+  dropFramesAbove(state, base);
+  if (is_resumed) state->c_calls = state->inherited_c_calls;
+  const int status = closeDropped(state, level, LUA_OK, 0);
+  if (status != LUA_OK) {
+    state->stack[level] = state->top[-1];
+    state->top = state->stack + level + 1;
+    throwStatus(state, status);
+  }
+  CallWord::make(Tag::Nil, CallKind::C, uint64_t{level - base + 1}).storeIn(state->stack + level);
+  state->base = state->top = state->stack + level + 1;
+  return Transfer::Return;
+}
+
+[[noreturn]] void jumpToClosing(lua_State* state, int) {
+  dropActivations(state, outermostActivation(state));
+  keepRunning(state);
+  jumpTo(state->activation, closeAndReturn, {LUA_OK, 0});
+}
+
 }  // namespace
 
 Activation* activationThatCatches(const lua_State* state) {
@@ -185,7 +217,21 @@ void raiseValue(lua_State* state) {
     const Catcher catcher = findCatcher(state, true);
     if (usesHandler(state, catcher)) callHandler(state, catcher.handler);
   }
+  if (kLanguage.replaces_nil_errors && state->top[-1].isNil()) {
+    --state->top;
+    pushFormatted(state, "<no error object>");
+  }
   throwStatus(state, LUA_ERRRUN);
+}
+
+bool canCloseItself(const lua_State* state) {
+  if (state == state->global->main_thread || state->activation == nullptr) return false;
+  return state->resume_activation != nullptr || outermostActivation(state)->counted_calls != 0;
+}
+
+void closeRunningCoroutine(lua_State* state) {
+  unwindHostFrames(state, jumpToClosing, LUA_ERRRUN);
+  jumpToClosing(state, LUA_ERRRUN);
 }
 
 void abandonActivation(Activation* activation) {

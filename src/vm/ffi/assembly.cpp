@@ -261,8 +261,8 @@ void define(lua_State* state, const char* signature, std::string_view code, std:
     luaL_error(state, "bad signature '%s': %s", signature, problem);
   definition.is_volatile = is_volatile || definition.result_count == 0;
   AssemblyValue operands[2 * support::kMostAssemblyOperands];
-  support::AssemblyProblem problem = {"this state has no compiler"};
-  if (Compiler* compiler = state->global->compiler) {
+  support::AssemblyProblem problem = {"this state has no compiler for x86-64"};
+  if (Compiler* compiler = state->global->compiler; compiler != nullptr && support::kIsX64) {
     definition.assembly = compiler->defineAssembly(
         {code, constraints, listOperands(definition, operands), definition.result_count}, problem);
     if (definition.assembly == nullptr) luaL_error(state, "bad assembly: %s", problem.text);

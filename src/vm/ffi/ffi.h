@@ -1,13 +1,14 @@
 // What the library and the compiler need of the FFI. vm/object/cdata.h has what the rest of the VM needs.
 #pragma once
 
+#include "support/calling_convention.h"
 #include "vm/ffi/registry.h"
 #include "vm/numeric/call.h"
 
 namespace limb::vm::ffi {
 
 constexpr const char* kSystemName = "Linux";
-constexpr const char* kMachineName = "x64";
+constexpr const char* kMachineName = support::kIsX64 ? "x64" : "arm64";
 
 int openModule(lua_State* state);
 int openAssemblyModule(lua_State* state);

@@ -242,6 +242,7 @@ constexpr Operation kFunctions[] = {
 }  // namespace
 
 int openModule(lua_State* state) {
+  if (!support::kIsX64) return luaL_error(state, "the FFI runs only on x86-64");
   openRegistry(state);
   push(state, Value::ofObject(newOwnedTable(state, std::size(kFunctions) + 3)));
   setOperations(state, kFunctions);

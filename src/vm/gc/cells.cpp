@@ -1,7 +1,7 @@
 // See cells.h.
 #include "vm/gc/cells.h"
+#include "support/bytes.h"
 
-#include <emmintrin.h>
 #include <sanitizer/asan_interface.h>
 
 #include <algorithm>
@@ -34,13 +34,6 @@ void freeAllCells(Page* page) {
 
 FreeRun runAfter(FreeRun run) { return reinterpret_cast<const RunLink*>(run.last)->run(); }
 
-// A bit for each of eight marks that has one of these bits.
-uint64_t cellsWith(uint64_t marks, uint8_t bits) {
-  const __m128i some =
-      _mm_and_si128(_mm_cvtsi64_si128(static_cast<int64_t>(marks)), _mm_set1_epi8(static_cast<char>(bits)));
-  return static_cast<uint8_t>(~_mm_movemask_epi8(_mm_cmpeq_epi8(some, _mm_setzero_si128())));
-}
-
 // They are gathered in a register, since a wide load of bytes that were just stored would stall.
 [[gnu::always_inline]] inline uint64_t marksOf(const char* first, size_t count, size_t cell_size,
                                                uintptr_t to_next_page) {
@@ -68,8 +61,8 @@ uint64_t sweepCells(Global* global, const Page* page, char* first, size_t count)
     const char* cell = first + index * cell_size;
     const uint64_t marks = index + 8 <= count ? marksOf(cell, 8, cell_size, to_next_page)
                                               : marksOf(cell, count - index, cell_size, to_next_page);
-    live |= cellsWith(marks, live_colour) << index;
-    special |= cellsWith(marks, kSpecialMarks) << index;
+    live |= uint64_t{support::bytesWithAnyOf(marks, live_colour)} << index;
+    special |= uint64_t{support::bytesWithAnyOf(marks, kSpecialMarks)} << index;
   }
   for (uint64_t rest = special & ~live; rest != 0; rest &= rest - 1) {
     auto* object = reinterpret_cast<Object*>(first + std::countr_zero(rest) * cell_size);

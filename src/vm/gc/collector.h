@@ -1,6 +1,8 @@
 // A heap's life, running out of memory, and the controls of lua_gc.
 #pragma once
 
+#include <array>
+
 #include "vm/object/allocation.h"
 
 namespace limb::vm {
@@ -21,7 +23,7 @@ lua_State* tryAllocateThread(Global* global, size_t size);
 void collectWhileStopped(lua_State* state);
 
 // All of lua_gc. `what` is a LUA_GC* option, and the rest its arguments (0 for those it does not take).
-int controlCollector(lua_State* state, int what, int first = 0, int second = 0, int third = 0);
+int controlCollector(lua_State* state, int what, const std::array<int64_t, 3>& values = {});
 // Bytes in objects and blocks.
 size_t heapSize(const Global* global);
 bool isCollecting(const Global* global);

@@ -106,6 +106,7 @@ struct Tuning {
   int step_multiplier = 100;
   int step_size = 13;
   int major_multiplier = 100;
+  int parameters[6] = {20, 50, 68, 250, 200, 9600};  // as Lua 5.5 reports them, from LUA_GCPMINORMUL on
 };
 
 struct Collector {

@@ -1,11 +1,13 @@
 // Opening and closing a heap, and the options of lua_gc.
 #include <algorithm>
+#include <bit>
 #include <new>
 #include <utility>
 
 #include "lua.h"
 #include "vm/gc/collector_state.h"
 #include "vm/object/allocation.h"
+#include "vm/object/language.h"
 #include "vm/object/string_set.h"
 #include "vm/table/table_parts.h"
 
@@ -27,20 +29,19 @@ void collectAndFinalize(lua_State* state) {
   runFinalizers(state, SIZE_MAX);
 }
 
-bool stepIncrementally(lua_State* state, int kilobytes) {
+bool stepIncrementally(lua_State* state, int64_t bytes) {
   const Collector* collector = state->global->heap.collector;
   const size_t basic_step = size_t{1} << std::clamp(collector->tuning.step_size, 0, 40);
-  const size_t work = workFor(collector, kilobytes > 0 ? kilobytes * size_t{1024} : basic_step) + 1;
+  const size_t work = workFor(collector, bytes > 0 ? bytes : basic_step) + 1;
   if (work > collector->bytes) return advanceMajor(state, kUnlimited);
   if (collector->phase == Phase::Young) collectYoung(state);
   return advanceMajor(state, static_cast<int64_t>(work));
 }
 
 // As in Lua, generational mode has cycles to end only while the heap keeps growing. A step is then a full collection.
-bool stepGenerationally(lua_State* state, int kilobytes) {
+bool stepGenerationally(lua_State* state, int64_t bytes) {
   Collector* collector = state->global->heap.collector;
-  const bool is_full_step_due =
-      kilobytes == 0 || (kilobytes > 0 && kilobytes * size_t{1024} > allowedGrowth(collector));
+  const bool is_full_step_due = bytes == 0 || (bytes > 0 && static_cast<size_t>(bytes) > allowedGrowth(collector));
   if (collector->phase != Phase::Young) advanceMajor(state, kUnlimited);
   if (collector->is_growing && is_full_step_due) {
     collectFully(state);
@@ -52,24 +53,68 @@ bool stepGenerationally(lua_State* state, int kilobytes) {
 }
 
 // True when the step ended a cycle.
-bool step(lua_State* state, int kilobytes) {
+bool step(lua_State* state, int64_t bytes) {
   Collector* collector = state->global->heap.collector;
   if (collector->needs_full) collectAndFinalize(state);
   collector->is_busy = true;
-  const bool has_ended = (collector->is_generational ? stepGenerationally : stepIncrementally)(state, kilobytes);
+  const bool has_ended = (collector->is_generational ? stepGenerationally : stepIncrementally)(state, bytes);
   resumeMutator(state);
   runFinalizers(state, SIZE_MAX);
   return has_ended;
 }
-
-// Lua keeps these in a byte, in steps of four.
-int setPercentage(int* parameter, int value) { return std::exchange(*parameter, static_cast<uint8_t>(value / 4) * 4); }
 
 int changeMode(lua_State* state, bool is_generational) {
   const bool was_generational = std::exchange(state->global->heap.collector->is_generational, is_generational);
   if (is_generational && !was_generational) collectAndFinalize(state);
   return was_generational ? LUA_GCGEN : LUA_GCINC;
 }
+
+#ifdef LIMB_LUA_5_5
+
+// A host reads back what it has set. Limb's own pace holds for what it has not, and two parameters have no effect.
+int exchangeParameter(Tuning& tuning, int parameter, int value) {
+  if (parameter < 0 || parameter >= LUA_GCPN) return -1;
+  if (value < 0) return tuning.parameters[parameter];
+  constexpr int kUnbounded = 100000;
+  if (parameter == LUA_GCPPAUSE) tuning.pause = std::min(value, kUnbounded);
+  if (parameter == LUA_GCPSTEPMUL) tuning.step_multiplier = value != 0 ? value : kUnbounded;
+  if (parameter == LUA_GCPSTEPSIZE) tuning.step_size = std::bit_width(static_cast<unsigned>(value) / 2);
+  if (parameter == LUA_GCPMINORMAJOR) tuning.major_multiplier = value != 0 ? std::min(value, kUnbounded) : kUnbounded;
+  return std::exchange(tuning.parameters[parameter], value);
+}
+
+int tune(lua_State* state, int what, const int64_t* values) {
+  if (what == LUA_GCGEN || what == LUA_GCINC) return changeMode(state, what == LUA_GCGEN);
+  return what == LUA_GCPARAM ? exchangeParameter(state->global->heap.collector->tuning, static_cast<int>(values[0]),
+                                                 static_cast<int>(values[1]))
+                             : -1;
+}
+
+#else
+
+// Lua keeps these in a byte, in steps of four.
+int setPercentage(int* parameter, int64_t value) {
+  return std::exchange(*parameter, static_cast<uint8_t>(value / 4) * 4);
+}
+
+int tune(lua_State* state, int what, const int64_t* values) {
+  Tuning& tuning = state->global->heap.collector->tuning;
+  switch (what) {
+    case LUA_GCSETPAUSE: return setPercentage(&tuning.pause, values[0]);
+    case LUA_GCSETSTEPMUL: return setPercentage(&tuning.step_multiplier, values[0]);
+    case LUA_GCGEN:
+      if (values[1] != 0) setPercentage(&tuning.major_multiplier, values[1]);
+      return changeMode(state, true);
+    case LUA_GCINC:
+      if (values[0] != 0) setPercentage(&tuning.pause, values[0]);
+      if (values[1] != 0) setPercentage(&tuning.step_multiplier, values[1]);
+      if (values[2] != 0) tuning.step_size = static_cast<int>(values[2]);
+      return changeMode(state, false);
+    default: return -1;
+  }
+}
+
+#endif
 
 template <typename... Lists>
 void releaseLists(Lists&... lists) {
@@ -132,9 +177,8 @@ size_t heapSize(const Global* global) { return global->heap.collector->bytes - u
 
 bool isCollecting(const Global* global) { return global->heap.collector->is_busy; }
 
-int controlCollector(lua_State* state, int what, int first, int second, int third) {
+int controlCollector(lua_State* state, int what, const std::array<int64_t, 3>& values) {
   Collector* collector = state->global->heap.collector;
-  Tuning& tuning = collector->tuning;
   if (collector->is_busy || collector->is_finalizing) return -1;
   switch (what) {
     case LUA_GCSTOP:
@@ -142,19 +186,9 @@ int controlCollector(lua_State* state, int what, int first, int second, int thir
     case LUA_GCCOLLECT: collectAndFinalize(state); return 0;
     case LUA_GCCOUNT: return static_cast<int>(heapSize(state->global) / 1024);
     case LUA_GCCOUNTB: return static_cast<int>(heapSize(state->global) % 1024);
-    case LUA_GCSTEP: return step(state, first) ? 1 : 0;
-    case LUA_GCSETPAUSE: return setPercentage(&tuning.pause, first);
-    case LUA_GCSETSTEPMUL: return setPercentage(&tuning.step_multiplier, first);
+    case LUA_GCSTEP: return step(state, values[0] * (kIsLua55 ? 1 : 1024)) ? 1 : 0;
     case LUA_GCISRUNNING: return collector->is_stopped ? 0 : 1;
-    case LUA_GCGEN:
-      if (second != 0) setPercentage(&tuning.major_multiplier, second);
-      return changeMode(state, true);
-    case LUA_GCINC:
-      if (first != 0) setPercentage(&tuning.pause, first);
-      if (second != 0) setPercentage(&tuning.step_multiplier, second);
-      if (third != 0) tuning.step_size = third;
-      return changeMode(state, false);
-    default: return -1;
+    default: return tune(state, what, values.data());
   }
 }
 

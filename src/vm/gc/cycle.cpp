@@ -15,6 +15,15 @@
 namespace limb::vm {
 namespace {
 
+void giveBackDeadStrings(Global* global) {
+  List<ExternalString>& strings = global->external_strings;
+  for (uint32_t index = strings.size; index-- > 0;) {
+    if (global->heap.collector->isLive(strings.data[index].copy)) continue;
+    strings.data[index].giveBack();
+    strings.data[index] = strings.data[--strings.size];
+  }
+}
+
 constexpr size_t kLargestStep = size_t{2} << 20;
 constexpr size_t kMaxKeptShapes = 4096;
 
@@ -85,6 +94,7 @@ void finishMarking(Global* global, bool is_young) {
   collector->ephemerons.clear();
   forgetDeadKeys(global);
   closeUpvaluesOfDeadThreads(global);
+  giveBackDeadStrings(global);
   collector->gray.clear();
   collector->gray_spans.clear();
   for (Shape*& hint : global->heap.transition_hints) {

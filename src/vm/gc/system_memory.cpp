@@ -4,6 +4,7 @@
 // program that has a large heap.
 #include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <new>
@@ -23,7 +24,6 @@ struct Region {
 
 namespace {
 
-constexpr size_t kSystemPage = 4096;
 constexpr size_t kRegionSize = size_t{2} << 20;
 constexpr size_t kPagesPerRegion = kRegionSize / kPageStride - 1;
 
@@ -67,7 +67,7 @@ void* allocateByDefault(void*, void* block, size_t, size_t new_size) {
   block = block == nullptr ? std::malloc(new_size) : std::realloc(block, new_size);
   if (new_size >= kRegionSize && block != nullptr) [[unlikely]] {
     // The advice covers all of malloc's mapping, since realloc cannot remap one that is split.
-    const size_t offset = reinterpret_cast<uintptr_t>(block) % kSystemPage;
+    const size_t offset = reinterpret_cast<uintptr_t>(block) % getpagesize();
     madvise(static_cast<char*>(block) - offset, offset + malloc_usable_size(block), MADV_HUGEPAGE);
   }
   return block;

@@ -105,7 +105,7 @@ ForPrep: {
     if (startNumericLoop(state, loop)) NEXT(1);
     JUMP();
   }
-  if (LIKELY(startIntegerLoop(loop, loop[kForLimit].integer))) NEXT(1);
+  if (LIKELY(startIntegerLoop(loop, loop[kForGivenLimit].integer))) NEXT(1);
   JUMP();
 }
 
@@ -116,7 +116,7 @@ ForLoop: {
     if (UNLIKELY(remaining == 0)) NEXT(1);
     const uint64_t index = loop[kForIndex].bits + loop[kForStep].bits;
     loop[kForLimit].bits = remaining - 1;
-    loop[kForIndex].bits = index;
+    if (kCopiesIndex) loop[kForIndex].bits = index;
     loop[kForVariable] = Value(Tag::Integer, index);
     JUMP_BACK();
   }
@@ -125,7 +125,7 @@ ForLoop: {
 }
 
 IteratePrep:
-  if (UNLIKELY(!RA[kForClosing].isFalsy())) goto general;
+  if (UNLIKELY(!RA[kForGivenClosing].isFalsy())) goto general;
   startTraversal(RA);
   JUMP();
 
@@ -133,5 +133,6 @@ IterateLoop: {
   Value* loop = RA;
   if (UNLIKELY(loop[kForKey].isNil())) NEXT(1);
   loop[kForControl] = loop[kForKey];
+  for (int index = 1; index < movedResults(pc->c); ++index) loop[kForControl + index] = loop[kForKey + index];
   JUMP_BACK();
 }

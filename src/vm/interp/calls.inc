@@ -28,7 +28,7 @@ Iterate:
   NEXT(1);
 
 call_iterator:
-  moveValues(first, first - kForKey, kIteratorCallSize);
+  copyIteratorCall(first - kForKey);
   end = first + kIteratorCallSize;
   goto call;
 
@@ -43,6 +43,15 @@ Call:
   end = RB;
   CALL()
 
+call_handler:
+  state->top = end;
+  if (first->tag != Tag::LuaClosure) {
+    SAVE_POSITION();
+    transfer = startCall(state, first, CallWord::make(Tag::Nil, CallKind::Lua, pc).with(CallWord::kThroughHandler));
+    goto act;
+  }
+  CallWord::make(Tag::LuaClosure, CallKind::Lua, pc).with(CallWord::kThroughHandler).storeIn(first);
+  base = first + 1;
 enter_function:
   ENTER_FUNCTION()
 
@@ -76,6 +85,7 @@ call_c_function: {
   } else if (UNLIKELY(first->tag != Tag::LightFunction)) {
     if (pc->plain == static_cast<uint8_t>(Handler::TailCall) || !tryInsertCallHandler(global, first, end)) goto general;
     ++end;
+    if (kLanguage.counts_extra_arguments) goto call_handler;
     goto call;
   }
   if (builtin != nullptr && builtin->fast != nullptr) {

@@ -91,9 +91,15 @@ namespace limb::vm {
   };
 
   // The compiler cannot tell which of so many paths are hot, so it is told what to keep in registers across calls.
+#ifdef __x86_64__
   register const void* const* handlers asm("r14") = kFast;
   register Value* base asm("r12") = nullptr;
   register Instruction* pc asm("r15") = nullptr;
+#else
+  const void* const* handlers = kFast;
+  Value* base = nullptr;
+  Instruction* pc = nullptr;
+#endif
   lua_State* state = nullptr;
   // What the parts of a call or a return pass to each other: the slot called or the first result, and the list's end.
   Value* first = nullptr;

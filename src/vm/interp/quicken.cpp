@@ -125,7 +125,7 @@ class Quickener {
       case Opcode::ForPrep: return branch(word_.bx() + 1, Handler::ForPrep);
       case Opcode::ForLoop: return branch(-word_.bx(), Handler::ForLoop);
       case Opcode::TForPrep: return branch(word_.bx(), Handler::IteratePrep);
-      case Opcode::TForLoop: return branch(-word_.bx(), Handler::IterateLoop);
+      case Opcode::TForLoop: out_.c = wordAt(index_ - 1).c(); return branch(-word_.bx(), Handler::IterateLoop);
       case Opcode::TForCall: out_.a += kForKey * kSlot; return call(word_.c() + 1, Handler::Iterate);
       case Opcode::Call: return call(word_.c(), word_.b() == 0 ? Handler::CallOpen : Handler::Call);
       case Opcode::TailCall: return call(0, Handler::TailCall);
@@ -134,6 +134,7 @@ class Quickener {
       case Opcode::Return1: return Handler::Return1;
       case Opcode::Closure: out_.integer = word_.bx(); return Handler::Closure;
       case Opcode::Vararg: return vararg();
+      case Opcode::GetVararg: return Handler::GetVararg;
       case Opcode::VarargPrep: return Handler::VarargPrep;
       default: return Handler::General;
     }
@@ -165,7 +166,7 @@ class Quickener {
   }
 
   Handler newTable() {
-    const uint32_t array_size = word_.c() + (word_.k() ? wordAt(index_ + 1).ax() * 256U : 0);
+    const uint32_t array_size = word_.wideC(wordAt(index_ + 1));
     out_.site = makeTableSite(array_size, word_.b() == 0 ? 0 : 1U << (word_.b() - 1));
     return array_size <= kMaxInlineElements ? Handler::NewTable : Handler::General;
   }

@@ -48,3 +48,7 @@ VarargPrep:
 Vararg:
   if (UNLIKELY(!tryCopyVarargs(state, base, pc))) goto general;
   NEXT(1);
+
+GetVararg:
+  *RA = varargAt(base, *RC);
+  NEXT(1);

@@ -1,6 +1,8 @@
 // The base library, but for loading and protected calls.
 #include "vm/lib/base.h"
 
+#include <algorithm>
+
 #include "lualib.h"
 #include "vm/exec/operations.h"
 #include "vm/lib/control.h"
@@ -95,17 +97,19 @@ int fastPairs(lua_State* state, const Value* arguments, int count, Value* result
   if (count == 0 || hasField(state->global, metatableOf(state->global, arguments[0]), LibraryName::Pairs)) {
     return kDeclined;
   }
-  return giveLoop(results, &kNext, arguments[0], Value::nil());
+  giveLoop(results, &kNext, arguments[0], Value::nil());
+  std::fill(results + 3, results + kLanguage.pairs_results, Value::nil());
+  return kLanguage.pairs_results;
 }
 
-int finishPairs(lua_State*, int, lua_KContext) { return 3; }
+int finishPairs(lua_State*, int, lua_KContext) { return kLanguage.pairs_results; }
 
 int pairs(lua_State* state) {
   luaL_checkany(state, 1);
   if (luaL_getmetafield(state, 1, "__pairs") == LUA_TNIL) return runFast(state, fastPairs);
   lua_pushvalue(state, 1);
-  lua_callk(state, 1, 3, 0, finishPairs);
-  return 3;
+  lua_callk(state, 1, kLanguage.pairs_results, 0, finishPairs);
+  return kLanguage.pairs_results;
 }
 
 int fastIpairsStep(lua_State* state, const Value* arguments, int count, Value* results) {
@@ -288,7 +292,27 @@ int warnFull(lua_State* state) {
   return 0;
 }
 
-int collectGarbage(lua_State* state) {
+struct CollectorRequest {
+  int code;
+  int result;
+};
+
+#ifdef LIMB_LUA_5_5
+CollectorRequest askCollector(lua_State* state) {
+  static constexpr const char* kNames[] = {"stop",      "restart",      "collect",     "count", "step",
+                                           "isrunning", "generational", "incremental", "param", nullptr};
+  static constexpr int kCodes[] = {LUA_GCSTOP,      LUA_GCRESTART, LUA_GCCOLLECT, LUA_GCCOUNT, LUA_GCSTEP,
+                                   LUA_GCISRUNNING, LUA_GCGEN,     LUA_GCINC,     LUA_GCPARAM};
+  static constexpr const char* kParameters[] = {"minormul", "majorminor", "minormajor", "pause",
+                                                "stepmul",  "stepsize",   nullptr};
+  const int code = kCodes[luaL_checkoption(state, 1, "collect", kNames)];
+  if (code != LUA_GCPARAM)
+    return {code, lua_gc(state, code, code == LUA_GCSTEP ? static_cast<size_t>(luaL_optinteger(state, 2, 0)) : 0)};
+  const int parameter = luaL_checkoption(state, 2, nullptr, kParameters);
+  return {code, lua_gc(state, code, parameter, static_cast<int>(luaL_optinteger(state, 3, -1)))};
+}
+#else
+CollectorRequest askCollector(lua_State* state) {
   static constexpr const char* kNames[] = {"collect",    "stop",      "restart",      "count",       "step", "setpause",
                                            "setstepmul", "isrunning", "generational", "incremental", nullptr};
   static constexpr struct {
@@ -301,7 +325,12 @@ int collectGarbage(lua_State* state) {
   for (int index = 0; index < parameter_count; ++index) {
     parameters[index] = static_cast<int>(luaL_optinteger(state, index + 2, 0));
   }
-  const int result = lua_gc(state, code, parameters[0], parameters[1], parameters[2]);
+  return {code, lua_gc(state, code, parameters[0], parameters[1], parameters[2])};
+}
+#endif
+
+int collectGarbage(lua_State* state) {
+  const auto [code, result] = askCollector(state);
   raiseIfStopped(state);  // a finalizer may have met the stop
   if (result == -1) {     // inside a finalizer
     luaL_pushfail(state);

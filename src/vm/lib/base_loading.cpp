@@ -1,4 +1,6 @@
 // The base library's load, loadfile and dofile.
+#include <cstring>
+
 #include "vm/lib/base.h"
 
 namespace limb::vm {
@@ -31,11 +33,18 @@ const char* readFromFunction(lua_State* state, void*, size_t* size) {
   return lua_tolstring(state, kPieceSlot, size);
 }
 
+// Lua 5.5's 'B' is only for hosts.
+const char* modeAt(lua_State* state, int argument) {
+  const char* mode = luaL_optstring(state, argument, "bt");
+  luaL_argcheck(state, !kIsLua55 || std::strchr(mode, 'B') == nullptr, argument, "invalid mode");
+  return mode;
+}
+
 int load(lua_State* state) {
   const bool has_environment = !lua_isnone(state, 4);
   size_t length = 0;
   const char* text = lua_tolstring(state, 1, &length);
-  const char* mode = luaL_optstring(state, 3, "bt");
+  const char* mode = modeAt(state, 3);
   const char* name = luaL_optstring(state, 2, text != nullptr ? text : "=(load)");
   if (text != nullptr)
     return finishLoading(state, luaL_loadbufferx(state, text, length, name, mode), has_environment, 4);
@@ -47,7 +56,7 @@ int load(lua_State* state) {
 int loadFile(lua_State* state) {
   const bool has_environment = !lua_isnone(state, 3);
   const char* path = luaL_optstring(state, 1, nullptr);
-  return finishLoading(state, luaL_loadfilex(state, path, luaL_optstring(state, 2, nullptr)), has_environment, 3);
+  return finishLoading(state, luaL_loadfilex(state, path, modeAt(state, 2)), has_environment, 3);
 }
 
 int finishDoFile(lua_State* state, int, lua_KContext) { return lua_gettop(state) - 1; }

@@ -91,9 +91,11 @@ int fastRunning(lua_State* state, const Value*, int, Value* results) {
 }
 
 int close(lua_State* state) {
-  lua_State* coroutine = checkCoroutine(state);
+  lua_State* coroutine = kIsLua55 && lua_isnone(state, 1) ? state : checkCoroutine(state);
   const Status current = statusOf(state, coroutine);
-  if (current == Status::Running || current == Status::Normal) {
+  if (kIsLua55 && current == Status::Running && state == state->global->main_thread)
+    return luaL_error(state, "cannot close main thread");
+  if (current == Status::Normal || (current == Status::Running && !(kIsLua55 && canCloseItself(state)))) {
     return luaL_error(state, "cannot close a %s coroutine", state->global->library.name(current)->data());
   }
   const bool succeeded = lua_closethread(coroutine, state) == LUA_OK;

@@ -93,6 +93,9 @@ void pushDescription(lua_State* state, const char* options, const lua_Debug& rec
   field('r', "ftransfer", lua_pushinteger, record.ftransfer);
   field('r', "ntransfer", lua_pushinteger, record.ntransfer);
   field('t', "istailcall", lua_pushboolean, record.istailcall);
+#ifdef LIMB_LUA_5_5
+  field('t', "extraargs", lua_pushinteger, record.extraargs);
+#endif
 }
 
 // Moves the value under the table at the top into it.
@@ -300,17 +303,29 @@ int traceback(lua_State* state) {
 }
 
 int setCStackLimit(lua_State* state) {
-  lua_pushinteger(state, lua_setcstacklimit(state, checkInt(state, 1)));
+  checkInt(state, 1);
+  lua_pushinteger(state, kMaxCCalls);
   return 1;
 }
 
 constexpr luaL_Reg kFunctions[] = {
-    {"debug", prompt},          {"gethook", getHook},           {"getinfo", getInfo},
-    {"getlocal", getLocal},     {"getmetatable", getMetatable}, {"getregistry", getRegistry},
-    {"getupvalue", getUpvalue}, {"getuservalue", getUserValue}, {"setcstacklimit", setCStackLimit},
-    {"sethook", setHook},       {"setlocal", setLocal},         {"setmetatable", setMetatable},
-    {"setupvalue", setUpvalue}, {"setuservalue", setUserValue}, {"traceback", traceback},
-    {"upvalueid", upvalueId},   {"upvaluejoin", upvalueJoin},   {nullptr, nullptr},
+    {"debug", prompt},
+    {"gethook", getHook},
+    {"getinfo", getInfo},
+    {"getlocal", getLocal},
+    {"getmetatable", getMetatable},
+    {"getregistry", getRegistry},
+    {"getupvalue", getUpvalue},
+    {"getuservalue", getUserValue},
+    {"sethook", setHook},
+    {"setlocal", setLocal},
+    {"setmetatable", setMetatable},
+    {"setupvalue", setUpvalue},
+    {"setuservalue", setUserValue},
+    {"traceback", traceback},
+    {"upvalueid", upvalueId},
+    {"upvaluejoin", upvalueJoin},
+    {nullptr, nullptr},
 };
 
 }  // namespace
@@ -318,7 +333,9 @@ constexpr luaL_Reg kFunctions[] = {
 
 int luaopen_debug(lua_State* L) {
   using namespace limb::vm;
-  push(L, Value::ofObject(newOwnedTable(L, std::size(kFunctions))));
+  push(L, Value::ofObject(newOwnedTable(L, std::size(kFunctions) + 1)));
   luaL_setfuncs(L, kFunctions, 0);
+  constexpr luaL_Reg kOnlyIn54[] = {{"setcstacklimit", setCStackLimit}, {nullptr, nullptr}};
+  if (!kIsLua55) luaL_setfuncs(L, kOnlyIn54, 0);
   return 1;
 }

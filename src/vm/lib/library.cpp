@@ -12,11 +12,12 @@
 namespace limb::vm {
 namespace {
 
+// In the order of their bits for luaL_openselectedlibs.
 constexpr luaL_Reg kLibraries[] = {
-    {LUA_GNAME, luaopen_base},        {LUA_LOADLIBNAME, luaopen_package}, {LUA_COLIBNAME, luaopen_coroutine},
-    {LUA_TABLIBNAME, luaopen_table},  {LUA_IOLIBNAME, luaopen_io},        {LUA_OSLIBNAME, luaopen_os},
-    {LUA_STRLIBNAME, luaopen_string}, {LUA_MATHLIBNAME, luaopen_math},    {LUA_UTF8LIBNAME, luaopen_utf8},
-    {LUA_DBLIBNAME, luaopen_debug},
+    {LUA_GNAME, luaopen_base},       {LUA_LOADLIBNAME, luaopen_package}, {LUA_COLIBNAME, luaopen_coroutine},
+    {LUA_DBLIBNAME, luaopen_debug},  {LUA_IOLIBNAME, luaopen_io},        {LUA_MATHLIBNAME, luaopen_math},
+    {LUA_OSLIBNAME, luaopen_os},     {LUA_STRLIBNAME, luaopen_string},   {LUA_TABLIBNAME, luaopen_table},
+    {LUA_UTF8LIBNAME, luaopen_utf8},
 };
 
 constexpr luaL_Reg kOwnModules[] = {
@@ -30,6 +31,22 @@ constexpr luaL_Reg kOwnModules[] = {
 // In the order of LibraryName, after the types.
 constexpr const char* kNames[] = {"cdata", "true",    "false", "__metatable", "__pairs",   "__tostring", "__name",
                                   "n",     "integer", "float", "running",     "suspended", "normal",     "dead"};
+
+void openLibraries(lua_State* state, int loaded, int preloaded) {
+  for (int bit = 1; const luaL_Reg& library : kLibraries) {
+    if ((loaded & bit) != 0) {
+      luaL_requiref(state, library.name, library.func, 1);
+      lua_pop(state, 1);
+    } else if ((preloaded & bit) != 0) {
+      luaL_getsubtable(state, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+      lua_pushcfunction(state, library.func);
+      lua_setfield(state, -2, library.name);
+      lua_pop(state, 1);
+    }
+    bit *= 2;
+  }
+  state->global->library.own_modules = kOwnModules;
+}
 
 void makeNames(lua_State* state) {
   String** names = state->global->library.names;
@@ -108,10 +125,10 @@ int runFast(lua_State* state, FastFunction fast) {
 
 }  // namespace limb::vm
 
-void luaL_openlibs(lua_State* state) {
-  for (const luaL_Reg& library : limb::vm::kLibraries) {
-    luaL_requiref(state, library.name, library.func, 1);
-    lua_pop(state, 1);
-  }
-  state->global->library.own_modules = limb::vm::kOwnModules;
+#ifdef LIMB_LUA_5_5
+void luaL_openselectedlibs(lua_State* state, int loaded, int preloaded) {
+  limb::vm::openLibraries(state, loaded, preloaded);
 }
+#else
+void luaL_openlibs(lua_State* state) { limb::vm::openLibraries(state, ~0, 0); }
+#endif

@@ -226,7 +226,6 @@ constexpr Builtin kFunctions[] = {
     checkedBuiltin<fastAtan, 'n', 'N'>("math.atan"),
     checkedBuiltin<fastRound<roundUp>, 'n'>("math.ceil").as(Intrinsic::MathCeil),
     unary<::cos>("math.cos").as(Intrinsic::MathCos),
-    unary<::cosh>("math.cosh"),
     unary<toDegrees>("math.deg"),
     unary<::exp>("math.exp").as(Intrinsic::MathExp),
     checkedBuiltin<fastRound<roundDown>, 'n'>("math.floor").as(Intrinsic::MathFloor),
@@ -234,22 +233,24 @@ constexpr Builtin kFunctions[] = {
     checkedBuiltin<fastFrexp, 'n'>("math.frexp"),
     checkedBuiltin<fastLdexp, 'n', 'i'>("math.ldexp"),
     checkedBuiltin<fastLog, 'n', 'N'>("math.log").as(Intrinsic::MathLog),
-    unary<::log10>("math.log10"),
     {"math.max", extreme<true>, fastExtreme<true>, FastEffects::None, Intrinsic::MathMax},
     {"math.min", extreme<false>, fastExtreme<false>, FastEffects::None, Intrinsic::MathMin},
     checkedBuiltin<fastModf, 'n'>("math.modf"),
-    checkedBuiltin<fastPow, 'n', 'n'>("math.pow"),
     unary<toRadians>("math.rad"),
     {"math.random", randomFull, fastRandom, FastEffects::OwnState},
     {"math.randomseed", randomSeed},
     unary<::sin>("math.sin").as(Intrinsic::MathSin),
-    unary<::sinh>("math.sinh"),
     unary<::sqrt>("math.sqrt").as(Intrinsic::MathSqrt),
     unary<::tan>("math.tan").as(Intrinsic::MathTan),
-    unary<::tanh>("math.tanh"),
     checkedBuiltin<fastToInteger, 'a'>("math.tointeger").as(Intrinsic::MathToInteger),
     checkedBuiltin<fastType, 'a'>("math.type").as(Intrinsic::MathType),
     checkedBuiltin<fastUnsignedLess, 'i', 'i'>("math.ult").as(Intrinsic::MathUlt),
+};
+
+// Distributions build Lua 5.4 with these, and Lua 5.5 without.
+constexpr Builtin kOlderFunctions[] = {
+    unary<::cosh>("math.cosh"), unary<::log10>("math.log10"), checkedBuiltin<fastPow, 'n', 'n'>("math.pow"),
+    unary<::sinh>("math.sinh"), unary<::tanh>("math.tanh"),
 };
 
 void addConstant(lua_State* state, const char* name, const Value& value) {
@@ -265,8 +266,11 @@ int luaopen_math(lua_State* state) {
   seedArbitrarily(state);
   lua_pop(state, 2);
   pushLibrary(state, kFunctions);
-  lua_getfield(state, -1, "atan");
-  lua_setfield(state, -2, "atan2");
+  if (!kIsLua55) {
+    addBuiltins(state, kOlderFunctions);
+    lua_getfield(state, -1, "atan");
+    lua_setfield(state, -2, "atan2");
+  }
   addConstant(state, "pi", Value::ofFloat(M_PI));
   addConstant(state, "huge", Value::ofFloat(HUGE_VAL));
   addConstant(state, "maxinteger", Value::ofInteger(INT64_MAX));

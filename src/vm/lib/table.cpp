@@ -266,6 +266,18 @@ int unpack(lua_State* state) {
   return total;
 }
 
+int create(lua_State* state) {
+  constexpr lua_Unsigned kMostEntries = 1 << 30;
+  const lua_Unsigned items = luaL_checkinteger(state, 1);
+  const lua_Unsigned entries = luaL_optinteger(state, 2, 0);
+  luaL_argcheck(state, items <= INT32_MAX, 1, "out of range");
+  luaL_argcheck(state, entries <= INT32_MAX, 2, "out of range");
+  if (entries > kMostEntries) return luaL_error(state, "table overflow");
+  lua_createtable(state, static_cast<int>(items), static_cast<int>(entries));
+  return 1;
+}
+
+constexpr Builtin kCreate{"table.create", create};
 constexpr Builtin kFunctions[] = {
     {"table.concat", concat, fastConcat, FastEffects::ReadsTables},
     {"table.insert", insert, fastInsert, FastEffects::WritesTables, Intrinsic::TableInsert},
@@ -298,5 +310,6 @@ int64_t checkedLength(lua_State* state, int uses) {
 
 int luaopen_table(lua_State* state) {
   limb::vm::pushLibrary(state, limb::vm::kFunctions);
+  if (limb::vm::kIsLua55) limb::vm::addBuiltin(state, limb::vm::kCreate);
   return 1;
 }

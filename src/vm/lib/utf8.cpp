@@ -130,8 +130,14 @@ int offset(lua_State* state) {
   for (; steps > 1 && place < string->length; --steps) {
     for (++place; isContinuation(bytes[place]);) ++place;
   }
-  steps == 0 || steps == 1 ? lua_pushinteger(state, static_cast<lua_Integer>(place) + 1) : luaL_pushfail(state);
-  return 1;
+  if (steps != 0 && steps != 1) return luaL_pushfail(state), 1;
+  lua_pushinteger(state, static_cast<lua_Integer>(place) + 1);
+  if (!kIsLua55) return 1;
+  if (isContinuation(bytes[place])) return luaL_error(state, "initial position is a continuation byte");
+  for (const bool is_long = static_cast<uint8_t>(bytes[place]) >= 0x80; is_long && isContinuation(bytes[place + 1]);)
+    ++place;
+  lua_pushinteger(state, static_cast<lua_Integer>(place) + 1);
+  return 2;
 }
 
 template <bool kIsLax>

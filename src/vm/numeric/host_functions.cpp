@@ -15,7 +15,8 @@
 namespace limb::vm::numeric {
 namespace {
 
-constexpr int kMaxArguments = support::kIntegerRegisters + support::kVectorRegisters;
+constexpr int kMaxIntegerWords = 6;  // on any machine
+constexpr int kMaxArguments = kMaxIntegerWords + support::kVectorRegisters;
 constexpr uint32_t kSignatureKind = uint32_t{1} << 28;
 
 struct Signature {
@@ -49,11 +50,18 @@ const char* parseSignature(std::string_view text, Signature& signature) {
   HostType parameters[2 * kMaxArguments];
   const int count = parseHostTypes(parts.parameters, parameters);
   if (count < 0) return "unsupported parameter type";
-  support::ArgumentPlaces places;
+  int integer_words = 0;
+  int vectors = 0;
   for (const HostType& type : std::span(parameters, count)) {
     if (!fitsRegisters(type)) return "unsupported parameter type";
-    places.place(type.isArray() ? support::Passing::ofDoubleWord() : passingOf(type.format));
-    if (places.stack_words != 0) return "more than 6 integer words or 8 floats and vectors";
+    const support::Passing passing = type.isArray() ? support::Passing::ofDoubleWord() : passingOf(type.format);
+    if (passing.classes[0] == support::RegisterClass::Integer) {
+      integer_words += static_cast<int>(passing.words);
+    } else {
+      ++vectors;
+    }
+    if (integer_words > kMaxIntegerWords || vectors > support::kVectorRegisters)
+      return "more than 6 integer words or 8 floats and vectors";
     if (type.pointsToMemory() && signature.purity == Purity::Pure) signature.purity = Purity::ReadsElements;
     signature.parameters[signature.count++] = type;
   }

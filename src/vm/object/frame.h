@@ -14,6 +14,7 @@
 
 #include <cstring>
 
+#include "vm/object/language.h"
 #include "vm/object/value.h"
 
 namespace limb::vm {
@@ -58,7 +59,9 @@ struct CallWord {
   static constexpr uint64_t kNegates = 1 << 12;       // Metamethod: __lt stands in for a missing __le
   static constexpr uint64_t kForFinalizer = 1 << 12;  // Stopped: a hidden frame under a finalizer
   static constexpr uint64_t kForHook = 1 << 14;       // a hidden frame under a hook
-  static constexpr uint64_t kLandmark = 1 << 15;      // see debug/stack_walk.h
+  // Any other frame: the function is the __call of its first argument
+  static constexpr uint64_t kThroughHandler = kLanguage.counts_extra_arguments ? 1 << 14 : 0;
+  static constexpr uint64_t kLandmark = 1 << 15;  // see debug/stack_walk.h
 
   uint64_t word;
 
@@ -80,6 +83,7 @@ struct CallWord {
   CallWord with(uint64_t flags) const { return {word | flags}; }
   CallWord withTag(Tag tag) const { return {(word & ~uint64_t{0xff}) | static_cast<uint64_t>(tag)}; }
   bool has(uint64_t flag) const { return (word & flag) != 0; }
+  bool isForHook() const { return kind() == CallKind::Stopped && has(kForHook); }
   CallKind kind() const { return static_cast<CallKind>(word >> kKindShift & 7); }
   Instruction* instruction() const { return reinterpret_cast<Instruction*>(word >> kPayloadShift); }
   ptrdiff_t distance() const { return static_cast<ptrdiff_t>(word >> kPayloadShift); }

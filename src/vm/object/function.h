@@ -42,14 +42,16 @@ struct Prototype : Object {
   uint8_t parameter_count;
   bool is_vararg;
   uint8_t frame_size;
-  uint8_t closure_count;      // how many closures were made of it, saturating
-  int32_t heat;               // counts calls down to Compiler::enter; 0 until quickened
-  bool has_edited_controls;   // debug.setlocal has written a numeric loop's state, or a variable that is to be closed
-  bool has_joined_closure;    // debug.upvaluejoin has changed which upvalue one of its closures has
+  uint8_t closure_count;     // how many closures were made of it, saturating
+  int32_t heat;              // counts calls down to Compiler::enter; 0 until quickened
+  bool has_edited_controls;  // debug.setlocal has written a numeric loop's state, or a variable that is to be closed
+  bool has_joined_closure;   // debug.upvaluejoin has changed which upvalue one of its closures has
+  bool has_vararg_table;
+  uint8_t listed_frame_size;  // as in a binary chunk
   Instruction* instructions;  // quickened on the first call: one for each of `code`, at the same index
   const void* entry_code;     // the compiler's: where compiled callers go, or null
   void* compiler_data;        // the compiler's, or null
-  Block<uint32_t> code;       // Lua 5.4's instructions, never changed
+  Block<uint32_t> code;       // as in bytecode/opcodes.def, never changed
   Block<Value> constants;
   Block<Prototype*> children;
   Block<UpvalueDescription> upvalues;

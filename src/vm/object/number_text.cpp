@@ -7,12 +7,14 @@
 #include <cstring>
 
 #include "vm/object/float_text.h"
+#include "vm/object/language.h"
 #include "vm/object/number.h"
 
 namespace limb::vm {
 namespace {
 
-constexpr int kFloatDigits = 14;
+constexpr int kFloatDigits = kLanguage.prints_floats_exactly ? 15 : 14;
+constexpr int kExactDigits = 17;
 constexpr size_t kMaxLocalizedNumeral = 200;
 
 char decimalPoint() { return nl_langinfo(RADIXCHAR)[0]; }
@@ -125,6 +127,9 @@ size_t formatAddress(const void* address, char* buffer) {
 
 size_t formatFloat(double number, char* buffer) {
   char* end = writeFloat(number, FloatStyle::General, kFloatDigits, buffer, buffer + kMaxNumberText);
+  if (double read = number;
+      kLanguage.prints_floats_exactly && (std::from_chars(buffer, end, read).ec != std::errc() || read != number))
+    end = writeFloat(number, FloatStyle::General, kExactDigits, buffer, buffer + kMaxNumberText);
   char* mark = buffer + (buffer[0] == '-');
   while (mark < end && digitValue(*mark) < 10) ++mark;
   if (mark == end) {  // it would read back as an integer

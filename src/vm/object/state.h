@@ -103,6 +103,17 @@ struct List {
   Element& last() const { return data[size - 1]; }
 };
 
+// A host's bytes that a string was copied from, and that are given back when it dies.
+struct ExternalString {
+  String* copy;
+  const char* bytes;
+  size_t length;
+  Allocator release;
+  void* user_data;
+
+  void giveBack() const { release(user_data, const_cast<char*>(bytes), length + 1, 0); }
+};
+
 struct Global {
   std::atomic<uint32_t> interrupts;
   // Counts the events after which compiled code that is waiting for a call cannot go on: a stack that moved,
@@ -146,6 +157,7 @@ struct Global {
 
   LibraryState library;
   Foreign foreign;
+  List<ExternalString> external_strings;
 };
 
 }  // namespace limb::vm

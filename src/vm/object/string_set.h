@@ -2,11 +2,11 @@
 // nearly always reads one line, and has no branch that depends on how full the set is.
 #pragma once
 
-#include <emmintrin.h>
-
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
+#include "support/bytes.h"
 #include "vm/object/state.h"
 #include "vm/object/string.h"
 
@@ -24,8 +24,9 @@ struct alignas(64) StringSet::Bucket {
 
   // A bit for each place that has the tag.
   unsigned placesOf(uint8_t tag) const {
-    const __m128i all = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(tags));
-    return _mm_movemask_epi8(_mm_cmpeq_epi8(all, _mm_set1_epi8(static_cast<char>(tag)))) & ((1U << kSize) - 1);
+    uint64_t all = 0;
+    std::memcpy(&all, this, sizeof all);
+    return support::bytesEqualTo(all, tag) & ((1U << kSize) - 1);
   }
 };
 

@@ -1,6 +1,7 @@
-// Emits instructions and finishes prototypes, word for word as `luac` 5.4.8 would.
+// Emits instructions and finishes prototypes, word for word as `luac` would.
 #include "vm/parse/assembler.h"
 
+#include "vm/bytecode/encoding.h"
 #include "vm/exec/error.h"
 #include "vm/object/number.h"
 
@@ -16,6 +17,13 @@ bool fitsSignedBx(int64_t value) {
   return value >= -Bytecode::kBxBias && value <= Bytecode::kMaxBx - Bytecode::kBxBias;
 }
 
+// Lua 5.5 lists a float anew each time if the next one from zero is a whole number.
+bool isAlwaysRepeated(const Value& constant) {
+  int64_t whole = 0;
+  return kIsLua55 && constant.isFloat() && constant.number != 0 &&
+         floatToInteger(constant.number * (1 + 0x1p-52), &whole);
+}
+
 }  // namespace
 
 Assembler::Assembler(lua_State* state, Lexer& lexer, Symbols& symbols, AssemblerStacks& stacks, int first_line)
@@ -28,7 +36,14 @@ Assembler::Assembler(lua_State* state, Lexer& lexer, Symbols& symbols, Assembler
       first_constant_(stacks.constants.size()),
       first_child_(stacks.children.size()) {
   prototype_->first_line = first_line;
-  prototype_->frame_size = kMinFrameSize;
+  prototype_->listed_frame_size = kMinFrameSize;
+}
+
+void Assembler::checkLimit(size_t count, int limit, const char* what) {
+  if (count <= static_cast<size_t>(limit)) return;
+  const int line = prototype_->first_line;
+  const char* function = line == 0 ? "main function" : pushFormatted(state_, "function at line %d", line);
+  lexer_.failNearToken(pushFormatted(state_, "too many %s (limit is %d) in %s", what, limit, function));
 }
 
 int Assembler::lineBefore(int pc) const {
@@ -165,8 +180,10 @@ void Assembler::setLoopDistance(int pc, int distance) {
 
 void Assembler::requireRegisters(int count) {
   const int size = free_register + count;
-  if (size >= kNoRegister) lexer_.failNearToken("function or expression needs too many registers");
-  if (size > prototype_->frame_size) prototype_->frame_size = size;
+  if (size <= prototype_->listed_frame_size) return;
+  if (!kIsLua55 && size >= kNoRegister) lexer_.failNearToken("function or expression needs too many registers");
+  checkLimit(size, kNoRegister, "registers");
+  prototype_->listed_frame_size = size;
 }
 
 int Assembler::reserve(int count) {
@@ -175,16 +192,18 @@ int Assembler::reserve(int count) {
   return free_register - count;
 }
 
-// The chunk remembers one index for a constant. So after a nested function has used it, the parent may list it twice.
+// The chunk remembers one index for a constant. So in Lua 5.4, after a nested function has used it, the parent may list
+// it twice.
 int Assembler::addConstant(const Value& constant) {
   const auto count = static_cast<int>(stacks_.constants.size() - first_constant_);
   int& index = symbols_.lastIndexOf(constant);
-  if (index >= 0 && index < count) {
+  if (index >= 0 && index < count && !isAlwaysRepeated(constant)) {
     const Value& listed = this->constant(index);
     if (listed.tag == constant.tag && listed.bits == constant.bits) return index;
   }
   if (count == Bytecode::kMaxAx) raiseError(state_, "too many constants (limit is %d)", count);
   stacks_.constants.push(constant);
+  if (kIsLua55) stacks_.outer_indices.push(index);
   return index = count;
 }
 
@@ -201,6 +220,20 @@ void Assembler::completeReturn(Bytecode& code) const {
   if (code.opcode() != Opcode::TailCall) code.setOpcode(Opcode::Return);
   code.setK(closes_on_return);
   if (prototype_->is_vararg) code.setC(prototype_->parameter_count + 1);
+}
+
+// So is whether its extra arguments are in a table.
+void Assembler::completeVarargs(Bytecode& code) const {
+  if (code.opcode() == Opcode::GetVararg) code.setOpcode(Opcode::GetTable);
+  if (code.opcode() != Opcode::Vararg) return;
+  code.setOpcode(Opcode::VarargOfTable);
+  code.setK(true);
+}
+
+void Assembler::restoreOuterIndices() {
+  for (size_t index = stacks_.outer_indices.size(); index-- > first_constant_;)
+    symbols_.lastIndexOf(stacks_.constants[index]) = stacks_.outer_indices[index];
+  stacks_.outer_indices.resize(first_constant_);
 }
 
 void Assembler::shortenJump(int pc) {
@@ -229,8 +262,11 @@ void Assembler::finish() {
     const Opcode opcode = at(index).opcode();
     if (opcode == Opcode::Jmp) shortenJump(index);
     if (hasTrait(opcode, kLeaves)) completeReturn(at(index));
+    if (prototype_->has_vararg_table) completeVarargs(at(index));
     prototype_->code[index] = at(index).word;
   }
+  settleFrameSize(prototype_);
+  if (kIsLua55) restoreOuterIndices();
   storeLines();
   stacks_.code.resize(first_instruction_);
   popInto(state_, stacks_.constants, first_constant_, &prototype_->constants);

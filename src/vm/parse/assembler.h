@@ -27,10 +27,11 @@ struct AssemblerStacks {
     bool has_absolute_line;
   };
 
-  explicit AssemblerStacks(ScratchPool& pool) : code(pool), constants(pool), children(pool) {}
+  explicit AssemblerStacks(ScratchPool& pool) : code(pool), constants(pool), outer_indices(pool), children(pool) {}
 
   Scratch<Emitted> code;
   Scratch<Value> constants;
+  Scratch<int> outer_indices;  // for Lua 5.5: what each constant's index was in the function around
   Scratch<Prototype*> children;
 };
 
@@ -79,6 +80,8 @@ class Assembler {
   const Value& constant(int index) const { return stacks_.constants[first_constant_ + index]; }
   int addChild(Prototype* child);
 
+  void checkLimit(size_t count, int limit, const char* what);
+
   bool closes_on_return = false;  // some variable is captured or to be closed
 
   // Fills in the prototype and pops the stacks.
@@ -90,6 +93,8 @@ class Assembler {
   void setTarget(int jump, int target);
   bool deliver(int jump, int value_register);
   void completeReturn(Bytecode& code) const;
+  void completeVarargs(Bytecode& code) const;
+  void restoreOuterIndices();
   void shortenJump(int pc);
   void storeLines();
 

@@ -13,10 +13,8 @@ struct Access {
 
 // By form, from UpvalueField on.
 constexpr Access kAccesses[] = {
-    {Opcode::GetTabUp, Opcode::SetTabUp},
-    {Opcode::GetField, Opcode::SetField},
-    {Opcode::GetI, Opcode::SetI},
-    {Opcode::GetTable, Opcode::SetTable},
+    {Opcode::GetTabUp, Opcode::SetTabUp}, {Opcode::GetField, Opcode::SetField},  {Opcode::GetI, Opcode::SetI},
+    {Opcode::GetTable, Opcode::SetTable}, {Opcode::GetVararg, Opcode::SetTable},
 };
 
 const Access& accessOf(Form form) { return kAccesses[static_cast<int>(form) - static_cast<int>(Form::UpvalueField)]; }
@@ -98,12 +96,13 @@ void release(Assembler& code, const Expression& expression) {
 void read(Assembler& code, Expression& expression) {
   if (expression.isIndexed()) {
     if (expression.form != Form::UpvalueField) code.release(expression.index);
-    if (expression.form == Form::Keyed) code.release(expression.key);
+    if (expression.form >= Form::Keyed) code.release(expression.key);
     expression.become(Form::Pending, code.emit(accessOf(expression.form).get, 0, expression.index, expression.key));
     return;
   }
   switch (expression.form) {
     case Form::NamedLiteral: expression.form = Form::Literal; break;
+    case Form::VarargTable: code.prototype()->has_vararg_table = true; [[fallthrough]];
     case Form::Local: expression.form = Form::Register; break;
     case Form::Upvalue: expression.become(Form::Pending, code.emit(Opcode::GetUpval, 0, expression.index)); break;
     case Form::Call: expression.become(Form::Register, code.at(expression.index).a()); break;
@@ -136,7 +135,8 @@ int toAnyRegister(Assembler& code, Expression& expression) {
 }
 
 void toIndexable(Assembler& code, Expression& expression) {
-  if (expression.form != Form::Upvalue || expression.hasJumps()) toAnyRegister(code, expression);
+  if ((expression.form != Form::Upvalue && expression.form != Form::VarargTable) || expression.hasJumps())
+    toAnyRegister(code, expression);
 }
 
 bool tryToConstant(Assembler& code, Expression& expression) {
@@ -154,6 +154,7 @@ bool toConstantOrRegister(Assembler& code, Expression& expression) {
 }
 
 void setResultCount(Assembler& code, Expression& open, int count) {
+  if (kIsLua55) code.checkLimit(count + 1, Bytecode::kMaxOperand, "multiple results");
   code.at(open.index).setC(count + 1);
   if (open.form == Form::Vararg) code.at(open.index).setA(code.reserve());
 }
@@ -163,7 +164,10 @@ void index(Assembler& code, Expression& table, Expression& key) {
   const bool is_field = key.literal.tag == Tag::ShortString && tryToConstant(code, key);
   if (table.form == Form::Upvalue && !is_field) toAnyRegister(code, table);
   table.read_only_name = nullptr;
-  if (is_field) {
+  if (table.form == Form::VarargTable) {
+    table.form = Form::VarargElement;
+    table.key = toAnyRegister(code, key);
+  } else if (is_field) {
     table.form = table.form == Form::Upvalue ? Form::UpvalueField : Form::Field;
     table.key = key.index;
   } else if (key.isIntegerNumeral() && key.literal.bits <= Bytecode::kMaxOperand) {
@@ -180,9 +184,21 @@ void lookUpMethod(Assembler& code, Expression& object, String* name) {
   release(code, object);
   object.become(Form::Register, code.reserve(2));
   Expression key = Expression::ofLiteral(Value::ofObject(name));
-  const bool is_constant = toConstantOrRegister(code, key);
-  code.emit(Opcode::Self, object.index, source, key.index, is_constant);
+  const bool is_constant = (!kIsLua55 || key.literal.tag == Tag::ShortString) && tryToConstant(code, key);
+  if (!is_constant) toAnyRegister(code, key);
+  if (is_constant || !kIsLua55) {
+    code.emit(Opcode::Self, object.index, source, key.index, is_constant);
+  } else {
+    code.emit(Opcode::Move, object.index + 1, source);
+    code.emit(Opcode::GetTable, object.index, source, key.index);
+  }
   release(code, key);
+}
+
+void makeAssignable(Assembler& code, Expression& variable) {
+  if (variable.form != Form::VarargElement) return;
+  code.prototype()->has_vararg_table = true;
+  variable.form = Form::Keyed;
 }
 
 void store(Assembler& code, const Expression& variable, Expression& value) {

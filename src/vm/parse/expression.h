@@ -16,13 +16,15 @@ enum class Form : uint8_t {
   Call,        // the CALL at `index`, whose result count is open
   Vararg,      // the VARARG at `index`, likewise
   // Variables
-  NamedLiteral,  // `literal`, the value of a <const> variable that needs no register
-  Local,         // register `index`
-  Upvalue,       // upvalue `index`
-  UpvalueField,  // upvalue `index` at constant `key`
-  Field,         // register `index` at constant `key`
-  Element,       // register `index` at the integer `key`
-  Keyed,         // register `index` at register `key`
+  NamedLiteral,   // `literal`, the value of a <const> variable that needs no register
+  Local,          // register `index`
+  VarargTable,    // register `index`, which holds a table only if the function comes to need one
+  Upvalue,        // upvalue `index`
+  UpvalueField,   // upvalue `index` at constant `key`
+  Field,          // register `index` at constant `key`
+  Element,        // register `index` at the integer `key`
+  Keyed,          // register `index` at register `key`
+  VarargElement,  // the same, of a VarargTable
 };
 
 struct Expression {
@@ -59,7 +61,7 @@ void read(Assembler& code, Expression& expression);     // a variable or an open
 void toValue(Assembler& code, Expression& expression);  // also resolves its jumps
 int toAnyRegister(Assembler& code, Expression& expression);
 int toNextRegister(Assembler& code, Expression& expression);
-void toIndexable(Assembler& code, Expression& expression);           // a register or an upvalue
+void toIndexable(Assembler& code, Expression& expression);           // a register, an upvalue or a VarargTable
 bool tryToConstant(Assembler& code, Expression& expression);         // one that an 8-bit operand can name
 bool toConstantOrRegister(Assembler& code, Expression& expression);  // true for a constant
 void setResultCount(Assembler& code, Expression& open, int count);
@@ -68,6 +70,7 @@ void release(Assembler& code, const Expression& expression);
 // Variables
 void index(Assembler& code, Expression& table, Expression& key);
 void lookUpMethod(Assembler& code, Expression& object, String* name);
+void makeAssignable(Assembler& code, Expression& variable);
 void store(Assembler& code, const Expression& variable, Expression& value);
 
 // Falls through when the expression's truth is as given, and otherwise leaves by its other list of jumps.

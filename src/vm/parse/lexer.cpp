@@ -3,6 +3,7 @@
 
 #include "vm/debug/debug_info.h"
 #include "vm/exec/error.h"
+#include "vm/object/language.h"
 #include "vm/object/number.h"
 #include "vm/object/string.h"
 #include "vm/parse/utf8_encoding.h"
@@ -347,6 +348,11 @@ void Lexer::fail(const char* message) {
   formatChunkName(chunk_name_->view(), name);
   pushFormatted(state_, "%s:%d: %s", name, line_, message);
   throwStatus(state_, LUA_ERRSYNTAX);
+}
+
+void Lexer::failMeaning(const char* message) {
+  if (kIsLua55) line_ = consumed_line_;
+  fail(message);
 }
 
 void Lexer::failNear(const char* message, const char* place) {

@@ -26,6 +26,7 @@ class Lexer {
   // A token as messages show it.
   const char* describe(Token token);
   [[noreturn]] void fail(const char* message);
+  [[noreturn]] void failMeaning(const char* message);  // of what has been parsed
   [[noreturn]] void failNearToken(const char* message);
 
  private:

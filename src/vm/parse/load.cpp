@@ -22,6 +22,7 @@ struct Load {
   Symbols symbols;
   Parser parser;
   Scratch<char> buffer{pool};
+  Scratch<String*> strings{pool};
   MutabilityAnalysis mutability{pool};
 
   Load(lua_State* state, const Input& chunk, const char* chunk_name, const char* allowed)
@@ -35,6 +36,8 @@ struct Load {
 
 void checkMode(lua_State* state, const char* mode, const char* kind) {
   if (mode == nullptr || std::strchr(mode, kind[0]) != nullptr) return;
+  // Lua 5.5's 'B' promises that the bytes stay where they are. They are copied all the same.
+  if (kIsLua55 && kind[0] == 'b' && std::strchr(mode, 'B') != nullptr) return;
   pushFormatted(state, "attempt to load a %s chunk (mode is '%s')", kind, mode);
   throwStatus(state, LUA_ERRSYNTAX);
 }
@@ -59,8 +62,9 @@ void runLoad(lua_State* state, void* data) {
   if (is_binary && state->global->limits.refuses_binary_chunks) checkMode(state, "t", "binary");
   const uint32_t result = slotNumber(state, state->top);
   load.symbols.start();
-  Prototype* prototype = is_binary ? readBinaryChunk(state, load.input, load.symbols, load.buffer, load.name)
-                                   : load.parser.parseChunk(load.name);
+  Prototype* prototype = is_binary
+                             ? readBinaryChunk(state, load.input, load.symbols, load.buffer, load.strings, load.name)
+                             : load.parser.parseChunk(load.name);
   load.mutability.run(prototype);
   pushClosure(state, prototype);
   state->stack[result] = state->top[-1];

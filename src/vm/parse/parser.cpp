@@ -44,6 +44,11 @@ void Parser::startVarargs() {
   code().emit(Opcode::VarargPrep, code().prototype()->parameter_count);
 }
 
+void Parser::declareVarargParameter() {
+  const bool is_named = token() == Token::Name;
+  scopes().declare(is_named ? expectName() : symbols_.intern("(vararg table)"), VariableKind::Varargs);
+}
+
 void Parser::parameters(bool is_method) {
   expect(Token::OpenParenthesis);
   if (is_method) {
@@ -53,6 +58,7 @@ void Parser::parameters(bool is_method) {
   bool is_vararg = false;
   for (bool has_more = token() != Token::CloseParenthesis; has_more; has_more = !is_vararg && accept(Token::Comma)) {
     is_vararg = accept(Token::Ellipsis);
+    if (is_vararg && kIsLua55) declareVarargParameter();
     if (is_vararg) continue;
     if (token() != Token::Name) lexer_.failNearToken("<name> or '...' expected");
     scopes().declare(expectName());
@@ -60,6 +66,7 @@ void Parser::parameters(bool is_method) {
   }
   code().prototype()->parameter_count = code().variable_registers;
   if (is_vararg) startVarargs();
+  if (is_vararg && kIsLua55) scopes().activate(1);
   code().reserve(code().variable_registers);
   expect(Token::CloseParenthesis);
 }

@@ -1,5 +1,5 @@
-// Compiles Lua source in one pass, by recursive descent. The result is what `luac` 5.4.8 makes of the same text: the
-// same instructions, constants, debug information, limits and error messages.
+// Compiles Lua source in one pass, by recursive descent. The result is what `luac` 5.4.8 or 5.5.0 makes of the same
+// text: the same instructions, constants, debug information, limits and error messages.
 #pragma once
 
 #include "vm/parse/scopes.h"
@@ -41,6 +41,7 @@ class Parser {
   Expression functionBody(int line, bool is_method);
   void parameters(bool is_method);
   void startVarargs();
+  void declareVarargParameter();
   void finishFunction();
 
   // parser_expressions.cpp
@@ -56,6 +57,16 @@ class Parser {
   Expression constructor();
   void keyedField(Constructor& table);
   void placeItem(Constructor& table, bool is_last);
+
+  // parser_globals.cpp
+  Expression fieldOfEnvironment(String* name);
+  Expression globalVariable(String* name);
+  bool isAtGlobalStatement();
+  VariableKind globalAttribute(VariableKind otherwise);
+  void initializeGlobal(String* name, const Expression& variable, int line);
+  void initializeGlobals(int next, int count, int line);
+  void globalFunction(int line);
+  void globalStatement(int line);
 
   // parser_statements.cpp
   bool isAtBlockEnd() const;
@@ -77,14 +88,15 @@ class Parser {
   void functionStatement(int line);
   void localFunction();
   void localStatement();
-  VariableKind attribute();
+  VariableKind attribute(VariableKind otherwise);
+  void breakStatement(int line);
   void labelStatement(int line);
   void gotoStatement();
   void returnStatement();
   void expressionStatement();
   void assignment(Target& target, int target_count);
   void protectEarlierTargets(Target* earlier, const Expression& variable);
-  void checkWritable(const Expression& variable);
+  void checkWritable(Expression& variable);
   void adjustValues(int wanted, int given, Expression& last);
   void emitReturn(int first, int count);
 

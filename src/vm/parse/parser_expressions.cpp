@@ -7,7 +7,7 @@ namespace limb::vm {
 namespace {
 
 constexpr int kUnaryPriority = 11;
-constexpr int kItemsPerSetList = 50;
+constexpr int kMostItems = kIsLua55 ? INT32_MAX / 2 : INT32_MAX - 100;
 
 // Zero for a token that is no binary operator.
 constexpr int priorityOf(Token token) {
@@ -44,14 +44,23 @@ Expression loadCdata(Assembler& code, const Value& literal) {
   return Expression::of(Form::Pending, load);
 }
 
-// An operand of C and, above eight bits, of an EXTRAARG.
-constexpr int lowPart(int count) { return count & Bytecode::kMaxOperand; }
-constexpr Bytecode highPart(int count) { return Bytecode::makeAx(Opcode::ExtraArg, count >> 8); }
+// An operand of C and, above its bits, of an EXTRAARG.
+constexpr int lowPart(int count) { return count & ((1 << Bytecode::kListOffsetBits) - 1); }
+constexpr Bytecode highPart(int count) {
+  return Bytecode::makeAx(Opcode::ExtraArg, count >> Bytecode::kListOffsetBits);
+}
+
+// Lua 5.5 leaves registers for the constructors that are nested in this one.
+int itemsPerSetList(int free_register) {
+  const int spare = kNoRegister - free_register;
+  return !kIsLua55 ? 50 : spare >= 160 ? spare / 5 : spare >= 80 ? 10 : 1;
+}
 
 }  // namespace
 
 struct Parser::Constructor {
   int table_register;
+  int batch_size = itemsPerSetList(table_register + 1);
   int stored_items = 0;
   int waiting_items = 0;  // in the registers after the table, and `item`
   int keyed_fields = 0;
@@ -105,7 +114,8 @@ Expression Parser::simpleExpression() {
     case Token::False: result = Expression::ofLiteral(Value::ofBoolean(token() == Token::True)); break;
     case Token::Ellipsis:
       if (!code().prototype()->is_vararg) lexer_.failNearToken("cannot use '...' outside a vararg function");
-      result = Expression::of(Form::Vararg, code().emit(Opcode::Vararg, 0, 0, 1));
+      result = Expression::of(Form::Vararg,
+                              code().emit(Opcode::Vararg, 0, kIsLua55 ? code().prototype()->parameter_count : 0, 1));
       break;
     case Token::OpenBrace: return constructor();
     case Token::Function: lexer_.advance(); return functionBody(lexer_.line(), false);
@@ -116,13 +126,8 @@ Expression Parser::simpleExpression() {
 }
 
 Expression Parser::variable(String* name) {
-  Expression result = scopes().resolve(name);
-  if (result.form != Form::Absent) return result;
-  result = scopes().resolve(environment_name_);
-  toIndexable(code(), result);
-  Expression key = stringExpression(name);
-  index(code(), result, key);
-  return result;
+  const Expression result = scopes().resolve(name);
+  return result.form != Form::Absent ? result : globalVariable(name);
 }
 
 Expression Parser::primaryExpression() {
@@ -212,10 +217,10 @@ void Parser::placeItem(Constructor& table, bool is_last) {
     toNextRegister(code(), table.item);
   }
   table.item.form = Form::Absent;
-  if (table.waiting_items < (is_last ? 1 : kItemsPerSetList)) return;
+  if (table.waiting_items < (is_last ? 1 : table.batch_size)) return;
 
   const int offset = table.stored_items;
-  if (offset > INT32_MAX - 2 * kItemsPerSetList) lexer_.failNearToken("too many items in a constructor");
+  if (offset > kMostItems) lexer_.failNearToken("too many items in a constructor");
   const bool is_long = offset != lowPart(offset);
   code().emit(Opcode::SetList, table.table_register, is_open ? 0 : table.waiting_items, lowPart(offset), is_long);
   if (is_long) code().emit(highPart(offset));

@@ -9,8 +9,7 @@
 namespace limb::vm {
 namespace {
 
-constexpr int kNumericLoopState = kForVariable;  // how many hidden registers each kind of loop has
-constexpr int kGenericLoopState = kForKey;
+constexpr VariableKind kFirstLoopVariable = kIsLua55 ? VariableKind::Const : VariableKind::Plain;
 
 }  // namespace
 
@@ -43,7 +42,7 @@ void Parser::statement() {
   const int line = lexer_.line();
   enterCCall(state_);
   if (token() == Token::Name) {
-    expressionStatement();
+    isAtGlobalStatement() ? globalStatement(line) : expressionStatement();
   } else if (token() == Token::If) {
     ifStatement(line);
   } else if (accept(Token::Local)) {
@@ -60,8 +59,8 @@ void Parser::statement() {
     repeatStatement(line);
   } else if (accept(Token::Do)) {
     doStatement(line);
-  } else if (accept(Token::Break)) {
-    scopes().addBreak(line, code().jump());
+  } else if (token() == Token::Break) {
+    breakStatement(line);
   } else if (accept(Token::Goto)) {
     gotoStatement();
   } else if (accept(Token::DoubleColon)) {
@@ -73,6 +72,12 @@ void Parser::statement() {
   --state_->c_calls;
 }
 
+void Parser::breakStatement(int line) {
+  if (kIsLua55 && !scopes().isInLoop()) lexer_.failNearToken("break outside loop");
+  lexer_.advance();
+  scopes().addBreak(line, code().jump());
+}
+
 void Parser::doStatement(int line) {
   block();
   expectClosing(Token::End, Token::Do, line);
@@ -81,11 +86,11 @@ void Parser::doStatement(int line) {
 // At `if` or `elseif`.
 void Parser::conditionalBlock(JumpList* exits) {
   lexer_.advance();
-  Expression test = expression();
+  Expression test = kIsLua55 ? Expression{.when_false = condition()} : expression();
   expect(Token::Then);
-  // The test's own jump serves as a leading `break`.
-  const bool breaks = token() == Token::Break;
-  continueIf(code(), test, !breaks);
+  // In Lua 5.4 the test's own jump serves as a leading `break`.
+  const bool breaks = !kIsLua55 && token() == Token::Break;
+  if (!kIsLua55) continueIf(code(), test, !breaks);
   JumpList skip = test.when_false;
   if (breaks) {
     scopes().addBreak(lexer_.line(), test.when_true);
@@ -174,6 +179,7 @@ void Parser::declareLoopState(int count) {
 int Parser::loopBody(Opcode preparation, int base, int variable_count) {
   expect(Token::Do);
   const int start = code().emit(preparation, base);
+  code().free_register = code().variable_registers;
   BlockScope scope;
   scopes().enter(&scope);
   scopes().activate(variable_count);
@@ -192,8 +198,8 @@ void Parser::closeLoop(Opcode opcode, int preparation, int line) {
 
 void Parser::numericFor(String* name, int line) {
   const int base = code().free_register;
-  declareLoopState(kNumericLoopState);
-  scopes().declare(name);
+  declareLoopState(kForVariable);
+  scopes().declare(name, kFirstLoopVariable);
   for (const Token before : {Token::Assign, Token::Comma}) {
     expect(before);
     Expression bound = expression();
@@ -201,14 +207,14 @@ void Parser::numericFor(String* name, int line) {
   }
   Expression step = accept(Token::Comma) ? expression() : Expression::ofLiteral(Value::ofInteger(1));
   toNextRegister(code(), step);
-  scopes().activate(kNumericLoopState);
+  scopes().activate(kForVariable);
   closeLoop(Opcode::ForLoop, loopBody(Opcode::ForPrep, base, 1), line);
 }
 
 void Parser::genericFor(String* first_name) {
   const int base = code().free_register;
-  declareLoopState(kGenericLoopState);
-  scopes().declare(first_name);
+  declareLoopState(kForFirstVariable);
+  scopes().declare(first_name, kFirstLoopVariable);
   int variable_count = 1;
   for (; accept(Token::Comma); ++variable_count) scopes().declare(expectName());
   expect(Token::In);
@@ -216,9 +222,9 @@ void Parser::genericFor(String* first_name) {
   Expression last;
   const int given = expressionList(&last);
   adjustValues(kGenericLoopState, given, last);
-  scopes().activate(kGenericLoopState);
+  scopes().activate(kForFirstVariable);
   scopes().noteToBeClosed();
-  code().requireRegisters(kIteratorCallSize);
+  code().requireRegisters(kForFirstVariable + kIteratorCallSize - kGenericLoopState);
   const int preparation = loopBody(Opcode::TForPrep, base, variable_count);
   code().emit(Opcode::TForCall, base, 0, variable_count);
   code().setLastLine(line);
@@ -230,6 +236,7 @@ void Parser::functionStatement(int line) {
   while (token() == Token::Dot) selectField(name);
   const bool is_method = token() == Token::Colon;
   if (is_method) selectField(name);
+  if (kIsLua55) checkWritable(name);
   Expression closure = functionBody(line, is_method);
   checkWritable(name);
   store(code(), name, closure);
@@ -244,25 +251,26 @@ void Parser::localFunction() {
   scopes().startLastRecordHere();
 }
 
-VariableKind Parser::attribute() {
-  if (!accept(Token::Less)) return VariableKind::Plain;
+VariableKind Parser::attribute(VariableKind otherwise) {
+  if (!accept(Token::Less)) return otherwise;
   const String* name = expectName();
   expect(Token::Greater);
   if (name->view() == "const") return VariableKind::Const;
   if (name->view() == "close") return VariableKind::Close;
-  lexer_.fail(pushFormatted(state_, "unknown attribute '%s'", name->data()));
+  lexer_.failMeaning(pushFormatted(state_, "unknown attribute '%s'", name->data()));
 }
 
 void Parser::localStatement() {
   int count = 0;
   int closing_register = kNoRegister;
-  VariableKind kind = VariableKind::Plain;
+  const VariableKind of_all = kIsLua55 ? attribute(VariableKind::Plain) : VariableKind::Plain;
+  VariableKind kind = of_all;
   do {
     scopes().declare(expectName());
-    kind = attribute();
+    kind = attribute(of_all);
     scopes().setLastKind(kind);
     if (kind == VariableKind::Close) {
-      if (closing_register != kNoRegister) lexer_.fail("multiple to-be-closed variables in local list");
+      if (closing_register != kNoRegister) lexer_.failMeaning("multiple to-be-closed variables in local list");
       closing_register = code().variable_registers + count;
     }
     ++count;
@@ -296,6 +304,7 @@ void Parser::gotoStatement() {
 }
 
 void Parser::emitReturn(int first, int count) {
+  if (kIsLua55) code().checkLimit(count + 1, Bytecode::kMaxOperand, "returns");
   const Opcode opcode = count == 0 ? Opcode::Return0 : count == 1 ? Opcode::Return1 : Opcode::Return;
   code().emit(opcode, first, count + 1);
 }
@@ -322,6 +331,7 @@ void Parser::returnStatement() {
 // Leaves exactly `wanted` values in registers, of a list of `given` whose last is not placed yet.
 void Parser::adjustValues(int wanted, int given, Expression& last) {
   const int missing = wanted - given;
+  if (kIsLua55) code().requireRegisters(missing);
   if (last.isOpen()) {
     setResultCount(code(), last, missing < 0 ? 0 : missing + 1);
   } else {
@@ -331,9 +341,11 @@ void Parser::adjustValues(int wanted, int given, Expression& last) {
   code().reserve(missing);
 }
 
-void Parser::checkWritable(const Expression& variable) {
+void Parser::checkWritable(Expression& variable) {
+  makeAssignable(code(), variable);
   if (variable.read_only_name == nullptr) return;
-  lexer_.fail(pushFormatted(state_, "attempt to assign to const variable '%s'", variable.read_only_name->data()));
+  lexer_.failMeaning(
+      pushFormatted(state_, "attempt to assign to const variable '%s'", variable.read_only_name->data()));
 }
 
 // Targets are stored from the right, so an earlier one that uses `variable` as its table or key gets a copy of it.

@@ -1,12 +1,24 @@
 // One function's blocks, variables, upvalues, labels and gotos while it is being compiled.
 #pragma once
 
+#include <optional>
+
 #include "vm/parse/expression.h"
 
 namespace limb::vm {
 
 // Numbered as in a binary chunk.
-enum class VariableKind : uint8_t { Plain, Const, Close, NamedLiteral };
+enum class VariableKind : uint8_t {
+  Plain,
+  Const,
+  Varargs = kIsLua55 ? 2 : 3,
+  Close = kIsLua55 ? 3 : 2,
+  // These have no register. A global with no name stands for all names.
+  NamedLiteral = 4,
+  Global,
+  ConstGlobal,
+};
+constexpr bool isGlobal(VariableKind kind) { return kind >= VariableKind::Global; }
 
 // Shared by nested functions, as AssemblerStacks is.
 struct ScopeStacks {
@@ -21,6 +33,7 @@ struct ScopeStacks {
     String* name;
     int line;
     int pc;
+    int variable_count;
     int register_count;
   };
   struct Goto {
@@ -36,8 +49,9 @@ struct ScopeStacks {
 
   Scratch<Variable> variables;
   Scratch<LocalVariable> records;
-  Scratch<Label> labels;  // the visible ones
-  Scratch<Goto> gotos;    // the forward ones that have not met their label
+  Scratch<Label> labels;          // the visible ones
+  Scratch<Goto> gotos;            // those that have not been aimed
+  bool declares_globals = false;  // the chunk has, so far
 };
 
 struct BlockScope {
@@ -60,17 +74,21 @@ class Scopes {
   bool allowsTailCall() const { return !block_->is_in_closing_scope; }
 
   // A declared variable is not visible until it is activated, which gives it the next register.
-  void declare(String* name);
+  void declare(String* name, VariableKind kind = VariableKind::Plain);
   void setLastKind(VariableKind kind) { stacks_.variables.last().kind = kind; }
+  String* declaredName(int index) const { return stacks_.variables[first_variable_ + active_count_ + index].name; }
   void activate(int count);
+  void activateGlobals(int count);
   void activateAsLiteral(const Value& literal);
   void startLastRecordHere() { stacks_.records.last().start_pc = code_.pc(); }
   void noteToBeClosed();
 
   // Form::Absent for a global.
   Expression resolve(String* name);
+  std::optional<VariableKind> kindOfGlobal(const String* name) const;  // nothing if it has to be declared, and is not
   int addUpvalue(const UpvalueDescription& description);
 
+  bool isInLoop() const;
   void jumpTo(String* name, int line);
   void addBreak(int line, JumpList jumps) { addGoto(nullptr, line, jumps); }
   // A label that only void statements follow is outside the scope of its block's variables.
@@ -83,10 +101,18 @@ class Scopes {
   ScopeStacks::Variable* findVariable(const String* name) const;
   int captureUpvalue(String* name, Expression* named_literal);
   void noteCaptured(const ScopeStacks::Variable* variable);
-  const ScopeStacks::Label* findLabel(const String* name) const;
+  void endRecords();
+
+  // gotos.cpp
+  const ScopeStacks::Label* findLabel(const String* name, size_t first) const;
   void addGoto(String* name, int line, JumpList jumps);
+  void checkEntersNoScope(const ScopeStacks::Goto& pending, int variable_count);
   bool landGotos(const String* name, int variable_count);
-  void checkLimit(size_t count, int limit, const char* what);
+  void aimAtLabel(const ScopeStacks::Goto& pending, const ScopeStacks::Label& label);
+  void aimAtOwnLabels();
+  void leaveWithGotos();
+  void checkNoGotoIsLeft();
+
   void checkListSize(size_t size, const char* what);
 
   lua_State* state_;

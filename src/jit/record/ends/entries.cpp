@@ -155,7 +155,8 @@ bool isCarriedBy(const Loop& loop, Recorder& recorder, int slot) {
   const int index = slot - recorder.frame().base;
   const vm::Bytecode back = recorder.flow().at(loop.end);
   // Other tables go through the stack, where a new one can be sunk.
-  const bool is_element = seen.isTable() && back.opcode() == vm::Opcode::TForLoop && index > back.a() + vm::kForKey;
+  const bool is_element =
+      seen.isTable() && back.opcode() == vm::Opcode::TForLoop && index > back.a() + vm::kForFirstVariable;
   return !loop.has_inner_loop && loop.assigned[index] && (seen.isNumber() || seen.isBox() || is_element) &&
          !recorder.flow().capturesAt(loop.header).captured[index];
 }

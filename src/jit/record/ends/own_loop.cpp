@@ -46,8 +46,8 @@ OwnLoop openLoop(Recorder& recorder) {
     if (!isCarriedBy(loop, recorder, index) || !isTypeOffered(recorder, index)) continue;
     const TraceValue value = recorder.readTyped(index);
     if (is_numeric && index == controls + vm::kForStep) continue;
-    const bool is_copy =
-        is_numeric && index == controls + vm::kForVariable && recorder.slot(controls + vm::kForIndex).is_dirty;
+    const bool is_copy = vm::kCopiesIndex && is_numeric && index == controls + vm::kForVariable &&
+                         recorder.slot(controls + vm::kForIndex).is_dirty;
     recorder.assign(index, is_copy ? recorder.read(controls + vm::kForIndex) : carry(recorder, value));
     own.carried.push_back({index, recorder.slot(index), is_copy});
   }

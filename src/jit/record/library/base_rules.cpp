@@ -82,7 +82,8 @@ bool pairs(Recorder& recorder, BuiltinCall& call) {
   if (!call.seen(0).isTable() || recorder.isWidened(ExitKind::Shape)) return false;
   const TraceValue table = call.typed(0);
   return lacksField(recorder, metatableOf(recorder, table), "__pairs") && giveFirstResultSeen(call) &&
-         call.give(table) && call.give(TraceValue::nil());
+         call.give(table) && call.give(TraceValue::nil()) &&
+         (vm::kLanguage.pairs_results == 3 || call.give(TraceValue::nil()));
 }
 
 bool rawGet(Recorder& recorder, BuiltinCall& call) {

@@ -50,6 +50,7 @@ Ref asWord(dag::Builder& builder, const Piece& piece) {
 void callDirectly(dag::Builder& builder, ForeignCall& call) {
   const support::ArgumentPlaces& places = call.places;
   std::vector<Ref> arguments;
+  arguments.reserve(call.image.size());
   for (int index = 0; index < (places.stack_words != 0 ? support::kIntegerRegisters : places.integers); ++index)
     arguments.push_back(asWord(builder, call.image[index]));
   for (int index = 0; index < places.vectors; ++index)

@@ -138,11 +138,11 @@ Next callProtected(Recorder& recorder, int slot, int argument_count, int distanc
   return beginFrame(recorder, callee, prototype, recorder.i64(argument_count - distance));
 }
 
-void callInFull(Recorder& recorder, int slot, int argument_count, int wanted, bool tries_fast_form) {
+void callInFull(Recorder& recorder, int slot, int argument_count, int wanted, CallManner manner) {
   if (argument_count != kUnknownCount) recorder.setOpenList({slot + 1, recorder.i64(argument_count)});
   publishState(recorder);
   const Ref count = recorder.callOut(dag::kI64, &callCFunction, recorder.thread(), recorder.addressOf(slot),
-                                     recorder.i64(tries_fast_form));
+                                     recorder.i64(static_cast<int64_t>(manner)));
   recorder.forgetFrom(slot);
   recorder.forgetRegisters();
   if (wanted == vm::kAllResults) recorder.setOpenList({slot, count});
@@ -191,7 +191,8 @@ Next callC(Recorder& recorder, int slot, TraceValue callee, int argument_count, 
   if (may_be_frameless &&
       callWithoutFrame(recorder, builtin, callee, slot + 1, slot + 1 + argument_count, slot, wanted))
     return {};
-  callInFull(recorder, slot, argument_count, wanted, builtin != nullptr && builtin->fast != nullptr);
+  callInFull(recorder, slot, argument_count, wanted,
+             builtin != nullptr && builtin->fast != nullptr ? CallManner::TriesFastForm : CallManner::Plain);
   return {};
 }
 
@@ -209,7 +210,8 @@ Next callObject(Recorder& recorder, int slot, const TraceValue& object, int argu
     checkStack(recorder, slot + argument_count + 2);
     vm::Prototype* prototype = pinPrototype(recorder, handler, slot, argument_count + 1);
     insertHandler(recorder, slot, handler, argument_count);
-    recorder.pushFrame(slot, CallWord::make(Tag::LuaClosure, CallKind::Lua, recorder.instruction()));
+    recorder.pushFrame(
+        slot, CallWord::make(Tag::LuaClosure, CallKind::Lua, recorder.instruction()).with(CallWord::kThroughHandler));
     return beginFrame(recorder, handler, prototype, recorder.i64(argument_count + 1));
   }
   const vm::Builtin* builtin = pinBuiltin(recorder, handler);
@@ -219,7 +221,7 @@ Next callObject(Recorder& recorder, int slot, const TraceValue& object, int argu
     return recordTransfer(recorder);
   checkStack(recorder, slot + argument_count + 2);
   insertHandler(recorder, slot, handler, argument_count);
-  callInFull(recorder, slot, argument_count + 1, wanted, false);
+  callInFull(recorder, slot, argument_count + 1, wanted, CallManner::ThroughHandler);
   return {};
 }
 

@@ -93,10 +93,12 @@ std::optional<Next> tryCloseLast(Recorder& recorder, int first_register) {
   const TraceValue value = recorder.readTyped(slot);
   const TraceValue handler = metamethodOf(recorder, value, vm::Metamethod::Close);
   if (!handler.is(Tag::LuaClosure)) return std::nullopt;
-  return enterMetamethod(recorder, handler, {value, TraceValue::nil()}, [&] {
+  const auto unlist = [&] {
     closeUpvalues(recorder, first_register);
     resizeList(recorder, -1);
-  });
+  };
+  if (vm::kLanguage.close_arguments == 1) return enterMetamethod(recorder, handler, {value}, unlist);
+  return enterMetamethod(recorder, handler, {value, TraceValue::nil()}, unlist);
 }
 
 Next recordClose(Recorder& recorder, Bytecode code) {

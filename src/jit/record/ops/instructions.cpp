@@ -84,6 +84,9 @@ constexpr OpcodeRule kOpcodeRules[] = {
     {Opcode::Closure, recordClosure},
     {Opcode::Vararg, recordVararg},
     {Opcode::VarargPrep, recordVarargPrep},
+    {Opcode::GetVararg, recordGetVararg},
+    {Opcode::VarargOfTable, recordVarargOfTable},
+    {Opcode::RequireUnset, [](Recorder& recorder, Bytecode) { return recordSlowly(recorder); }},
 };
 
 // For the opcodes that have no rule of their own.

@@ -174,6 +174,8 @@ int wantedResults(Bytecode call);
 
 // varargs.cpp
 Next recordVarargPrep(Recorder& recorder, Bytecode code);
+Next recordGetVararg(Recorder& recorder, Bytecode code);
+Next recordVarargOfTable(Recorder& recorder, Bytecode code);
 Next recordVararg(Recorder& recorder, Bytecode code);
 Ref calledBase(Recorder& recorder);  // the base that the last frame had before VARARGPREP
 

@@ -13,7 +13,7 @@ namespace {
 TraceValue stepOf(Recorder& recorder, Bytecode code, int prep_pc) {
   const Bytecode load = recorder.flow().at(prep_pc - 1);
   const int slot = recorder.slotOf(code.a() + vm::kForStep);
-  const bool is_literal = load.opcode() == Opcode::LoadI && load.a() == code.a() + vm::kForStep &&
+  const bool is_literal = load.opcode() == Opcode::LoadI && load.a() == code.a() + vm::kForGivenStep &&
                           !recorder.flow().isJoin(prep_pc) && trustsControls(recorder);
   if (is_literal && recorder.observed(slot).isInteger()) return recorder.constant(vm::Value::ofInteger(load.sbx()));
   const TraceValue step = recorder.readTyped(slot);
@@ -55,6 +55,7 @@ Next prepareIntegerLoop(Recorder& recorder, int slot, const TraceValue& start, c
   const Ref stride = ascends ? step.payload : builder.binary(Op::Sub, recorder.i64(0), step.payload);
   recorder.write(slot + vm::kForLimit,
                  TraceValue::integer(builder.binary(Op::DivU, builder.binary(Op::Sub, high, low), stride)));
+  if (vm::kForStep != vm::kForGivenStep) recorder.write(slot + vm::kForStep, step);
   recorder.write(slot + vm::kForVariable, start);
   return {.arrival = Arrival::FirstPass};
 }
@@ -81,7 +82,7 @@ Next stepFloatLoop(Recorder& recorder, int slot, const TraceValue& index) {
   const Ref goes_on =
       builder.compare(ascends ? Condition::LessEqualF : Condition::GreaterEqualF, next.payload, limit.payload);
   if (!repeats(recorder, goes_on, ascends ? seen <= limit.seen.number : seen >= limit.seen.number)) return {};
-  recorder.write(slot, next);
+  recorder.write(slot + vm::kForIndex, next);
   recorder.write(slot + vm::kForVariable, next);
   return jumpTarget(recorder);
 }
@@ -96,16 +97,21 @@ bool trustsControls(Recorder& recorder) {
 
 Next recordForPrep(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
-  const TraceValue start = recorder.readTyped(slot);
-  const TraceValue limit = recorder.readTyped(slot + vm::kForLimit);
-  const TraceValue step = recorder.readTyped(slot + vm::kForStep);
+  const TraceValue start = recorder.readTyped(slot + vm::kForStart);
+  const TraceValue limit = recorder.readTyped(slot + vm::kForGivenLimit);
+  const TraceValue step = recorder.readTyped(slot + vm::kForGivenStep);
   const bool counts = start.is(Tag::Integer) && step.is(Tag::Integer) && step.seen.integer != 0;
   return counts ? prepareIntegerLoop(recorder, slot, start, limit, step) : recordSlowly(recorder);
 }
 
 Next recordForLoop(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
-  const TraceValue index = recorder.readTyped(slot);
+  const TraceValue index = recorder.readTyped(slot + vm::kForIndex);
+  // Where the index is the variable, debug.setupvalue can reach it.
+  if (index.seen.tag != recorder.observed(slot + vm::kForStep).tag) {
+    recorder.drop("a loop's variable was changed");
+    return {};
+  }
   if (index.is(Tag::Float)) return stepFloatLoop(recorder, slot, index);
   const TraceValue count = recorder.readTyped(slot + vm::kForLimit);
   const TraceValue step = stepOf(recorder, code, recorder.pc() - code.bx());
@@ -114,7 +120,7 @@ Next recordForLoop(Recorder& recorder, Bytecode code) {
   const dag::Flags flags = trustsControls(recorder) ? dag::kNoSignedWrap : 0;
   const TraceValue next = TraceValue::integer(recorder.builder.emit(
       {.op = Op::Add, .flags = flags, .type = dag::kI64, .operands = {index.payload, step.payload}}));
-  recorder.write(slot, next);
+  recorder.write(slot + vm::kForIndex, next);
   recorder.write(slot + vm::kForLimit, TraceValue::integer(recorder.add(count.payload, -1)));
   recorder.write(slot + vm::kForVariable, next);
   return jumpTarget(recorder);
@@ -122,8 +128,10 @@ Next recordForLoop(Recorder& recorder, Bytecode code) {
 
 Next recordIteratorPrep(Recorder& recorder, Bytecode code) {
   const int slot = recorder.slotOf(code.a());
-  if (!recorder.readTyped(slot + vm::kForClosing).is(Tag::Nil)) return recordSlowly(recorder);
-  const Ref from_start = recorder.hasTag(recorder.read(slot + vm::kForControl), Tag::Nil);
+  if (!recorder.readTyped(slot + vm::kForGivenClosing).is(Tag::Nil)) return recordSlowly(recorder);
+  const TraceValue control = recorder.read(slot + vm::kForGivenControl);
+  const Ref from_start = recorder.hasTag(control, Tag::Nil);
+  if (vm::kForControl != vm::kForGivenControl) recorder.write(slot + vm::kForControl, control);
   recorder.write(slot + vm::kForClosing,
                  TraceValue::of(Tag::Nil, recorder.builder.select(from_start, recorder.i64(0),
                                                                   recorder.i64(vm::kUnknownPosition))));
@@ -137,10 +145,9 @@ Next recordIteratorCall(Recorder& recorder, Bytecode code) {
     recorder.identify(recorder.readTyped(slot));
   }
   for (int index = 0; index < vm::kIteratorCallSize; ++index)
-    recorder.write(slot + vm::kForKey + index, recorder.read(slot + index));
+    recorder.write(slot + vm::kForKey + index, recorder.read(slot + vm::kIteratorCall[index]));
   // The call is recorded from what the real stack shows, so the copy is made there too. The registers were dead.
-  vm::Value* real = &recorder.observed(slot);
-  for (int index = 0; index < vm::kIteratorCallSize; ++index) real[vm::kForKey + index] = real[index];
+  vm::copyIteratorCall(&recorder.observed(slot));
   return recordCallAt(recorder, slot + vm::kForKey, vm::kIteratorCallSize - 1, code.c());
 }
 
@@ -149,6 +156,8 @@ Next recordIteratorLoop(Recorder& recorder, Bytecode code) {
   const TraceValue key = recorder.read(slot + vm::kForKey);
   if (!repeats(recorder, recorder.builder.invert(recorder.hasTag(key, Tag::Nil)), !key.seen.isNil())) return {};
   recorder.write(slot + vm::kForControl, key);
+  for (int index = 1; index < vm::movedResults(recorder.flow().at(recorder.pc() - 1).c()); ++index)
+    recorder.write(slot + vm::kForControl + index, recorder.read(slot + vm::kForKey + index));
   return jumpTarget(recorder);
 }
 

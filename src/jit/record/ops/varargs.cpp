@@ -83,7 +83,7 @@ Ref calledBase(Recorder& recorder) {
 }
 
 Next recordVarargPrep(Recorder& recorder, Bytecode) {
-  if (!pinOpenCount(recorder)) return prepareSlowly(recorder);
+  if (recorder.prototype()->has_vararg_table || !pinOpenCount(recorder)) return prepareSlowly(recorder);
   const int parameter_count = recorder.prototype()->parameter_count;
   const int called = recorder.frame().called;
   const int count = static_cast<int>(recorder.constantOf(recorder.openList().count));
@@ -95,6 +95,38 @@ Next recordVarargPrep(Recorder& recorder, Bytecode) {
     recorder.assign(called + index, TraceValue::nil());
   }
   recorder.moveFrameTo(copy, count - parameter_count);
+  if (vm::kLanguage.has_vararg_parameter) recorder.write(recorder.slotOf(parameter_count), TraceValue::nil());
+  return {};
+}
+
+Next recordGetVararg(Recorder& recorder, Bytecode code) {
+  const int seen_count = seenVarargCount(recorder);
+  const vm::Value& seen = recorder.observed(recorder.slotOf(code.c()));
+  const bool counts = seen.tag == Tag::ShortString && seen.string->view() == "n";
+  if ((!counts && !seen.isInteger()) || recorder.isWidened(ExitKind::Type) || recorder.isWidened(ExitKind::Identity))
+    return recordSlowly(recorder);
+  const TraceValue key = recorder.readTyped(recorder.slotOf(code.c()));
+  const Ref count = varargCount(recorder);
+  if (counts) {
+    recorder.identify(key);
+    return giveResult(recorder, code.a(), TraceValue::integer(count));
+  }
+  const Ref index = recorder.add(key.payload, -1);
+  const bool is_there = seen.bits - 1 < static_cast<uint64_t>(seen_count);
+  if (!recorder.follow(recorder.builder.compare(Condition::LessU, index, count), is_there, ExitKind::Branch))
+    return giveResult(recorder, code.a(), TraceValue::nil());
+  return giveResult(
+      recorder, code.a(),
+      loadVararg(recorder, recorder.builder.binary(Op::Sub, index, count), seen.integer - 1 - seen_count));
+}
+
+Next recordVarargOfTable(Recorder& recorder, Bytecode code) {
+  recordSlowly(recorder);
+  if (code.c() != 0) return {};
+  const int slot = recorder.slotOf(code.a());
+  const Ref top = recorder.builder.load(dag::kI64, recorder.thread(), offsetof(lua_State, top), memory::kThread);
+  const Ref size = recorder.builder.binary(Op::Sub, top, recorder.addressOf(slot));
+  recorder.setOpenList({slot, recorder.builder.binary(Op::Shr, size, recorder.i64(4))});
   return {};
 }
 

@@ -143,5 +143,5 @@ limb::vm::Value limb::vm::tryReadSymbol(const Global* global, const Value& handl
   const bool is_namespace = library->library_kind == kNamespaceKind && library->userValues()->isTable();
   if (!is_namespace || handler.tag != Tag::Builtin || handler.builtin != &kMetamethods[0]) return Value::nil();
   const Value found = rawGet(library->userValues()->table, key);
-  return found.isCdata() && typeOf(global, found.cdata)->kind == Kind::Reference ? Value::nil() : found;
+  return found.isCdata() && ffi::typeOf(global, found.cdata)->kind == Kind::Reference ? Value::nil() : found;
 }

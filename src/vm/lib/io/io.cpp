@@ -174,11 +174,12 @@ int readMethod(lua_State* state) { return readValues(state, checkOpenFile(state)
 
 int write(lua_State* state) {
   const int count = lua_gettop(state);
-  return writeValues(state, pushDefaultFile(state, kOutput), 1, count) ? 1 : luaL_fileresult(state, 0, nullptr);
+  const int of_failure = writeValues(state, pushDefaultFile(state, kOutput), 1, count);
+  return of_failure != 0 ? of_failure : 1;
 }
 
 int writeMethod(lua_State* state) {
-  if (!writeValues(state, checkOpenFile(state), 2, lua_gettop(state))) return luaL_fileresult(state, 0, nullptr);
+  if (const int of_failure = writeValues(state, checkOpenFile(state), 2, lua_gettop(state))) return of_failure;
   lua_settop(state, 1);
   return 1;
 }

@@ -126,7 +126,7 @@ bool readByFormat(lua_State* state, FILE* file, int argument) {
 size_t formatForWriting(const Value& number, char* text) {
   const size_t size = formatNumber(number, text);
   const bool has_suffix =
-      number.isFloat() && size > 2 && text[size - 1] == '0' && text[size - 2] == *nl_langinfo(RADIXCHAR);
+      !kIsLua55 && number.isFloat() && size > 2 && text[size - 1] == '0' && text[size - 2] == *nl_langinfo(RADIXCHAR);
   return has_suffix ? size - 2 : size;
 }
 
@@ -145,12 +145,16 @@ int readValues(lua_State* state, FILE* file, int first, int last) {
 }
 
 // Small pieces are gathered first, since each call of fwrite takes a lock.
-bool writeValues(lua_State* state, FILE* file, int first, int last) {
+int writeValues(lua_State* state, FILE* file, int first, int last) {
   char gathered[256];
   size_t size = 0;
+  lua_Integer total = 0;
   bool has_succeeded = true;
   const auto write = [&](const char* bytes, size_t count) {
-    has_succeeded = has_succeeded && (count == 0 || std::fwrite(bytes, 1, count, file) == count);
+    if (!has_succeeded || count == 0) return;
+    const size_t written = std::fwrite(bytes, 1, count, file);
+    total += static_cast<lua_Integer>(written);
+    has_succeeded = written == count;
   };
   errno = 0;
   for (int argument = first; argument <= last; ++argument) {
@@ -168,7 +172,9 @@ bool writeValues(lua_State* state, FILE* file, int first, int last) {
     }
   }
   write(gathered, size);
-  return has_succeeded;
+  if (has_succeeded) return 0;
+  const int count = luaL_fileresult(state, 0, nullptr);
+  return kIsLua55 ? (lua_pushinteger(state, total), count + 1) : count;
 }
 
 }  // namespace limb::vm

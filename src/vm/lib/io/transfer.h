@@ -9,6 +9,7 @@ namespace limb::vm {
 int readValues(lua_State* state, FILE* file, int first, int last);
 
 // Writes the arguments `first` to `last`. False, with errno set, when the system refuses.
-bool writeValues(lua_State* state, FILE* file, int first, int last);
+// Gives 0, or else how many results it has pushed for the failure.
+int writeValues(lua_State* state, FILE* file, int first, int last);
 
 }  // namespace limb::vm

@@ -8,13 +8,14 @@ namespace {
 constexpr int kMaxIntegerSize = 16;
 constexpr int kWordSize = 8;
 constexpr int kNativeAlignment = 8;
+constexpr int64_t kMaxSize = kIsLua55 ? INT64_MAX : INT32_MAX;
 
 // Those before Padding stand for a value.
 enum class ItemKind : uint8_t { Signed, Unsigned, Float, Fixed, Counted, Terminated, Padding, Alignment, Setting };
 
 struct Item {
   ItemKind kind;
-  int size;         // for Counted, of the count
+  int64_t size;     // for Counted, of the count
   int padding = 0;  // before it
 
   bool hasValue() const { return kind < ItemKind::Padding; }
@@ -43,7 +44,7 @@ class Layout {
 
   Item next(size_t offset) {
     Item item = readOption();
-    int alignment = item.size;
+    int64_t alignment = item.size;
     if (item.kind == ItemKind::Alignment) {
       const Item model = hasMore() ? readOption() : item;
       luaL_argcheck(state_, model.kind != ItemKind::Fixed && model.size != 0, 1, "invalid next option for option 'X'");
@@ -62,18 +63,18 @@ class Layout {
  private:
   bool isAtDigit() const { return *cursor_ >= '0' && *cursor_ <= '9'; }
 
-  int readCount(int fallback) {
+  int64_t readCount(int fallback) {
     if (!isAtDigit()) return fallback;
-    int count = 0;
-    while (isAtDigit() && count <= (INT32_MAX - 9) / 10) count = count * 10 + (*cursor_++ - '0');
+    int64_t count = 0;
+    while (isAtDigit() && count <= (kMaxSize - 9) / 10) count = count * 10 + (*cursor_++ - '0');
     return count;
   }
 
   int readIntegerSize(int fallback) {
-    const int size = readCount(fallback);
+    const int64_t size = readCount(fallback);
     if (size < 1 || size > kMaxIntegerSize)
-      luaL_error(state_, "integral size (%d) out of limits [1,%d]", size, kMaxIntegerSize);
-    return size;
+      luaL_error(state_, "integral size (%d) out of limits [1,%d]", static_cast<int>(size), kMaxIntegerSize);
+    return static_cast<int>(size);
   }
 
   Item readOption() {
@@ -167,6 +168,8 @@ int pack(lua_State* state) {
   Output output(state);
   for (int argument = 2; layout.hasMore();) {
     const Item item = layout.next(luaL_bufflen(output.buffer()));
+    luaL_argcheck(state, !kIsLua55 || luaL_bufflen(output.buffer()) + item.padding + item.size <= kMaxSize,
+                  argument - 1, "result too long");
     addZeros(output, item.padding + (item.hasValue() ? 0 : item.size));
     if (item.hasValue()) packValue(state, output, layout, item, argument++);
   }
@@ -181,7 +184,7 @@ int packSize(lua_State* state) {
     luaL_argcheck(state, item.kind != ItemKind::Counted && item.kind != ItemKind::Terminated, 1,
                   "variable-length format");
     total += item.padding + item.size;
-    luaL_argcheck(state, total <= INT32_MAX, 1, "format result too large");
+    luaL_argcheck(state, total <= kMaxSize, 1, "format result too large");
   }
   lua_pushinteger(state, static_cast<lua_Integer>(total));
   return 1;

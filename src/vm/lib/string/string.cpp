@@ -2,6 +2,7 @@
 #include <cctype>
 
 #include "lualib.h"
+#include "vm/bytecode/chunk_format.h"
 #include "vm/lib/output.h"
 #include "vm/lib/string/string_library.h"
 #include "vm/table/metamethod.h"
@@ -154,9 +155,10 @@ int repeat(lua_State* state) {
 
 int dump(lua_State* state) {
   const int strip = lua_toboolean(state, 2);
+  if (kIsLua55) luaL_argcheck(state, slotAt(state, 1)->tag == Tag::LuaClosure, 1, "Lua function expected");
   luaL_checktype(state, 1, LUA_TFUNCTION);
   lua_settop(state, 1);
-  // lua_dump wants the function at the top, so the buffer starts with the first piece.
+  // The buffer starts with the first piece, above whatever dumping keeps on the stack.
   luaL_Buffer buffer;
   buffer.L = nullptr;
   const auto write = [](lua_State* writing, const void* bytes, size_t size, void* data) {
@@ -165,7 +167,9 @@ int dump(lua_State* state) {
     luaL_addlstring(target, static_cast<const char*>(bytes), size);
     return 0;
   };
-  if (lua_dump(state, write, &buffer, strip) != 0) return luaL_error(state, "unable to dump given function");
+  if (state->base->tag != Tag::LuaClosure ||
+      dumpChunk(state, state->base->closure->prototype, write, &buffer, strip != 0) != 0)
+    return luaL_error(state, "unable to dump given function");
   luaL_pushresult(&buffer);
   return 1;
 }

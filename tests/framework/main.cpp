@@ -1,0 +1,5 @@
+// Catch2 2 is only a header, whose code goes where this is defined.
+#define CATCH_CONFIG_RUNNER
+#include "testing.h"
+
+int main(int count, char** words) { return Catch::Session().run(count, words); }
