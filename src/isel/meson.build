@@ -9,14 +9,12 @@ isel_sources = files(
   'common/lifetimes.cpp',
   'common/machine.cpp',
   'common/recipe.cpp',
-  'x64/asmjit_layer.cpp',
   'x64/call_out.cpp',
   'x64/code_generator.cpp',
   'x64/cpu_level.cpp',
   'x64/emit_sequences.cpp',
   'x64/emit_switch.cpp',
   'x64/emitter.cpp',
-  'x64/encoder.cpp',
   'x64/macro_assembler.cpp',
   'x64/move_writer.cpp',
   'x64/patching.cpp',
@@ -37,6 +35,8 @@ isel_sources = files(
   'x64/assembly/instructions.cpp',
   'x64/assembly/select_assembly.cpp',
   'x64/assembly/syntax.cpp',
+  'x64/encoding/asmjit_layer.cpp',
+  'x64/encoding/encoder.cpp',
 )
 
 isel_part = static_library('limb_isel', isel_sources, include_directories: includes, cpp_args: compiler_arguments,

@@ -164,6 +164,7 @@ local function new_builder(seed)
   builder.topic_statements = builder.topic and builder:random(4) or 0
   builder.is_native = builder:one_in(5) or builder.topic and builder.topic.IS_NATIVE
   builder.is_portable = not builder.is_native and not builder.is_starved and builder:random(3) > 1
+  if IS_55 and builder.topic == require "topics.borders" then builder.is_portable = false end -- it picks other borders
   builder.passes = builder:pick { 40, 100, 100, 300, 1000 }
   builder.rarity = builder:pick { 1, 3, 8, 20 }
   builder.compounds = builder:pick { 0, 5, 10, 14 }

@@ -41,6 +41,8 @@ end, "l")
 local function find_hot_lines(name)
   local source = PROFILER .. mutator.source(name, mutator.make_documents(Random.new(0), name), {})
   local outcome = runner.run(runner.LUA, source, 120)
+  -- Many of Debian's libraries assign to a loop's variable, which Lua 5.5 refuses. Their jobs get no lines.
+  if _VERSION ~= "Lua 5.4" and outcome.text:find "attempt to assign to const variable" then return {} end
   assert(outcome.ending == "finished", outcome.text:sub(-2000))
   local hot_lines = {}
   for module, line in outcome.text:gmatch "\nhot =([%w_.]+) (%d+)\n" do
@@ -115,8 +117,11 @@ local sites_of = {}
 -- trial.lua says what a case is.
 function mutator.make_case(seed)
   local random = Random.new(seed)
-  local name = random:pick(mutator.JOB_NAMES)
-  sites_of[name] = sites_of[name] or find_sites(name)
+  local name
+  repeat
+    name = random:pick(mutator.JOB_NAMES)
+    sites_of[name] = sites_of[name] or find_sites(name)
+  until #sites_of[name] > 0
   local texts, edits = mutator.make_documents(random, name), make_edits(random, sites_of[name])
   for index, text in ipairs(texts) do texts[index] = random:one_in(3) and mutation.of_document(random, text) or text end
   local function source() return mutator.source(name, texts, edits) end

@@ -1,10 +1,11 @@
 #!/bin/sh
 # usage: against_lua.sh LIMB LIMBC LIBRARY
-# Compares with the Lua 5.5 that is installed under the prefix $LUA55: its scripts, its chunks and its ABI.
+# Compares with the Lua 5.5 that is installed under the prefix $LUA55, or in build-lua5.5: its scripts, its chunks and its ABI.
 set -eu
-[ -x "${LUA55:-}/bin/lua" ] || { echo "LUA55 does not name a prefix that has Lua 5.5" && exit 77; }
-limb=$(realpath "$1") limbc=$(realpath "$2") library=$(realpath "$3")
 here=$(realpath "$(dirname "$0")")
+LUA55=${LUA55:-$here/../../build-lua5.5}
+[ -x "$LUA55/bin/lua" ] || { echo "LUA55 does not name a prefix that has Lua 5.5" && exit 77; }
+limb=$(realpath "$1") limbc=$(realpath "$2") library=$(realpath "$3")
 cd "$(mktemp -d)"
 trap 'rm -rf "$PWD"' EXIT
 

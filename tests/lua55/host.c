@@ -13,6 +13,8 @@ static void run(lua_State* state, const char* source) {
   exit(EXIT_FAILURE);
 }
 
+static int released = 0;
+
 static void* release(void* count, void* block, size_t old_size, size_t new_size) {
   assert(new_size == 0 && old_size == strlen(block) + 1);
   ++*(int*)count;
@@ -21,18 +23,23 @@ static void* release(void* count, void* block, size_t old_size, size_t new_size)
 }
 
 static void checkExternalStrings(lua_State* state) {
-  static int released = 0;
-  const size_t lengths[] = {0, 5, 100};
+  const size_t lengths[] = {3, 40, 100};
   for (int index = 0; index < 3; ++index) {
     char* bytes = memset(calloc(lengths[index] + 1, 1), 'x', lengths[index]);
     lua_pushexternalstring(state, bytes, lengths[index], release, &released);
     lua_setglobal(state, "external");
     lua_gc(state, LUA_GCCOLLECT);
-    assert(released == index);
+    assert(released <= index);
     run(state, "local own = ('x'):rep(#external) assert(external == own and ({[own] = 1})[external]) external = nil");
   }
+  for (int pass = 0; pass < 100; ++pass) {
+    const char* text = lua_pushexternalstring(state, strcpy(malloc(6), "print"), 5, release, &released);
+    lua_gc(state, LUA_GCCOLLECT);
+    assert(strcmp(text, "print") == 0);
+    lua_pop(state, 1);
+  }
   lua_gc(state, LUA_GCCOLLECT);
-  assert(released == 3);
+  assert(released >= 100);
   lua_pushexternalstring(state, "fixed", 5, NULL, NULL);
   assert(strcmp(lua_tostring(state, -1), "fixed") == 0);
 }
@@ -102,5 +109,6 @@ int main(void) {
   luaL_requiref(state, "host", luaopen_host, 0);
   run(state, "print(_VERSION, pcall(require, 'limb.int') and 'Limb' or 'Lua')");
   lua_close(state);
+  assert(released == 103);
   return 0;
 }

@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "isel/x64/encoder.h"
+#include "isel/x64/encoding/encoder.h"
 
 namespace limb::isel {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "isel/common/backend.h"
-#include "isel/x64/encoder.h"
+#include "isel/x64/encoding/encoder.h"
 
 namespace limb::isel {
 

@@ -15,6 +15,7 @@
 #include "vm/exec/coroutine.h"
 #include "vm/exec/operations.h"
 #include "vm/exec/step.h"
+#include "vm/exec/varargs.h"
 #include "vm/ffi/ffi.h"
 #include "vm/interp/slow_paths.h"
 #include "vm/table/metamethod.h"
@@ -65,6 +66,14 @@ const vm::Instruction* executeInstruction(lua_State* state) {
   vm::executeSlow(state);
   resumeOrAbandon(state->global, suspension);
   return state->pc;
+}
+
+void finishVarargPrep(lua_State* state) {
+  const Suspension suspension(state->global);
+  state->top = state->base + state->base[-1].closure->prototype->parameter_count + 1;
+  vm::makeVarargTable(state);
+  ++state->pc;
+  resumeOrAbandon(state->global, suspension);
 }
 
 void executeByCFunction(lua_State* state, Value* function) {

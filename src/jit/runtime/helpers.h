@@ -23,6 +23,7 @@ constexpr dag::CallEffects kChangesTables{memory::kTables, memory::kTables};
 // through isel::callOut. If that leaves the trace unable to go on, they do not return to it: the interpreter takes over
 // at the next instruction.
 const vm::Instruction* executeInstruction(lua_State* state);  // gives the next one
+void finishVarargPrep(lua_State* state);                      // makes the table, for a frame that has been moved
 void executeByCFunction(lua_State* state, vm::Value* function);
 // The arguments end at `top`. Gives the number of results.
 int64_t callCFunction(lua_State* state, vm::Value* function, CallManner manner);

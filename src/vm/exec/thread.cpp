@@ -86,8 +86,7 @@ void freeGlobal(Global* global) {
   void* allocator_data = global->heap.allocator_data;
   removeAlarm(&global->limits.alarm);
   closeForeign(global);
-  for (uint32_t index = 0; index < global->external_strings.size; ++index)
-    global->external_strings.data[index].giveBack();
+  giveBackExternalStrings(global);
   release(global, global->external_strings);
   closeFieldCache(global);
   closeHeap(global);
@@ -125,6 +124,11 @@ lua_State* newState(Allocator allocate, void* allocator_data, std::optional<uint
   startCollector(global);
   global->compiler = createCompiler(global);
   return global->main_thread;
+}
+
+void giveBackExternalStrings(Global* global) {
+  List<ExternalString>& strings = global->external_strings;
+  while (strings.size > 0) strings.data[--strings.size].giveBack();
 }
 
 void closeState(lua_State* state) {

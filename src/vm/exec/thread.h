@@ -10,6 +10,8 @@ namespace limb::vm {
 lua_State* newState(Allocator allocate, void* allocator_data,
                     std::optional<uint64_t> seed);  // null when memory is short
 void closeState(lua_State* state);
+// All of them, as the state closes. The strings are copies, and stay whole.
+void giveBackExternalStrings(Global* global);
 
 // A thread with its creator's hook. Null when memory is short.
 lua_State* tryNewCoroutine(const lua_State* creator);

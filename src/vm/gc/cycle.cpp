@@ -18,7 +18,8 @@ namespace {
 void giveBackDeadStrings(Global* global) {
   List<ExternalString>& strings = global->external_strings;
   for (uint32_t index = strings.size; index-- > 0;) {
-    if (global->heap.collector->isLive(strings.data[index].copy)) continue;
+    if (const String* copy = strings.data[index].copy; copy != nullptr && global->heap.collector->isLive(copy))
+      continue;
     strings.data[index].giveBack();
     strings.data[index] = strings.data[--strings.size];
   }

@@ -6,6 +6,7 @@
 
 #include "lualib.h"
 #include "vm/api/descriptors.h"
+#include "vm/exec/thread.h"
 #include "vm/lib/output.h"
 
 namespace limb::vm {
@@ -20,6 +21,7 @@ const char* pushText(lua_State* state, std::string_view text) {
 }
 
 int closeLibraries(lua_State* state) {
+  giveBackExternalStrings(state->global);  // a library may hold the function that releases one
   for (auto key = static_cast<lua_Integer>(lua_rawlen(state, 1)); key > 0; --key) {
     lua_rawgeti(state, 1, key);
     dlclose(lua_touserdata(state, -1));

@@ -105,7 +105,7 @@ struct List {
 
 // A host's bytes that a string was copied from, and that are given back when it dies.
 struct ExternalString {
-  String* copy;
+  String* copy;  // null if they need not wait for that
   const char* bytes;
   size_t length;
   Allocator release;

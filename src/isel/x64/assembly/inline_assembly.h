@@ -5,7 +5,7 @@
 #include <map>
 
 #include "isel/x64/assembly/template.h"
-#include "isel/x64/encoder.h"
+#include "isel/x64/encoding/encoder.h"
 
 namespace limb::isel {
 

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "isel/x64/asmjit_layer.h"
 #include "isel/x64/assembly/template.h"
+#include "isel/x64/encoding/asmjit_layer.h"
 
 namespace limb::isel {
 namespace {

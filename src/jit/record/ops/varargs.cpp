@@ -19,6 +19,13 @@ Next prepareSlowly(Recorder& recorder) {
   return next;
 }
 
+void recordVarargTable(Recorder& recorder) {
+  publishState(recorder);
+  recorder.callOut(dag::kVoid, &finishVarargPrep, recorder.thread());
+  recorder.forget(recorder.slotOf(recorder.prototype()->parameter_count));
+  recorder.forgetRegisters();
+}
+
 Ref varargCount(Recorder& recorder) {
   const InlineFrame& frame = recorder.frame();
   if (frame.vararg_count != kUnknownCount) return recorder.i64(frame.vararg_count);
@@ -83,7 +90,7 @@ Ref calledBase(Recorder& recorder) {
 }
 
 Next recordVarargPrep(Recorder& recorder, Bytecode) {
-  if (recorder.prototype()->has_vararg_table || !pinOpenCount(recorder)) return prepareSlowly(recorder);
+  if (!pinOpenCount(recorder)) return prepareSlowly(recorder);
   const int parameter_count = recorder.prototype()->parameter_count;
   const int called = recorder.frame().called;
   const int count = static_cast<int>(recorder.constantOf(recorder.openList().count));
@@ -96,6 +103,7 @@ Next recordVarargPrep(Recorder& recorder, Bytecode) {
   }
   recorder.moveFrameTo(copy, count - parameter_count);
   if (vm::kLanguage.has_vararg_parameter) recorder.write(recorder.slotOf(parameter_count), TraceValue::nil());
+  if (recorder.prototype()->has_vararg_table) recordVarargTable(recorder);
   return {};
 }
 

@@ -1,5 +1,5 @@
 // See asmjit_layer.h.
-#include "isel/x64/asmjit_layer.h"
+#include "isel/x64/encoding/asmjit_layer.h"
 
 #include <cstdio>
 #include <cstdlib>

@@ -1,12 +1,12 @@
 // See encoder.h. asmjit encodes one instruction at a time into a buffer of its own, so it never allocates or relocates.
-#include "isel/x64/encoder.h"
+#include "isel/x64/encoding/encoder.h"
 
 #include <algorithm>
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
 
-#include "isel/x64/asmjit_layer.h"
+#include "isel/x64/encoding/asmjit_layer.h"
 
 namespace limb::isel {
 namespace {
