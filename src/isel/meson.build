@@ -18,6 +18,7 @@ isel_sources = files(
   'x64/macro_assembler.cpp',
   'x64/move_writer.cpp',
   'x64/patching.cpp',
+  'x64/quiet_floats.cpp',
   'x64/scalar_patterns.cpp',
   'x64/select_address.cpp',
   'x64/select_condition.cpp',

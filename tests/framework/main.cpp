@@ -2,4 +2,5 @@
 #define CATCH_CONFIG_RUNNER
 #include "testing.h"
 
+// NOLINTNEXTLINE(bugprone-exception-escape): Catch2 throws only if it cannot open its report
 int main(int count, char** words) { return Catch::Session().run(count, words); }

@@ -30,14 +30,13 @@ CpuLevel hostCpuLevel();
 // the program never would, as on the way that a select does not take.
 class QuietFloats {
  public:
-  QuietFloats() { __builtin_ia32_ldmxcsr(saved_ | kMasks); }
+  QuietFloats();
   QuietFloats(const QuietFloats&) = delete;
   QuietFloats& operator=(const QuietFloats&) = delete;
-  ~QuietFloats() { __builtin_ia32_ldmxcsr(saved_); }
+  ~QuietFloats();
 
  private:
-  static constexpr uint32_t kMasks = 0x1f80;
-  uint32_t saved_ = __builtin_ia32_stmxcsr();
+  uint32_t saved_;
 };
 
 // Registers

@@ -105,12 +105,13 @@ Transfer leaveFrame(lua_State* state, const Value* first, Value* base) {
 }  // namespace
 
 Value* resolveCallable(lua_State* state, Value* function) {
+  constexpr bool kIsLimited = kLanguage.longest_call_chain != 0;
   // The chain is measured first, so that the arguments move once however long it is.
   ptrdiff_t length = 0;
   for (const Value* callee = function; !callee->isFunction() && length <= kMaxStack; ++length) {
     const Value* handler = findMetamethod(state->global, *callee, Metamethod::Call);
     if (handler->isNil()) raiseCallError(state, callee);
-    if (length != 0 && length == kLanguage.longest_call_chain) raiseError(state, "'__call' chain too long");
+    if (kIsLimited && length == kLanguage.longest_call_chain) raiseError(state, "'__call' chain too long");
     callee = handler;
   }
   const uint32_t slot = slotNumber(state, function);

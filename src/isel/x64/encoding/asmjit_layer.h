@@ -36,7 +36,7 @@ constexpr bool isOk(asmjit::Error error) { return error == asmjit::Error{}; }
 
 // By Bank, and by the logarithm of the size.
 constexpr auto kSignatures = [] {
-  const auto of = [](auto... kinds) { return std::array{kinds.signature()...}; };
+  const auto of = [](const auto&... kinds) { return std::array{kinds.signature()...}; };
   using namespace asmjit::x86;
   return std::array{of(al, ax, eax, rax, rax, rax, rax), of(xmm0, xmm0, xmm0, xmm0, xmm0, ymm0, zmm0),
                     of(k0, k0, k0, k0, k0, k0, k0)};
