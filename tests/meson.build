@@ -7,6 +7,11 @@ catch2_alone = declare_dependency(dependencies: catch2_alone, include_directorie
 catch2 = declare_dependency(dependencies: catch2_alone, link_with: static_library('test_main', 'framework/main.cpp',
   dependencies: catch2_alone, override_options: test_options))
 
+# The cases of a C++ test that this machine can run. qemu cannot start a thread in the child of a fork.
+left_out = (has_jit ? '' : '~[compiler]') + (meson.is_cross_build() ? '~[unemulated]' : '')
+runnable_cases = left_out == '' ? [] : [left_out]
+emulator = meson.is_cross_build() ? ['qemu-aarch64'] : []
+
 # A test that runs code for a CPU level is started through this, to be skipped and not passed on a host that lacks it.
 needs_level = find_program('needs_level.sh')
 every_level = ['--partly', '4']
@@ -37,6 +42,7 @@ script_suites = [
 ]
 if has_jit
   script_suites += [
+    ['lua',     limb,    'tests/lua/x64', modes + stresses],
     ['lua',     limb,    'tests/luajit', modes + stresses, '--compat=luajit'],
     ['jit',     limb,    'tests/jit',    ['--jit=on']],
     ['bench',   limb,    'bench/lua',    ['--jit=on', '--jit=eager', '--jit=baseline']],

@@ -8,5 +8,5 @@ foreach name, arguments : hosts
   host = executable(name, name + '.c', dependencies: dependency('threads'), include_directories: public_includes,
     link_with: limb_shared)
   test(name + ' host', find_program('sh'), suite: 'example', workdir: meson.current_source_dir(),
-    args: ['-c', 'output=$("$@") && echo "$output" | diff -u "$0" -', name + '.out', host, arguments])
+    args: ['-c', 'output=$("$@") && echo "$output" | diff -u "$0" -', name + '.out', emulator, host, arguments])
 endforeach

@@ -1,8 +1,9 @@
 #!/bin/bash
-# usage: command_line.sh LIMB
-# The command's options, environment, prompt, errors and exit codes.
+# usage: command_line.sh LIMB COMPILES
+# The command's options, environment, prompt, errors and exit codes. COMPILES is 1 where Limb has a compiler, or else 0.
 set -u
 limb=$(realpath "$1")
+compiles=$2
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder" || exit
@@ -54,8 +55,9 @@ for size in '' M -1 1e3 64MB inf; do expect 1 'such as 64M' --max-memory="$size"
 expect 1 'at the limit of 1536K' --max-memory=1.5m -e 'x = ("x"):rep(2e6)'
 expect 0 $'in ?\n> 1 + 1\n2' --timeout=0.2 -i <<<$'while true do end\n1 + 1'
 LIMB_OPTIONS='--cpu=v9' expect 0 "ignoring '--cpu=v9' in LIMB_OPTIONS: --cpu takes v1" -e ''
-expect 0 $'0\ttrue\t1' -e 'jit = require "limb.jit" function hot() for _ = 1, 1e3 do end return jit.stats().traces end' \
-  -e 'jit.off() local cold = hot() jit.on() local warm = load(string.dump(hot))() jit.flush() print(cold, warm > 0, jit.stats().flushes)'
+expect 0 "0 $compiles $compiles" -e 'jit = require "limb.jit" function hot() for _ = 1, 1e3 do end return jit.stats().traces end' \
+  -e 'jit.off() cold = hot() jit.on() warm = load(string.dump(hot))() jit.flush()' \
+  -e 'io.write(cold, " ", math.min(warm, 1), " ", jit.stats().flushes)'
 expect 1 "bad option '--jit=maybe': --jit takes" -e 'require "limb.jit".set "--jit=maybe"'
 expect 1 '--unknown' --unknown -e ''
 
@@ -65,7 +67,7 @@ expect 0 $'? =6 * 7\n42' -e '_PROMPT = "? "' -i <<<'=6 * 7'
 hot='local n = 0 for i = 1, 1e5 do n = n + i end'
 expect 0 '"traces":0' --jit=off --stats=json -e "$hot"
 LIMB_OPTIONS='--jit=off --stats=json' expect 0 '"traces":0' -e "$hot os.exit(0)"
-expect 0 '"traces":1' --stats=json -e "$hot"
+expect 0 "\"traces\":$compiles" --stats=json -e "$hot"
 
 # Ctrl-C reaches a compiled loop. The shell that popen starts is a child of the command.
 # shellcheck disable=SC2016

@@ -1,4 +1,4 @@
-test('command line', find_program('command_line.sh'), args: limb, suite: 'command')
+test('command line', find_program('command_line.sh'), args: [limb, has_jit ? '1' : '0'], suite: 'command')
 test('limbc', find_program('limbc.sh'), args: [commands['limbc'], limb, limb55], suite: 'command')
 test('limbc5.5', find_program('limbc.sh'), args: [commands['limbc5.5'], limb55, limb], suite: 'command')
 
@@ -11,7 +11,8 @@ if not get_option('b_coverage') and not meson.is_cross_build()
 endif
 
 test('process', executable('process_test', 'process_test.cpp', include_directories: public_includes,
-  link_with: limb_shared, dependencies: [catch2, dependency('threads')], override_options: test_options), suite: 'command')
+  link_with: limb_shared, dependencies: [catch2, dependency('threads')], override_options: test_options), args: runnable_cases,
+  suite: 'command')
 
 if not has_jit
   subdir_done()

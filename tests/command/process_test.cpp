@@ -79,7 +79,7 @@ bool denyExecutableMemory() {
 
 }  // namespace
 
-TEST_CASE("parent and child both go on compiling, and neither changes the other's code") {
+TEST_CASE("parent and child both go on compiling, and neither changes the other's code", "[compiler]") {
   lua_State* state = openState();
   REQUIRE(compilesAnother(state, "shared", 2));
   CHECK(holdsInChild([&] {
@@ -90,7 +90,7 @@ TEST_CASE("parent and child both go on compiling, and neither changes the other'
   lua_close(state);
 }
 
-TEST_CASE("states on different threads compile at the same time", "[threads]") {
+TEST_CASE("states on different threads compile at the same time", "[threads][compiler]") {
   bool results[2] = {};
   const auto work = [&results](int index) {
     lua_State* state = openState();
@@ -147,7 +147,7 @@ TEST_CASE("states on different threads use every library, and keep their own lim
   CHECK(stops[1] == 11);
 }
 
-TEST_CASE("scripts run interpreted where executable memory is denied") {
+TEST_CASE("scripts run interpreted where executable memory is denied", "[compiler]") {
   CHECK(holdsInChild([] {
     if (!denyExecutableMemory()) return false;
     lua_State* state = openState();
@@ -156,7 +156,7 @@ TEST_CASE("scripts run interpreted where executable memory is denied") {
   }));
 }
 
-TEST_CASE("scripts go on when executable memory is denied after some were compiled") {
+TEST_CASE("scripts go on when executable memory is denied after some were compiled", "[compiler]") {
   CHECK(holdsInChild([] {
     lua_State* state = openState();
     if (!compilesAnother(state, "early", 2) || !denyExecutableMemory()) return false;
@@ -165,7 +165,7 @@ TEST_CASE("scripts go on when executable memory is denied after some were compil
   }));
 }
 
-TEST_CASE("a running trace survives the denial of executable memory") {
+TEST_CASE("a running trace survives the denial of executable memory", "[compiler]") {
   const char* change = GENERATE("load('for i = 1, 1000 do end')()", "scale = 2 scale = 1");
   CHECK(holdsInChild([change] {
     lua_State* state = openState();

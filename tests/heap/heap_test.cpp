@@ -113,7 +113,7 @@ TEST_CASE("any allocation may fail") {
   }
 }
 
-TEST_CASE("any allocation of the compiler's may fail") {
+TEST_CASE("any allocation of the compiler's may fail", "[compiler]") {
   const char* source = R"(
     local function twice(n, ...) return n * 2 + select('#', ...) end
     local sum, next_odd = 0, coroutine.wrap(function() for n = 1, 99, 2 do coroutine.yield(n) end end)

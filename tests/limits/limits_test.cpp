@@ -137,7 +137,7 @@ TEST_CASE("the lists of objects with finalizers count against the limit") {
   CHECK(growth("{__gc = type}") > plain + 20000 * sizeof(void*));
 }
 
-TEST_CASE("the memory in use is what the allocator holds, and the compiled code") {
+TEST_CASE("the memory in use is what the allocator holds, and the compiled code", "[compiler]") {
   size_t held = 0;
   const lua_Alloc count = [](void* total, void* block, size_t old_size, size_t size) -> void* {
     *static_cast<size_t*>(total) += size - (block == nullptr ? 0 : old_size);
@@ -157,7 +157,7 @@ TEST_CASE("the memory in use is what the allocator holds, and the compiled code"
   lua_close(state);
 }
 
-TEST_CASE("compiled code leaves most of the memory limit to the script") {
+TEST_CASE("compiled code leaves most of the memory limit to the script", "[compiler]") {
   Sandbox sandbox("--jit=eager");
   limb_setmaxmemory(sandbox.L, 2 * kMegabyte);
   CHECK(sandbox.run(R"(kept = {}
@@ -251,7 +251,7 @@ TEST_CASE("another thread interrupts compiled code") {
   }
 }
 
-TEST_CASE("a deadline holds in the child of a fork") {
+TEST_CASE("a deadline holds in the child of a fork", "[unemulated]") {
   Sandbox sandbox;
   limb_settimeout(sandbox.L, 0.05);
   const pid_t child = fork();

@@ -37,17 +37,16 @@ template <typename Guard, typename Begin>
 [[gnu::noinline]] int runAtCatchPoint(Activation* activation, Begin begin) {
   Guard guard{activation};
   try {
-    Transfer transfer = Transfer::Return;
-    bool is_over = false;
     if (LIMB_SET_JUMP(activation->target) == 0) {
-      is_over = begin(activation->thread, &transfer);
+      Transfer transfer = Transfer::Return;
+      if (!begin(activation->thread, &transfer)) interpret(activation->thread->global, transfer);
     } else if (activation->arrival != nullptr) {
-      transfer = activation->arrival(activation->running, activation->failure);
+      const Transfer transfer = activation->arrival(activation->running, activation->failure);
+      interpret(activation->thread->global, transfer);
     } else {
       guard.dismiss();
       return activation->failure.status;
     }
-    if (!is_over) interpret(activation->thread->global, transfer);
   } catch (const abi::__forced_unwind&) {
     guard.dismiss();  // an OS thread that is ending may have handed the state to another one
     throw;
