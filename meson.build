@@ -7,6 +7,8 @@ project('limb', 'c', 'cpp',
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-ffp-contract=off', '-fno-strict-aliasing', '-fno-math-errno', '-Wno-invalid-offsetof',
                       '-Wno-missing-field-initializers', language: 'cpp')
+# A host may trap on float exceptions. g++ allows for that by default, and clang would compute ahead of a test.
+add_project_arguments(cpp.get_supported_arguments('-ffp-exception-behavior=maytrap'), language: 'cpp')
 # A host's build type overrides the default options, and Limb is tested and measured only with these.
 if meson.is_subproject()
   add_project_arguments('-O2', '-DNDEBUG', '-Wno-error', language: 'cpp')

@@ -18,7 +18,7 @@ version=$(find tree -name limb.pc -exec sed -n 's/^Version: //p' {} +)
 architecture=$(dpkg --print-architecture)
 
 touch debian/control # dpkg-shlibdeps wants one
-depends=$(find tree/usr/bin tree/usr/lib -type f \( -path '*/bin/*' -o -name '*.so.*' \) -exec dpkg-shlibdeps -O {} + 2>/dev/null)
+depends=$(find tree/usr/bin tree/usr/lib -type f \( -path '*/bin/*' -o -name '*.so.*' \) -exec dpkg-shlibdeps --warnings=0 -O {} +)
 echo 'activate-noawait ldconfig' >tree/DEBIAN/triggers
 cat >tree/DEBIAN/control <<CONTROL
 Package: limb

@@ -67,7 +67,7 @@ TEST_CASE_METHOD(Lua, "the configuration's macros") {
     LUAI_MAXALIGN;
   };
   CHECK((sizeof(Aligned) == 8 && alignof(Aligned) == 8));
-  CHECK((luai_likely(L) && !luai_unlikely(0.0) && luai_unlikely(0.5)));
+  for (const double number : {0.0, 0.5}) CHECK((luai_likely(L) && luai_unlikely(number) == (number > 0)));
   char text[32];
   lua_number2strx(L, text, sizeof text, "%a", 1.5);
   CHECK(lua_strx2number(text, nullptr) == 1.5);

@@ -27,8 +27,8 @@ flags() { pkg-config --define-variable=prefix="$prefix" "$@" limb; }
 # shellcheck disable=SC2046
 cc -std=c99 -pedantic -Werror "$host" $(flags --cflags --libs) -o with_pkg_config
 expect Limb env LD_LIBRARY_PATH="$libraries" ./with_pkg_config
-# shellcheck disable=SC2046
-cc -std=c99 "$host" $(flags --cflags --libs --static | sed 's/-llimb/-l:liblimb.a/') -o static
+# shellcheck disable=SC2046,SC2086
+"${CC:-cc}" -std=c99 "$host" ${LDFLAGS:-} $(flags --cflags --libs --static | sed 's/-llimb/-l:liblimb.a/') -o static
 expect Limb ./static
 
 cat >CMakeLists.txt <<'CMAKE'

@@ -13,7 +13,7 @@ mkdir "$work/corpus"
 length=100
 if [ "$LIMB_FUZZ_TARGET" = source ]; then
   length=1000
-  cat "$here"/../lua/{,x64/}*.lua | (cd "$work/corpus" && split -l 8)
+  cat "$here"/../lua/*.lua "$here"/../lua/x64/*.lua | (cd "$work/corpus" && split -l 8)
 fi
 # The states live on from one input to the next, so leaks are looked for only at the end.
 if ! "$fuzzer" -dict="$here/words.dict" -max_len=$length -timeout=20 -close_fd_mask=2 -print_funcs=0 -detect_leaks=0 \

@@ -33,7 +33,7 @@ struct Token {
 };
 
 // Not constexpr, so reaching it while a table is built fails the build and shows the reason.
-void invalidPattern(const char* reason);
+inline void invalidPattern(const char* /*reason*/) { __builtin_trap(); }
 
 struct Variable {
   uint8_t slot;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
+#include <tuple>
 #include <vector>
 
 namespace limb::jit {
@@ -14,7 +15,8 @@ constexpr size_t kListedCauses = 10;
 
 void printCommonest(const char* title, const CountsByCause& counts) {
   std::vector<std::pair<std::string, uint64_t>> rows(counts.begin(), counts.end());
-  std::ranges::stable_sort(rows, std::greater{}, &std::pair<std::string, uint64_t>::second);
+  std::ranges::sort(
+      rows, [](const auto& a, const auto& b) { return std::tie(b.second, a.first) < std::tie(a.second, b.first); });
   rows.resize(std::min(rows.size(), kListedCauses));
   if (!rows.empty()) std::fprintf(stderr, "%s:\n", title);
   for (const auto& [place, count] : rows) std::fprintf(stderr, "%14" PRIu64 "  %s\n", count, place.c_str());

@@ -1,13 +1,13 @@
 // See cells.h.
 #include "vm/gc/cells.h"
-#include "support/bytes.h"
-
-#include <sanitizer/asan_interface.h>
 
 #include <algorithm>
 #include <bit>
 #include <cassert>
 #include <utility>
+
+#include "support/bytes.h"
+#include "vm/gc/poison.h"
 
 namespace limb::vm {
 namespace {

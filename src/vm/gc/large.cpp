@@ -1,6 +1,4 @@
 // What does not fit a cell: blocks, objects with a block to themselves, and the storage of tables and shapes.
-#include <sanitizer/asan_interface.h>
-
 #include <cstring>
 
 #include "lua.h"
@@ -8,6 +6,7 @@
 #include "vm/exec/compiler.h"
 #include "vm/exec/thread.h"
 #include "vm/gc/collector_state.h"
+#include "vm/gc/poison.h"
 #include "vm/object/allocation.h"
 #include "vm/object/string_set.h"
 

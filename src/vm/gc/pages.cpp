@@ -2,12 +2,11 @@
 //
 // A page whose free cells were handed out since the last collection is in the nursery, and only such pages hold young
 // objects. A young collection sweeps just those, while they are still in the cache.
-#include <sanitizer/asan_interface.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "vm/gc/cells.h"
+#include "vm/gc/poison.h"
 #include "vm/object/allocation.h"
 
 namespace limb::vm {

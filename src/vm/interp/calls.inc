@@ -107,6 +107,7 @@ call_c_function: {
     goto act;
   }
   const int count = function(state);
+  KEEP_IN_REGISTERS();  // the profiler reads `pc` during the call
   if (UNLIKELY(!returnsPlainly(state))) {
     transfer = returnFromC(state, count);
     goto act;

@@ -30,7 +30,18 @@
 #define RC offsetBy(base, pc->c)
 #define UPVALUE(index) base[-1].closure->upvalues()[index]
 
-#define DISPATCH() goto* handlers[pc->handler]
+// clang heeds the register that a variable names only where the variable is an operand of assembly.
+#if defined(__clang__) && defined(__x86_64__)
+#define KEEP_IN_REGISTERS() asm("" : "+r"(handlers), "+r"(base), "+r"(pc))
+#else
+#define KEEP_IN_REGISTERS()
+#endif
+
+#define DISPATCH()               \
+  do {                           \
+    KEEP_IN_REGISTERS();         \
+    goto* handlers[pc->handler]; \
+  } while (false)
 #define NEXT(count) \
   do {              \
     pc += (count);  \

@@ -5,6 +5,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "isel/x64/encoding/asmjit_layer.h"
 
@@ -126,6 +127,10 @@ void Encoder::encode(Inst inst, std::span<const Operand> operands, uint8_t optio
     }
   }
   if (inst == Inst::Xadd) std::swap(converted[0], converted[1]);
+  // Newer asmjits do not validate the shorthand with one register.
+  if (inst == Inst::Imul && count == 2 && operands.back().kind == Operand::Kind::Immediate) {
+    converted[count++] = std::exchange(converted[1], converted[0]);
+  }
   if (!assembler_->tryEmit(mnemonic, converted)) layer::failToEncode(describe(mnemonic, {converted, count}, relative));
   if (listing_ != nullptr) note("  %s", describe(mnemonic, {converted, count}, relative).c_str());
   const Offset start = size_;

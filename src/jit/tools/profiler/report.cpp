@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <set>
+#include <tuple>
 
 namespace limb::jit {
 
@@ -50,8 +51,10 @@ void writeRow(FILE* file, const std::string& name, const Row& row, uint64_t tota
 
 void writeTable(FILE* file, const char* subject, const Rows& rows, uint64_t total, bool has_callees) {
   std::vector<std::pair<std::string, Row>> sorted(rows.begin(), rows.end());
-  std::ranges::stable_sort(sorted, std::greater{},
-                           [](const auto& row) { return std::pair(row.second.self, row.second.with_callees); });
+  std::ranges::sort(sorted, [](const auto& a, const auto& b) {
+    return std::tie(b.second.self, b.second.with_callees, a.first) <
+           std::tie(a.second.self, a.second.with_callees, b.first);
+  });
   sorted.resize(std::min(sorted.size(), kListedRows));
   std::fputc('\n', file);
   writeRow(file, subject, {}, 0, has_callees);
