@@ -8,8 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <ctime>
 #include <lua.hpp>
 #include <thread>
 #include "testing.h"
@@ -145,6 +147,26 @@ TEST_CASE("states on different threads use every library, and keep their own lim
   lua_close(states[1]);
   CHECK(stops[0] == 10);
   CHECK(stops[1] == 11);
+}
+
+TEST_CASE("the profiler reads nothing that a closing state has freed", "[compiler]") {
+  // What is freed cannot be read again, and freeing is slow enough for ticks to fall between the blocks.
+  const lua_Alloc allocate = [](void*, void* block, size_t old_size, size_t size) -> void* {
+    void* fresh = size == 0 ? nullptr : mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block == nullptr) return fresh;
+    if (fresh != nullptr) std::memcpy(fresh, block, std::min(old_size, size));
+    mprotect(block, old_size, PROT_NONE);
+    for (const std::clock_t start = std::clock(); std::clock() - start < CLOCKS_PER_SEC / 500;) {
+    }
+    return fresh;
+  };
+  CHECK(holdsInChild([allocate] {
+    lua_State* state = lua_newstate(allocate, nullptr);
+    const bool has_run = limb_setoption(state, "--profile=/dev/null") == nullptr &&
+                         luaL_dostring(state, "for i = 1, 1000 do kept = {i} end") == LUA_OK;
+    lua_close(state);
+    return has_run;
+  }));
 }
 
 TEST_CASE("scripts run interpreted where executable memory is denied", "[compiler]") {

@@ -139,6 +139,7 @@ void closeState(lua_State* state) {
   state->top = state->base;
   if (global->sampler != nullptr) global->sampler->sample(state);  // while the functions still exist
   finalizeAll(state);
+  if (global->sampler != nullptr) global->sampler->stop();
   freeGlobal(global);
 }
 

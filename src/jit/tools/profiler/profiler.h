@@ -19,6 +19,7 @@ class Profiler final : public vm::Sampler {
   ~Profiler();
 
   void sample(lua_State* state) override;
+  void stop() override { ticker_.stop(); }
   void add(const vm::Prototype* prototype) override;
   void forget(const vm::Prototype* prototype) override { functions_.forget(prototype); }
 

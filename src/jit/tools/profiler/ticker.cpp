@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include <cerrno>
 #include <csignal>
 
 #include "isel/common/backend.h"
@@ -81,11 +82,13 @@ void noteTick(Ticker::Inbox& inbox, vm::Global* global, uint32_t milliseconds, c
 void onTick(int, siginfo_t* information, void* machine) {
   if (information->si_code != SI_TIMER) return;
   auto& inbox = *static_cast<Ticker::Inbox*>(information->si_value.sival_ptr);
+  const int error_number = errno;
   inbox.is_in_handler = true;
   if (vm::Global* global = inbox.global; global != nullptr && global->running->activation != nullptr) {
     noteTick(inbox, global, 1 + information->si_overrun, *static_cast<ucontext_t*>(machine));
   }
   inbox.is_in_handler = false;
+  errno = error_number;
 }
 
 }  // namespace
@@ -102,10 +105,14 @@ Ticker::Ticker(vm::Global* global, const volatile bool* is_compiling)
 
 Ticker::~Ticker() {
   if (thread_ != 0 && isInOwnProcess()) timer_delete(timer_);
-  inbox_->global = nullptr;
-  while (inbox_->is_in_handler && isInOwnProcess()) sched_yield();
+  stop();
   // A signal may still be on its way to another thread, so then the inbox has to stay.
   if (thread_ == 0 || thread_ == gettid()) delete inbox_;
+}
+
+void Ticker::stop() {
+  inbox_->global = nullptr;
+  while (inbox_->is_in_handler && isInOwnProcess()) sched_yield();
 }
 
 bool Ticker::isInOwnProcess() const { return process_ == getpid(); }

@@ -37,6 +37,7 @@ class Ticker {
 
   // Ticks follow the CPU time of the last thread to call this, and each sets kInterruptSample.
   void followThisThread();
+  void stop();  // once it returns, no tick reads the state
   std::vector<Tick> takeTicks();
   bool isInOwnProcess() const;  // a child of fork has no ticks
 
