@@ -234,7 +234,6 @@ Ref Lanes::laneByLane(Ref ref) {
 // In `sum = sum + a[i]`, the block's terms are combined with each other first, and then with `sum`.
 Ref Lanes::reduced(Ref carried, Ref next, uint64_t source_bit) {
   const Type type = source().typeOf(next);
-  if (type.isFloat()) return refused("floats must be added or compared in order", type);
   Ref step = next;
   while (source()[step].op == Op::Select) step = source()[step].operands[source()[step].operands[1] == carried ? 2 : 1];
   const Reduction* reduction = findReduction(source()[step].op);

@@ -32,6 +32,16 @@ bool mayConflict(const Graph& graph, const Node& a, const Node& b) {
                                                b.offset() < a.offset() + accessedType(graph, a).byteCount());
 }
 
+// The commonest reason against a loop, so it is looked for before anything is built.
+bool accumulatesFloat(const Graph& graph, const LoopVariation& variation) {
+  const std::span<const Ref> next = graph.operandsOf(graph.size() - 1);
+  for (size_t index = 0; index < next.size(); ++index) {
+    const Variation& how = variation[next[index]];
+    if (graph.typeOf(next[index]).isFloat() && !how.isUniform() && (how.sources >> index & 1) != 0) return true;
+  }
+  return false;
+}
+
 // Roughly, the instructions from `first` up to `end`. A comparison fuses with its branch, and an address is an operand.
 int costOf(const Graph& graph, Ref first, Ref end) {
   int cost = 0;
@@ -68,6 +78,7 @@ bool Vectorizer::survey(const Graph& graph, const char*& refusal) {
     if (refusal == nullptr && (!is_adjacent || (node.flags & kVolatile) != 0))
       refusal = "it does not step through adjacent numbers of one type";
   }
+  if (refusal == nullptr && accumulatesFloat(graph, variation_)) refusal = "floats must be added or compared in order";
   return steps;
 }
 
