@@ -23,6 +23,7 @@ function host.run(name, documents, edits)
     local source = modules.read(module)
     return source and host.apply(source, module, edits or {})
   end)
+  arg = { [0] = name } -- a mutant that loses a local of this name would read the options, which differ from run to run
   local process = jobs[name].start()
   for index, document in ipairs(documents) do
     local is_done, problem = pcall(process, document)
