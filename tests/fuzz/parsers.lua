@@ -120,8 +120,11 @@ function targets.serialized(input)
 end
 
 function targets.option(input)
-  -- These two write files.
-  if is_limb and not input:find("^%-%-profile") and not input:find("^%-%-perf") then try_option(input) end
+  -- Two write files, and one is there to end the process.
+  for _, option in ipairs { "--profile", "--perf", "--max-work" } do
+    if input:sub(1, #option) == option then return end
+  end
+  if is_limb then try_option(input) end
 end
 
 return assert(targets[os.getenv("LIMB_FUZZ_TARGET")], "LIMB_FUZZ_TARGET names no target of parsers.lua")
